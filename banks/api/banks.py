@@ -1,0 +1,78 @@
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from banks.api.parsing import body
+from banks.api.views import BankView, Deleted
+from banks.banks import TRAITS, BankChanges, Disposition, delete_bank, ensure_bank, update_bank
+from banks.fields import Input, Text
+from banks.models import Bank
+
+
+class BankProfile(BaseModel):
+    bank_id: str
+    name: str
+    disposition: Disposition
+    mission: str
+    background: str
+
+
+class NewDisposition(Input):
+    disposition: Disposition
+
+
+class MoreBackground(Input):
+    content: Text
+
+
+def profile(bank: Bank) -> BankProfile:
+    return BankProfile(
+        bank_id=bank.public_id,
+        name=bank.name,
+        disposition=Disposition(**{trait: getattr(bank, trait) for trait in TRAITS}),
+        mission=bank.mission,
+        background=bank.background,
+    )
+
+
+class BankDetail(BankView):
+    @extend_schema(request=BankChanges, responses=BankProfile)
+    def put(self, request: Request) -> Response:
+        changes = body(request, BankChanges)
+        return Response(profile(update_bank(ensure_bank(self.bank_id), changes)))
+
+    @extend_schema(request=BankChanges, responses=BankProfile)
+    def patch(self, request: Request) -> Response:
+        return Response(profile(update_bank(self.bank, body(request, BankChanges))))
+
+    @extend_schema(responses=Deleted)
+    def delete(self, request: Request) -> Response:
+        delete_bank(self.bank)
+        return Response(Deleted(message=f"The bank {self.bank_id!r} and all that it held are deleted."))
+
+
+class Profile(BankView):
+    @extend_schema(responses=BankProfile)
+    def get(self, request: Request) -> Response:
+        return Response(profile(self.bank))
+
+    @extend_schema(request=NewDisposition, responses=BankProfile)
+    def put(self, request: Request) -> Response:
+        changes = BankChanges(disposition=body(request, NewDisposition).disposition)
+        return Response(profile(update_bank(self.bank, changes)))
+
+
+class Background(BankView):
+    @extend_schema(request=MoreBackground, responses=BankProfile)
+    def post(self, request: Request) -> Response:
+        background = f"{self.bank.background}\n{body(request, MoreBackground).content}".strip()
+        return Response(profile(update_bank(self.bank, BankChanges(background=background))))
+
+
+urlpatterns = [
+    path("", BankDetail.as_view()),
+    path("/profile", Profile.as_view()),
+    path("/background", Background.as_view()),
+]

@@ -1,0 +1,100 @@
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel, Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from banks import limits
+from banks.api.parsing import Paging, query
+from banks.api.views import BankView, Listing
+from banks.models import Operation
+from banks.operations import find_operation
+
+
+class OperationFilter(Paging):
+    limit: int = Field(20, ge=0, le=limits.PAGE_SIZE)
+    status: Operation.Status | None = None
+    type: str | None = None
+
+
+class Progress(BaseModel):
+    stage: str
+    at: datetime
+    processed: int
+    total: int
+
+
+class OperationReply(BaseModel):
+    id: UUID
+    operation_id: UUID
+    task_type: str
+    operation_type: str
+    status: str
+    items_count: int
+    mental_model_id: str | None
+    created_at: datetime
+    updated_at: datetime
+    completed_at: datetime | None
+    error_message: str | None
+    retry_count: int
+    next_retry_at: datetime | None
+    progress: Progress | None
+    result_metadata: dict[str, Any]
+
+
+class OperationList(Listing):
+    bank_id: str
+    operations: list[OperationReply]
+
+
+def describe(operation: Operation) -> OperationReply:
+    waits_to_retry = operation.status == Operation.Status.PENDING and operation.attempts
+    progress = Progress(
+        stage=operation.kind, at=operation.updated_at, processed=operation.done, total=operation.total
+    )
+    return OperationReply(
+        id=operation.public_id,
+        operation_id=operation.public_id,
+        task_type=operation.kind,
+        operation_type=operation.kind,
+        status=operation.status,
+        items_count=operation.payload.get("items_count", 0),
+        mental_model_id=operation.payload.get("mental_model_id"),
+        created_at=operation.created_at,
+        updated_at=operation.updated_at,
+        completed_at=operation.updated_at if operation.is_finished else None,
+        error_message=operation.error or None,
+        retry_count=operation.attempts,
+        next_retry_at=operation.due_at if waits_to_retry else None,
+        progress=progress if operation.total else None,
+        result_metadata=operation.result,
+    )
+
+
+class Operations(BankView):
+    @extend_schema(responses=OperationList)
+    def get(self, request: Request) -> Response:
+        wanted = query(request, OperationFilter)
+        rows = Operation.objects.filter(bank=self.bank).order_by("-pk")
+        if wanted.status:
+            rows = rows.filter(status=wanted.status)
+        if wanted.type:
+            rows = rows.filter(kind=wanted.type)
+        operations = [describe(row) for row in wanted.of(rows)]
+        return Response(OperationList(bank_id=self.bank_id, operations=operations, **wanted.counts(rows)))
+
+
+class OperationDetail(BankView):
+    @extend_schema(responses=OperationReply)
+    def get(self, request: Request, operation_id: str) -> Response:
+        return Response(describe(find_operation(self.bank, operation_id)))
+
+
+urlpatterns = [
+    path("/operations", Operations.as_view()),
+    path("/operations/<operation_id>", OperationDetail.as_view()),
+]

@@ -1,0 +1,104 @@
+"""Create, change and delete banks, and take a bank's write lock."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from django.apps import apps
+from django.db import connection, transaction
+from django.utils import timezone
+from pydantic import Field
+
+from banks import limits
+from banks.config import Config
+from banks.errors import NotFound, Refusal
+from banks.fields import Input, Name
+from banks.models import Bank, BankRow, Clock
+
+Trait = Annotated[int, Field(ge=1, le=5)]
+TRAITS = ("skepticism", "literalism", "empathy")
+
+
+class Disposition(Input):
+    skepticism: Trait
+    literalism: Trait
+    empathy: Trait
+
+
+class BankChanges(Config):
+    name: Name | None = None
+    mission: str | None = None
+    reflect_mission: str | None = None
+    background: str | None = None
+    disposition: Disposition | None = None
+    disposition_skepticism: Trait | None = None
+    disposition_literalism: Trait | None = None
+    disposition_empathy: Trait | None = None
+
+
+def find_bank(public_id: str) -> Bank:
+    bank = Bank.objects.filter(public_id=public_id).first()
+    if bank is None:
+        raise NotFound(f"There is no bank {public_id!r}.")
+    return bank
+
+
+def ensure_bank(public_id: str) -> Bank:
+    if len(public_id) > limits.NAME_LENGTH:
+        raise Refusal(f"A bank's id may be at most {limits.NAME_LENGTH} characters long.")
+    if not public_id.strip(". ") or "/" in public_id or not public_id.isprintable():
+        raise Refusal("A bank's id is part of its address: it cannot be blank, or hold a slash or a line break.")
+    with transaction.atomic():
+        bank, created = Bank.objects.get_or_create(public_id=public_id, defaults={"name": public_id})
+        if created:
+            Clock.objects.create(bank=bank)
+    return bank
+
+
+def update_bank(bank: Bank, changes: BankChanges) -> Bank:
+    given = changes.given()
+    values = {key: given[key] for key in ("name", "mission", "background") if key in given}
+    if "reflect_mission" in given:
+        values["mission"] = given["reflect_mission"]
+    if changes.disposition:
+        values |= changes.disposition.given()
+    values |= {trait: given[key] for trait in TRAITS if (key := f"disposition_{trait}") in given}
+    with writing(bank):
+        bank.refresh_from_db()
+        for field, value in values.items():
+            setattr(bank, field, value)
+        bank.overrides |= {key: value for key, value in given.items() if key in Config.model_fields}
+        bank.save()
+    return bank
+
+
+def delete_bank(bank: Bank) -> None:
+    with writing(bank), connection.cursor() as cursor:
+        # One statement a table: Django's own cascade would load every memory to follow its keys.
+        for model in apps.get_models():
+            if issubclass(model, BankRow):
+                cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE bank_id = %s", [bank.pk])
+        Bank.objects.filter(pk=bank.pk).delete()
+
+
+@contextmanager
+def writing(bank: Bank) -> Iterator[int]:
+    """A transaction that holds the bank's write lock, and the number of this change.
+
+    Every writer takes this lock first, so writers cannot deadlock, and the numbers follow the order
+    of commits. Do slow work before it, and check inside it that the work is still wanted.
+    """
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "UPDATE banks_clock SET value = value + 1, ticked_at = %s WHERE bank_id = %s RETURNING value",
+                [timezone.now(), bank.pk],
+            )
+            row = cursor.fetchone()
+        if row is None:
+            raise NotFound(f"The bank {bank.public_id!r} has been deleted.")
+        yield row[0]
+
+
+def latest_change(bank: Bank) -> int:
+    return Clock.objects.filter(bank=bank).values_list("value", flat=True).first() or 0

@@ -1,0 +1,53 @@
+"""The kinds of value that requests are made of, shared by every entrance."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from banks import limits
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+def _read_time(value: Any) -> Any:
+    if not isinstance(value, str | datetime):
+        raise ValueError("must be an ISO 8601 time, such as 2025-03-01T09:30:00Z")
+    time = datetime.fromisoformat(value.strip().upper()) if isinstance(value, str) else value
+    if not 1 < time.year < 9999:
+        raise ValueError("the year must be between 2 and 9998")
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+Id = Annotated[str, Field(max_length=limits.NAME_LENGTH), AfterValidator(_not_blank)]
+Name = Annotated[Id, AfterValidator(lambda name: " ".join(name.split()))]
+Tags = Annotated[list[Id], Field(max_length=limits.TAGS), AfterValidator(lambda tags: sorted(set(tags)))]
+Time = Annotated[datetime, BeforeValidator(_read_time)]
+Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
+
+
+class Input(BaseModel):
+    """A request. Unknown fields are ignored, and null means "not given": the stock client sends both."""
+
+    model_config = ConfigDict(validate_by_name=True, allow_inf_nan=False)
+
+    @classmethod
+    def null_clears(cls) -> set[str]:
+        """The fields for which null is a value of its own."""
+        return set()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        kept = cls.null_clears()
+        return {key: value for key, value in given.items() if value is not None or key in kept}
+
+    def given(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.model_fields_set}

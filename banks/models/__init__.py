@@ -1,0 +1,21 @@
+from banks.models.access import ApiKey, AuditEntry, Membership
+from banks.models.banks import Bank, BankRow, Clock, Directive, tags_field
+from banks.models.calls import ModelCall
+from banks.models.operations import Operation, StoredFile
+from banks.models.webhooks import Delivery, Webhook
+
+__all__ = [
+    "ApiKey",
+    "AuditEntry",
+    "Bank",
+    "BankRow",
+    "Clock",
+    "Delivery",
+    "Directive",
+    "Membership",
+    "ModelCall",
+    "Operation",
+    "StoredFile",
+    "Webhook",
+    "tags_field",
+]

@@ -1,0 +1,50 @@
+import uuid
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from banks.models.banks import Bank, BankRow, tags_field
+
+
+class Membership(BankRow):
+    class Role(models.TextChoices):
+        READER = "reader"
+        CURATOR = "curator"
+        ADMIN = "admin"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.TextField(choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bank", "user"], name="one_role_in_a_bank")]
+
+
+class ApiKey(models.Model):
+    """An agent's key. It belongs to the site, since it may reach several banks."""
+
+    name = models.TextField()
+    digest = models.TextField(unique=True)
+    hint = models.TextField(help_text="The key's first characters, to recognise it by.")
+    banks = models.ManyToManyField(Bank, related_name="keys")
+    bank_prefixes = ArrayField(models.TextField(), default=list)
+    can_write = models.BooleanField(default=False)
+    tags = tags_field()
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+
+class AuditEntry(models.Model):
+    """Who changed what, and when. It holds ids only, so that erasure has nothing to remove here."""
+
+    bank = models.ForeignKey(Bank, models.SET_NULL, null=True, related_name="+")
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True)
+    actor = models.TextField()
+    action = models.TextField()
+    transport = models.TextField()
+    target = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)

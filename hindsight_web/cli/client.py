@@ -1,0 +1,38 @@
+"""How commands talk to a running server."""
+
+import argparse
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from banks.errors import NotFound, Refusal
+from hindsight_web import environment
+from hindsight_web.embedded import StartupError
+
+
+def add_server_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--url", default=environment.address(), help="the server (default: %(default)s)")
+
+
+class BankClient:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.server = options.url.rstrip("/")
+        self.url = f"{self.server}/v1/default/banks/{quote(options.bank, safe='')}"
+        headers = {"Authorization": f"Bearer {environment.API_KEY}"} if environment.API_KEY else {}
+        self.http = httpx.Client(headers=headers, timeout=600)
+
+    def call(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
+        try:
+            response = self.http.request(method, self.url + path, json=body, **options)
+            reply = response.json()
+        except (httpx.TransportError, httpx.InvalidURL, ValueError) as error:
+            raise StartupError(
+                f"no hindsight-web answers at {self.server}. Start one with `hindsight-web up`, or give --url."
+            ) from error
+        if response.is_success:
+            return reply
+        detail = reply["detail"]
+        if isinstance(detail, list):
+            detail = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in detail)
+        raise NotFound(detail) if response.status_code == 404 else Refusal(detail)

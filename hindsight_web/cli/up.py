@@ -1,0 +1,95 @@
+"""Start everything: the database, the broker, the web server and the workers."""
+
+import argparse
+import signal
+import socket
+import sys
+import time
+from contextlib import ExitStack, suppress
+
+import django
+import httpx
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+
+from hindsight_web import environment
+from hindsight_web.embedded import StartupError, downloads, services
+from hindsight_web.embedded.children import Child
+
+# Celery warns root about pickle, which we do not accept.
+CELERY = [sys.executable, "-W", "ignore:You're running the worker", "-m", "celery", "--quiet", "--app", "hindsight_web.celery"]
+# At low priority, so that background work does not slow recall.
+WORKER = ["nice", "-n", "15", *CELERY, "worker", f"--concurrency={environment.WORKERS}"]
+WORKER += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Settings are HINDSIGHT_* variables, or a .env file in the current folder."
+
+
+def run(options: argparse.Namespace) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, _interrupt)
+    _check_port()
+    django.setup()
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        children = stack.enter_context(services.running())
+        downloads.fetch_models()
+        _migrate()
+        web = Child("The web server", [sys.executable, "-m", "hindsight_web.wsgi"])
+        # SIGQUIT does not wait for running operations: their leases end, and they run again.
+        ours = [web, Child("The worker", WORKER, signal.SIGQUIT), Child("Beat", [*CELERY, "beat"])]
+        children += [stack.enter_context(child) for child in ours]
+        web.wait_until(_is_ready)
+        print(f"hindsight-web is ready: open {environment.address()}  (Ctrl-C stops it)", flush=True)
+        print(f"Data: {'in your PostgreSQL' if environment.DATABASE_URL else environment.DATA_DIR}", flush=True)
+        _keep_alive(children)
+
+
+def _interrupt(*_: object) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(stop, signal.SIG_IGN)  # make passes on a signal that we may have had already
+    raise KeyboardInterrupt
+
+
+def _check_port() -> None:
+    family = socket.AF_INET6 if ":" in environment.HOST else socket.AF_INET
+    try:
+        socket.create_server((environment.HOST, environment.PORT), family=family).close()
+    except OSError as error:
+        raise StartupError(
+            f"cannot listen on port {environment.PORT} of {environment.HOST}: "
+            f"{str(error.strerror).partition(' (')[0].lower()}. Set HINDSIGHT_PORT or HINDSIGHT_HOST."
+        ) from error
+
+
+def _migrate() -> None:
+    from hindsight_web.health import broker_answers
+
+    if not broker_answers():
+        raise StartupError("Redis does not answer. Check HINDSIGHT_REDIS_URL.")
+    try:
+        call_command("migrate", verbosity=0, skip_checks=True)
+    except DatabaseError as error:
+        cause = " ".join(str(error).split())
+        raise StartupError(f"cannot prepare the database: {cause}. Check HINDSIGHT_DATABASE_URL.") from error
+    finally:
+        connection.close()
+        connection.close_pool()  # type: ignore[attr-defined]
+
+
+def _is_ready() -> bool:
+    try:
+        return httpx.get(f"{environment.address()}/health/ready", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
+
+
+def _keep_alive(children: list[Child]) -> None:
+    while True:
+        time.sleep(1)
+        for child in children:
+            if child.has_ended:
+                print(f"{child.name} ended; starting it again.", file=sys.stderr, flush=True)
+                child.stop()
+                child.start()

@@ -1,0 +1,80 @@
+"""Programs and models, fetched once into the cache folder."""
+
+import asyncio
+import fcntl
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from hindsight_web import environment
+from hindsight_web.embedded import StartupError
+from memory.inference import catalogue
+
+# Data folders depend on PostgreSQL's major version, so it is pinned.
+SERVICES = ["postgresql 18.*", "pgvector >=0.8", "redis-server"]
+SERVICES_DIR = environment.CACHE_DIR / "services-18"
+PARSER_PACKAGE = "spacy-model-en_core_web_sm"
+CHANNEL = "conda-forge"
+
+
+def program(name: str) -> str:
+    _once(SERVICES_DIR, "PostgreSQL, pgvector and Redis", lambda: asyncio.run(_install_services()))
+    return str(SERVICES_DIR / "bin" / name)
+
+
+def fetch_models() -> None:
+    _once(catalogue.parser_folder(), "the English parser", lambda: asyncio.run(_install_parser()))
+    for model in catalogue.models():
+        _once(model.folder, model.name, partial(_export, model))
+
+
+def _once(folder: Path, what: str, install: Callable[[], None]) -> None:
+    done = folder / ".complete"
+    if done.exists():
+        return
+    umask = os.umask(0o022)  # PostgreSQL may run as another user
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with (environment.CACHE_DIR / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not done.exists():
+                print(f"Fetching {what} (first run only)", file=sys.stderr, flush=True)
+                shutil.rmtree(folder, ignore_errors=True)
+                install()
+                done.touch()
+    except Exception as error:  # rattler's errors share no narrower base
+        raise StartupError(f"could not fetch {what} into {folder}: {error}") from error
+    finally:
+        os.umask(umask)
+
+
+async def _install_services() -> None:
+    import rattler
+
+    gateway = rattler.Gateway(cache_dir=environment.CACHE_DIR / "index", show_progress=True)
+    records = await rattler.solve(
+        [CHANNEL], SERVICES, gateway=gateway, virtual_packages=rattler.VirtualPackage.detect()
+    )
+    await rattler.install(records, SERVICES_DIR, cache_dir=environment.CACHE_DIR / "packages")
+
+
+async def _install_parser() -> None:
+    """Take the model's files alone: its dependencies would bring a second Python and spaCy."""
+    from rattler import Client, Gateway
+    from rattler.package_streaming import download_and_extract
+
+    gateway = Gateway(cache_dir=environment.CACHE_DIR / "index", show_progress=True)
+    found = await gateway.query([CHANNEL], ["noarch"], [f"{PARSER_PACKAGE} 3.8.*"], recursive=False)
+    newest = max((record for records in found for record in records), key=lambda record: record.version)
+    await download_and_extract(Client(), newest.url, catalogue.parser_folder(), newest.sha256)
+
+
+def _export(model: catalogue.Model) -> None:
+    # In a process of its own, so that torch's memory is given back.
+    command = [sys.executable, "-m", "memory.inference.export", model.kind, model.name, str(model.folder)]
+    if subprocess.run(command, check=False).returncode:
+        raise StartupError("see the message above")

@@ -1,0 +1,71 @@
+"""Every setting that an operator can give, read once from `HINDSIGHT_*` variables or `.env`."""
+
+import hashlib
+import os
+import secrets
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import environ
+import platformdirs
+
+APP = "hindsight-web"
+IS_ROOT = os.geteuid() == 0
+
+env = environ.Env()
+env.prefix = "HINDSIGHT_"
+if Path(".env").is_file():
+    env.read_env(".env", encoding="utf-8-sig", parse_comments=True)
+
+
+def _folder(name: str, for_root: str, for_user: Path) -> Path:
+    # PostgreSQL runs as an unprivileged user, who cannot reach into root's home.
+    return Path(env.str(name, "") or (for_root if IS_ROOT else for_user)).expanduser().resolve()
+
+
+def _number(name: str, default: int, highest: int = sys.maxsize) -> int:
+    given = env.str(name, "").strip() or str(default)
+    if not given.isdecimal() or not 0 < int(given) <= highest:
+        limit = f" up to {highest}" if highest < sys.maxsize else ""
+        sys.exit(f"{APP}: HINDSIGHT_{name} must be a positive whole number{limit}, not {given!r}.")
+    return int(given)
+
+
+DATA_DIR = _folder("DATA_DIR", f"/var/lib/{APP}", platformdirs.user_data_path(APP))
+CACHE_DIR = _folder("CACHE_DIR", f"/var/cache/{APP}", platformdirs.user_cache_path(APP))
+# Socket paths end at about 100 characters, so they cannot live in the data folder.
+SOCKET_DIR = Path("/tmp", f"{APP}-{os.geteuid()}-{hashlib.sha256(bytes(DATA_DIR)).hexdigest()[:12]}")
+
+HOST = env.str("HOST", "") or "127.0.0.1"
+PORT = _number("PORT", 8888, highest=65535)
+DATABASE_URL = env.str("DATABASE_URL", "")
+REDIS_URL = env.str("REDIS_URL", "")
+WEB_THREADS = _number("WEB_THREADS", 12)
+WORKERS = _number("WORKERS", 2)
+API_KEY = env.str("API_KEY", "")  # sent by the command line
+DEBUG = env.bool("DEBUG", False)
+EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", "") or "sentence-transformers/all-MiniLM-L6-v2"
+RERANKER_MODEL = env.str("RERANKER_MODEL", "") or "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+def address() -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(HOST, HOST)
+    return f"http://{f'[{host}]' if ':' in host else host}:{PORT}"
+
+
+def secret_key() -> str:
+    """The key that was given, or else one made on the first run and kept in the data folder."""
+    if given := env.str("SECRET_KEY", ""):
+        return given
+    path = DATA_DIR / "secret-key"
+    try:
+        if not path.exists():
+            DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=DATA_DIR) as draft, suppress(FileExistsError):
+                print(secrets.token_urlsafe(50), file=draft, flush=True)
+                os.link(draft.name, path)  # whole or not at all, when two processes start together
+        return path.read_text().strip()
+    except OSError as error:
+        sys.exit(f"{APP}: cannot use the data folder {DATA_DIR}: {error.strerror}. Set HINDSIGHT_DATA_DIR.")

@@ -1,0 +1,31 @@
+"""The web application. `python -m hindsight_web.wsgi` serves it with waitress."""
+
+import os
+import threading
+
+import waitress
+from django.core.wsgi import get_wsgi_application
+
+from banks import limits
+from hindsight_web import environment
+from memory import inference
+
+IDLE_SECONDS = 120  # longer than clients keep a connection, so that they close it first
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hindsight_web.settings")
+application = get_wsgi_application()
+threading.Thread(target=inference.warm_up, daemon=True).start()
+
+if __name__ == "__main__":
+    waitress.serve(
+        application,
+        host=environment.HOST,
+        port=environment.PORT,
+        threads=environment.WEB_THREADS,
+        channel_timeout=IDLE_SECONDS,
+        connection_limit=500,
+        asyncore_use_poll=True,
+        # waitress spools a body to disk, so the application can refuse it by name without reading it.
+        max_request_body_size=limits.UNPACKED_BYTES,
+        ident=environment.APP,
+    )

@@ -1,0 +1,59 @@
+"""Pages as Markdown files."""
+
+from collections.abc import Iterator
+
+import yaml
+
+from banks.models import Bank
+from knowledge.models import Node
+from knowledge.revisions import NOTHING_KNOWN, body_of
+from knowledge.tree import Branch, read_tree
+from knowledge.triggers import type_of
+from memory.engines.local.blocks import escape
+from memory.scope import Scope
+
+
+def page_body(page: Node) -> str:
+    model = page.content
+    return body_of(model.blocks()) or (NOTHING_KNOWN if model.revision else "")
+
+
+def page_markdown(page: Node) -> str:
+    model = page.content
+    about = {
+        "id": page.public_id,
+        "type": type_of(model),
+        "title": page.name,
+        "description": model.question,
+        "tags": model.tags,
+        "timestamp": model.changed_at.isoformat(),
+    }
+    return f"---\n{yaml.safe_dump(about, sort_keys=False, allow_unicode=True)}---\n\n{page_body(page)}\n"
+
+
+def export_files(bank: Bank) -> dict[str, str]:
+    """By path: an index, each page, and the log of each page that has a past."""
+    index, files = [f"# {escape(bank.name)}", ""], {}
+    for depth, node in _walk(read_tree(Scope(bank)), 0):
+        name = escape(node.name)
+        index.append(f"{'  ' * depth}- {f'[{name}]({node.public_id}.md)' if node.is_page else f'**{name}**'}")
+        if node.is_page:
+            files[f"{node.public_id}.md"] = page_markdown(node)
+            if log := _log(node):
+                files[f"{node.public_id}.log.md"] = log
+    return {"index.md": "\n".join(index) + "\n"} | files
+
+
+def _walk(branches: list[Branch], depth: int) -> Iterator[tuple[int, Node]]:
+    for branch in branches:
+        yield depth, branch.node
+        yield from _walk(branch.children, depth + 1)
+
+
+def _log(page: Node) -> str:
+    past = page.content.revisions.filter(status="published").exclude(pk=page.content.revision_id)
+    entries = [
+        f"## Revision {each.number}, {each.created_at:%Y-%m-%d %H:%M} UTC\n\n{body_of(list(each.blocks.all()))}\n"
+        for each in past.order_by("-number").prefetch_related("blocks")
+    ]
+    return "\n".join([f"# History of {escape(page.name)}\n", *entries]) if entries else ""

@@ -1,0 +1,30 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from banks.models import BankRow
+from knowledge.models.mental_models import MentalModel, Revision
+from memory.models import Memory
+
+
+class Review(BankRow):
+    """Something about a mental model that waits for a curator."""
+
+    class Kind(models.TextChoices):
+        CHALLENGE = "challenge"
+        PROPOSAL = "proposal"
+        FLAG = "flag"
+
+    public_id = models.UUIDField(default=uuid.uuid4)
+    kind = models.TextField(choices=Kind)
+    model = models.ForeignKey(MentalModel, models.CASCADE, related_name="reviews")
+    block_id = models.TextField(blank=True)
+    fact = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+", help_text="The challenger.")
+    revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+", help_text="Proposed.")
+    note = models.TextField(blank=True)
+    author = models.TextField(blank=True)
+    outcome = models.TextField(blank=True, help_text="Blank while it is open.")
+    settled_by = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    settled_at = models.DateTimeField(null=True)

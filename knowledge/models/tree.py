@@ -1,0 +1,39 @@
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from banks.models import BankRow
+from knowledge.models.mental_models import MentalModel
+
+
+class Node(BankRow):
+    """A folder, or a page: a mental model with a place in the tree."""
+
+    public_id = models.TextField()
+    name = models.TextField()
+    parent = models.ForeignKey("self", models.CASCADE, null=True, related_name="children")
+    model = models.OneToOneField(MentalModel, models.CASCADE, null=True, related_name="page")
+    created_at = models.DateTimeField(default=timezone.now)
+    trashed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = [Lower("name"), "pk"]
+        constraints = [models.UniqueConstraint(fields=["bank", "public_id"], name="node_id")]
+
+    @property
+    def is_page(self) -> bool:
+        return self.model_id is not None
+
+    @property
+    def content(self) -> MentalModel:
+        assert self.model, "only a page has content"
+        return self.model
+
+
+class Dismissal(BankRow):
+    """A suggested page that a curator does not want."""
+
+    digest = models.TextField(help_text="Of the topic, so that no text is kept.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bank", "digest"], name="one_dismissal")]

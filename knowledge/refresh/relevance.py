@@ -1,0 +1,113 @@
+"""Find the statements that bear on a question, and say how much."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from memory import index
+from memory.citing import facts_behind
+from memory.engines.contract import BEARS_ON, Statement
+from memory.inference import embed_query, parse, rerank
+from memory.inference.networks import Vectors
+from memory.layout import Layout
+from memory.models import Evidence, Fact, Memory
+from memory.recall import RecallRequest, recall
+from memory.scope import Scope
+from memory.terms import terms_of
+
+# Relevance is the cosine, plus these for naming the question's topic and for answering it.
+TOPIC_IN_TEXT = 0.25
+TOPIC_IN_TITLE = 0.15
+ANSWERS = 0.03  # for each of the reranker's logits between the two below
+NO_ANSWER, FULL_ANSWER = -8.0, 2.0
+ALREADY_CITED = 0.08  # so that a page does not flicker over small differences
+
+WEIGHED = 100  # statements that the reranker reads
+FROM_ONE_DOCUMENT = 12
+SURROUNDINGS = 200
+SHORT_DOCUMENT = 8  # chunks
+CHANGES_WEIGHED = 30
+EVERYTHING = 10**6  # tokens
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    vector: Vectors
+    topic: dict[str, float]  # the terms of its nouns, with weights that add up to one
+
+    @classmethod
+    def read(cls, text: str, rarity: dict[str, float]) -> "Question":
+        [doc] = parse([text[:2000]])
+        nouns = terms_of(" ".join(token.text for token in doc if token.pos_ in ("NOUN", "PROPN", "NUM", "X")))
+        weights = {term: rarity.get(term, 1) for term in nouns or terms_of(doc.text)}
+        return cls(text, embed_query(text), {term: it / sum(weights.values()) for term, it in weights.items()})
+
+    def resemblance(self, memory: Memory) -> float:
+        title = " ".join(Layout.of(memory).headings[:1])
+        cosine = float(self.vector @ memory.embedding)
+        return cosine + TOPIC_IN_TEXT * self._covered(memory.text) + TOPIC_IN_TITLE * self._covered(title)
+
+    def relevance(self, memories: list[Memory]) -> list[float]:
+        logits = rerank(self.text, [index.searched_text(each) for each in memories])
+        return [
+            self.resemblance(memory) + ANSWERS * (min(max(logit, NO_ANSWER), FULL_ANSWER) - NO_ANSWER)
+            for memory, logit in zip(memories, logits, strict=True)
+        ]
+
+    def _covered(self, text: str) -> float:
+        return sum(self.topic.get(term, 0) for term in set(terms_of(text)))
+
+
+def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
+    """Most relevant first. The statements around them come too, so that a list or a table can be given whole."""
+    found = recall(scope, RecallRequest(query=text, budget="high", max_tokens=EVERYTHING), rerank=False)
+    question = Question.read(text, found.query.weights)
+    pool = _load(scope, Q(pk__in=cited | {each.key for each in found.results}))
+    best = _spread(sorted(pool, key=lambda memory: (memory.pk not in cited, -question.resemblance(memory))), pool)
+    scores = dict(zip(best, question.relevance(best), strict=True))
+    around = _around(scope, [pool[memory][0] for memory in best if scores[memory] >= BEARS_ON])
+    pool |= around
+    scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
+    statements = [Statement(each, pool[each], it + ALREADY_CITED * (each.pk in cited)) for each, it in scores.items()]
+    return sorted(statements, key=lambda each: (-each.relevance, each.memory.pk))
+
+
+def any_bears_on(text: str, memories: QuerySet[Memory]) -> bool:
+    if not memories.exists():
+        return False
+    question = Question.read(text, {})
+    nearest = index.nearest(memories, question.vector, CHANGES_WEIGHED, exact=True)
+    return any(score >= BEARS_ON for score in question.relevance(list(Memory.objects.filter(pk__in=nearest))))
+
+
+def _load(scope: Scope, wanted: Q) -> dict[Memory, list[Memory]]:
+    """Memories with their facts. One whose facts the scope hides could not be cited, and is left out."""
+    memories = list(scope.memories().filter(wanted, profile_of=None).select_related("chunk__part__document"))
+    behind = facts_behind(scope, memories)
+    return {memory: behind[memory.pk] for memory in memories if behind[memory.pk]}
+
+
+def _spread(ranked: list[Memory], facts: dict[Memory, list[Memory]]) -> list[Memory]:
+    """The best few of each document, so that one long document cannot crowd out the rest."""
+    taken: Counter[int] = Counter()
+    turns = {}
+    for memory in ranked:
+        document = facts[memory][0].source.part.document_id
+        turns[memory] = taken[document] // FROM_ONE_DOCUMENT
+        taken[document] += 1
+    return sorted(ranked, key=turns.__getitem__)[:WEIGHED]
+
+
+def _around(scope: Scope, facts: list[Memory]) -> dict[Memory, list[Memory]]:
+    """What else their chunks say; or their documents, where those are short."""
+    structured = [fact for fact in facts if fact.layout]
+    beside = Fact.objects.valid().filter(
+        Q(chunk__in=[fact.chunk_id for fact in structured])
+        | Q(chunk__part__in=[fact.source.part_id for fact in structured], chunk__position__lt=SHORT_DOCUMENT)
+    )
+    order = {fact.source.part_id: rank for rank, fact in reversed(list(enumerate(structured)))}
+    rows = sorted(beside.values_list("chunk__part", "pk"), key=lambda row: order[row[0]])
+    keys = [key for _, key in rows[:SURROUNDINGS]]
+    return _load(scope, Q(pk__in=[*keys, *Evidence.objects.filter(fact__in=keys).values_list("belief", flat=True)]))

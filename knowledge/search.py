@@ -1,0 +1,54 @@
+"""Search pages by their words, and by the meaning of what they cite."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Min
+
+from knowledge.models import Block, Node
+from knowledge.tree import nodes_of
+from knowledge.visibility import visible_models
+from memory import index
+from memory.inference import embed_query
+from memory.scope import Scope
+from memory.segments import plain_text
+from memory.terms import terms_of
+
+NEAR = 0.35  # the cosine from which a block counts without sharing a word
+NAME_WEIGHT = 0.6
+SNIPPET_LENGTH = 240
+
+
+@dataclass(frozen=True)
+class Hit:
+    page: Node
+    score: float
+    snippet: str
+
+
+def search_pages(scope: Scope, text: str, limit: int) -> list[Hit]:
+    pages = {page.content.revision_id or -page.pk: page for page in nodes_of(scope.bank).filter(model__in=visible_models(scope))}
+    nearness = Min(index.distance(embed_query(text), "citations__fact__embedding"))
+    rows = Block.objects.filter(revision__in=pages).annotate(distance=nearness)
+    blocks = defaultdict(list)
+    for revision, markdown, distance in rows.values_list("revision", "text", "distance").order_by("position"):
+        blocks[revision].append((markdown, set(terms_of(markdown)), -(distance or 0)))
+    named = {key: set(terms_of(f"{page.name} {page.content.question}")) for key, page in pages.items()}
+    weights = _weights(text, [named[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages])
+
+    def share(terms: set[str]) -> float:
+        return sum(weight for term, weight in weights.items() if term in terms)
+
+    hits = []
+    for key, page in pages.items():
+        scored = [(share(terms) + cosine * (cosine >= NEAR), markdown) for markdown, terms, cosine in blocks[key]]
+        best, markdown = max(scored, key=lambda pair: pair[0], default=(0, ""))
+        if score := best + NAME_WEIGHT * share(named[key]):
+            hits.append(Hit(page, score / (2 + NAME_WEIGHT), plain_text(markdown).lstrip("#- ")[:SNIPPET_LENGTH]))
+    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+
+
+def _weights(text: str, pages: list[set[str]]) -> dict[str, float]:
+    rarity = {term: math.log(2 + len(pages) / (1 + sum(term in each for each in pages))) for term in terms_of(text)}
+    return {term: value / sum(rarity.values()) for term, value in rarity.items()}

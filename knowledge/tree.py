@@ -1,0 +1,179 @@
+"""The knowledge base's folders and pages: create, change, move, delete, and read as a tree."""
+
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+from django.db.models import Q, QuerySet
+from pydantic import Field
+
+from banks import limits
+from banks.banks import writing
+from banks.errors import Conflict, NotFound, Refusal
+from banks.fields import Id, Input, Name, Tags
+from banks.models import Bank, Operation
+from knowledge.models import MentalModel, Node
+from knowledge.models.mental_models import new_id
+from knowledge.refresh import queue_refresh
+from knowledge.triggers import PAGE_TRIGGER, Trigger, scope_of
+from knowledge.visibility import visible_models
+from memory.recall.request import QueryText
+from memory.scope import Scope
+
+PageTokens = Annotated[int, Field(ge=256, le=8192)]
+
+
+class NewFolder(Input):
+    name: Name
+    parent_id: Id | None = None
+
+
+class NewPage(NewFolder):
+    source_query: QueryText
+    tags: Tags = []
+    max_tokens: PageTokens = 4096
+    trigger: Trigger = Trigger()
+
+
+class NodeChanges(Input):
+    name: Name | None = None
+    parent_id: Id | None = None
+    source_query: QueryText | None = None
+    tags: Tags | None = None
+    max_tokens: PageTokens | None = None
+    trigger: Trigger | None = None
+
+    @classmethod
+    def null_clears(cls) -> set[str]:
+        return {"parent_id"}
+
+
+@dataclass
+class Branch:
+    node: Node
+    children: list["Branch"]
+
+
+def nodes_of(bank: Bank) -> QuerySet[Node]:
+    return Node.objects.filter(bank=bank, trashed_at=None).select_related("parent", "model__revision", "model__bank")
+
+
+def find_node(bank: Bank, public_id: str) -> Node:
+    with suppress(Node.DoesNotExist):
+        return nodes_of(bank).get(public_id=public_id)
+    raise NotFound(f"There is no page or folder {public_id!r} in this bank.")
+
+
+def find_page(bank: Bank, public_id: str) -> Node:
+    node = find_node(bank, public_id)
+    if not node.is_page:
+        raise NotFound(f"{public_id!r} is a folder, not a page.")
+    return node
+
+
+def read_tree(scope: Scope) -> list[Branch]:
+    """Folders before pages. Under a tag filter, a folder with no page to show is left out."""
+    children = defaultdict(list)
+    for node in nodes_of(scope.bank).filter(Q(model=None) | Q(model__in=visible_models(scope))):
+        children[node.parent_id].append(node)
+
+    def branches(parent: int | None) -> list[Branch]:
+        found = [Branch(node, branches(node.pk)) for node in sorted(children[parent], key=lambda it: it.is_page)]
+        return [each for each in found if each.node.is_page or each.children or not scope.groups]
+
+    return branches(None)
+
+
+def ancestors(node: Node | None) -> list[Node]:
+    """From the root down to the node itself."""
+    return [*ancestors(node.parent), node] if node else []
+
+
+def create_folder(bank: Bank, wanted: NewFolder) -> Node:
+    with writing(bank):
+        return _place(Node(bank=bank, public_id=new_id("kf"), name=wanted.name), _parent(bank, wanted.parent_id))
+
+
+def create_page(bank: Bank, wanted: NewPage) -> tuple[Node, Operation]:
+    with writing(bank):
+        model = MentalModel.objects.create(
+            bank=bank,
+            public_id=new_id("mm"),
+            name=wanted.name,
+            question=wanted.source_query,
+            tags=wanted.tags,
+            max_tokens=wanted.max_tokens,
+            trigger=wanted.trigger.merged_into(PAGE_TRIGGER),
+        )
+        page = Node(bank=bank, public_id=new_id("kp"), name=wanted.name, model=model)
+        return _place(page, _parent(bank, wanted.parent_id)), queue_refresh(model, "created")
+
+
+def update_node(bank: Bank, public_id: str, changes: NodeChanges) -> Node:
+    given = changes.given()
+    if not given:
+        raise Refusal("Nothing to change: give a name, parent_id, source_query, tags, max_tokens or trigger.")
+    with writing(bank):
+        node = find_node(bank, public_id)
+        node.name = changes.name or node.name
+        _place(node, _parent(bank, changes.parent_id) if "parent_id" in given else node.parent)
+        if node.model:
+            _update_model(node.model, changes)
+        elif for_pages := given.keys() - {"name", "parent_id"}:
+            raise Refusal(f"A folder has no {' or '.join(sorted(for_pages))}.")
+    return node
+
+
+def delete_node(bank: Bank, public_id: str) -> None:
+    """A folder takes its subtree with it."""
+    with writing(bank):
+        node = find_node(bank, public_id)
+        MentalModel.objects.filter(page__in=[each for level in _levels(node) for each in level]).delete()
+        Node.objects.filter(pk=node.pk).delete()
+
+
+def _update_model(model: MentalModel, changes: NodeChanges) -> None:
+    before = (model.question, scope_of(model), model.max_tokens)
+    model.name = changes.name or model.name
+    model.question = changes.source_query or model.question
+    model.max_tokens = changes.max_tokens or model.max_tokens
+    model.tags = model.tags if changes.tags is None else changes.tags
+    model.trigger = changes.trigger.merged_into(model.trigger) if changes.trigger else model.trigger
+    if before != (model.question, scope_of(model), model.max_tokens):
+        model.seen = None
+        queue_refresh(model, "its question or scope changed")
+    model.save()
+
+
+def _parent(bank: Bank, public_id: str | None) -> Node | None:
+    if public_id is None:
+        return None
+    parent = nodes_of(bank).filter(public_id=public_id).first()
+    if parent is None:
+        raise Refusal(f"There is no folder {public_id!r} to put it in.")
+    if parent.is_page:
+        raise Refusal(f"{parent.name!r} is a page, and only a folder can hold something.")
+    return parent
+
+
+def _place(node: Node, parent: Node | None) -> Node:
+    above = ancestors(parent)
+    if node in above:
+        raise Refusal("A folder cannot be moved into itself.")
+    if len(above) + (len(_levels(node)) if node.pk else 1) > limits.NESTING:
+        raise Refusal(f"Folders may be nested at most {limits.NESTING} deep.")
+    pages = nodes_of(node.bank).filter(parent=parent, model__isnull=False).exclude(pk=node.pk)
+    if node.is_page and node.name.casefold() in (name.casefold() for name in pages.values_list("name", flat=True)):
+        raise Conflict(f"This folder already has a page named {node.name!r}.")
+    node.parent = parent
+    node.save()
+    return node
+
+
+def _levels(node: Node) -> list[list[int]]:
+    """The keys of a subtree, level by level."""
+    levels = [[node.pk]]
+    while below := list(Node.objects.filter(parent__in=levels[-1]).values_list("pk", flat=True)):
+        levels.append(below)
+    return levels

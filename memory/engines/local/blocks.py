@@ -1,0 +1,38 @@
+"""Set statements out as Markdown, in the form that their source gave them."""
+
+import re
+
+from memory.layout import Layout
+
+CODE_OR_MARK = re.compile(r"(`[^`\n]+`)(?!`)|([\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;))")
+BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
+
+
+def escape(text: str) -> str:
+    """A source's words stay words, whatever they look like. Its code spans are kept."""
+    inline = CODE_OR_MARK.sub(lambda match: match[1] or f"\\{match[2]}", " ".join(text.split()))
+    return BLOCK_MARK.sub(r"\1\\", inline)
+
+
+def heading(text: str, level: int = 2) -> str:
+    return f"{'#' * level} {escape(text[:1].upper() + text[1:])}"
+
+
+def markdown(layouts: list[Layout]) -> str:
+    """One statement, or several that belong to one list or table."""
+    first = layouts[0]
+    if first.kind == "row":
+        body = _table(first.header, [each.cells for each in layouts])
+    elif first.kind == "code":
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", first.body))])
+        body = f"{fence}\n{first.body}\n{fence}"
+    elif first.kind in ("list", "item"):
+        body = "\n".join(f"- {escape(item)}" for each in layouts for item in each.cells or [each.body])
+    else:
+        body = escape(first.body)
+    return f"{escape(first.lead)}\n\n{body}" if first.lead else body
+
+
+def _table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [[escape(cell).replace("|", "\\|") for cell in row] for row in (header, *rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in (lines[0], ["---"] * len(header), *lines[1:]))

@@ -1,0 +1,1 @@
+"""The people, organisations, places, products and concepts that facts name."""

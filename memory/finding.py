@@ -1,0 +1,20 @@
+"""Find a bank's documents and memories by their public ids."""
+
+from contextlib import suppress
+from uuid import UUID
+
+from banks.errors import NotFound
+from banks.models import Bank
+from memory.models import Document, Memory
+
+
+def find_document(bank: Bank, public_id: str) -> Document:
+    with suppress(Document.DoesNotExist):
+        return Document.objects.get(bank=bank, public_id=public_id)
+    raise NotFound(f"There is no document {public_id!r} in this bank.")
+
+
+def find_memory(bank: Bank, public_id: str | UUID) -> Memory:
+    with suppress(ValueError, Memory.DoesNotExist):
+        return Memory.objects.with_source().get(bank=bank, public_id=UUID(str(public_id)))
+    raise NotFound(f"There is no memory {str(public_id)!r} in this bank.")

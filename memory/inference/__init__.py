@@ -1,0 +1,24 @@
+"""The small models that run in our own processes: embedder, reranker, entailment, parser, tokenizer.
+
+Each loads on first use. Nothing here may be loaded before a fork.
+"""
+
+import threading
+
+from memory.inference.networks import embed, embed_query, entail, rerank
+from memory.inference.parser import parse
+from memory.inference.tokens import count_tokens
+
+__all__ = ["count_tokens", "embed", "embed_query", "entail", "parse", "rerank", "warm", "warm_up"]
+
+warm = threading.Event()
+
+
+def warm_up() -> None:
+    """Load what requests need, so that the first of them is not slow."""
+    text = "A first sentence."
+    embed([text])
+    rerank(text, [text])
+    count_tokens(text)
+    parse([text])
+    warm.set()

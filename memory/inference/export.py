@@ -1,0 +1,64 @@
+"""Turn a sentence-transformers model into an int8 ONNX file, once.
+
+The server then runs it about three times as fast, and never imports torch.
+"""
+
+import json
+import logging
+import sys
+import warnings
+from pathlib import Path
+
+import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from sentence_transformers import CrossEncoder, SentenceTransformer
+
+LONGEST_INPUT = 256  # tokens
+
+
+class Network(torch.nn.Module):
+    """The whole model, pooling included, behind the positional arguments that the exporter needs."""
+
+    def __init__(self, model: torch.nn.Module, inputs: list[str], output: str) -> None:
+        super().__init__()
+        self.model, self.inputs, self.output = model, inputs, output
+
+    def forward(self, *tensors: torch.Tensor) -> torch.Tensor:
+        return self.model(dict(zip(self.inputs, tensors, strict=True)))[self.output]
+
+
+def export(kind: str, name: str, folder: Path) -> None:
+    is_embedder = kind == "embedder"
+    load = SentenceTransformer if is_embedder else CrossEncoder
+    model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
+    sample = model.tokenizer(["A sample.", "A longer sample, with padding."], padding=True, return_tensors="pt")
+    inputs = list(sample)
+    folder.mkdir(parents=True, exist_ok=True)
+    exact = folder / "float.onnx"
+    torch.onnx.export(
+        Network(model, inputs, "sentence_embedding" if is_embedder else "scores").eval(),
+        tuple(sample.values()),
+        exact,
+        input_names=inputs,
+        output_names=["output"],
+        dynamic_axes={"output": {0: "batch"}} | {key: {0: "batch", 1: "tokens"} for key in inputs},
+        dynamo=False,
+    )
+    # Seven-bit weights do not saturate on processors that lack VNNI.
+    quantize_dynamic(exact, folder / "model.onnx", weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
+    exact.unlink()
+    tokenizer = model.tokenizer.backend_tokenizer
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(min(LONGEST_INPUT, model.tokenizer.model_max_length))
+    tokenizer.save(str(folder / "tokenizer.json"))
+    about = {"prompts": model.prompts, "pad": model.tokenizer.pad_token_id}
+    (folder / "about.json").write_text(json.dumps(about))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")  # the tracer's remarks mean nothing to an operator
+    logging.disable(logging.WARNING)
+    try:
+        export(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    except OSError as error:
+        sys.exit(str(error))

@@ -1,0 +1,86 @@
+"""The embedder and the two cross-encoders, run from their int8 ONNX files."""
+
+import json
+import os
+import threading
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.inference import catalogue
+
+Vectors = NDArray[np.float32]
+
+BATCH_TOKENS = 512  # small batches of like length waste little on padding
+LONGEST_TEXT = 4000  # characters; the networks read only the first 256 tokens
+THREADS = min(4, os.cpu_count() or 1)
+# More runs at once than the processor has room for only makes each of them late.
+_running = threading.BoundedSemaphore(max(2, (os.cpu_count() or 1) // THREADS))
+_loading = threading.Lock()
+
+
+class Network:
+    def __init__(self, model: catalogue.Model) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = THREADS
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the database needs the core
+        self.session = onnxruntime.InferenceSession(model.folder / "model.onnx", options)
+        self.inputs = [each.name for each in self.session.get_inputs()]
+        self.tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
+        self.about = json.loads((model.folder / "about.json").read_text())
+
+    def run(self, rows: Sequence[tuple[str, ...]]) -> Vectors:
+        """One row of output for each text or pair of texts, in the order given."""
+        encoded = [self.tokenizer.encode(*(text[:LONGEST_TEXT] for text in row)) for row in rows]
+        waiting = sorted(range(len(rows)), key=lambda index: -len(encoded[index]))
+        outputs: dict[int, Vectors] = {}
+        while len(outputs) < len(rows):
+            width = len(encoded[waiting[len(outputs)]])
+            batch = waiting[len(outputs) : len(outputs) + max(1, BATCH_TOKENS // width)]
+            for index in batch:
+                encoded[index].pad(width, pad_id=self.about["pad"])
+            columns = {
+                "input_ids": [encoded[index].ids for index in batch],
+                "attention_mask": [encoded[index].attention_mask for index in batch],
+                "token_type_ids": [encoded[index].type_ids for index in batch],
+            }
+            with _running:
+                [output] = self.session.run(None, {key: np.array(columns[key]) for key in self.inputs})
+            outputs.update(zip(batch, output, strict=True))
+        return np.array([outputs[index] for index in range(len(rows))], dtype=np.float32)
+
+
+_load = cache(Network)
+
+
+def _network(model: catalogue.Model) -> Network:
+    with _loading:
+        return _load(model)
+
+
+def embed(texts: Sequence[str], role: str = "document") -> Vectors:
+    """Vectors of length one, so that a dot product is a cosine."""
+    network = _network(catalogue.embedder())
+    prompt = network.about["prompts"].get(role) or ""
+    vectors = network.run([(prompt + text,) for text in texts])
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-9)
+
+
+def embed_query(text: str) -> Vectors:
+    return embed([text], "query")[0]
+
+
+def rerank(query: str, texts: Sequence[str]) -> list[float]:
+    """How well each text answers the query, as a logit: above 0 is good, below -8 unrelated."""
+    return _network(catalogue.reranker()).run([(query, text) for text in texts]).ravel().tolist()
+
+
+def entail(pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
+    """For each premise and hypothesis, the probabilities of entailment and of contradiction."""
+    odds = np.exp(_network(catalogue.entailer()).run(pairs))
+    return [(float(row[1] / row.sum()), float(row[0] / row.sum())) for row in odds]

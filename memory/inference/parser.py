@@ -1,0 +1,44 @@
+"""spaCy's small English model: sentences, subjects, names and lemmas."""
+
+import sys
+import threading
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from memory.inference import catalogue
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
+
+_lock = threading.Lock()  # spaCy's vocabulary is not safe to grow from two threads
+BATCH = 64
+
+
+@cache
+def _language() -> "Language":
+    # spaCy imports torch whenever it is installed, which costs seconds and 200 MB for nothing.
+    hidden = sys.modules.setdefault("torch", None) is None  # type: ignore[arg-type]
+    try:
+        import spacy
+    finally:
+        if hidden:
+            del sys.modules["torch"]
+    return spacy.load(next(catalogue.parser_folder().rglob("config.cfg")).parent)
+
+
+def parse(texts: Sequence[str]) -> list["Doc"]:
+    parsed: list[Doc] = []
+    for start in range(0, len(texts), BATCH):
+        with _lock:
+            parsed += _language().pipe(texts[start : start + BATCH])
+    return parsed
+
+
+@cache
+def irregular_forms() -> dict[str, str]:
+    """The base form of each irregular verb and noun: "bought" is "buy", "children" is "child"."""
+    with _lock:
+        table = _language().get_pipe("lemmatizer").lookups.get_table("lemma_exc")  # type: ignore[attr-defined]
+    return {form: bases[0] for kind in ("noun", "verb") for form, bases in table[kind].items()}

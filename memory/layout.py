@@ -1,0 +1,44 @@
+"""How a source set out a statement, kept so that a page can set it out the same way."""
+
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from memory.models import Memory
+
+Kind = Literal["sentence", "field", "list", "item", "row", "code"]
+
+
+@dataclass
+class Layout:
+    kind: Kind = "sentence"
+    body: str = ""  # a sentence, field, item or piece of code, without what stands above it
+    headings: list[str] = field(default_factory=list)
+    lead: str = ""  # the words that introduce a list, a table or code
+    header: list[str] = field(default_factory=list)  # of a row's table
+    cells: list[str] = field(default_factory=list)  # of a row, or the items of a short list
+
+    @classmethod
+    def of(cls, memory: "Memory") -> "Layout":
+        return cls(**memory.layout) if memory.layout else cls(body=memory.text)
+
+    def stored(self) -> dict[str, Any]:
+        if self.kind == "sentence" and not self.headings:
+            return {}  # the text says it all
+        return {key: value for key, value in asdict(self).items() if value}
+
+    @property
+    def statement(self) -> str:
+        """What it says, in one line, without its headings."""
+        body = self.body
+        if self.kind == "list":
+            body = "; ".join(self.cells)
+        if self.kind == "row":
+            pairs = zip(self.header, self.cells, strict=False)
+            body = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
+        return f"{self.lead} {body}".strip()
+
+    @property
+    def text(self) -> str:
+        """The statement, made to stand alone."""
+        return f"{' › '.join(self.headings)}: {self.statement}" if self.headings else self.statement

@@ -1,0 +1,25 @@
+from memory.models.beliefs import AddedEvidence, Conflict, Evidence, HistoryEntry, Ruling
+from memory.models.documents import Authority, Chunk, Document, Part
+from memory.models.entities import Alias, Entity, Mention
+from memory.models.memories import Fact, Link, Memory, Observation, Opinion, Posting
+
+__all__ = [
+    "AddedEvidence",
+    "Alias",
+    "Authority",
+    "Chunk",
+    "Conflict",
+    "Document",
+    "Entity",
+    "Evidence",
+    "Fact",
+    "HistoryEntry",
+    "Link",
+    "Memory",
+    "Mention",
+    "Observation",
+    "Opinion",
+    "Part",
+    "Posting",
+    "Ruling",
+]

@@ -1,0 +1,77 @@
+import uuid
+from datetime import datetime, timedelta
+from datetime import timezone as fixed_zone
+
+from django.db import models
+from django.utils import timezone
+
+from banks.models import BankRow, tags_field
+
+PART_SEPARATOR = "\n"
+
+
+class Authority(models.IntegerChoices):
+    CASUAL = -1, "casual"
+    NORMAL = 0, "normal"
+    POLICY = 1, "policy"
+
+
+class Document(BankRow):
+    """The text as it was given: an ordered list of parts."""
+
+    public_id = models.TextField()
+    title = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["bank", "public_id"], name="document_id")]
+
+    def current_parts(self) -> models.QuerySet["Part"]:
+        return self.parts.filter(is_retired=False).order_by("start")
+
+    def text(self) -> str:
+        return PART_SEPARATOR.join(part.text() for part in self.current_parts().prefetch_related("chunks"))
+
+
+class Part(BankRow):
+    """One retained item. Its text is kept once, in its chunks, which cover it exactly."""
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="parts")
+    start = models.IntegerField(help_text="In the document's text.")
+    length = models.IntegerField()
+    digest = models.TextField(help_text="SHA-256 of the text.")
+    timestamp = models.DateTimeField(null=True)
+    utc_offset = models.IntegerField(default=0, help_text="Seconds. Relative dates resolve in this offset.")
+    context = models.TextField(blank=True)
+    tags = tags_field()
+    metadata = models.JSONField(default=dict)
+    authority = models.SmallIntegerField(choices=Authority, default=Authority.NORMAL)
+    observation_scopes = models.JSONField(default=str, help_text="A mode or lists of tags; blank is combined.")
+    entities = models.JSONField(default=list, help_text="Those that the caller gave.")
+    resolve_entities = models.BooleanField(default=True)
+    is_retired = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["document", "start"], name="part_order")]
+
+    def text(self) -> str:
+        return "".join(chunk.text for chunk in self.chunks.all())
+
+    @property
+    def local_time(self) -> datetime | None:
+        return self.timestamp and self.timestamp.astimezone(fixed_zone(timedelta(seconds=self.utc_offset)))
+
+
+class Chunk(BankRow):
+    public_id = models.UUIDField(default=uuid.uuid4, unique=True)
+    part = models.ForeignKey(Part, models.CASCADE, related_name="chunks")
+    position = models.IntegerField(help_text="Among the document's chunks.")
+    start = models.IntegerField(help_text="In the part's text.")
+    text = models.TextField()
+    digest = models.TextField(help_text="Of all that extraction reads: an equal digest gives equal facts.")
+    is_extracted = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["start"]

@@ -1,0 +1,70 @@
+"""Recall: find memories by meaning, keyword, graph and time."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from memory.recall import candidates, ranking, searches
+from memory.recall.candidates import Candidate
+from memory.recall.graph import graph
+from memory.recall.query import Query, read_query
+from memory.recall.request import RecallRequest
+from memory.recall.searches import Scores
+from memory.recall.selection import select
+from memory.scope import Scope
+
+__all__ = ["RecallRequest", "Recollection", "recall"]
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Effort:
+    pool: int
+    seeds: int
+    reranked: int
+
+
+EFFORT = {"low": Effort(100, 5, 0), "mid": Effort(200, 8, 12), "high": Effort(500, 16, 48)}
+
+
+@dataclass
+class Recollection:
+    """What recall found, best first, and how."""
+
+    query: Query = field(init=False)
+    results: list[Candidate] = field(default_factory=list)
+    searches: dict[str, Scores] = field(default_factory=dict)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+    def timed(self, stage: Callable[..., Result], *arguments: Any) -> Result:
+        started = time.perf_counter()
+        result = stage(*arguments)
+        self.seconds[stage.__name__] = self.seconds.get(stage.__name__, 0) + time.perf_counter() - started
+        return result
+
+
+def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Recollection:
+    config, effort = scope.bank.config, EFFORT[request.budget]
+    run = Recollection()
+    query = run.query = run.timed(read_query, scope, request)
+    found = run.searches
+    found["semantic"] = run.timed(searches.semantic, query, effort.pool)
+    # Deeper than the pool, so that what the other searches found gets its keyword score too.
+    found["keyword"] = run.timed(searches.keyword, query, 5 * effort.pool) if config.enable_text_search else {}
+    found["temporal"] = run.timed(searches.temporal, query, effort.pool // 2) if config.enable_temporal_retrieval else {}
+    pool = run.timed(candidates.load, query, candidates.fuse(found.values(), effort.pool), found["keyword"])
+    ranking.score_alone(query, pool)
+
+    seeds = pool[: effort.seeds] if config.enable_graph_retrieval else []
+    found["graph"] = run.timed(graph, query, {each.key: each.score for each in seeds}) if seeds else {}
+    further = (found["graph"].keys() | ranking.neighbours_of(seeds)) - {each.key for each in pool}
+    pool += run.timed(candidates.load, query, further, found["keyword"])
+    ranking.score_alone(query, pool)
+    ranking.add_surroundings(query, pool, found["graph"])
+
+    if rerank and config.enable_reranking:
+        run.timed(ranking.blend_reranker, query, pool, effort.reranked)
+    run.results = select(pool, request)
+    return run

@@ -1,0 +1,52 @@
+"""The memories in the running, with what is needed to rank them and no more."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from memory import index
+from memory.recall.query import Query
+from memory.recall.searches import Scores
+
+FUSION_DAMPING = 60
+COLUMNS = (
+    *("pk", "type", "text", "cue", "token_count", "speaker", "chunk__part__document"),
+    *("authority", "proof_count", "mentioned_at", "occurred_start", "occurred_end", "valid_until"),
+)
+
+
+@dataclass(eq=False)
+class Candidate:
+    key: int
+    type: str
+    text: str
+    cue: str
+    token_count: int
+    speaker: str
+    document: int | None
+    authority: int
+    proof_count: int
+    mentioned_at: datetime | None
+    occurred_start: datetime | None
+    occurred_end: datetime | None
+    valid_until: datetime | None
+    semantic: float
+    keyword: float = 0
+    reranker: float | None = None  # a logit
+    parts: dict[str, float] = field(default_factory=dict)  # what its score is the sum of
+    score: float = 0
+
+
+def fuse(rankings: Iterable[Scores], count: int) -> list[int]:
+    """Reciprocal rank fusion picks the pool. Scores, which say more than ranks, then order it."""
+    votes: Scores = defaultdict(float)
+    for ranking in rankings:
+        for rank, key in enumerate(ranking):
+            votes[key] += 1 / (FUSION_DAMPING + rank)
+    return sorted(votes, key=votes.__getitem__, reverse=True)[:count]
+
+
+def load(query: Query, keys: Iterable[int], keyword: Scores) -> list[Candidate]:
+    rows = query.scope.memories().filter(pk__in=list(keys)).annotate(cosine=-index.distance(query.vector))
+    return [Candidate(*row, keyword.get(row[0], 0)) for row in rows.values_list(*COLUMNS, "cosine")]

@@ -1,0 +1,68 @@
+"""The graph search: from the best memories so far, one step along shared entities and links."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db import connection
+from django.db.models import Q
+
+from memory.models import Link, Mention
+from memory.recall.query import Query
+from memory.recall.searches import Scores
+
+FAN_OUT = 30  # mentions read for each entity; one that has more is too common to be a bridge
+LINK_STRENGTH = {Link.Kind.SEMANTIC.value: 0.3, Link.Kind.CAUSED_BY.value: 0.7}
+ASKS_WHY = re.compile(r"\b(why|reasons?|caused?|led to|because|result)\b", re.IGNORECASE)
+
+NEWEST_MENTIONS = """
+    SELECT entity.id, mention.memory_id FROM unnest(%s::bigint[]) AS entity (id), LATERAL (
+        SELECT memory_id FROM memory_mention AS mention
+        WHERE entity_id = entity.id
+          AND EXISTS (SELECT FROM ({scope}) AS scope (id) WHERE scope.id = mention.memory_id OFFSET 0)
+        ORDER BY memory_id DESC LIMIT %s
+    ) AS mention
+"""
+
+
+def graph(query: Query, seeds: Scores) -> Scores:
+    """A memory's score is that of the best seed that leads to it, times the strength of the step."""
+    reached: Scores = defaultdict(float)
+    for key, score in (*_through_entities(query, seeds), *_through_links(query, seeds)):
+        reached[key] = max(reached[key], score)
+    return dict(sorted(reached.items(), key=lambda pair: -pair[1]))
+
+
+def _through_entities(query: Query, seeds: Scores) -> Iterator[tuple[int, float]]:
+    bridges = defaultdict(list)
+    for entity, seed in Mention.objects.filter(memory__in=seeds).values_list("entity", "memory"):
+        bridges[entity].append(seed)
+    for entity, keys in _mentions(query, list(bridges.keys() | query.entities.keys())).items():
+        if entity in query.entities:  # these are found, but the other searches have already weighed the name
+            yield from ((key, 0.0) for key in keys)
+        elif len(keys) < FAN_OUT:
+            seed = max(bridges[entity], key=seeds.__getitem__)
+            strength = 1 / math.sqrt(max(1, len(keys) - 1))
+            yield from ((key, seeds[seed] * strength) for key in keys if key != seed)
+
+
+def _mentions(query: Query, entities: list[int]) -> dict[int, list[int]]:
+    found = defaultdict(list)
+    if entities:
+        scope, values = query.scope.memories().values("pk").query.sql_with_params()
+        with connection.cursor() as cursor:
+            cursor.execute(NEWEST_MENTIONS.format(scope=scope), [entities, *values, FAN_OUT])
+            for entity, key in cursor.fetchall():
+                found[entity].append(key)
+    return found
+
+
+def _through_links(query: Query, seeds: Scores) -> Iterator[tuple[int, float]]:
+    """The scope is applied when what they reach is loaded."""
+    strengths = LINK_STRENGTH | ({Link.Kind.CAUSED_BY.value: 1.0} if ASKS_WHY.search(query.text) else {})
+    links = Link.objects.filter(Q(source__in=seeds) | Q(target__in=seeds)).order_by("-weight")
+    for kind, source, target, weight in links.values_list("kind", "source", "target", "weight")[: 5 * FAN_OUT]:
+        for seed, other in ((source, target), (target, source)):
+            if seed in seeds:
+                yield other, seeds[seed] * weight * strengths[kind]

@@ -1,0 +1,126 @@
+"""Order candidates. A score is a sum of parts, none of them relative to the other results of its
+query, so scores compare across queries."""
+
+import math
+from collections import defaultdict
+from datetime import timedelta
+
+from memory.entities.resolution import key_of
+from memory.inference import rerank
+from memory.recall.candidates import Candidate
+from memory.recall.query import Query
+from memory.recall.searches import TOLD_WITHIN, Scores
+
+SEMANTIC = 1.0
+KEYWORD = 0.7
+SPEAKER = 0.12
+TIME = 0.25
+GRAPH = 0.45
+BESIDE = 0.3  # the share of a better neighbour's lead that a memory gains
+SAME_DOCUMENT = 0.15
+RERANKER = 0.025  # a logit
+UNRELATED = -9.0  # the reranker's logit for a text that does not help
+AUTHORITY = 0.04
+PROOF = 0.01
+RECENCY = 0.005
+SUPERSEDED = -0.15
+
+NEIGHBOURHOOD = 3  # facts are stored in the order in which they were said, so keys tell nearness
+ONE_SITTING = timedelta(minutes=30)
+MIDPOINT, STEEPNESS = 0.65, 5.0
+
+
+def score_alone(query: Query, candidates: list[Candidate]) -> None:
+    named = set(query.entities.values())
+    speakers = {name: key_of(name) for name in {each.speaker for each in candidates}}
+    for each in candidates:
+        speaker = speakers[each.speaker]
+        each.parts |= {
+            "semantic": SEMANTIC * each.semantic,
+            "keyword": KEYWORD * each.keyword,
+            "speaker": SPEAKER * (speaker in named or speaker.partition(" ")[0] in named),
+            "time": TIME * _timeliness(query, each),
+        }
+    _order(candidates)
+
+
+def neighbours_of(candidates: list[Candidate]) -> set[int]:
+    return {each.key + step for each in candidates for step in range(-NEIGHBOURHOOD, NEIGHBOURHOOD + 1)}
+
+
+def add_surroundings(query: Query, candidates: list[Candidate], reached: Scores) -> None:
+    """An answer often stands next to the words that match its question, or one step from them."""
+    by_key = {each.key: each for each in candidates}
+    best_in: dict[int | None, float] = defaultdict(float)
+    for each in candidates:
+        best_in[each.document] = max(best_in[each.document], each.score)
+    for each in candidates:
+        beside = [
+            (other.score - each.score) / math.sqrt(abs(other.key - each.key))
+            for key in neighbours_of([each]) - {each.key}
+            if (other := by_key.get(key)) and _said_together(each, other)
+        ]
+        each.parts |= {
+            "beside": BESIDE * max([0, *beside]),
+            "document": SAME_DOCUMENT * (best_in[each.document] - each.score) if each.document else 0,
+            "graph": GRAPH * max(0, reached.get(each.key, 0) - each.score),
+            "standing": _standing(query, each),
+        }
+    _order(candidates)
+
+
+def blend_reranker(query: Query, candidates: list[Candidate], count: int) -> None:
+    """The cross-encoder adds to the scores of the head. Alone, it orders them worse."""
+    texts = {each: f"{each.cue} {each.text}".strip() for each in candidates}
+    head = list(dict.fromkeys(texts.values()))[:count]
+    logits = dict(zip(head, rerank(query.text, head), strict=True))
+    for each, text in texts.items():
+        if text in logits:
+            each.reranker = logits[text]
+            each.parts["reranker"] = RERANKER * max(0, logits[text] - UNRELATED)
+    _order(candidates)
+
+
+def final_score(candidate: Candidate) -> float:
+    """From 0 to 1."""
+    return logistic(STEEPNESS * (candidate.score - MIDPOINT))
+
+
+def logistic(value: float) -> float:
+    return 1 / (1 + math.exp(-value))
+
+
+def _order(candidates: list[Candidate]) -> None:
+    for each in candidates:
+        each.score = sum(each.parts.values())
+    candidates.sort(key=lambda each: (-each.score, -each.key))
+
+
+def _said_together(one: Candidate, other: Candidate) -> bool:
+    if one.document and one.document == other.document:
+        return True
+    if not (one.speaker and other.speaker and one.mentioned_at and other.mentioned_at):
+        return False
+    return abs(one.mentioned_at - other.mentioned_at) <= ONE_SITTING
+
+
+def _timeliness(query: Query, candidate: Candidate) -> float:
+    if not query.window:
+        return 0
+    start, end = query.window
+    if candidate.occurred_start and candidate.occurred_start <= end and start <= (candidate.occurred_end or end):
+        return 1
+    if candidate.mentioned_at and start <= candidate.mentioned_at <= end + TOLD_WITHIN:
+        return 0.8 if candidate.mentioned_at <= end else 0.5
+    return 0
+
+
+def _standing(query: Query, candidate: Candidate) -> float:
+    """Small nudges, which decide only among memories that answer about equally well."""
+    years = abs((query.now - candidate.mentioned_at) / timedelta(days=365)) if candidate.mentioned_at else 1
+    return (
+        AUTHORITY * candidate.authority
+        + PROOF * min(2, math.log2(max(1, candidate.proof_count)))
+        + RECENCY / (1 + years)
+        + SUPERSEDED * (candidate.valid_until is not None)
+    )

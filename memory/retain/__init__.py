@@ -1,0 +1,47 @@
+"""Retain: keep a text, and the facts that it states."""
+
+import hashlib
+import uuid
+
+from banks import operations, runner
+from banks.banks import writing
+from banks.errors import Conflict
+from banks.models import Bank, Operation
+from memory.retain import extraction, storing
+from memory.retain.request import Item, RetainRequest
+
+__all__ = ["Item", "RetainRequest", "retain"]
+
+
+def retain(bank: Bank, request: RetainRequest) -> Operation:
+    """Store the text now. Its facts are extracted here too, or by a worker when the caller does not wait."""
+    batch = [storing.prepare(bank, item) for item in request.items]
+    fingerprint = _fingerprint(request) if request.operation_id else ""
+    with writing(bank) as change:
+        if earlier := _earlier_attempt(bank, request, fingerprint):
+            return earlier
+        documents = [document.pk for document in storing.store(bank, batch, change)]
+        operation = operations.enqueue(
+            bank,
+            extraction.KIND,
+            {"documents": documents, "items_count": len(batch), "async": request.in_background},
+            public_id=request.operation_id or uuid.uuid4(),
+            fingerprint=fingerprint,
+            **({} if request.in_background else runner.claimed()),
+        )
+    if not request.in_background:
+        runner.run(operation)
+    return operation
+
+
+def _fingerprint(request: RetainRequest) -> str:
+    return hashlib.sha256(request.model_dump_json(include={"items"}).encode()).hexdigest()
+
+
+def _earlier_attempt(bank: Bank, request: RetainRequest, fingerprint: str) -> Operation | None:
+    if not request.operation_id:
+        return None
+    earlier = Operation.objects.filter(bank=bank, public_id=request.operation_id).first()
+    if earlier and earlier.fingerprint != fingerprint:
+        raise Conflict(f"The operation_id {request.operation_id} was already used for other work.")
+    return earlier

@@ -1,0 +1,76 @@
+"""Cut a text into chunks along its structure. The chunks cover it exactly."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from memory.retain.conversations import read_conversation
+from memory.retain.markdown import read_markdown
+from memory.segments import Segment
+
+# Where a segment that is too long may be cut, best first.
+BREAKS = [re.compile(r"[.!?]['\")]?\s+|[。！？]"), re.compile(r"\n|\\n"), re.compile(r"\s")]
+
+
+@dataclass(frozen=True)
+class Cut:
+    start: int
+    text: str
+    digest: str
+
+
+def read(text: str) -> list[Segment]:
+    return read_conversation(text) or read_markdown(text) or [Segment("prose", 0, text)]
+
+
+def cut(text: str, size: int, context: str) -> list[Cut]:
+    firsts: list[tuple[int, Segment]] = []  # where each chunk starts, and its first segment
+    previous: Segment | None = None
+    for segment in (piece for whole in read(text) for piece in _pieces(whole, size)):
+        if previous is None:
+            firsts.append((0, segment))
+        elif _starts_chunk(segment, previous, segment.end - firsts[-1][0] > size):
+            # From the start of its line, so that a speaker's name or a list's marker goes with it.
+            firsts.append((max(previous.end, text.rfind("\n", previous.end, segment.start) + 1), segment))
+        previous = segment
+    ends = [*(start for start, _ in firsts[1:]), len(text)]
+    return [
+        Cut(start, text[start:end], _digest(text[start:end], first, context))
+        for (start, first), end in zip(firsts, ends, strict=True)
+    ]
+
+
+def within(segments: list[Segment], start: int, end: int) -> list[Segment]:
+    """The segments of one chunk, trimmed to it."""
+    inside = []
+    for segment in segments:
+        if segment.start < end and start < segment.end:
+            source = segment.source[max(0, start - segment.start) : end - segment.start]
+            trimmed = source if segment.kind == "code" else source.lstrip()
+            place = max(start, segment.start) + len(source) - len(trimmed)
+            inside.append(replace(segment, start=place, source=trimmed.rstrip()))
+    return [segment for segment in inside if segment.source]
+
+
+def _starts_chunk(segment: Segment, previous: Segment, is_full: bool) -> bool:
+    if previous.kind == "heading" and not is_full:
+        return False  # a heading stays with what it heads
+    is_section = segment.kind == "heading" and "|" not in segment.source and not segment.speaker
+    return is_full or is_section
+
+
+def _pieces(segment: Segment, size: int) -> Iterator[Segment]:
+    start, source = 0, segment.source
+    while len(source) - start > size:
+        window = (start + size // 3, start + size)
+        ends = next(filter(None, ([m.end() for m in each.finditer(source, *window)] for each in BREAKS)), None)
+        end = ends[-1] if ends else start + size
+        yield replace(segment, start=segment.start + start, source=source[start:end])
+        start = end
+    yield replace(segment, start=segment.start + start, source=source[start:])
+
+
+def _digest(text: str, first: Segment, context: str) -> str:
+    read_with = (first.headings, first.lead, first.header, first.speaker, first.follows, context)
+    return hashlib.sha256(repr((text.rstrip(), read_with)).encode()).hexdigest()

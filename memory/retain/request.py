@@ -1,0 +1,86 @@
+"""What a caller sends to be retained."""
+
+from typing import Annotated, Any, Literal, Self
+from uuid import UUID
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from banks import limits
+from banks.fields import Id, Input, Name, Tags, Text, Time
+from memory.models import Authority
+
+ObservationScopes = (
+    Literal["combined", "per_tag", "all_combinations", "shared"]
+    | Annotated[list[Tags], Field(max_length=limits.TAGS)]
+)
+
+
+def _join_blocks(content: Any) -> Any:
+    if not isinstance(content, list):
+        return content
+    for block in content:
+        if not (isinstance(block, dict) and block.get("type") == "text" and isinstance(block.get("text"), str)):
+            raise ValueError('only text can be retained: each block must be {"type": "text", "text": "..."}')
+    return "\n\n".join(block["text"] for block in content)
+
+
+Content = Annotated[Text, BeforeValidator(_join_blocks)]
+
+
+class GivenEntity(Input):
+    text: Name
+    type: str = ""
+
+
+class Item(Input):
+    content: Content
+    timestamp: Time | None = None
+    is_timeless: bool = Field(False, exclude=True)
+    context: str = ""
+    metadata: dict[str, str] = {}
+    document_id: Id | None = None
+    entities: list[GivenEntity] = Field([], max_length=limits.TAGS)
+    resolve_entities: bool = True
+    tags: Tags = []
+    observation_scopes: ObservationScopes | None = None
+    update_mode: Literal["replace", "append"] = "replace"
+    strategy: None = Field(None, description="Named retain strategies are not supported.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_unset(cls, given: Any) -> Any:
+        if isinstance(given, dict) and str(given.get("timestamp")).lower() == "unset":
+            return given | {"timestamp": None, "is_timeless": True}
+        return given
+
+    @field_validator("metadata", mode="before")
+    @classmethod
+    def _drop_null_values(cls, given: Any) -> Any:
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.update_mode == "append" and not self.document_id:
+            raise ValueError("append needs the document_id to append to")
+        if self.metadata.get("authority", "normal").strip().lower() not in Authority.labels:
+            raise ValueError("metadata.authority must be policy, normal or casual")
+        if self.observation_scopes == "all_combinations" and len(self.tags) > limits.COMBINED_TAGS:
+            raise ValueError(f"all_combinations takes at most {limits.COMBINED_TAGS} tags")
+        return self
+
+    @property
+    def authority(self) -> Authority:
+        return Authority[self.metadata.get("authority", "normal").strip().upper()]
+
+
+class RetainRequest(Input):
+    items: list[Item] = Field(min_length=1, max_length=limits.BATCH_ITEMS)
+    in_background: bool = Field(False, alias="async")
+    document_tags: Tags = []
+    operation_id: UUID | None = None
+
+    @model_validator(mode="after")
+    def _spread_document_tags(self) -> Self:
+        if self.document_tags:
+            self.items = [Item.model_validate(dict(item) | {"tags": item.tags + self.document_tags}) for item in self.items]
+        return self

@@ -1,0 +1,129 @@
+"""Store retained text as documents, parts and chunks. Only new chunks are left for extraction."""
+
+import hashlib
+import re
+import uuid
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Max
+from django.utils import timezone
+
+from banks.models import Bank
+from memory import lifecycle
+from memory.models import Chunk, Document, Fact, Part
+from memory.models.documents import PART_SEPARATOR
+from memory.retain.chunking import Cut, cut
+from memory.retain.markdown import LONGEST_CONTEXT, NUMBERING
+from memory.retain.request import Item
+from memory.segments import plain_text
+
+# A part that has the same text, and the same value in each of these, is unchanged.
+SETTINGS = ("context", "tags", "metadata", "observation_scopes", "entities", "resolve_entities")
+
+
+@dataclass(frozen=True)
+class Prepared:
+    item: Item
+    part: Part  # not yet saved
+    cuts: list[Cut]
+
+
+def prepare(bank: Bank, item: Item) -> Prepared:
+    said_at = None if item.is_timeless else item.timestamp or timezone.now()
+    offset = said_at and said_at.utcoffset()
+    part = Part(
+        bank=bank,
+        length=len(item.content),
+        digest=hashlib.sha256(item.content.encode()).hexdigest(),
+        timestamp=said_at,
+        utc_offset=int(offset.total_seconds()) if offset else 0,
+        context=item.context,
+        tags=item.tags,
+        metadata=item.metadata,
+        authority=item.authority,
+        observation_scopes=item.observation_scopes or "",
+        entities=[entity.model_dump() for entity in item.entities],
+        resolve_entities=item.resolve_entities,
+    )
+    read_with = repr((item.context, part.entities))
+    return Prepared(item, part, cut(item.content, bank.config.retain_chunk_size, read_with))
+
+
+def store(bank: Bank, batch: list[Prepared], change: int) -> list[Document]:
+    """Call with the bank's write lock held."""
+    by_document = defaultdict(list)
+    for prepared in batch:
+        by_document[prepared.item.document_id or str(uuid.uuid4())].append(prepared)
+    return [_store_document(bank, public_id, parts, change) for public_id, parts in by_document.items()]
+
+
+def _store_document(bank: Bank, public_id: str, batch: list[Prepared], change: int) -> Document:
+    document, is_new = Document.objects.get_or_create(bank=bank, public_id=public_id)
+    appends = not is_new and batch[0].item.update_mode == "append"
+    old = [] if is_new or appends else list(document.current_parts())
+    same_text = [part.digest for part in old] == [prepared.part.digest for prepared in batch]
+    redated = same_text and any(map(_is_redated, old, batch))
+    if same_text and not redated and all(map(_has_same_settings, old, batch)):
+        return document
+    reusable = defaultdict(list)
+    if old and not redated:
+        for chunk in Chunk.objects.filter(part__in=old).select_related("part").order_by("-position"):
+            reusable[chunk.digest].append(chunk)
+    start, position = _end_of(document) if appends else (0, 0)
+    for prepared in batch:
+        prepared.part.document, prepared.part.start = document, start
+        _store_part(prepared, position, reusable, change)
+        start += prepared.part.length + len(PART_SEPARATOR)
+        position += len(prepared.cuts)
+    if old:
+        Part.objects.filter(pk__in=[part.pk for part in old]).update(is_retired=True)
+        lifecycle.retire(Fact.objects.filter(chunk__part__in=old), change)
+    if not appends:
+        document.title = _title(batch[0].item)
+    document.updated_at = timezone.now()
+    document.save()
+    return document
+
+
+def _store_part(prepared: Prepared, position: int, reusable: dict[str, list[Chunk]], change: int) -> None:
+    part = prepared.part
+    part.save()
+    new, kept, relabelled = [], [], []
+    for number, piece in enumerate(prepared.cuts, position):
+        if reusable.get(piece.digest):
+            chunk = reusable[piece.digest].pop()
+            kept.append(chunk)
+            if lifecycle.labels_of(chunk.part) != lifecycle.labels_of(part):
+                relabelled.append(chunk)
+        else:
+            chunk = Chunk(bank=part.bank, digest=piece.digest)
+            new.append(chunk)
+        chunk.part, chunk.position, chunk.start, chunk.text = part, number, piece.start, piece.text
+    Chunk.objects.bulk_create(new, batch_size=500)
+    Chunk.objects.bulk_update(kept, ["part", "position", "start", "text"], batch_size=100)
+    if relabelled:
+        lifecycle.relabel(Fact.objects.filter(chunk__in=relabelled), part, change)
+
+
+def _is_redated(old: Part, new: Prepared) -> bool:
+    was_given = new.item.timestamp or new.item.is_timeless
+    return bool(was_given) and old.timestamp != new.part.timestamp
+
+
+def _has_same_settings(old: Part, new: Prepared) -> bool:
+    return all(getattr(old, name) == getattr(new.part, name) for name in SETTINGS)
+
+
+def _end_of(document: Document) -> tuple[int, int]:
+    """Where the next part starts, and the position of its first chunk."""
+    last = document.current_parts().last()
+    if last is None:
+        return 0, 0
+    return last.start + last.length + len(PART_SEPARATOR), last.chunks.aggregate(top=Max("position"))["top"] + 1
+
+
+def _title(item: Item) -> str:
+    heading = re.match(r"\W*?#{1,3} +(.+)", item.content[:1000])
+    title = item.metadata.get("title") or (NUMBERING.sub("", plain_text(heading[1])) if heading else "")
+    return title[:LONGEST_CONTEXT]

@@ -1,0 +1,112 @@
+"""What a request may see. One scope filters every query, side paths included."""
+
+import operator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Annotated, Any, Literal, Self
+
+from django.db.models import Exists, OuterRef, Q
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from banks.fields import Input, Tags
+from banks.models import Bank
+from memory.models import Evidence, Memory
+from memory.models.memories import MemoryQuerySet
+
+Match = Literal["any", "all", "any_strict", "all_strict", "exact"]
+
+
+def tags_pass(tags: list[str], match: Match, column: str = "tags") -> Q:
+    if match == "exact":
+        return Q(**{column: sorted(tags)})
+    if not tags:
+        return Q(**{f"{column}__isnull": False})  # true, and unlike Q() it can be negated
+    wanted = Q(**{f"{column}__{'overlap' if match.startswith('any') else 'contains'}": tags})
+    return wanted if match.endswith("strict") else wanted | Q(**{column: []})
+
+
+class TagLeaf(Input):
+    tags: Tags
+    match: Match = "any_strict"
+    resolve: Literal["exact"] = "exact"
+
+    def condition(self, column: str) -> Q:
+        return tags_pass(self.tags, self.match, column)
+
+
+class TagAnd(Input):
+    groups: list["TagGroup"] = Field(alias="and", min_length=1)
+
+    def condition(self, column: str) -> Q:
+        return Q(*(group.condition(column) for group in self.groups))
+
+
+class TagOr(Input):
+    groups: list["TagGroup"] = Field(alias="or", min_length=1)
+
+    def condition(self, column: str) -> Q:
+        return reduce(operator.or_, (group.condition(column) for group in self.groups))
+
+
+class TagNot(Input):
+    group: "TagGroup" = Field(alias="not")
+
+    def condition(self, column: str) -> Q:
+        return ~self.group.condition(column)
+
+
+def _kind_of_group(group: Any) -> str:
+    if isinstance(group, dict):
+        return next((key for key in ("and", "or", "not") if group.get(key) is not None), "tags")
+    return {TagAnd: "and", TagOr: "or", TagNot: "not"}.get(type(group), "tags")
+
+
+TagGroup = Annotated[
+    Annotated[TagLeaf, Tag("tags")]
+    | Annotated[TagAnd, Tag("and")]
+    | Annotated[TagOr, Tag("or")]
+    | Annotated[TagNot, Tag("not")],
+    Discriminator(_kind_of_group),
+]
+
+
+class TagFilter(Input):
+    tags: Tags = []
+    tags_match: Match = "any"
+    tag_groups: list[TagGroup] = []
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if self.tags and self.tag_groups:
+            raise ValueError("give tags or tag_groups, not both")
+        return self
+
+    def groups(self) -> list[TagGroup]:
+        if self.tag_groups or not (self.tags or self.tags_match == "exact"):
+            return self.tag_groups
+        return [TagLeaf(tags=self.tags, match=self.tags_match)]
+
+
+@dataclass(frozen=True)
+class Scope:
+    bank: Bank
+    groups: list[TagGroup] = field(default_factory=list)  # all must hold
+    types: tuple[str, ...] = ()  # none means every type
+
+    def tags(self, column: str = "tags") -> Q:
+        return Q(*(group.condition(column) for group in self.groups))
+
+    def visible(self) -> MemoryQuerySet:
+        """The memories that the request may see, of any type and in any state."""
+        memories = Memory.objects.filter(self.tags(), bank=self.bank)
+        if not self.groups:
+            return memories
+        # A profile or an opinion is as private as all that it rests on.
+        hidden = Evidence.objects.filter(~self.tags("fact__tags"), belief=OuterRef("pk"))
+        is_plain = Q(profile_of=None) & ~Q(type=Memory.Type.OPINION)
+        return memories.filter(is_plain | ~Exists(hidden))
+
+    def memories(self) -> MemoryQuerySet:
+        """The memories that a search may find."""
+        memories = self.visible().valid()
+        return memories.filter(type__in=self.types) if self.types else memories

@@ -1,0 +1,90 @@
+"""A segment is one piece of a text's structure: a paragraph, a list item, a table row, a turn."""
+
+import html
+import json
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["heading", "prose", "item", "row", "code"]
+
+JSON_ESCAPE = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[0-9a-f]{4}|\\[\"\\/bfnrt]", re.IGNORECASE)
+MARKUP = re.compile(
+    r"""(?P<code>`[^`\n]+`)
+      | \\(?P<escaped>[!-/:-@\[-`{-~])
+      | (?P<entity>&\#?\w{2,8};)
+      | (?P<space>\s*\n[\s>]*|\s+|<br\s?/?>)
+      | !?\[(?=[^\[\]]{0,300}\]\([^()]{0,500}(?:\([^()]{0,200}\)[^()]{0,200})?\))
+      | \]\([^()]{0,500}(?:\([^()]{0,200}\)[^()]{0,200})?\)
+      | (?<![\w*])\*\*(?=[^\s*]) | (?<=[^\s*])\*\*(?![\w*])
+      | (?<![\w*])\*(?=\w[^*\n]{0,80}\*(?!\w)) | (?<=\w)\*(?=[\s.,;:!?]|$)
+      | \ufeff""",
+    re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class Segment:
+    kind: Kind
+    start: int  # in the part's text
+    source: str
+    headings: tuple[str, ...] = ()
+    lead: str = ""  # what introduces its list, table or code
+    group: int = -1  # the same for the items of one list, or the rows of one table
+    header: tuple[str, ...] = ()
+    speaker: str = ""
+    listener: str = ""  # known when only two speak
+    follows: str = ""  # the end of the turn before
+    is_json: bool = False  # its source is the inside of a JSON string
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.source)
+
+    def plain(self) -> "Plain":
+        """Its words, without markup."""
+        plain = Plain(self.source, list(range(self.start, self.end + 1)))
+        if self.is_json:
+            plain = plain.rewrite(JSON_ESCAPE)
+        return plain if self.kind == "code" else plain.rewrite(MARKUP)
+
+
+@dataclass(frozen=True)
+class Plain:
+    """Text that remembers where each of its characters, and its end, stood in the source."""
+
+    text: str
+    offsets: list[int]
+
+    def rewrite(self, pattern: re.Pattern[str]) -> "Plain":
+        pieces, offsets, done = [], [], 0
+        for match in pattern.finditer(self.text):
+            if match.lastgroup == "code":
+                continue
+            new = _unescape(match[0]) if pattern is JSON_ESCAPE else _unmark(match)
+            pieces += [self.text[done : match.start()], new]
+            offsets += self.offsets[done : match.start()] + [self.offsets[match.start()]] * len(new)
+            done = match.end()
+        return Plain("".join(pieces) + self.text[done:], offsets + self.offsets[done:])
+
+    def span(self, start: int, end: int) -> tuple[int, int]:
+        return self.offsets[start], self.offsets[end]
+
+
+def plain_text(markdown: str) -> str:
+    return Segment("prose", 0, markdown).plain().text.strip()
+
+
+def cells_of(row: str) -> list[str]:
+    inner = re.sub(r"^\s*\||(?<!\\)\|\s*$", "", row)
+    return [plain_text(cell) for cell in re.split(r"(?<!\\)\|", inner)]
+
+
+def _unescape(escape: str) -> str:
+    return re.sub("[\0\ud800-\udfff]", "\ufffd", json.loads(f'"{escape}"'))
+
+
+def _unmark(match: re.Match[str]) -> str:
+    if match["entity"]:
+        return html.unescape(match[0])
+    return " " if match["space"] else match["escaped"] or ""
