@@ -47,7 +47,9 @@ def ensure_bank(public_id: str) -> Bank:
     if len(public_id) > limits.NAME_LENGTH:
         raise Refusal(f"A bank's id may be at most {limits.NAME_LENGTH} characters long.")
     if not public_id.strip(". ") or "/" in public_id or not public_id.isprintable():
-        raise Refusal("A bank's id is part of its address: it cannot be blank, or hold a slash or a line break.")
+        raise Refusal(
+            "A bank's id is part of its address: it cannot be blank, or hold a slash or a line break."
+        )
     with transaction.atomic():
         bank, created = Bank.objects.get_or_create(public_id=public_id, defaults={"name": public_id})
         if created:
@@ -57,7 +59,7 @@ def ensure_bank(public_id: str) -> Bank:
 
 def update_bank(bank: Bank, changes: BankChanges) -> Bank:
     given = changes.given()
-    values = {key: given[key] for key in ("name", "mission", "background") if key in given}
+    values: dict[str, object] = {key: given[key] for key in ("name", "mission", "background") if key in given}
     if "reflect_mission" in given:
         values["mission"] = given["reflect_mission"]
     if changes.disposition:

@@ -55,7 +55,7 @@ def enqueue(bank: Bank, kind: str, payload: dict[str, Any] | None = None, **fiel
 
 def wake_worker() -> None:
     try:
-        with current_app.pool.acquire(block=True) as broker:
+        with current_app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
             current_app.send_task("banks.work", connection=broker, retry=False, ignore_result=True)
     except OperationalError:
@@ -64,7 +64,9 @@ def wake_worker() -> None:
 
 def report(operation: Operation, **fields: Any) -> None:
     """Record progress (`done`, `total`, `result`), and stop the handler if it has lost the operation."""
-    ours = Operation.objects.filter(pk=operation.pk, lease=operation.lease, status=Operation.Status.PROCESSING)
+    ours = Operation.objects.filter(
+        pk=operation.pk, lease=operation.lease, status=Operation.Status.PROCESSING
+    )
     if not ours.update(updated_at=timezone.now(), **fields):
         raise Abandoned
     for name, value in fields.items():

@@ -83,7 +83,9 @@ def _claim_next() -> Operation | None:
     )
     for bank in banks.order_by(F("served_at").asc(nulls_first=True))[:BANKS_TRIED]:
         with suppress(IntegrityError), transaction.atomic():  # another worker entered the lane
-            operation = _due().filter(bank=bank).order_by("due_at").select_for_update(skip_locked=True).first()
+            operation = (
+                _due().filter(bank=bank).order_by("due_at").select_for_update(skip_locked=True).first()
+            )
             if operation:
                 Operation.objects.filter(pk=operation.pk).update(updated_at=timezone.now(), **claimed())
                 return Operation.objects.select_related("bank").get(pk=operation.pk)

@@ -16,6 +16,12 @@ API = [
     "knowledge.api.pages",
 ]
 CONSOLE = [
+    "hindsight_web.console",
+    "banks.console.activity",
+    "memory.console.documents",
+    "memory.console.recall",
+    "knowledge.console.wiki",
+    "knowledge.console.nodes",
 ]
 
 urlpatterns = [

@@ -16,7 +16,9 @@ from memory.signals import memories_changed
 def follow_memories(bank: Bank, erased: Sequence[int], **_: Any) -> None:
     if erased:
         _redact(erased)
-    for model in MentalModel.objects.filter(bank=bank, trigger__refresh_after_consolidation=True, page__trashed_at=None):
+    for model in MentalModel.objects.filter(
+        bank=bank, trigger__refresh_after_consolidation=True, page__trashed_at=None
+    ):
         model.bank = bank
         if model.seen is None or changes_since(model).exists():
             queue_refresh(model)

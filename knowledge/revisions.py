@@ -39,7 +39,9 @@ def body_of(blocks: list[Block]) -> str:
 def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str = "") -> Revision:
     """Call with the bank's write lock held."""
     number = (model.revisions.aggregate(last=Max("number"))["last"] or 0) + 1
-    revision = Revision.objects.create(bank=model.bank, model=model, number=number, cause=cause, author=author)
+    revision = Revision.objects.create(
+        bank=model.bank, model=model, number=number, cause=cause, author=author
+    )
     rows = Block.objects.bulk_create(
         Block(
             bank=model.bank,

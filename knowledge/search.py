@@ -28,7 +28,10 @@ class Hit:
 
 
 def search_pages(scope: Scope, text: str, limit: int) -> list[Hit]:
-    pages = {page.content.revision_id or -page.pk: page for page in nodes_of(scope.bank).filter(model__in=visible_models(scope))}
+    pages = {
+        page.content.revision_id or -page.pk: page
+        for page in nodes_of(scope.bank).filter(model__in=visible_models(scope))
+    }
     nearness = Min(index.distance(embed_query(text), "citations__fact__embedding"))
     rows = Block.objects.filter(revision__in=pages).annotate(distance=nearness)
     blocks = defaultdict(list)
@@ -42,13 +45,19 @@ def search_pages(scope: Scope, text: str, limit: int) -> list[Hit]:
 
     hits = []
     for key, page in pages.items():
-        scored = [(share(terms) + cosine * (cosine >= NEAR), markdown) for markdown, terms, cosine in blocks[key]]
+        scored = [
+            (share(terms) + cosine * (cosine >= NEAR), markdown) for markdown, terms, cosine in blocks[key]
+        ]
         best, markdown = max(scored, key=lambda pair: pair[0], default=(0, ""))
         if score := best + NAME_WEIGHT * share(named[key]):
-            hits.append(Hit(page, score / (2 + NAME_WEIGHT), plain_text(markdown).lstrip("#- ")[:SNIPPET_LENGTH]))
+            hits.append(
+                Hit(page, score / (2 + NAME_WEIGHT), plain_text(markdown).lstrip("#- ")[:SNIPPET_LENGTH])
+            )
     return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
 
 def _weights(text: str, pages: list[set[str]]) -> dict[str, float]:
-    rarity = {term: math.log(2 + len(pages) / (1 + sum(term in each for each in pages))) for term in terms_of(text)}
+    rarity = {
+        term: math.log(2 + len(pages) / (1 + sum(term in each for each in pages))) for term in terms_of(text)
+    }
     return {term: value / sum(rarity.values()) for term, value in rarity.items()}

@@ -56,7 +56,9 @@ class Branch:
 
 
 def nodes_of(bank: Bank) -> QuerySet[Node]:
-    return Node.objects.filter(bank=bank, trashed_at=None).select_related("parent", "model__revision", "model__bank")
+    return Node.objects.filter(bank=bank, trashed_at=None).select_related(
+        "parent", "model__revision", "model__bank"
+    )
 
 
 def find_node(bank: Bank, public_id: str) -> Node:
@@ -79,7 +81,9 @@ def read_tree(scope: Scope) -> list[Branch]:
         children[node.parent_id].append(node)
 
     def branches(parent: int | None) -> list[Branch]:
-        found = [Branch(node, branches(node.pk)) for node in sorted(children[parent], key=lambda it: it.is_page)]
+        found = [
+            Branch(node, branches(node.pk)) for node in sorted(children[parent], key=lambda it: it.is_page)
+        ]
         return [each for each in found if each.node.is_page or each.children or not scope.groups]
 
     return branches(None)
@@ -92,7 +96,9 @@ def ancestors(node: Node | None) -> list[Node]:
 
 def create_folder(bank: Bank, wanted: NewFolder) -> Node:
     with writing(bank):
-        return _place(Node(bank=bank, public_id=new_id("kf"), name=wanted.name), _parent(bank, wanted.parent_id))
+        return _place(
+            Node(bank=bank, public_id=new_id("kf"), name=wanted.name), _parent(bank, wanted.parent_id)
+        )
 
 
 def create_page(bank: Bank, wanted: NewPage) -> tuple[Node, Operation]:
@@ -164,7 +170,9 @@ def _place(node: Node, parent: Node | None) -> Node:
     if len(above) + (len(_levels(node)) if node.pk else 1) > limits.NESTING:
         raise Refusal(f"Folders may be nested at most {limits.NESTING} deep.")
     pages = nodes_of(node.bank).filter(parent=parent, model__isnull=False).exclude(pk=node.pk)
-    if node.is_page and node.name.casefold() in (name.casefold() for name in pages.values_list("name", flat=True)):
+    if node.is_page and node.name.casefold() in (
+        name.casefold() for name in pages.values_list("name", flat=True)
+    ):
         raise Conflict(f"This folder already has a page named {node.name!r}.")
     node.parent = parent
     node.save()

@@ -44,9 +44,13 @@ def trigger_of(model: MentalModel) -> Trigger:
 def scope_of(model: MentalModel) -> Scope:
     trigger = trigger_of(model)
     tags = [tag for tag in model.tags if not tag.startswith(TYPE_TAG)]
-    groups = trigger.tag_groups or TagFilter(tags=tags, tags_match=trigger.tags_match or "all_strict").groups()
+    groups = (
+        trigger.tag_groups or TagFilter(tags=tags, tags_match=trigger.tags_match or "all_strict").groups()
+    )
     return Scope(model.bank, groups, tuple(trigger.fact_types or DEFAULT_TYPES))
 
 
 def type_of(model: MentalModel) -> str:
-    return next((tag.removeprefix(TYPE_TAG) for tag in model.tags if tag.startswith(TYPE_TAG)), "knowledge-page")
+    return next(
+        (tag.removeprefix(TYPE_TAG) for tag in model.tags if tag.startswith(TYPE_TAG)), "knowledge-page"
+    )

@@ -23,7 +23,9 @@ class Quote(BaseModel):
 def quote_of(fact: Memory) -> Quote:
     start, end = fact.span
     document = fact.source.part.document
-    return Quote(memory_id=fact.public_id, document_id=document.public_id, start=start, end=end, quote=fact.quote)
+    return Quote(
+        memory_id=fact.public_id, document_id=document.public_id, start=start, end=end, quote=fact.quote
+    )
 
 
 def facts_behind(scope: Scope, memories: Iterable[Memory]) -> dict[int, list[Memory]]:

@@ -37,7 +37,9 @@ def add(memories: Iterable[Memory]) -> None:
     with connection.cursor() as cursor, cursor.copy(f"COPY memory_posting ({columns}) FROM STDIN") as copy:
         for memory in memories:
             for term, frequency in Counter(terms_of(searched_text(memory))).items():
-                copy.write_row((memory.bank_id, memory.pk, term, min(frequency, MOST_REPEATS), memory.term_count))
+                copy.write_row(
+                    (memory.bank_id, memory.pk, term, min(frequency, MOST_REPEATS), memory.term_count)
+                )
 
 
 def remove(memories: Iterable[Memory] | QuerySet[Memory]) -> None:
@@ -53,7 +55,9 @@ def is_small(memories: QuerySet[Memory]) -> bool:
     return not memories.values("pk")[EXACT_SEARCH_LIMIT:].exists()
 
 
-def nearest(memories: QuerySet[Memory], vector: Vectors | list[float], count: int, *, exact: bool) -> dict[int, float]:
+def nearest(
+    memories: QuerySet[Memory], vector: Vectors | list[float], count: int, *, exact: bool
+) -> dict[int, float]:
     """The keys of the memories nearest to a vector, with their cosines, best first."""
     if exact:
         return _by_distance(memories.annotate(distance=distance(vector)), count)

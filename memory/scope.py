@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Annotated, Any, Literal, Self
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import BigIntegerField, Exists, ExpressionWrapper, F, OuterRef, Q
+from django.db.models.lookups import Exact
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from banks.fields import Input, Tags
@@ -58,7 +59,8 @@ class TagNot(Input):
 def _kind_of_group(group: Any) -> str:
     if isinstance(group, dict):
         return next((key for key in ("and", "or", "not") if group.get(key) is not None), "tags")
-    return {TagAnd: "and", TagOr: "or", TagNot: "not"}.get(type(group), "tags")
+    kinds: dict[type, str] = {TagAnd: "and", TagOr: "or", TagNot: "not"}
+    return kinds.get(type(group), "tags")
 
 
 TagGroup = Annotated[
@@ -98,7 +100,24 @@ class Scope:
 
     def visible(self) -> MemoryQuerySet:
         """The memories that the request may see, of any type and in any state."""
-        memories = Memory.objects.filter(self.tags(), bank=self.bank)
+        return self._private(Memory.objects.filter(self.tags(), bank=self.bank))
+
+    def memories(self) -> MemoryQuerySet:
+        """The memories that a search may find."""
+        return self._findable(self.visible())
+
+    def by_key(self) -> MemoryQuerySet:
+        """The same memories, for a query that goes on to name their keys.
+
+        PostgreSQL takes a bank that is newer than its statistics to be empty, and would read all of it for
+        each key. Adding nought hides the bank's index from it.
+        """
+        in_bank = Memory.objects.filter(
+            self.tags(), Exact(ExpressionWrapper(F("bank") + 0, BigIntegerField()), self.bank.pk)
+        )
+        return self._findable(self._private(in_bank))
+
+    def _private(self, memories: MemoryQuerySet) -> MemoryQuerySet:
         if not self.groups:
             return memories
         # A profile or an opinion is as private as all that it rests on.
@@ -106,7 +125,5 @@ class Scope:
         is_plain = Q(profile_of=None) & ~Q(type=Memory.Type.OPINION)
         return memories.filter(is_plain | ~Exists(hidden))
 
-    def memories(self) -> MemoryQuerySet:
-        """The memories that a search may find."""
-        memories = self.visible().valid()
-        return memories.filter(type__in=self.types) if self.types else memories
+    def _findable(self, memories: MemoryQuerySet) -> MemoryQuerySet:
+        return memories.valid().filter(type__in=self.types or Memory.Type.values)

@@ -51,5 +51,7 @@ def stats_of(bank: Bank) -> Stats:
         failed_operations=operations.get(Operation.Status.FAILED, 0),
         operations_by_status=operations,
         pending_consolidation=lifecycle.unconsolidated(bank).count(),
-        **memories.aggregate(last_consolidated_at=Max("consolidated_at"), last_memory_write_at=Max("updated_at")),
+        **memories.aggregate(
+            last_consolidated_at=Max("consolidated_at"), last_memory_write_at=Max("updated_at")
+        ),
     )

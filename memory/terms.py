@@ -12,12 +12,12 @@ LONGEST_TERM = 64
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
 WORD = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|[^\W_{UNSPACED}]+(?:[._/-][^\W_{UNSPACED}]+)*")
 STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being both but by can
-    could d did do does doing done each for from had has have having he her here hers him his how i if in
-    into is it its just ll m me more most my no nor not of on once only or other our ours out over re s
-    she should so some such t than that the their theirs them then there these they this those through to
-    too up us ve very was we were what when where which while who whom whose why will with would you your
-    yours""".split()
+    """a about after again all also am an and any are as at be because been before being both but by
+    can could d did do does doing done each for from had has have having he her here hers him his
+    how i if in into is it its just ll m me more most my no nor not of on once only or other our
+    ours out over re s she should so some such t than that the their theirs them then there these
+    they this those through to too up us ve very was we were what when where which while who whom
+    whose why will with would you your yours""".split()
 )
 _stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()  # a stemmer keeps state between calls
@@ -26,11 +26,13 @@ _stemming = threading.Lock()  # a stemmer keeps state between calls
 def fold(text: str) -> str:
     """One spelling for all letter cases, widths and Latin accents."""
     decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed)).casefold().replace("ı", "i")
+    return (
+        unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed)).casefold().replace("ı", "i")
+    )
 
 
 def terms_of(text: str) -> list[str]:
-    """Stems of words; an identifier both whole and in parts; pairs of characters where no spaces part words."""
+    """Stems; an identifier both whole and in parts; pairs of characters where no spaces part words."""
     terms, words = [], []
     for match in WORD.finditer(fold(text)):
         found = match[0]

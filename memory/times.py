@@ -16,9 +16,20 @@ MONTHS = "january february march april may june july august september october no
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # northern
 NUMBERS = {word: n for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}
-NUMBERS |= {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3, "eleven": 11, "twelve": 12}
+NUMBERS |= {
+    "a": 1,
+    "an": 1,
+    "a couple of": 2,
+    "a couple": 2,
+    "a few": 3,
+    "few": 3,
+    "eleven": 11,
+    "twelve": 12,
+}
 DAYS = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1}
-DAYS |= {"tomorrow": 1} | dict.fromkeys(["today", "tonight", "this morning", "this afternoon", "this evening"], 0)
+DAYS |= {"tomorrow": 1} | dict.fromkeys(
+    ["today", "tonight", "this morning", "this afternoon", "this evening"], 0
+)
 STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
 
 MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
@@ -71,7 +82,9 @@ class Reading:
             before = [period for period in near if period.end < self.today]
             return before[-1] if self.step() < 0 else next(each for each in near if each.start > self.today)
         if "step" in self.words:
-            return min(near, key=lambda period: abs(period.start + (period.end - period.start) / 2 - self.today))
+            return min(
+                near, key=lambda period: abs(period.start + (period.end - period.start) / 2 - self.today)
+            )
         if self.ahead:
             return next(period for period in near if period.end >= self.today)
         return [period for period in near if period.start <= self.today][-1]
@@ -95,7 +108,9 @@ def _around(day: datetime, unit: str) -> Period:
         saturday = monday + timedelta(days=5)
         return _period(saturday, relativedelta(days=2), f"the weekend of {spoken_day(saturday)}")
     if unit == "month":
-        return _period(day.replace(day=1), relativedelta(months=1), f"{calendar.month_name[day.month]} {day.year}")
+        return _period(
+            day.replace(day=1), relativedelta(months=1), f"{calendar.month_name[day.month]} {day.year}"
+        )
     return _period(day.replace(month=1, day=1), relativedelta(years=1), str(day.year))
 
 
@@ -126,12 +141,16 @@ def _numeric_date(reading: Reading) -> Period:
 def _season(reading: Reading) -> Period:
     name = reading.words["season"]
     return reading.yearly(
-        lambda year: _period(reading.today.replace(year, SEASONS[name], 1), relativedelta(months=3), f"{name} {year}")
+        lambda year: _period(
+            reading.today.replace(year, SEASONS[name], 1), relativedelta(months=3), f"{name} {year}"
+        )
     )
 
 
 def _weekday(reading: Reading) -> Period:
-    ahead = ([name[:3] for name in WEEKDAYS].index(reading.words["weekday"][:3]) - reading.today.weekday()) % 7
+    ahead = (
+        [name[:3] for name in WEEKDAYS].index(reading.words["weekday"][:3]) - reading.today.weekday()
+    ) % 7
     if reading.step() > 0 or (reading.ahead and not reading.step()):
         return _around(reading.today + timedelta(days=ahead or 7), "day")
     return _around(reading.today + timedelta(days=ahead - 7 if ahead or reading.step() else 0), "day")

@@ -21,7 +21,9 @@ class Operation(BankRow):
     public_id = models.UUIDField(default=uuid.uuid4)
     kind = models.TextField()
     status = models.TextField(choices=Status, default=Status.PENDING)
-    lane = models.TextField(blank=True, help_text="Operations of one lane fold together and run one at a time.")
+    lane = models.TextField(
+        blank=True, help_text="Operations of one lane fold together and run one at a time."
+    )
     payload = models.JSONField(default=dict, help_text="Ids only, never users' text.")
     fingerprint = models.TextField(blank=True, help_text="Of the request, when the caller chose the id.")
     result = models.JSONField(default=dict)
@@ -30,7 +32,9 @@ class Operation(BankRow):
     total = models.IntegerField(default=0)
     attempts = models.IntegerField(default=0)
     lease = models.UUIDField(null=True)
-    due_at = models.DateTimeField(default=timezone.now, help_text="When it may start, or when its lease ends.")
+    due_at = models.DateTimeField(
+        default=timezone.now, help_text="When it may start, or when its lease ends."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
     updated_at = models.DateTimeField(default=timezone.now)

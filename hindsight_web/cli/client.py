@@ -28,7 +28,7 @@ class BankClient:
             reply = response.json()
         except (httpx.TransportError, httpx.InvalidURL, ValueError) as error:
             raise StartupError(
-                f"no hindsight-web answers at {self.server}. Start one with `hindsight-web up`, or give --url."
+                f"no hindsight-web answers at {self.server}. Start one with `hindsight-web up`."
             ) from error
         if response.is_success:
             return reply

@@ -21,7 +21,9 @@ PAGE_SIZE = 1000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bank", help="the bank's id; it is created if need be")
     parser.add_argument("paths", metavar="path", nargs="+", type=Path, help="a file, or a folder to search")
-    parser.add_argument("--tag", action="append", default=[], dest="tags", help="a tag for every file; repeatable")
+    parser.add_argument(
+        "--tag", action="append", default=[], dest="tags", help="a tag for every file; repeatable"
+    )
     add_server_arguments(parser)
 
 
@@ -37,7 +39,9 @@ def run(options: argparse.Namespace) -> None:
                 with path.open("rb") as file:
                     item = files.item_for(document_id, file) | {"tags": options.tags}
                 if stored.get(document_id) != (_digest(item["content"]), sorted(set(options.tags))):
-                    sent[path] = bank.call("POST", "/memories", {"items": [item], "async": True})["operation_id"]
+                    sent[path] = bank.call("POST", "/memories", {"items": [item], "async": True})[
+                        "operation_id"
+                    ]
             except (Refusal, OSError) as error:
                 failed += 1
                 console.print(f"{path}: {error}")
@@ -60,7 +64,9 @@ def _documents(paths: list[Path]) -> dict[str, Path]:
         for path in sorted(_files_in(root)) if root.is_dir() else [root]:
             document_id = path.relative_to(root.parent).as_posix()
             if found.setdefault(document_id, path) != path:
-                raise Refusal(f"{found[document_id]} and {path} would be one document. Give a folder that holds both.")
+                raise Refusal(
+                    f"{found[document_id]} and {path} would be one document. Give a folder that holds both."
+                )
     if not found:
         raise Refusal(f"Found no file to retain. These kinds are read: {', '.join(files.SUFFIXES)}.")
     return found
@@ -89,6 +95,9 @@ def _digest(text: str) -> str:
 
 def _wait(bank: BankClient, operation_id: str) -> str:
     """Returns what went wrong, if anything did."""
-    while (operation := bank.call("GET", f"/operations/{operation_id}"))["status"] in ("pending", "processing"):
+    while (operation := bank.call("GET", f"/operations/{operation_id}"))["status"] in (
+        "pending",
+        "processing",
+    ):
         time.sleep(0.2)
     return "" if operation["status"] == "completed" else operation["error_message"] or operation["status"]

@@ -17,7 +17,16 @@ from hindsight_web.embedded import StartupError, downloads, services
 from hindsight_web.embedded.children import Child
 
 # Celery warns root about pickle, which we do not accept.
-CELERY = [sys.executable, "-W", "ignore:You're running the worker", "-m", "celery", "--quiet", "--app", "hindsight_web.celery"]
+CELERY = [
+    sys.executable,
+    "-W",
+    "ignore:You're running the worker",
+    "-m",
+    "celery",
+    "--quiet",
+    "--app",
+    "hindsight_web.celery",
+]
 # At low priority, so that background work does not slow recall.
 WORKER = ["nice", "-n", "15", *CELERY, "worker", f"--concurrency={environment.WORKERS}"]
 WORKER += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
@@ -42,7 +51,9 @@ def run(options: argparse.Namespace) -> None:
         children += [stack.enter_context(child) for child in ours]
         web.wait_until(_is_ready)
         print(f"hindsight-web is ready: open {environment.address()}  (Ctrl-C stops it)", flush=True)
-        print(f"Data: {'in your PostgreSQL' if environment.DATABASE_URL else environment.DATA_DIR}", flush=True)
+        print(
+            f"Data: {'in your PostgreSQL' if environment.DATABASE_URL else environment.DATA_DIR}", flush=True
+        )
         _keep_alive(children)
 
 

@@ -28,14 +28,14 @@ class Child:
         self.stop()
 
     def start(self) -> None:
-        # In a session of its own, Ctrl-C reaches only us, and we stop the children in order.
+        # In a group of its own, Ctrl-C reaches only us, and we stop the children in order.
         self.process = subprocess.Popen(
-            self.command, stdin=subprocess.DEVNULL, start_new_session=True, **self.options
+            self.command, stdin=subprocess.DEVNULL, process_group=0, **self.options
         )
         # The guard waits on a pipe that the kernel closes when we die, however we die.
         stop = f"kill -{self.stop_with.name.removeprefix('SIG')} {self.process.pid}"
         self.guard = subprocess.Popen(
-            ["/bin/sh", "-c", f"read _; {stop} 2>/dev/null"], stdin=subprocess.PIPE, start_new_session=True
+            ["/bin/sh", "-c", f"read _; {stop} 2>/dev/null"], stdin=subprocess.PIPE, process_group=0
         )
 
     def stop(self) -> None:

@@ -134,7 +134,9 @@ class Tree(BankView):
 class Folders(BankView):
     @extend_schema(request=tree.NewFolder, responses={201: NodeReply})
     def post(self, request: Request) -> Response:
-        return Response(describe_node(tree.create_folder(self.bank, body(request, tree.NewFolder))), status=201)
+        return Response(
+            describe_node(tree.create_folder(self.bank, body(request, tree.NewFolder))), status=201
+        )
 
 
 class Pages(BankView):

@@ -23,7 +23,9 @@ class MentalModel(BankRow):
     trigger = models.JSONField(default=dict, help_text="See knowledge.triggers.")
     needs_approval = models.BooleanField(default=False)
     revision = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
-    seen = models.BigIntegerField(null=True, help_text="The bank's clock when it was last read; none to rebuild.")
+    seen = models.BigIntegerField(
+        null=True, help_text="The bank's clock when it was last read; none to rebuild."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     refreshed_at = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)

@@ -43,7 +43,9 @@ def refresh(operation: Operation) -> bool:
         if is_changed:
             publish(model, blocks, operation.payload.get("cause", "new knowledge"))
         stored.update(seen=seen, refreshed_at=timezone.now(), failed_at=None)
-        operations.report(operation, result={"outcome": "content_written" if is_changed else "content_unchanged"})
+        operations.report(
+            operation, result={"outcome": "content_written" if is_changed else "content_unchanged"}
+        )
     return False
 
 
@@ -54,7 +56,7 @@ def _rewrite(model: MentalModel, current: list[NewBlock]) -> list[NewBlock]:
     drafts = engines.write(model.bank, Brief(model.question, statements, model.max_tokens))
     unchanged = {block.text: block for block in current}
     return [
-        replace(unchanged.pop(draft.text, None) or NewBlock(draft.text), cites=_citations(draft)) for draft in drafts
+        replace(unchanged.pop(draft.text, NewBlock(draft.text)), cites=_citations(draft)) for draft in drafts
     ]
 
 
@@ -67,7 +69,15 @@ def _citations(draft: DraftBlock) -> list[tuple[int, int | None]]:
 
 
 def _settings(model: MentalModel) -> tuple:
-    return model.pk, model.question, model.tags, model.trigger, model.max_tokens, model.revision_id, model.seen
+    return (
+        model.pk,
+        model.question,
+        model.tags,
+        model.trigger,
+        model.max_tokens,
+        model.revision_id,
+        model.seen,
+    )
 
 
 def _evidence_stands(blocks: list[NewBlock]) -> bool:

@@ -1,5 +1,6 @@
 """Find the statements that bear on a question, and say how much."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ from django.db.models import Q, QuerySet
 from memory import index
 from memory.citing import facts_behind
 from memory.engines.contract import BEARS_ON, Statement
-from memory.inference import embed_query, parse, rerank
+from memory.inference import embed_query, rerank
 from memory.inference.networks import Vectors
 from memory.layout import Layout
 from memory.models import Evidence, Fact, Memory
@@ -30,24 +31,32 @@ SHORT_DOCUMENT = 8  # chunks
 CHANGES_WEIGHED = 30
 EVERYTHING = 10**6  # tokens
 
+# The words that ask about a topic without being it. spaCy's tags are no help: it misreads questions.
+ASKING = re.compile(
+    r"\b(?:we|you|i|they) \w+|\b\w{3,}ed\b(?= *(?:[?,.]|$))|\b(?:uses?|works?|know[ns]?|get|need|happens?)\b",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Question:
     text: str
     vector: Vectors
-    topic: dict[str, float]  # the terms of its nouns, with weights that add up to one
+    topic: dict[str, float]  # the terms of what it is about, with weights that add up to one
 
     @classmethod
     def read(cls, text: str, rarity: dict[str, float]) -> "Question":
-        [doc] = parse([text[:2000]])
-        nouns = terms_of(" ".join(token.text for token in doc if token.pos_ in ("NOUN", "PROPN", "NUM", "X")))
-        weights = {term: rarity.get(term, 1) for term in nouns or terms_of(doc.text)}
-        return cls(text, embed_query(text), {term: it / sum(weights.values()) for term, it in weights.items()})
+        weights = {term: rarity.get(term, 1) for term in terms_of(ASKING.sub("", text)) or terms_of(text)}
+        return cls(
+            text, embed_query(text), {term: it / sum(weights.values()) for term, it in weights.items()}
+        )
 
     def resemblance(self, memory: Memory) -> float:
-        title = " ".join(Layout.of(memory).headings[:1])
         cosine = float(self.vector @ memory.embedding)
-        return cosine + TOPIC_IN_TEXT * self._covered(memory.text) + TOPIC_IN_TITLE * self._covered(title)
+        return cosine + TOPIC_IN_TEXT * self._covered(memory.text) + TOPIC_IN_TITLE * self.in_title(memory)
+
+    def in_title(self, memory: Memory) -> float:
+        return self._covered(" ".join(Layout.of(memory).headings[:1]))
 
     def relevance(self, memories: list[Memory]) -> list[float]:
         logits = rerank(self.text, [index.searched_text(each) for each in memories])
@@ -61,16 +70,21 @@ class Question:
 
 
 def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
-    """Most relevant first. The statements around them come too, so that a list or a table can be given whole."""
+    """Most relevant first. Those around them come too, so that a list or a table can be given whole."""
     found = recall(scope, RecallRequest(query=text, budget="high", max_tokens=EVERYTHING), rerank=False)
     question = Question.read(text, found.query.weights)
     pool = _load(scope, Q(pk__in=cited | {each.key for each in found.results}))
-    best = _spread(sorted(pool, key=lambda memory: (memory.pk not in cited, -question.resemblance(memory))), pool)
+    best = _spread(
+        sorted(pool, key=lambda memory: (memory.pk not in cited, -question.resemblance(memory))), pool
+    )
     scores = dict(zip(best, question.relevance(best), strict=True))
     around = _around(scope, [pool[memory][0] for memory in best if scores[memory] >= BEARS_ON])
     pool |= around
     scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
-    statements = [Statement(each, pool[each], it + ALREADY_CITED * (each.pk in cited)) for each, it in scores.items()]
+    statements = [
+        Statement(each, pool[each], score + ALREADY_CITED * (each.pk in cited), question.in_title(each) > 0)
+        for each, score in scores.items()
+    ]
     return sorted(statements, key=lambda each: (-each.relevance, each.memory.pk))
 
 
@@ -84,7 +98,7 @@ def any_bears_on(text: str, memories: QuerySet[Memory]) -> bool:
 
 def _load(scope: Scope, wanted: Q) -> dict[Memory, list[Memory]]:
     """Memories with their facts. One whose facts the scope hides could not be cited, and is left out."""
-    memories = list(scope.memories().filter(wanted, profile_of=None).select_related("chunk__part__document"))
+    memories = list(scope.by_key().filter(wanted, profile_of=None).select_related("chunk__part__document"))
     behind = facts_behind(scope, memories)
     return {memory: behind[memory.pk] for memory in memories if behind[memory.pk]}
 
@@ -110,4 +124,6 @@ def _around(scope: Scope, facts: list[Memory]) -> dict[Memory, list[Memory]]:
     order = {fact.source.part_id: rank for rank, fact in reversed(list(enumerate(structured)))}
     rows = sorted(beside.values_list("chunk__part", "pk"), key=lambda row: order[row[0]])
     keys = [key for _, key in rows[:SURROUNDINGS]]
-    return _load(scope, Q(pk__in=[*keys, *Evidence.objects.filter(fact__in=keys).values_list("belief", flat=True)]))
+    return _load(
+        scope, Q(pk__in=[*keys, *Evidence.objects.filter(fact__in=keys).values_list("belief", flat=True)])
+    )

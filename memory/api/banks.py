@@ -39,8 +39,12 @@ class Banks(APIView):
         wanted = query(request, BankFilter)
         rows = Bank.objects.filter(Q(public_id__icontains=wanted.q) | Q(name__icontains=wanted.q))
         banks = list(wanted.of(rows.select_related("clock").order_by("-updated_at", "pk")))
-        facts = dict(Fact.objects.valid().filter(bank__in=banks).values_list("bank").annotate(count=Count("*")))
-        documents = dict(Document.objects.filter(bank__in=banks).values_list("bank").annotate(Max("updated_at")))
+        facts = dict(
+            Fact.objects.valid().filter(bank__in=banks).values_list("bank").annotate(count=Count("*"))
+        )
+        documents = dict(
+            Document.objects.filter(bank__in=banks).values_list("bank").annotate(Max("updated_at"))
+        )
         summaries = [
             BankSummary(
                 **dict(profile(bank)),

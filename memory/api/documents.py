@@ -78,13 +78,17 @@ class Documents(BankView):
         passing = current.filter(Scope(self.bank, wanted.groups()).tags(), document=OuterRef("pk"))
         rows = Document.objects.filter(Exists(passing), wanted.between(wanted.time_field), bank=self.bank)
         if wanted.q:
-            says_it = Chunk.objects.filter(part__document=OuterRef("pk"), part__is_retired=False, text__icontains=wanted.q)
+            says_it = Chunk.objects.filter(
+                part__document=OuterRef("pk"), part__is_retired=False, text__icontains=wanted.q
+            )
             rows = rows.filter(Q(public_id__icontains=wanted.q) | Exists(says_it))
         with_parts = rows.prefetch_related(Prefetch("parts", current.order_by("start")))
         documents = list(wanted.of(with_parts.order_by("-updated_at", "-pk")))
         facts = Fact.objects.valid().filter(chunk__part__document__in=documents)
         counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
-        items = [_row(self.bank_id, each, list(each.parts.all()), counts.get(each.pk, 0)) for each in documents]
+        items = [
+            _row(self.bank_id, each, list(each.parts.all()), counts.get(each.pk, 0)) for each in documents
+        ]
         return Response(DocumentList(items=items, **wanted.counts(rows)))
 
 

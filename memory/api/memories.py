@@ -25,7 +25,9 @@ class MemoryFilter(ListFilter):
     consolidation_state: Literal["pending", "done", "failed"] | None = None
     document_id: str | None = None
     entity_id: UUID | None = None
-    time_field: Literal["created_at", "updated_at", "mentioned_at", "occurred_start", "occurred_end"] = "created_at"
+    time_field: Literal["created_at", "updated_at", "mentioned_at", "occurred_start", "occurred_end"] = (
+        "created_at"
+    )
 
     def apply(self, memories: QuerySet[Memory]) -> QuerySet[Memory]:
         equal = {
@@ -34,7 +36,9 @@ class MemoryFilter(ListFilter):
             "chunk__part__document__public_id": self.document_id,
             "mentions__entity__public_id": self.entity_id,
         }
-        memories = memories.filter(self.between(self.time_field), **{key: it for key, it in equal.items() if it})
+        memories = memories.filter(
+            self.between(self.time_field), **{key: it for key, it in equal.items() if it}
+        )
         if self.q:
             memories = memories.filter(Q(text__icontains=self.q) | Q(chunk__part__context__icontains=self.q))
         if self.consolidation_state == "failed":  # a fact that could not be consolidated goes on waiting
@@ -137,7 +141,9 @@ class MemoryDetail(BankView):
 class MemoryHistory(BankView):
     @extend_schema(responses=Change)
     def get(self, request: Request, memory_id: str) -> Response:
-        entries = find_memory(self.bank, memory_id).history.prefetch_related("added__chunk__part").order_by("-pk")
+        entries = (
+            find_memory(self.bank, memory_id).history.prefetch_related("added__chunk__part").order_by("-pk")
+        )
         return Response(
             [
                 Change(
@@ -149,7 +155,12 @@ class MemoryHistory(BankView):
                     changed_at=entry.created_at,
                     new_source_memory_ids=[fact.public_id for fact in entry.added.all()],
                     source_facts=[
-                        HistoryFact(id=fact.public_id, text=fact.text, type=fact.type, context=fact.source.part.context)
+                        HistoryFact(
+                            id=fact.public_id,
+                            text=fact.text,
+                            type=fact.type,
+                            context=fact.source.part.context,
+                        )
                         for fact in entry.added.all()
                     ],
                 )

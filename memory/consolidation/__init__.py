@@ -23,7 +23,9 @@ def consolidate(operation: Operation) -> bool:
     operations.report(operation, total=operation.done + waiting.count())
     deadline = time.monotonic() + TURN_SECONDS
     has_more = False
-    while not has_more and (facts := list(waiting.select_related("chunk__part").order_by("pk")[:FACTS_AT_ONCE])):
+    while not has_more and (
+        facts := list(waiting.select_related("chunk__part").order_by("pk")[:FACTS_AT_ONCE])
+    ):
         _consolidate_batch(bank, facts)
         operations.report(operation, done=operation.done + len(facts))
         has_more = time.monotonic() > deadline

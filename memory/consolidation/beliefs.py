@@ -11,7 +11,16 @@ from memory.engines.contract import Verdict
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention, Observation
 
 # What an observation takes from the fact whose words it uses.
-WORDING = ("text", "layout", "cue", "embedding", "token_count", "term_count", "occurred_start", "occurred_end")
+WORDING = (
+    "text",
+    "layout",
+    "cue",
+    "embedding",
+    "token_count",
+    "term_count",
+    "occurred_start",
+    "occurred_end",
+)
 
 
 def apply(bank: Bank, tags: list[str], verdicts: list[Verdict], change: int) -> None:
@@ -28,15 +37,21 @@ def apply(bank: Bank, tags: list[str], verdicts: list[Verdict], change: int) -> 
             if verdict.rewords and verdict.joins.text == previous and not belief.is_pinned:
                 _reword(belief, verdict.fact)
             _recount(belief, change)
-            _record([(belief, verdict.fact)], "reinforced" if belief.text == previous else "refined", previous)
+            _record(
+                [(belief, verdict.fact)], "reinforced" if belief.text == previous else "refined", previous
+            )
 
 
 def withdraw_misplaced_evidence(facts: list[Memory]) -> set[int]:
-    """Take retagged facts out of the scopes that they have left. Returns every observation that they backed."""
+    """Take retagged facts out of the scopes they have left. Returns every observation that they backed."""
     scopes = {fact.pk: scopes_of(fact) for fact in facts}
-    backing = Evidence.objects.filter(fact__in=facts, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None)
+    backing = Evidence.objects.filter(
+        fact__in=facts, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None
+    )
     rows = list(backing.values_list("pk", "fact", "belief", "belief__tags"))
-    Evidence.objects.filter(pk__in=[key for key, fact, _, tags in rows if tuple(tags) not in scopes[fact]]).delete()
+    Evidence.objects.filter(
+        pk__in=[key for key, fact, _, tags in rows if tuple(tags) not in scopes[fact]]
+    ).delete()
     return {belief for _, _, belief, _ in rows}
 
 
@@ -54,7 +69,9 @@ def settle(keys: Iterable[int], change: int) -> None:
         index.add([belief] if facts else [])
         _recount(belief, change)
         if was_valid != bool(facts) or belief.text != previous:
-            _record([(belief, None)], "restored" if facts and not was_valid else "evidence withdrawn", previous)
+            _record(
+                [(belief, None)], "restored" if facts and not was_valid else "evidence withdrawn", previous
+            )
 
 
 def _found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list[Memory]:
@@ -88,7 +105,11 @@ def _reword(belief: Memory, fact: Memory) -> None:
 
 
 def _live_facts(belief: Memory) -> list[Memory]:
-    return list(Memory.objects.valid().filter(backs__belief=belief, backs__supports=True).select_related("chunk__part"))
+    return list(
+        Memory.objects.valid()
+        .filter(backs__belief=belief, backs__supports=True)
+        .select_related("chunk__part")
+    )
 
 
 def _recount(belief: Memory, change: int) -> None:
@@ -105,7 +126,9 @@ def _recount(belief: Memory, change: int) -> None:
 def _copy_mentions(pairs: list[tuple[Memory, Memory]]) -> None:
     beliefs = {fact.pk: belief for belief, fact in pairs}
     Mention.objects.bulk_create(
-        Mention(bank_id=each.bank_id, entity_id=each.entity_id, memory=beliefs[each.memory_id], name=each.name)
+        Mention(
+            bank_id=each.bank_id, entity_id=each.entity_id, memory=beliefs[each.memory_id], name=each.name
+        )
         for each in Mention.objects.filter(memory__in=beliefs)
     )
 
@@ -113,7 +136,9 @@ def _copy_mentions(pairs: list[tuple[Memory, Memory]]) -> None:
 def _record(pairs: Iterable[tuple[Memory, Memory | None]], cause: str, previous: str) -> None:
     pairs = list(pairs)
     entries = HistoryEntry.objects.bulk_create(
-        HistoryEntry(bank_id=belief.bank_id, belief=belief, cause=cause, previous_text=previous, text=belief.text)
+        HistoryEntry(
+            bank_id=belief.bank_id, belief=belief, cause=cause, previous_text=previous, text=belief.text
+        )
         for belief, _ in pairs
     )
     AddedEvidence.objects.bulk_create(

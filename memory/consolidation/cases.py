@@ -35,7 +35,9 @@ def scopes_of(fact: Memory) -> set[Tags]:
 def gather(bank: Bank, facts: list[Memory]) -> dict[Tags, list[Case]]:
     if not bank.config.enable_observations:
         return {}
-    backed = Evidence.objects.filter(fact__in=facts, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None)
+    backed = Evidence.objects.filter(
+        fact__in=facts, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None
+    )
     placed = {(fact, tuple(tags)) for fact, tags in backed.values_list("fact", "belief__tags")}
     by_scope = defaultdict(list)
     for fact in facts:
@@ -69,7 +71,9 @@ def semantic_links(bank: Bank, facts: list[Memory]) -> list[Link]:
         Link(bank=bank, kind=Link.Kind.SEMANTIC, source=fact, target_id=key, weight=cosine)
         for fact in facts
         if fact.state == Memory.State.VALID
-        for key, cosine in index.nearest(others.exclude(chunk=fact.chunk), fact.embedding, LINKS, exact=exact).items()
+        for key, cosine in index.nearest(
+            others.exclude(chunk=fact.chunk), fact.embedding, LINKS, exact=exact
+        ).items()
         if cosine >= LINKED
     ]
 

@@ -71,6 +71,7 @@ class Statement:
     memory: Memory
     facts: list[Memory]
     relevance: float
+    is_titled_for_it: bool = False  # its source's title names the question's topic
 
 
 @dataclass(frozen=True)

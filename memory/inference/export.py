@@ -31,7 +31,9 @@ def export(kind: str, name: str, folder: Path) -> None:
     is_embedder = kind == "embedder"
     load = SentenceTransformer if is_embedder else CrossEncoder
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
-    sample = model.tokenizer(["A sample.", "A longer sample, with padding."], padding=True, return_tensors="pt")
+    sample = model.tokenizer(
+        ["A sample.", "A longer sample, with padding."], padding=True, return_tensors="pt"
+    )
     inputs = list(sample)
     folder.mkdir(parents=True, exist_ok=True)
     exact = folder / "float.onnx"
@@ -45,7 +47,9 @@ def export(kind: str, name: str, folder: Path) -> None:
         dynamo=False,
     )
     # Seven-bit weights do not saturate on processors that lack VNNI.
-    quantize_dynamic(exact, folder / "model.onnx", weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
+    quantize_dynamic(
+        exact, folder / "model.onnx", weight_type=QuantType.QInt8, per_channel=True, reduce_range=True
+    )
     exact.unlink()
     tokenizer = model.tokenizer.backend_tokenizer
     tokenizer.no_padding()

@@ -28,15 +28,19 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = THREADS
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # the database needs the core
+        options.add_session_config_entry(
+            "session.intra_op.allow_spinning", "0"
+        )  # the database needs the core
         self.session = onnxruntime.InferenceSession(model.folder / "model.onnx", options)
         self.inputs = [each.name for each in self.session.get_inputs()]
         self.tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
         self.about = json.loads((model.folder / "about.json").read_text())
 
-    def run(self, rows: Sequence[tuple[str, ...]]) -> Vectors:
+    def run(self, rows: Sequence[tuple[str, str | None]]) -> Vectors:
         """One row of output for each text or pair of texts, in the order given."""
-        encoded = [self.tokenizer.encode(*(text[:LONGEST_TEXT] for text in row)) for row in rows]
+        encoded = [
+            self.tokenizer.encode(one[:LONGEST_TEXT], other and other[:LONGEST_TEXT]) for one, other in rows
+        ]
         waiting = sorted(range(len(rows)), key=lambda index: -len(encoded[index]))
         outputs: dict[int, Vectors] = {}
         while len(outputs) < len(rows):
@@ -67,7 +71,7 @@ def embed(texts: Sequence[str], role: str = "document") -> Vectors:
     """Vectors of length one, so that a dot product is a cosine."""
     network = _network(catalogue.embedder())
     prompt = network.about["prompts"].get(role) or ""
-    vectors = network.run([(prompt + text,) for text in texts])
+    vectors = network.run([(prompt + text, None) for text in texts])
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-9)
 
 

@@ -27,6 +27,10 @@ class Document(BankRow):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["bank", "public_id"], name="document_id")]
 
+    @property
+    def label(self) -> str:
+        return self.title or self.public_id
+
     def current_parts(self) -> models.QuerySet["Part"]:
         return self.parts.filter(is_retired=False).order_by("start")
 
@@ -47,7 +51,9 @@ class Part(BankRow):
     tags = tags_field()
     metadata = models.JSONField(default=dict)
     authority = models.SmallIntegerField(choices=Authority, default=Authority.NORMAL)
-    observation_scopes = models.JSONField(default=str, help_text="A mode or lists of tags; blank is combined.")
+    observation_scopes = models.JSONField(
+        default=str, help_text="A mode or lists of tags; blank is combined."
+    )
     entities = models.JSONField(default=list, help_text="Those that the caller gave.")
     resolve_entities = models.BooleanField(default=True)
     is_retired = models.BooleanField(default=False)

@@ -1,5 +1,5 @@
 import uuid
-from typing import Self
+from typing import ClassVar, Self
 
 from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
@@ -10,7 +10,6 @@ from pgvector.django import HalfVectorField, HnswIndex
 
 from banks.models import Bank, BankRow, tags_field
 from memory.models.documents import Authority, Chunk
-
 
 DEFAULT_DIMENSIONS = 384
 
@@ -73,7 +72,9 @@ class Memory(BankRow):
 
     # What recall searches. The vector has no fixed size, so that the embedding model can change.
     embedding = HalfVectorField()
-    cue = models.TextField(blank=True, help_text="Words that find it but are not shown: the question answered.")
+    cue = models.TextField(
+        blank=True, help_text="Words that find it but are not shown: the question answered."
+    )
     token_count = models.IntegerField(default=0)
     term_count = models.IntegerField(default=0)
 
@@ -137,7 +138,7 @@ class OfTypes(models.Manager.from_queryset(MemoryQuerySet)):  # type: ignore[mis
 
 class Fact(Memory):
     TYPES = Memory.FACT_TYPES
-    objects = OfTypes()
+    objects: ClassVar = OfTypes()
 
     class Meta:
         proxy = True
@@ -145,7 +146,7 @@ class Fact(Memory):
 
 class Observation(Memory):
     TYPES = (Memory.Type.OBSERVATION,)
-    objects = OfTypes()
+    objects: ClassVar = OfTypes()
 
     class Meta:
         proxy = True
@@ -153,7 +154,7 @@ class Observation(Memory):
 
 class Opinion(Memory):
     TYPES = (Memory.Type.OPINION,)
-    objects = OfTypes()
+    objects: ClassVar = OfTypes()
 
     class Meta:
         proxy = True
@@ -170,7 +171,9 @@ class Posting(BankRow):
 
     class Meta:
         indexes = [
-            models.Index(fields=["bank", "term", "memory"], include=["frequency", "length"], name="posting_term")
+            models.Index(
+                fields=["bank", "term", "memory"], include=["frequency", "length"], name="posting_term"
+            )
         ]
 
 

@@ -52,17 +52,22 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reco
     found = run.searches
     found["semantic"] = run.timed(searches.semantic, query, effort.pool)
     # Deeper than the pool, so that what the other searches found gets its keyword score too.
-    found["keyword"] = run.timed(searches.keyword, query, 5 * effort.pool) if config.enable_text_search else {}
-    found["temporal"] = run.timed(searches.temporal, query, effort.pool // 2) if config.enable_temporal_retrieval else {}
+    found["keyword"] = (
+        run.timed(searches.keyword, query, 5 * effort.pool) if config.enable_text_search else {}
+    )
+    found["temporal"] = (
+        run.timed(searches.temporal, query, effort.pool // 2) if config.enable_temporal_retrieval else {}
+    )
     pool = run.timed(candidates.load, query, candidates.fuse(found.values(), effort.pool), found["keyword"])
     ranking.score_alone(query, pool)
 
     seeds = pool[: effort.seeds] if config.enable_graph_retrieval else []
-    found["graph"] = run.timed(graph, query, {each.key: each.score for each in seeds}) if seeds else {}
-    further = (found["graph"].keys() | ranking.neighbours_of(seeds)) - {each.key for each in pool}
+    steps = run.timed(graph, query, {each.key: each.score for each in seeds}) if seeds else {}
+    found["graph"] = {key: step.strength for key, step in steps.items()}
+    further = (steps.keys() | ranking.neighbours_of(seeds)) - {each.key for each in pool}
     pool += run.timed(candidates.load, query, further, found["keyword"])
     ranking.score_alone(query, pool)
-    ranking.add_surroundings(query, pool, found["graph"])
+    ranking.add_surroundings(query, pool, steps)
 
     if rerank and config.enable_reranking:
         run.timed(ranking.blend_reranker, query, pool, effort.reranked)

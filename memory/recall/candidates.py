@@ -34,6 +34,7 @@ class Candidate:
     semantic: float
     keyword: float = 0
     reranker: float | None = None  # a logit
+    bridge: str = ""  # the text from which the graph reached it
     parts: dict[str, float] = field(default_factory=dict)  # what its score is the sum of
     score: float = 0
 
@@ -48,5 +49,8 @@ def fuse(rankings: Iterable[Scores], count: int) -> list[int]:
 
 
 def load(query: Query, keys: Iterable[int], keyword: Scores) -> list[Candidate]:
-    rows = query.scope.memories().filter(pk__in=list(keys)).annotate(cosine=-index.distance(query.vector))
-    return [Candidate(*row, keyword.get(row[0], 0)) for row in rows.values_list(*COLUMNS, "cosine")]
+    rows = query.scope.by_key().filter(pk__in=list(keys)).annotate(cosine=-index.distance(query.vector))
+    loaded = [Candidate(*row) for row in rows.values_list(*COLUMNS, "cosine")]
+    for each in loaded:
+        each.keyword = keyword.get(each.key, 0)
+    return loaded

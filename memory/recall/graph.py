@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from django.db import connection
 from django.db.models import Q
@@ -26,31 +27,39 @@ NEWEST_MENTIONS = """
 """
 
 
-def graph(query: Query, seeds: Scores) -> Scores:
-    """A memory's score is that of the best seed that leads to it, times the strength of the step."""
-    reached: Scores = defaultdict(float)
-    for key, score in (*_through_entities(query, seeds), *_through_links(query, seeds)):
-        reached[key] = max(reached[key], score)
-    return dict(sorted(reached.items(), key=lambda pair: -pair[1]))
+@dataclass(frozen=True)
+class Step:
+    key: int
+    seed: int | None = None  # none when the query itself names the entity
+    strength: float = 0
 
 
-def _through_entities(query: Query, seeds: Scores) -> Iterator[tuple[int, float]]:
+def graph(query: Query, seeds: Scores) -> dict[int, Step]:
+    """The best step to each memory that the seeds lead to, best first."""
+    steps = [*_through_entities(query, seeds), *_through_links(query, seeds)]
+    best: dict[int, Step] = {}
+    for step in sorted(steps, key=lambda step: -step.strength * seeds.get(step.seed or 0, 0)):
+        best.setdefault(step.key, step)
+    return best
+
+
+def _through_entities(query: Query, seeds: Scores) -> Iterator[Step]:
     bridges = defaultdict(list)
     for entity, seed in Mention.objects.filter(memory__in=seeds).values_list("entity", "memory"):
         bridges[entity].append(seed)
     for entity, keys in _mentions(query, list(bridges.keys() | query.entities.keys())).items():
         if entity in query.entities:  # these are found, but the other searches have already weighed the name
-            yield from ((key, 0.0) for key in keys)
+            yield from (Step(key) for key in keys)
         elif len(keys) < FAN_OUT:
             seed = max(bridges[entity], key=seeds.__getitem__)
             strength = 1 / math.sqrt(max(1, len(keys) - 1))
-            yield from ((key, seeds[seed] * strength) for key in keys if key != seed)
+            yield from (Step(key, seed, strength) for key in keys if key != seed)
 
 
 def _mentions(query: Query, entities: list[int]) -> dict[int, list[int]]:
     found = defaultdict(list)
     if entities:
-        scope, values = query.scope.memories().values("pk").query.sql_with_params()
+        scope, values = query.scope.by_key().values("pk").query.sql_with_params()
         with connection.cursor() as cursor:
             cursor.execute(NEWEST_MENTIONS.format(scope=scope), [entities, *values, FAN_OUT])
             for entity, key in cursor.fetchall():
@@ -58,11 +67,13 @@ def _mentions(query: Query, entities: list[int]) -> dict[int, list[int]]:
     return found
 
 
-def _through_links(query: Query, seeds: Scores) -> Iterator[tuple[int, float]]:
+def _through_links(query: Query, seeds: Scores) -> Iterator[Step]:
     """The scope is applied when what they reach is loaded."""
     strengths = LINK_STRENGTH | ({Link.Kind.CAUSED_BY.value: 1.0} if ASKS_WHY.search(query.text) else {})
     links = Link.objects.filter(Q(source__in=seeds) | Q(target__in=seeds)).order_by("-weight")
-    for kind, source, target, weight in links.values_list("kind", "source", "target", "weight")[: 5 * FAN_OUT]:
+    for kind, source, target, weight in links.values_list("kind", "source", "target", "weight")[
+        : 5 * FAN_OUT
+    ]:
         for seed, other in ((source, target), (target, source)):
             if seed in seeds:
-                yield other, seeds[seed] * weight * strengths[kind]
+                yield Step(other, seed, weight * strengths[kind])

@@ -73,7 +73,9 @@ def _bank_size(bank: Bank) -> tuple[int, float]:
 
 def _term_weights(bank: Bank, text: str, size: int) -> dict[str, float]:
     terms = list(dict.fromkeys(reversed(terms_of(text))))[:TERMS_WEIGHED]
-    found = dict(Posting.objects.filter(bank=bank, term__in=terms).values_list("term").annotate(Count("memory")))
+    found = dict(
+        Posting.objects.filter(bank=bank, term__in=terms).values_list("term").annotate(Count("memory"))
+    )
     if len(terms) > MOST_TERMS:
         terms = sorted(found, key=found.__getitem__)[:MOST_TERMS]
     # A term that no memory has still counts, so that matching only the rest of a query scores low.
@@ -84,7 +86,9 @@ def _term_weights(bank: Bank, text: str, size: int) -> dict[str, float]:
 def _entities(bank: Bank, text: str) -> dict[int, str]:
     words = [word for each in text.split() for word in key_of(each).split()]
     phrases = {
-        " ".join(words[start : start + size]) for start in range(len(words)) for size in range(1, WORDS_IN_A_NAME + 1)
+        " ".join(words[start : start + size])
+        for start in range(len(words))
+        for size in range(1, WORDS_IN_A_NAME + 1)
     }
     return dict(Alias.objects.filter(bank=bank, key__in=phrases - STOP_WORDS).values_list("entity", "key"))
 

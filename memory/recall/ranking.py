@@ -8,14 +8,16 @@ from datetime import timedelta
 from memory.entities.resolution import key_of
 from memory.inference import rerank
 from memory.recall.candidates import Candidate
+from memory.recall.graph import Step
 from memory.recall.query import Query
-from memory.recall.searches import TOLD_WITHIN, Scores
+from memory.recall.searches import TOLD_WITHIN
 
 SEMANTIC = 1.0
 KEYWORD = 0.7
 SPEAKER = 0.12
 TIME = 0.25
-GRAPH = 0.45
+GRAPH = 0.8  # the share of its seed's lead that a memory gains over the strongest step
+STRONG_STEP = 0.7
 BESIDE = 0.3  # the share of a better neighbour's lead that a memory gains
 SAME_DOCUMENT = 0.15
 RERANKER = 0.025  # a logit
@@ -48,7 +50,7 @@ def neighbours_of(candidates: list[Candidate]) -> set[int]:
     return {each.key + step for each in candidates for step in range(-NEIGHBOURHOOD, NEIGHBOURHOOD + 1)}
 
 
-def add_surroundings(query: Query, candidates: list[Candidate], reached: Scores) -> None:
+def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int, Step]) -> None:
     """An answer often stands next to the words that match its question, or one step from them."""
     by_key = {each.key: each for each in candidates}
     best_in: dict[int | None, float] = defaultdict(float)
@@ -63,7 +65,7 @@ def add_surroundings(query: Query, candidates: list[Candidate], reached: Scores)
         each.parts |= {
             "beside": BESIDE * max([0, *beside]),
             "document": SAME_DOCUMENT * (best_in[each.document] - each.score) if each.document else 0,
-            "graph": GRAPH * max(0, reached.get(each.key, 0) - each.score),
+            "graph": _follow(steps.get(each.key), each, by_key),
             "standing": _standing(query, each),
         }
     _order(candidates)
@@ -71,7 +73,7 @@ def add_surroundings(query: Query, candidates: list[Candidate], reached: Scores)
 
 def blend_reranker(query: Query, candidates: list[Candidate], count: int) -> None:
     """The cross-encoder adds to the scores of the head. Alone, it orders them worse."""
-    texts = {each: f"{each.cue} {each.text}".strip() for each in candidates}
+    texts = {each: f"{each.bridge or each.cue} {each.text}".strip() for each in candidates}
     head = list(dict.fromkeys(texts.values()))[:count]
     logits = dict(zip(head, rerank(query.text, head), strict=True))
     for each, text in texts.items():
@@ -96,6 +98,16 @@ def _order(candidates: list[Candidate]) -> None:
     candidates.sort(key=lambda each: (-each.score, -each.key))
 
 
+def _follow(step: Step | None, candidate: Candidate, by_key: dict[int, Candidate]) -> float:
+    if not (step and step.seed):
+        return 0
+    seed = by_key[step.seed]
+    lead = max(0, seed.score * step.strength - candidate.score)
+    if lead and step.strength >= STRONG_STEP:  # it answers only together with its seed, so both are reranked
+        candidate.bridge = seed.text
+    return GRAPH * lead
+
+
 def _said_together(one: Candidate, other: Candidate) -> bool:
     if one.document and one.document == other.document:
         return True
@@ -108,7 +120,11 @@ def _timeliness(query: Query, candidate: Candidate) -> float:
     if not query.window:
         return 0
     start, end = query.window
-    if candidate.occurred_start and candidate.occurred_start <= end and start <= (candidate.occurred_end or end):
+    if (
+        candidate.occurred_start
+        and candidate.occurred_start <= end
+        and start <= (candidate.occurred_end or end)
+    ):
         return 1
     if candidate.mentioned_at and start <= candidate.mentioned_at <= end + TOLD_WITHIN:
         return 0.8 if candidate.mentioned_at <= end else 0.5

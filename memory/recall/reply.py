@@ -84,14 +84,18 @@ def reply_to(request: RecallRequest, found: Recollection) -> RecallReply:
     loaded = Memory.objects.with_source().in_bulk([each.key for each in found.results])
     ranked = {loaded[each.key]: each for each in found.results if each.key in loaded}
     behind = facts_behind(scope, ranked)
-    sources, truncated = _source_facts(ranked, behind, include.source_facts) if include.source_facts else ([], None)
+    sources, truncated = (
+        _source_facts(ranked, behind, include.source_facts) if include.source_facts else ([], None)
+    )
     named = entities_of(scope, [*ranked, *sources])
     reply = RecallReply(results=[result_of(each, behind[each.pk], named, ranked[each]) for each in ranked])
     if include.source_facts:
         reply.source_facts = {fact.public_id: result_of(fact, [fact], named) for fact in sources}
         reply.source_facts_truncated = truncated
     if include.chunks:
-        reply.chunks = _chunks((fact for each in ranked for fact in behind[each.pk][:1]), include.chunks.max_tokens)
+        reply.chunks = _chunks(
+            (fact for each in ranked for fact in behind[each.pk][:1]), include.chunks.max_tokens
+        )
     if include.entities:
         in_order = {name: key for each in ranked for name, key in named[each.pk].items()}
         reply.entities = _profiles(scope, in_order, include.entities.max_tokens)
@@ -110,10 +114,15 @@ def entities_of(scope: Scope, memories: Iterable[Memory]) -> Named:
     return named
 
 
-def result_of(memory: Memory, facts: list[Memory], named: Named, ranked: Candidate | None = None) -> RecallResult:
+def result_of(
+    memory: Memory, facts: list[Memory], named: Named, ranked: Candidate | None = None
+) -> RecallResult:
     part = memory.chunk.part if memory.chunk else None
     # Stock clients drop fields that they do not know, so these two also go where they look.
-    mirrored = {"confidence": memory.confidence, "valid_until": memory.valid_until and memory.valid_until.isoformat()}
+    mirrored = {
+        "confidence": memory.confidence,
+        "valid_until": memory.valid_until and memory.valid_until.isoformat(),
+    }
     return RecallResult(
         id=memory.public_id,
         text=memory.text,
@@ -125,7 +134,8 @@ def result_of(memory: Memory, facts: list[Memory], named: Named, ranked: Candida
         mentioned_at=memory.mentioned_at,
         document_id=part.document.public_id if part else None,
         chunk_id=memory.chunk.public_id if memory.chunk else None,
-        metadata=(part.metadata if part else {}) | {key: str(it) for key, it in mirrored.items() if it is not None},
+        metadata=(part.metadata if part else {})
+        | {key: str(it) for key, it in mirrored.items() if it is not None},
         tags=memory.tags,
         source_fact_ids=None if part else [fact.public_id for fact in facts],
         evidence=[quote_of(fact) for fact in facts[:QUOTES_SHOWN]],
@@ -148,7 +158,9 @@ def _scores(candidate: Candidate) -> RecallScores:
 def _source_facts(
     memories: Iterable[Memory], behind: dict[int, list[Memory]], budget: SourceFactBudget
 ) -> tuple[list[Memory], bool]:
-    room, each_room = (math.inf if it < 0 else it for it in (budget.max_tokens, budget.max_tokens_per_observation))
+    room, each_room = (
+        math.inf if it < 0 else it for it in (budget.max_tokens, budget.max_tokens_per_observation)
+    )
     chosen: dict[int, Memory] = {}
     truncated = False
     for belief in (each for each in memories if not each.is_fact):

@@ -36,7 +36,11 @@ def _reaches(candidate: Candidate, floors: Floors) -> bool:
 def _observations_for_facts(candidates: list[Candidate], room: int) -> list[Candidate]:
     """Put each observation in the place of the best fact that it covers."""
     observations = {
-        each.key: each for each in candidates if each.type == Memory.Type.OBSERVATION and each.token_count <= room
+        each.key: each
+        for each in candidates
+        if each.type == Memory.Type.OBSERVATION and each.token_count <= room
     }
-    covered = dict(Evidence.objects.filter(belief__in=observations, supports=True).values_list("fact", "belief"))
+    covered = dict(
+        Evidence.objects.filter(belief__in=observations, supports=True).values_list("fact", "belief")
+    )
     return [observations[covered[each.key]] if each.key in covered else each for each in candidates]

@@ -64,7 +64,9 @@ def _pieces(segment: Segment, size: int) -> Iterator[Segment]:
     start, source = 0, segment.source
     while len(source) - start > size:
         window = (start + size // 3, start + size)
-        ends = next(filter(None, ([m.end() for m in each.finditer(source, *window)] for each in BREAKS)), None)
+        ends = next(
+            filter(None, ([m.end() for m in each.finditer(source, *window)] for each in BREAKS)), None
+        )
         end = ends[-1] if ends else start + size
         yield replace(segment, start=segment.start + start, source=source[start:end])
         start = end

@@ -10,16 +10,18 @@ from memory.segments import Segment
 
 ROLES = {"user", "human", "assistant", "ai", "agent", "bot", "model", "system", "tool"}
 LABEL = re.compile(
-    r"^\ufeff?(?:\[[\d :/.,TAPMZ+-]{4,30}\] ?)?\**(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [^\W_][\w.'’-]{0,30}){0,2}?)"
+    r"^\ufeff?(?:\[[\d :/.,TAPMZ+-]{4,30}\] ?)?\**"
+    r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [^\W_][\w.'’-]{0,30}){0,2}?)"
     r"(?: \([^()\n]{1,40}\))?\**:\**(?:[ \t]+|(?=\r?\n))",
     re.MULTILINE,
 )
 # What stands before a colon in notes and forms, and is nobody's name.
 FIELDS = frozenset(
-    """action actions address agenda answer attendees author cc cons context date deadline decision description
-    due email error example from goal id important location name nb note notes owner phone price priority
-    problem pros ps q a question re reason result see solution source status step subject summary tags time
-    tip title to todo topic total type update updated url version warning when where who why""".split()
+    """action actions address agenda answer attendees author cc cons context date deadline decision
+    description due email error example from goal id important location name nb note notes owner
+    phone price priority problem pros ps q a question re reason result see solution source status
+    step subject summary tags time tip title to todo topic total type update updated url version
+    warning when where who why""".split()
 )
 JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 
@@ -50,7 +52,9 @@ def _transcript_turns(text: str) -> list[list[Segment]]:
     counts = Counter(match["name"] for match in labels)
     if any(name.lower() in ROLES for name in counts):  # then a label within a long reply is not a speaker
         first = labels[0]["name"]
-        labels = [m for m in labels if m["name"].lower() in ROLES or m["name"] == first or counts[m["name"]] > 2]
+        labels = [
+            m for m in labels if m["name"].lower() in ROLES or m["name"] == first or counts[m["name"]] > 2
+        ]
     if not labels:
         return []
     preamble = text[: labels[0].start()]
@@ -79,7 +83,9 @@ def _json_turns(text: str) -> list[list[Segment]]:
     except (ValueError, RecursionError):
         return []
     messages = chat.get("messages", [chat]) if isinstance(chat, dict) else chat
-    if not isinstance(messages, list) or not all(isinstance(each, dict) and "role" in each for each in messages):
+    if not isinstance(messages, list) or not all(
+        isinstance(each, dict) and "role" in each for each in messages
+    ):
         return []
     literals = JSON_STRING.finditer(text)
     turns = []
@@ -92,5 +98,7 @@ def _json_turns(text: str) -> list[list[Segment]]:
                 literal = next((each for each in literals if json.loads(each[0]) == said), None)
                 if literal is None:
                     return []
-                turns.append([Segment("prose", literal.start() + 1, literal[0][1:-1], speaker=speaker, is_json=True)])
+                turns.append(
+                    [Segment("prose", literal.start() + 1, literal[0][1:-1], speaker=speaker, is_json=True)]
+                )
     return turns

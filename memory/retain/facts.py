@@ -35,8 +35,8 @@ def build(chunk: Chunk, drafts: list[DraftFact]) -> list[NewFact]:
             end=end,
             speaker=draft.speaker,
             is_lasting=draft.is_lasting,
-            occurred_start=draft.occurred and draft.occurred.start,
-            occurred_end=draft.occurred and draft.occurred.end,
+            occurred_start=draft.occurred.start if draft.occurred else None,
+            occurred_end=draft.occurred.end if draft.occurred else None,
             mentioned_at=chunk.part.timestamp,
         )
         built.append(NewFact(fact, draft.names + _given_names(chunk)))
@@ -69,12 +69,20 @@ def save(bank: Bank, chunks: list[Chunk], built: list[NewFact], change: int) -> 
 def _retired_facts(documents: set[int]) -> dict[tuple[int, str, str], list[Memory]]:
     """What earlier versions of these documents said. A fact that is said again keeps its id and its past."""
     retired = defaultdict(list)
-    for fact in Fact.objects.filter(chunk__part__document__in=documents, chunk__part__is_retired=True).with_source():
+    for fact in Fact.objects.filter(
+        chunk__part__document__in=documents, chunk__part__is_retired=True
+    ).with_source():
         retired[fact.source.part.document_id, fact.quote, fact.text].append(fact)
     return retired
 
 
 def _given_names(chunk: Chunk) -> list[Name]:
-    kinds = {"org": Entity.Kind.ORGANISATION, "organization": Entity.Kind.ORGANISATION, "location": Entity.Kind.PLACE}
+    kinds = {
+        "org": Entity.Kind.ORGANISATION,
+        "organization": Entity.Kind.ORGANISATION,
+        "location": Entity.Kind.PLACE,
+    }
     kinds |= {kind.value: kind for kind in Entity.Kind}
-    return [Name(each["text"], kinds.get(fold(each["type"]), Entity.Kind.CONCEPT)) for each in chunk.part.entities]
+    return [
+        Name(each["text"], kinds.get(fold(each["type"]), Entity.Kind.CONCEPT)) for each in chunk.part.entities
+    ]

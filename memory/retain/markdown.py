@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from memory.segments import Kind, Segment, cells_of, plain_text
+from memory.terms import STOP_WORDS
 
 # Indentation is not taken for code: people indent plain prose too.
 BLOCKS = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "code", "reference"])
@@ -67,7 +68,9 @@ class Reader:
             self.add("row", start, end, *self.table)
         elif token.type == "fence":
             is_closed = last > first + 1 and self.line(last - 1).strip("> \t\r\n").startswith(token.markup)
-            self.add("code", self.line_starts[first + 1], self.line_starts[last - is_closed], start, self.lead())
+            self.add(
+                "code", self.line_starts[first + 1], self.line_starts[last - is_closed], start, self.lead()
+            )
         elif token.type == "paragraph_open":
             self.paragraph(first, last)
 
@@ -85,7 +88,7 @@ class Reader:
         """A line break parts two notes, unless it only wraps a sentence."""
         for number in range(first + 1, last):
             before, after = self.line(number - 1).strip(), self.line(number).strip()
-            is_open = before.endswith(",") or after[:1].islower()
+            is_open = before.endswith(",") or before.rpartition(" ")[2] in STOP_WORDS or after[:1].islower()
             if (FIELD.match(before) and FIELD.match(after)) or (len(before) < SHORT_LINE and not is_open):
                 yield self.line_starts[number]
         yield self.line_starts[last]
@@ -103,7 +106,9 @@ class Reader:
             return ""
         if sentence.endswith(":"):
             return sentence
-        is_label = bool(self.lists) or (before.kind == "prose" and sentence[-1:].isalnum() and ":" not in sentence)
+        is_label = bool(self.lists) or (
+            before.kind == "prose" and sentence[-1:].isalnum() and ":" not in sentence
+        )
         return f"{sentence.rstrip('.')}:" if is_label else ""
 
     def add(self, kind: Kind, start: int, end: int, group: int = -1, lead: str = "") -> None:

@@ -19,7 +19,9 @@ def _join_blocks(content: Any) -> Any:
     if not isinstance(content, list):
         return content
     for block in content:
-        if not (isinstance(block, dict) and block.get("type") == "text" and isinstance(block.get("text"), str)):
+        if not (
+            isinstance(block, dict) and block.get("type") == "text" and isinstance(block.get("text"), str)
+        ):
             raise ValueError('only text can be retained: each block must be {"type": "text", "text": "..."}')
     return "\n\n".join(block["text"] for block in content)
 
@@ -56,7 +58,11 @@ class Item(Input):
     @field_validator("metadata", mode="before")
     @classmethod
     def _drop_null_values(cls, given: Any) -> Any:
-        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+        return (
+            {key: value for key, value in given.items() if value is not None}
+            if isinstance(given, dict)
+            else given
+        )
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -82,5 +88,8 @@ class RetainRequest(Input):
     @model_validator(mode="after")
     def _spread_document_tags(self) -> Self:
         if self.document_tags:
-            self.items = [Item.model_validate(dict(item) | {"tags": item.tags + self.document_tags}) for item in self.items]
+            self.items = [
+                Item.model_validate(dict(item) | {"tags": item.tags + self.document_tags})
+                for item in self.items
+            ]
         return self

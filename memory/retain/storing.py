@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from django.db.models import Max
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from banks.models import Bank
 from memory import lifecycle
@@ -120,10 +121,14 @@ def _end_of(document: Document) -> tuple[int, int]:
     last = document.current_parts().last()
     if last is None:
         return 0, 0
-    return last.start + last.length + len(PART_SEPARATOR), last.chunks.aggregate(top=Max("position"))["top"] + 1
+    return last.start + last.length + len(PART_SEPARATOR), last.chunks.aggregate(top=Max("position"))[
+        "top"
+    ] + 1
 
 
 def _title(item: Item) -> str:
     heading = re.match(r"\W*?#{1,3} +(.+)", item.content[:1000])
     title = item.metadata.get("title") or (NUMBERING.sub("", plain_text(heading[1])) if heading else "")
+    if not (title or item.document_id):  # the id that it is given will tell a reader nothing
+        return Truncator(" ".join(item.content[:1000].split())).chars(60)
     return title[:LONGEST_CONTEXT]

@@ -9,7 +9,10 @@ from memory.models import Memory
 from memory.terms import terms_of
 
 ENTAILED = 0.9
-SHARED_TERMS = 0.5  # of the shorter statement's terms; fewer, and the model is not asked
+SHARED_TERMS = 0.6  # of the shorter statement's terms; fewer, and the model is not asked
+HEDGED = re.compile(
+    r"\b(should|might|may|could|would|if|maybe|perhaps|consider\w*|plans?|wants?|hopes?)\b", re.I
+)
 
 
 def consolidate(cases: list[Case]) -> list[Verdict]:
@@ -23,10 +26,10 @@ def _judge(case: Case) -> Verdict:
         if _words(old.statement) == _words(new.statement):
             return Verdict(case.fact, neighbour)
     for neighbour, old in comparable:
-        if new.kind == old.kind == "sentence" and _overlap(new.statement, old.statement):
-            if _implies(old.statement, new.statement):
+        if new.kind == old.kind == "sentence" and _comparable(new.statement, old.statement):
+            if _covers(old.statement, new.statement):
                 return Verdict(case.fact, neighbour)
-            if _implies(new.statement, old.statement):
+            if _covers(new.statement, old.statement):
                 return Verdict(case.fact, neighbour, rewords=True)
     return Verdict(case.fact)
 
@@ -43,7 +46,16 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+|[<>=+%$£€-]", text.casefold())
 
 
-def _overlap(first: str, second: str) -> bool:
+def _covers(fuller: str, other: str) -> bool:
+    """Entailment one way is enough only when the fuller statement has all the words of the other."""
+    if set(terms_of(other)) <= set(terms_of(fuller)):
+        return _implies(fuller, other)
+    return len(fuller) >= len(other) and _implies(fuller, other) and _implies(other, fuller)
+
+
+def _comparable(first: str, second: str) -> bool:
+    if bool(HEDGED.search(first)) != bool(HEDGED.search(second)):
+        return False  # the model takes "should consider it" to follow from "did it"
     fewer, more = sorted((set(terms_of(first)), set(terms_of(second))), key=len)
     return len(fewer) > 1 and len(fewer & more) >= SHARED_TERMS * len(fewer) and len(more) <= 2 * len(fewer)
 

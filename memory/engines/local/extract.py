@@ -50,12 +50,20 @@ class Extraction:
 
     def facts(self, parsed: list[Parsed]) -> list[DraftFact]:
         leads = {each.segment.lead for each in parsed}
-        worded = [each for each in parsed if each.segment.kind != "heading" and re.search(r"\w", each.plain.text)]
+        worded = [
+            each for each in parsed if each.segment.kind != "heading" and re.search(r"\w", each.plain.text)
+        ]
+        # A lead-in is said by each fact that it leads to.
+        worded = [each for each in worded if f"{each.plain.text.strip().rstrip(':')}:" not in leads]
         drafts: list[DraftFact] = []
-        for _, run in groupby(worded, lambda each: (each.segment.kind, each.segment.group, each.segment.lead)):
+        for _, run in groupby(
+            worded, lambda each: (each.segment.kind, each.segment.group, each.segment.lead)
+        ):
             group = list(run)
             if _is_short_list(group):
-                drafts.append(self.whole(group, Layout("list", cells=[each.plain.text.strip() for each in group])))
+                drafts.append(
+                    self.whole(group, Layout("list", cells=[each.plain.text.strip() for each in group]))
+                )
                 continue
             for each in group:
                 drafts += self.of_segment(each, leads)
@@ -66,7 +74,9 @@ class Extraction:
     def of_segment(self, parsed: Parsed, leads: set[str]) -> Iterator[DraftFact]:
         segment = parsed.segment
         if segment.kind == "row":
-            yield self.whole([parsed], Layout("row", header=list(segment.header), cells=cells_of(segment.source)))
+            yield self.whole(
+                [parsed], Layout("row", header=list(segment.header), cells=cells_of(segment.source))
+            )
         elif segment.kind == "code":
             yield self.whole([parsed], Layout("code", parsed.plain.text.strip("\r\n")))
         elif segment.kind == "item" and len(parsed.plain.text) <= sentences.LONGEST_STORY:

@@ -14,15 +14,19 @@ from memory.layout import Layout
 from memory.terms import terms_of
 
 # Documents put what holds under headings like the first, and how they came to it under the second.
-CONCLUDES = re.compile(r"\b(decisions?|summary|conclusions?|outcome|resolution|recommendations?|tl;dr)\b", re.I)
+CONCLUDES = re.compile(
+    r"\b(decisions?|summary|conclusions?|outcome|resolution|recommendations?|tl;dr)\b", re.I
+)
 DELIBERATES = re.compile(r"\b(alternatives|options|considered|status|examples?|references|links)\b", re.I)
 UNSETTLED = re.compile(
-    r"\b(would|might|could|ideally|traditionally|previously|options?|need to decide|should (consider|discuss)|"
+    r"^(if|ideally|traditionally|previously)\b|\b(would|might|could|been (superseded|replaced) by|"
+    r"options?|possible ways|need to decide|should (consider|discuss)|"
     r"looked into|this (adr|document|record|page|section)|the above|the following\.)",
     re.I,
 )
-SETTLED = re.compile(r"\b(decided|chosen|agreed|currently|now|we (use|are using|run)|must)\b", re.I)
-CONCLUSION, DELIBERATION, HEDGE, ASSERTION, DANGLING = 0.3, -0.3, -0.25, 0.12, -0.3
+CHOSEN = re.compile(r"\b(decided (to|on)|chose|chosen|agreed)\b", re.I)
+SETTLED = re.compile(rf"{CHOSEN.pattern}|\b(currently|now|we (use|are using|run)|must)\b", re.I)
+CONCLUSION, DELIBERATION, HEDGE, ASSERTION, DANGLING = 0.25, -0.3, -0.4, 0.12, -0.25
 AUTHORITY = 0.1
 SAME_WORDS = 0.75
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
@@ -66,6 +70,11 @@ class Point:
         """It leans on words before it."""
         return bool(LEANING.match(self.opening)) or self.opening.lower() == "where:"
 
+    @property
+    def is_unsettled(self) -> bool:
+        """It weighs a possibility, or tells how things once were."""
+        return bool(UNSETTLED.search(self.opening)) and not CHOSEN.search(self.opening)
+
     @cached_property
     def worth(self) -> float:
         """How much a reader who asked the question wants it."""
@@ -74,9 +83,9 @@ class Point:
             self.relevance
             + CONCLUSION * self.concludes
             + DELIBERATION * bool(layout.kind == "field" or DELIBERATES.search(" ".join(layout.headings[1:])))
-            + HEDGE * bool(UNSETTLED.search(self.opening))
+            + HEDGE * self.is_unsettled
             + ASSERTION * bool(SETTLED.search(self.opening))
-            + DANGLING * self.dangles
+            + DANGLING * (self.dangles and not self.concludes)
             + AUTHORITY * self.statements[0].memory.authority
         )
 
@@ -118,8 +127,11 @@ def split_replaced(point: Point) -> tuple[Point | None, Point | None]:
     for statement, layout in zip(point.statements, point.layouts, strict=True):
         if layout.kind == "row":
             newest[layout.cells[0]] = max(newest.get(layout.cells[0], LONG_AGO), said_at(statement))
-    current, replaced = [], []
+    current: list[Statement] = []
+    replaced: list[Statement] = []
     for statement, layout in zip(point.statements, point.layouts, strict=True):
-        is_old = statement.memory.valid_until or (layout.kind == "row" and said_at(statement) < newest[layout.cells[0]])
+        is_old = statement.memory.valid_until or (
+            layout.kind == "row" and said_at(statement) < newest[layout.cells[0]]
+        )
         (replaced if is_old else current).append(statement)
     return Point(current) if current else None, Point(replaced) if replaced else None

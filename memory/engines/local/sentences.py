@@ -10,19 +10,21 @@ LONGEST_STORY = 420  # characters that sentences may add up to and still be one 
 ENDS_SENTENCE = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\beg)(?<!\bvs)[.!?…][\"'”’)\]*]*$|[。！？]$")
 LEANING = re.compile(
     r"\W*(?:it|its|this|that|these|those|they|their|them|he|she|his|her|both|such|so|but|and|or|because|"
-    r"however|hence|therefore|thus|instead|otherwise|then|in which case|for example|e\.?g|i\.?e)\b"
+    r"additionally|however|hence|therefore|thus|instead|otherwise|then|in which case|"
+    r"for example|for instance|examples of|e\.?g|i\.?e)\b"
     r"(?! (?:week|weekend|month|year|morning|evening|summer|spring|autumn|winter)\b)",
     re.IGNORECASE,
 )
 # Words with which people greet, thank, agree and cheer. A sentence made only of these says nothing.
 PLEASANTRIES = frozenset(
-    """absolutely agree ah alright amazing anytime anyway appreciate awesome aw aww bet big bye care catch chat
-    cheer cheers congrat congrats congratulation congratulations cool course day definitely do doubt enjoy
-    evening exactly fantastic fine fun get glad go good goodbye gotcha great haha happy have hear hello help
-    hey hi hmm hope idea impressive incredible indeed job keep kind know later let lol long look lot love
-    lovely luck make mean morning nice night nope oh ok okay perfect please pleasure problem proud right say
-    see share so soon sorry sound stuff sure sweet take talk tell thank thanks thing think time totally true
-    way welcome well wonderful woah whoa word work worry wow yay yeah yep yes yup be 's ’s""".split()
+    """absolutely agree ah alright amazing anytime anyway appreciate awesome aw aww bet big bye care
+    catch chat cheer cheers congrat congrats congratulation congratulations cool course day
+    definitely do doubt enjoy evening exactly fantastic fine fun get glad go good goodbye gotcha
+    great haha happy have hear hello help hey hi hmm hope idea impressive incredible indeed job keep
+    kind know later let lol long look lot love lovely luck make mean morning nice night nope oh ok
+    okay perfect please pleasure problem proud right say see share so soon sorry sound stuff sure
+    sweet take talk tell thank thanks thing think time totally true way welcome well wonderful woah
+    whoa word work worry wow yay yeah yep yes yup be 's ’s""".split()
 )
 CONTENT = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "X", "SYM"}
 FIRST_PERSON = {"i", "me", "my", "mine", "myself", "we", "us", "our", "ours"}
@@ -82,11 +84,17 @@ def is_small_talk(sentence: "Span", people: set[str]) -> bool:
     content = [
         token
         for token in sentence
-        if (token.pos_ in CONTENT or not token.is_ascii or not (token.is_alpha or token.is_punct or token.is_stop))
+        if (
+            token.pos_ in CONTENT
+            or not token.is_ascii
+            or not (token.is_alpha or token.is_punct or token.is_stop)
+        )
         and any(character.isalnum() for character in token.text)
         and not any(name.startswith(token.lower_) for name in people)
     ]
-    if any(token.lower_ not in PLEASANTRIES and token.lemma_.lower() not in PLEASANTRIES for token in content):
+    if any(
+        token.lower_ not in PLEASANTRIES and token.lemma_.lower() not in PLEASANTRIES for token in content
+    ):
         return False
     # Common words can still tell something: "I love my job".
     return not (any(token.lower_ in ("my", "our") for token in sentence) and len(content) > 1)

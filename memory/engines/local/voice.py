@@ -11,7 +11,9 @@ Edits = dict[int, str]  # a token's index, and the words that take its place
 THIRD_PERSON = {"am": "is", "'m": "is", "are": "is", "'re": "is", "have": "has", "'ve": "has", "do": "does"}
 THIRD_PERSON |= {"were": "was", "'ll": "will"}
 OPENERS = re.compile(
-    r"^(?:(?:yeah|yes|yep|yup|oh|ah|wow|well|hey|hi|thanks|sure|haha|ok|okay|anyway|btw|so)\b[,!. -]+)+(?=\w)", re.I
+    r"^(?:(?:yeah|yes|yep|yup|oh|ah|wow|well|hey|hi|thanks(?! for)|sure(?=[,!])|"
+    r"haha|ok|okay|anyway|btw|so)\b[,!. -]+)+(?=\w)",
+    re.I,
 )
 
 
@@ -20,10 +22,12 @@ def third_person(sentence: "Span", speaker: str, listener: str) -> Edits:
     # "Their" reads better than the name again, when nobody else could be meant.
     is_clear = not any(token.lower_ in ("they", "their", "them", "you", "your") for token in sentence)
     named = False
+    is_quoted = False
     for token in sentence:
-        if _is_quoted(token):
-            continue
         word = token.lower_
+        is_quoted ^= word in ('"', "“", "”", "`")
+        if is_quoted:
+            continue
         if word in ("i", "me") and token.pos_ == "PRON":
             edits[token.i] = speaker
             named = True
@@ -32,7 +36,7 @@ def third_person(sentence: "Span", speaker: str, listener: str) -> Edits:
             named = True
         elif word == "myself":
             edits[token.i] = "themself"
-        elif listener and word in ("you", "your"):
+        elif listener and word in ("you", "your") and token.head.lower_ != "thank":
             edits[token.i] = listener if word == "you" else f"{listener}'s"
         else:
             continue
@@ -55,11 +59,6 @@ def without_opener(text: str, listener: str) -> str:
     return text if shorter == text else shorter[:1].upper() + shorter[1:]
 
 
-def _is_quoted(token: "Token") -> bool:
-    before = token.doc.text[: token.idx] if any(mark in token.doc.text for mark in '"“`') else ""
-    return before.count('"') % 2 == 1 or before.count("`") % 2 == 1 or before.count("“") > before.count("”")
-
-
 def _agreement(subject: "Token") -> Edits:
     """Make the verbs of "I" or "you" agree with a name."""
     if subject.conjuncts:
@@ -67,13 +66,16 @@ def _agreement(subject: "Token") -> Edits:
     edits: Edits = {}
     head = subject.head
     shared = [verb for verb in head.conjuncts if verb.i > head.i and not _has_own_subject(verb)]
+    is_present = head.tag_ == "VBP"  # "I live here and teach": the second verb is often tagged as bare
     for verb in (head, *shared):
         finite = next((child for child in verb.children if child.dep_ in ("aux", "auxpass")), verb)
         word = finite.lower_.replace("’", "'")
         space = " " if word.startswith("'") else ""
         if word == "'d":
             edits[finite.i] = " had" if verb.tag_ == "VBN" else " would"
-        elif finite.tag_ == "VBP" or (verb is head and word in THIRD_PERSON and finite.tag_ != "VB"):
+        elif finite.tag_ == "VBP" or (
+            word in THIRD_PERSON if verb is head else is_present and finite.tag_ == "VB"
+        ):
             edits[finite.i] = space + (THIRD_PERSON.get(word) or _with_s(word))
     return edits
 

@@ -9,11 +9,13 @@ from memory.engines.local.points import LONG_AGO, Point, points_of, split_replac
 from memory.inference import count_tokens
 from memory.times import spoken_day
 
-MAIN_SOURCE = 0.7  # of the best source's weight; a lesser source gets one line under "Also relevant"
+# The share of the best source's weight that earns a section; less, when the title names the topic.
+# A lesser source gets one line under "Also relevant".
+MAIN_SOURCE, TITLED_SOURCE = 0.9, 0.6
 MOST_SECTIONS = 5
 SECTION_POINTS = 5
-WORTH_SPREAD = 0.35  # how far below a section's best point another may be
-MOST_ASIDES = 5
+WORTH_SPREAD = 0.2  # how far below its source's weight a point may be
+MOST_ASIDES = 4
 MOST_LOOSE_POINTS = 40
 LONGEST_GROUP = 12  # of a longer list or table, only the rows that bear on the question are given
 
@@ -29,7 +31,7 @@ def write(brief: Brief) -> list[DraftBlock]:
 def _trimmed(point: Point) -> Point:
     if len(point.statements) <= LONGEST_GROUP:
         return point
-    floor = min(point.relevance, max(BEARS_ON, point.relevance - WORTH_SPREAD / 2))
+    floor = min(point.relevance, max(BEARS_ON, point.relevance - WORTH_SPREAD))
     return Point([each for each in point.statements if each.relevance >= floor])
 
 
@@ -38,24 +40,39 @@ def _choose(points: list[Point]) -> tuple[dict[str, list[Point]], list[Point]]:
     by_title = defaultdict(list)
     for point in points:
         by_title[point.title].append(point)
-    weights = {title: _weight(its) for title, its in by_title.items() if max(it.relevance for it in its) >= BEARS_ON}
+    weights = {
+        title: _weight(its) for title, its in by_title.items() if max(it.relevance for it in its) >= BEARS_ON
+    }
     chosen: list[Point] = []
-    sections, asides = {}, []
+    sections: dict[str, list[Point]] = {}
+    asides: list[Point] = []
     for title in sorted(weights, key=lambda title: -weights[title]):
         its = by_title[title]
+        share = TITLED_SOURCE if its[0].statements[0].is_titled_for_it else MAIN_SOURCE
         if not title:
-            sections[title] = _take([each for each in its if each.relevance >= BEARS_ON], MOST_LOOSE_POINTS, chosen)
-        elif weights[title] >= MAIN_SOURCE * max(weights.values()) and len(sections) < MOST_SECTIONS:
-            floor = max(BEARS_ON, its[0].worth - WORTH_SPREAD)
-            sections[title] = _take([each for each in its if each.worth >= floor], SECTION_POINTS, chosen)
+            sections[title] = _take(
+                [each for each in its if each.relevance >= BEARS_ON], MOST_LOOSE_POINTS, chosen
+            )
+        elif weights[title] >= share * max(weights.values()) and len(sections) < MOST_SECTIONS:
+            floor = max(BEARS_ON, weights[title] - WORTH_SPREAD)
+            # What a main source concludes is wanted, even where its words are not the question's.
+            wanted = [each for each in its if each.worth >= (BEARS_ON if each.concludes else floor)]
+            settled = [each for each in wanted if not each.is_unsettled]
+            sections[title] = _take(settled or wanted, SECTION_POINTS, chosen)
         elif len(asides) < MOST_ASIDES:
-            asides += _take([each for each in its if min(each.relevance, each.worth) >= BEARS_ON], 1, chosen)
+            asides += _take([each for each in its if _is_aside(each)], 1, chosen)
     return {title: its for title, its in sections.items() if its}, asides
+
+
+def _is_aside(point: Point) -> bool:
+    """It will be read apart from its source, so it must make sense alone."""
+    stands_alone = point.layouts[0].kind in ("sentence", "row") and not (point.dangles or point.is_unsettled)
+    return stands_alone and min(point.relevance, point.worth) >= BEARS_ON
 
 
 def _weight(points: list[Point]) -> float:
     """A source that keeps to the question outweighs one that touches it once."""
-    scores = sorted((each.relevance for point in points for each in point.statements), reverse=True)[:5]
+    scores = sorted((each.relevance for point in points for each in point.statements), reverse=True)[:3]
     return sum(scores) / len(scores)
 
 
@@ -68,7 +85,9 @@ def _take(points: list[Point], most: int, chosen: list[Point]) -> list[Point]:
     return taken
 
 
-def _set_out(sections: dict[str, list[Point]], asides: list[Point], replaced: list[Point]) -> Iterator[DraftBlock]:
+def _set_out(
+    sections: dict[str, list[Point]], asides: list[Point], replaced: list[Point]
+) -> Iterator[DraftBlock]:
     for position, (title, points) in enumerate(sections.items()):
         if title:
             yield DraftBlock(blocks.heading(title))

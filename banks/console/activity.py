@@ -1,0 +1,27 @@
+"""The line that shows background work, and tells the page when the bank has changed."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import path
+from django_htmx.http import trigger_client_event
+
+from banks.banks import latest_change
+from banks.console.views import bank_view
+from banks.models import Bank, Operation
+
+DOING = {"retain": "Reading", "consolidation": "Consolidating", "refresh_mental_model": "Writing pages"}
+
+
+@bank_view
+def activity(request: HttpRequest, bank: Bank) -> HttpResponse:
+    unfinished = Operation.objects.filter(bank=bank, status__in=Operation.UNFINISHED)
+    current = unfinished.order_by("-status", "pk").first()
+    seen = latest_change(bank)
+    context = {"operation": current, "doing": current and DOING.get(current.kind, "Working"), "seen": seen}
+    response = TemplateResponse(request, "banks/activity.html", context | {"count": unfinished.count()})
+    return (
+        response if request.GET.get("seen") == str(seen) else trigger_client_event(response, "bank-changed")
+    )
+
+
+urlpatterns = [path("activity", activity, name="activity")]

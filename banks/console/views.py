@@ -1,0 +1,39 @@
+"""What every console view under a bank shares."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.response import TemplateResponse
+
+from banks.banks import find_bank, latest_change
+from banks.errors import Refusal
+
+View = Callable[..., HttpResponse]
+ROWS_ON_A_PAGE = 50
+
+
+def bank_view(view: View) -> View:
+    """Give the view its bank in place of the bank's id, and its template `bank` and `seen`."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, bank_id: str, **kwargs: Any) -> HttpResponse:
+        try:
+            bank = find_bank(bank_id)
+            shared = {"bank": bank, "seen": latest_change(bank)}
+            response = view(request, bank, **kwargs)
+        except Refusal as refusal:
+            return render(request, "problem.html", {"detail": refusal}, status=refusal.status)
+        if isinstance(response, TemplateResponse):
+            response.context_data = shared | (response.context_data or {})
+        return response
+
+    return guarded
+
+
+def paged(request: HttpRequest, rows: QuerySet) -> Page:
+    return Paginator(rows, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))

@@ -1,0 +1,3 @@
+from hindsight_web.cli import main
+
+main()

@@ -1,0 +1,43 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from hindsight_web.embedded import downloads, services
+from tests.api import BankApi
+from tests.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def embedded_services():
+    downloads.fetch_models()
+    with services.running():
+        yield
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(embedded_services):
+    """pytest-django waits for this before it creates the test database."""
+
+
+@pytest.fixture
+def api(db):
+    """Make a client for a bank: `api("shop")`."""
+    return BankApi
+
+
+@pytest.fixture
+def bank(api):
+    bank = api("notes")
+    bank.put("", {})
+    return bank
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """`hindsight-web up`, as users run it: its own PostgreSQL, Redis, web server, Celery worker and beat."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        yield running

@@ -1,0 +1,72 @@
+import pytest
+import yaml
+
+from knowledge.models import MentalModel
+
+
+def folder(bank, name, parent=None):
+    response = bank.send("POST", "/knowledge-base/folders", {"name": name, "parent_id": parent})
+    assert response.status_code == 201
+    return response.json()["id"]
+
+
+def outline(nodes):
+    return {node["name"]: outline(node["children"]) for node in nodes}
+
+
+def test_nodes_are_moved_renamed_and_deleted_with_their_subtree(bank):
+    outer = folder(bank, "Outer")
+    inner = folder(bank, "Inner", outer)
+    kept, _ = (bank.create_page(name, "Why?", parent_id=inner) for name in ("Kept", "Lost"))
+    bank.patch(f"/knowledge-base/nodes/{kept}", {"name": "Moved"})
+    assert outline(bank.get("/knowledge-base/tree")["roots"]) == {
+        "Outer": {"Inner": {"Lost": {}, "Moved": {}}}
+    }
+    bank.patch(f"/knowledge-base/nodes/{kept}", {"name": None, "parent_id": None})
+    assert bank.delete(f"/knowledge-base/nodes/{outer}") == {"status": "deleted"}
+    assert outline(bank.get("/knowledge-base/tree")["roots"]) == {"Moved": {}}
+    assert [model.name for model in MentalModel.objects.all()] == ["Moved"]
+
+
+@pytest.mark.parametrize(
+    ("parent", "cause"),
+    [("inner", "into itself"), ("page", "is a page"), ("missing", "no folder"), (None, "Nothing")],
+)
+def test_an_impossible_change_is_refused(bank, parent, cause):
+    outer = folder(bank, "Outer")
+    ids = {"inner": folder(bank, "Inner", outer), "page": bank.create_page("Page", "Why?"), "missing": "kf-0"}
+    response = bank.send(
+        "PATCH", f"/knowledge-base/nodes/{outer}", {"parent_id": ids[parent]} if parent else {}
+    )
+    assert response.status_code == 400 and cause in response.json()["detail"]
+
+
+def test_a_folder_holds_one_page_of_a_name_in_any_letter_case(bank):
+    bank.create_page("Straße", "Why?")
+    assert (
+        bank.send("POST", "/knowledge-base/pages", {"name": "STRASSE", "source_query": "How?"}).status_code
+        == 409
+    )
+    assert MentalModel.objects.count() == 1
+
+
+def test_a_new_question_rebuilds_the_page_and_a_trigger_merges(bank):
+    bank.learn("Billing is deployed every Tuesday.", "Bob keeps bees on the roof.")
+    page_id = bank.create_page("Page", "How is billing deployed?")
+    changes = {"source_query": "Where are the bees kept?", "trigger": {"refresh_after_consolidation": False}}
+    trigger = bank.patch(f"/knowledge-base/nodes/{page_id}", changes)["trigger"]
+    bank.settle()
+    assert (trigger["mode"], trigger["refresh_after_consolidation"]) == ("delta", False)
+    assert bank.page(page_id)["body"] == "- Bob keeps bees on the roof."
+
+
+def test_pages_are_searched_by_word_and_meaning_and_exported(bank):
+    bank.learn("Bob keeps bees on the roof.")
+    bees = bank.create_page("Bees: [a] list", "What does Bob keep?")
+    deploys = bank.create_page("Deploys", "How is billing deployed?")
+    bank.learn("Billing is deployed every Tuesday.")
+    for query, page_id in (("tuesday", deploys), ("beekeeping", bees)):
+        assert [hit["id"] for hit in bank.get(f"/knowledge-base/search?q={query}")["results"]] == [page_id]
+    files = {file["path"]: file["content"] for file in bank.get("/knowledge-base/export")["files"]}
+    assert set(files) == {"index.md", f"{bees}.md", f"{deploys}.md", f"{deploys}.log.md"}
+    assert yaml.safe_load(files[f"{bees}.md"].split("---")[1])["title"] == "Bees: [a] list"

@@ -1,0 +1,105 @@
+import itertools
+import json
+
+import pytest
+
+from memory.inference import count_tokens
+from tests.api import FACTS
+
+EVERYTHING = {"entities": {}, "chunks": {}, "source_facts": {}}
+
+
+def test_meaning_finds_what_shares_no_word(bank):
+    bank.retain("The physician prescribed antibiotics.", "The train leaves at noon.", "Tulips bloom early.")
+    assert bank.recalled("Which medicine did a doctor give?")[0] == "The physician prescribed antibiotics."
+
+
+def test_a_rare_keyword_outweighs_a_common_one(bank):
+    bank.retain(*(f"The printer showed error ERR_{number}." for number in range(4400, 4430)))
+    first, second, *_ = bank.recall("printer error ERR_4417")
+    assert "ERR_4417" in first["text"]
+    assert first["scores"]["keyword"] > 5 * second["scores"]["keyword"]
+
+
+def test_a_time_in_the_query_favours_what_happened_then(bank):
+    bank.retain("Noor visited Rome in May 2022.", "Noor visited Oslo in May 2023.", timestamp="2025-01-01")
+    asked = {"query": "Where did Noor go last year?", "trace": True}
+    for now, place in (("2023-08-01", "Rome"), ("2024-08-01", "Oslo")):
+        reply = bank.post("/memories/recall", asked | {"query_timestamp": now})
+        assert place in reply["results"][0]["text"]
+        assert reply["trace"]["results"][0]["ranks"]["temporal"] == 1
+
+
+def test_the_graph_finds_the_second_hop_among_hundreds_of_facts(bank):
+    people = ["Bruno", "Carla", "Dmitri", "Elena", "Farid", "Greta", "Hugo", "Irene", "Jonas", "Keiko"]
+    cities = ["Lisbon", "Oslo", "Quito", "Perth", "Turin", "Osaka"]
+    doings = ["works in the city of", "once lived in", "wants to work in", "flew to", "sold a house in"]
+    others = [" ".join(words) + "." for words in itertools.product(people, doings, cities)]
+    bank.retain("Alice works at Google.", *others, "Google is in Mountain View.")
+    both = {"Alice works at Google.", "Google is in Mountain View."}
+    assert set(bank.recalled("Which city does Alice work in?", types=FACTS)[:2]) == both
+    bank.patch("", {"enable_graph_retrieval": False})
+    assert not both <= set(bank.recalled("Which city does Alice work in?", types=FACTS)[:50])
+
+
+def test_a_result_that_does_not_fit_is_skipped_for_those_that_do(bank):
+    long = "The boiler is serviced " + ", and then the boiler is serviced again" * 17 + "."
+    short = [
+        "The boiler stands in the cellar, behind the stairs.",
+        "A plumber from Leeds looks after the heating.",
+    ]
+    bank.retain(long, *short)
+    assert count_tokens(long) > 130 and bank.recalled("boiler serviced again")[0] == long
+    assert sorted(bank.recalled("boiler serviced again", max_tokens=60)) == sorted(short)
+
+
+def test_a_text_comes_once_and_observations_can_be_preferred(bank):
+    bank.learn("The kiln is fired on Fridays.")
+    assert len(bank.recall("kiln")) == 1
+    assert [each["type"] for each in bank.recall("kiln", prefer_observations=True)] == ["observation"]
+    assert [each["type"] for each in bank.recall("kiln", types=["world"])] == ["world"]
+
+
+def test_scores_compare_across_queries(bank):
+    bank.retain("Tomatoes need water every morning.", "Roses are pruned in February.")
+    assert bank.recalled("When are roses pruned?", min_scores={"final": 0.5}) == [
+        "Roses are pruned in February."
+    ]
+    assert bank.recall("gearbox oil")[0]["scores"]["final"] < 0.15
+
+
+@pytest.mark.parametrize(
+    ("wanted", "found"),
+    [
+        ({"tags": ["a"]}, {"", "a", "ab"}),
+        ({"tags": ["a", "b"], "tags_match": "all"}, {"", "ab"}),
+        ({"tags": ["a", "b"], "tags_match": "any_strict"}, {"a", "b", "ab"}),
+        ({"tags": ["b", "a"], "tags_match": "all_strict"}, {"ab"}),
+        ({"tags": ["a"], "tags_match": "exact"}, {"a"}),
+        ({"tags_match": "exact"}, {""}),
+        ({"tag_groups": [{"or": [{"tags": ["a"]}, {"tags": ["b"]}]}, {"not": {"tags": ["a"]}}]}, {"b"}),
+    ],
+)
+def test_tags_filter(bank, wanted, found):
+    for number, tags in enumerate(["", "a", "b", "ab"]):
+        bank.retain(f"Locker {number} is full.", tags=list(tags))
+    assert {"".join(each["tags"]) for each in bank.recall("locker", **wanted)} == found
+
+
+@pytest.mark.parametrize("match", ["any", "any_strict"])
+def test_no_side_path_shows_what_the_tags_hide(bank, match):
+    bank.learn("Mara Lind manages the depot.", tags=["user:a"])
+    bank.learn("Mara Lind keeps the depot code QUINCE-41.", tags=["user:b"])
+    bank.learn(
+        "Mara Lind manages the big depot.", tags=["user:b"], context="QUINCE-41", observation_scopes="shared"
+    )
+    bank.create_page("Depot", "What is known about Mara Lind and the depot?")
+    asked = {"query": "Mara Lind depot code", "include": EVERYTHING, "trace": True}
+    assert "QUINCE" in json.dumps(bank.post("/memories/recall", asked))
+    for types in ([], ["observation"]):
+        reply = bank.post(
+            "/memories/recall", asked | {"tags": ["user:a"], "tags_match": match, "types": types}
+        )
+        assert reply["results"] and reply["chunks"]
+        assert "QUINCE" not in json.dumps(reply).upper()
+    assert bank.get(f"/knowledge-base/search?q=depot&tags=user:a&tags_match={match}")["results"] == []

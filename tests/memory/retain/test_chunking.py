@@ -1,0 +1,55 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory.retain.chunking import cut, read, within
+
+PIECES = [
+    "# ",
+    "## T\n",
+    "- ",
+    "1. ",
+    "> ",
+    "| a | b |\n",
+    "|-|-|\n",
+    "```\n",
+    "Ana: ",
+    "Ben: ",
+    "word ",
+    "End. ",
+]
+PIECES += [
+    "\n",
+    "\n\n",
+    "\r\n",
+    "\r",
+    "  ",
+    "\t",
+    "é🙂",
+    "\ufeff",
+    "---\n",
+    "[a](b)",
+    "**",
+    "\\",
+    "&amp;",
+    "x" * 90,
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=60).map("".join))
+def test_chunks_cover_the_text_and_segments_are_its_own_characters(text):
+    chunks = cut(text, 80, "")
+    assert "".join(chunk.text for chunk in chunks) == text
+    for chunk in chunks:
+        for segment in within(read(text), chunk.start, chunk.start + len(chunk.text)):
+            assert text[segment.start : segment.end] == segment.source
+            assert len(segment.plain().offsets) == len(segment.plain().text) + 1
+
+
+def test_a_chunk_starts_at_each_section():
+    chunks = cut("# Studio\n\n## Kiln\n\nHot.\n\n## Clay\n\nWet.\n", 2000, "")
+    assert [chunk.text for chunk in chunks] == ["# Studio\n\n## Kiln\n\nHot.\n\n", "## Clay\n\nWet.\n"]
+
+
+def test_a_long_transcript_is_cut_between_turns():
+    text = "".join(f"{name}: I have thought about the kiln again.\n" for name in ["Ana", "Ben"] * 20)
+    assert {chunk.text[:5] for chunk in cut(text, 150, "")} == {"Ana: ", "Ben: "}
