@@ -1,5 +1,7 @@
 """Refusals that any entrance can show as they are: each message names its cause."""
 
+from datetime import datetime
+
 
 class Refusal(Exception):
     """A request that cannot be carried out."""
@@ -23,3 +25,11 @@ class Unavailable(Refusal):
     """Work that failed for a reason outside the request, and may succeed later."""
 
     status = 503
+
+
+class Postponed(Unavailable):
+    """Work that must wait until a known time. Waiting is not a failed attempt."""
+
+    def __init__(self, message: str, until: datetime) -> None:
+        super().__init__(message)
+        self.until = until

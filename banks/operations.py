@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any
 from uuid import UUID
 
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 # A handler returns True when it stopped early to let other work run, and wants to go on.
 Handler = Callable[[Operation], bool | None]
 handlers: dict[str, Handler] = {}
+current_operation: ContextVar[Operation | None] = ContextVar("operation", default=None)
 
 
 class Abandoned(Exception):

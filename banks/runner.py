@@ -12,9 +12,9 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from banks.errors import Refusal, Unavailable
+from banks.errors import Postponed, Refusal, Unavailable
 from banks.models import Bank, Operation
-from banks.operations import Abandoned, handlers, wake_worker
+from banks.operations import Abandoned, current_operation, handlers, wake_worker
 
 logger = logging.getLogger(__name__)
 Status = Operation.Status
@@ -45,6 +45,9 @@ def run(operation: Operation) -> None:
             has_more = handlers[operation.kind](operation)
     except Abandoned:
         return
+    except Postponed as postponed:
+        _release(operation, status=Status.PENDING, error=str(postponed), due_at=postponed.until)
+        raise
     except Refusal as refusal:
         _fail(operation, str(refusal), may_retry=isinstance(refusal, Unavailable))
         raise
@@ -120,7 +123,9 @@ def _renewing(operation: Operation) -> Iterator[None]:
             connection.close()
 
     threading.Thread(target=renew, daemon=True).start()
+    token = current_operation.set(operation)
     try:
         yield
     finally:
         ended.set()
+        current_operation.reset(token)

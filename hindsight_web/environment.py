@@ -47,6 +47,12 @@ WORKERS = _number("WORKERS", 2)
 API_KEY = env.str("API_KEY", "")  # sent by the command line
 DEBUG = env.bool("DEBUG", False)
 EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", "") or "sentence-transformers/all-MiniLM-L6-v2"
+LLM_MODEL = env.str("LLM_MODEL", "")  # a litellm name; with none, the local engine runs
+LLM_BASE_URL = env.str("LLM_BASE_URL", "")
+LLM_API_KEY = env.str("LLM_API_KEY", "")
+LLM_TIMEOUT = _number("LLM_TIMEOUT", 120)
+LLM_CONCURRENCY = _number("LLM_CONCURRENCY", 4)
+LLM_DAILY_TOKENS = _number("LLM_DAILY_TOKENS", 5_000_000)
 RERANKER_MODEL = env.str("RERANKER_MODEL", "") or "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 

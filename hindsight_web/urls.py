@@ -1,34 +1,27 @@
 from importlib import import_module
+from pkgutil import iter_modules
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.urls import include, path
+from django.urls import URLPattern, include, path
 
-# Each of these has `urlpatterns` below a bank's address, and may have `site_urlpatterns` from the root.
-API = [
-    "banks.api.banks",
-    "banks.api.operations",
-    "memory.api.banks",
-    "memory.api.retain",
-    "memory.api.recall",
-    "memory.api.memories",
-    "memory.api.documents",
-    "knowledge.api.pages",
-]
-CONSOLE = [
-    "hindsight_web.console",
-    "banks.console.activity",
-    "memory.console.documents",
-    "memory.console.recall",
-    "knowledge.console.wiki",
-    "knowledge.console.nodes",
-]
+APPS = ("banks", "memory", "knowledge", "hindsight_web")
 
+
+def _routes(package: str, name: str) -> list[URLPattern]:
+    """The routes that the modules of every app's `api` or `console` list, the most literal first."""
+    packages = [import_module(f"{app}.{package}") for app in APPS]
+    modules = [each.name for it in packages for each in iter_modules(it.__path__, f"{it.__name__}.")]
+    routes = [route for module in modules for route in getattr(import_module(module), name, [])]
+    return sorted(routes, key=lambda route: (str(route.pattern).count("<"), -len(str(route.pattern))))
+
+
+# A module's `urlpatterns` lie below a bank's address, and its `site_urlpatterns` below the root.
 urlpatterns = [
-    path("", include("hindsight_web.health")),
-    *(path("v1/default/banks/<bank_id>", include(module)) for module in API),
-    *(path("banks/<bank_id>/", include(module)) for module in CONSOLE),
-    *(each for module in API + CONSOLE for each in getattr(import_module(module), "site_urlpatterns", [])),
+    path("v1/default/banks/<bank_id>", include(_routes("api", "urlpatterns"))),
+    path("banks/<bank_id>/", include(_routes("console", "urlpatterns"))),
+    *_routes("api", "site_urlpatterns"),
+    *_routes("console", "site_urlpatterns"),
 ]
 
 

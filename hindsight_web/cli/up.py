@@ -75,7 +75,7 @@ def _check_port() -> None:
 
 
 def _migrate() -> None:
-    from hindsight_web.health import broker_answers
+    from hindsight_web.api.health import broker_answers
 
     if not broker_answers():
         raise StartupError("Redis does not answer. Check HINDSIGHT_REDIS_URL.")

@@ -11,8 +11,8 @@ from knowledge.models import MentalModel
 from knowledge.refresh import relevance, staleness
 from knowledge.revisions import NewBlock, cited_blocks, publish
 from knowledge.triggers import scope_of, trigger_of
-from memory import engines
-from memory.engines.contract import Brief, DraftBlock
+from memory.engines.contract.write import Brief, DraftBlock
+from memory.engines.local import write as local
 from memory.models import Memory
 
 KIND = "refresh_mental_model"
@@ -53,7 +53,7 @@ def _rewrite(model: MentalModel, current: list[NewBlock]) -> list[NewBlock]:
     is_delta = trigger_of(model).mode == "delta" and model.seen is not None
     cited = {belief or fact for block in current for fact, belief in block.cites} if is_delta else set()
     statements = relevance.statements_on(model.question, scope_of(model), cited)
-    drafts = engines.write(model.bank, Brief(model.question, statements, model.max_tokens))
+    drafts = local.write(Brief(model.question, statements, model.max_tokens))
     unchanged = {block.text: block for block in current}
     return [
         replace(unchanged.pop(draft.text, NewBlock(draft.text)), cites=_citations(draft)) for draft in drafts

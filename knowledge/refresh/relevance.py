@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from memory import index
 from memory.citing import facts_behind
-from memory.engines.contract import BEARS_ON, Statement
+from memory.engines.contract.write import BEARS_ON, Statement
 from memory.inference import embed_query, rerank
 from memory.inference.networks import Vectors
 from memory.layout import Layout

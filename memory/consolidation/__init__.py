@@ -7,8 +7,9 @@ from django.utils import timezone
 from banks import operations
 from banks.banks import writing
 from banks.models import Bank, Operation
-from memory import engines, lifecycle
+from memory import lifecycle
 from memory.consolidation import beliefs, cases
+from memory.engines.local import consolidate as local
 from memory.models import Memory
 from memory.signals import memories_changed
 
@@ -36,7 +37,7 @@ def consolidate(operation: Operation) -> bool:
 
 def _consolidate_batch(bank: Bank, facts: list[Memory]) -> None:
     by_scope = cases.gather(bank, facts)
-    verdicts = {tags: engines.consolidate(bank, its) for tags, its in by_scope.items()}
+    verdicts = {tags: local.consolidate(its) for tags, its in by_scope.items()}
     links = cases.semantic_links(bank, facts)
     with writing(bank) as change:
         read = [*facts, *(each for its in by_scope.values() for case in its for each in case.neighbours)]

@@ -7,7 +7,7 @@ from django.utils import timezone
 from banks.models import Bank
 from memory import index
 from memory.consolidation.cases import scopes_of
-from memory.engines.contract import Verdict
+from memory.engines.contract.consolidate import Verdict
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention, Observation
 
 # What an observation takes from the fact whose words it uses.

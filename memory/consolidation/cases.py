@@ -7,7 +7,7 @@ import numpy as np
 
 from banks.models import Bank
 from memory import index
-from memory.engines.contract import Case
+from memory.engines.contract.consolidate import Case
 from memory.models import Evidence, Fact, Link, Memory, Observation
 
 Tags = tuple[str, ...]

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from banks.models import Bank
-from memory.engines.contract import Name
+from memory.engines.contract.extract import Name
 from memory.models import Alias, Entity, Memory, Mention
 from memory.terms import fold
 

@@ -7,8 +7,9 @@ from functools import lru_cache
 from banks import operations
 from banks.banks import writing
 from banks.models import Operation
-from memory import engines, index, lifecycle
-from memory.engines.contract import Passage
+from memory import index, lifecycle
+from memory.engines.contract.extract import Passage
+from memory.engines.local import extract as local
 from memory.models import Chunk, Part
 from memory.retain import chunking, facts
 from memory.segments import Segment
@@ -26,7 +27,7 @@ def extract_waiting_chunks(operation: Operation) -> bool:
     deadline = time.monotonic() + TURN_SECONDS
     read = lru_cache(maxsize=1)(_read)
     while chunks := list(waiting.select_related("part").order_by("part", "start")[:CHUNKS_AT_ONCE]):
-        drafts = engines.extract(bank, [_passage(chunk, read(chunk.part)) for chunk in chunks])
+        drafts = local.extract(bank, [_passage(chunk, read(chunk.part)) for chunk in chunks])
         built = [new for chunk, its in zip(chunks, drafts, strict=True) for new in facts.build(chunk, its)]
         index.prepare([each.fact for each in built])
         with writing(bank) as change:

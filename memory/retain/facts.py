@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from banks.models import Bank
 from memory import index, lifecycle
-from memory.engines.contract import DraftFact, Name
+from memory.engines.contract.extract import DraftFact, Name
 from memory.entities.resolution import link_mentions
 from memory.models import Chunk, Entity, Fact, Memory
 from memory.terms import fold

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.engines.contract import Case, Verdict
+from memory.engines.contract.consolidate import Case, Verdict
 from memory.inference import entail
 from memory.layout import Layout
 from memory.models import Memory

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from banks.models import Bank
-from memory.engines.contract import DraftFact, Name, Passage
+from memory.engines.contract.extract import DraftFact, Name, Passage
 from memory.engines.local import sentences, voice
 from memory.engines.local.names import names_in
 from memory.inference import parse

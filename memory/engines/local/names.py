@@ -4,7 +4,7 @@ import re
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from memory.engines.contract import Name
+from memory.engines.contract.extract import Name
 from memory.models import Entity
 from memory.terms import STOP_WORDS
 

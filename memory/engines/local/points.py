@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from memory.engines.contract import Statement
+from memory.engines.contract.write import Statement
 from memory.engines.local.sentences import LEANING
 from memory.layout import Layout
 from memory.terms import terms_of

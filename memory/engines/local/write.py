@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from memory.engines.contract import BEARS_ON, Brief, DraftBlock
+from memory.engines.contract.write import BEARS_ON, Brief, DraftBlock
 from memory.engines.local import blocks
 from memory.engines.local.points import LONG_AGO, Point, points_of, split_replaced
 from memory.inference import count_tokens

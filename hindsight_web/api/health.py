@@ -77,7 +77,7 @@ def version(request: HttpRequest) -> JsonResponse:
     return JsonResponse({"api_version": API_VERSION, "version": __version__, "features": FEATURES})
 
 
-urlpatterns = [
+site_urlpatterns = [
     path("health", health),
     path("health/live", live),
     path("health/ready", ready),
