@@ -20,6 +20,7 @@ logger = logging.getLogger(__name__)
 # A handler returns True when it stopped early to let other work run, and wants to go on.
 Handler = Callable[[Operation], bool | None]
 handlers: dict[str, Handler] = {}
+sweepers: list[Callable[[], None]] = []
 current_operation: ContextVar[Operation | None] = ContextVar("operation", default=None)
 
 
@@ -35,6 +36,12 @@ def handles(kind: str) -> Callable[[Handler], Handler]:
         return handler
 
     return register
+
+
+def on_sweep(sweeper: Callable[[], None]) -> Callable[[], None]:
+    """Register a function to call at every sweep. It must be quick, and safe in two workers at once."""
+    sweepers.append(sweeper)
+    return sweeper
 
 
 def enqueue(bank: Bank, kind: str, payload: dict[str, Any] | None = None, **fields: Any) -> Operation:

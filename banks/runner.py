@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from banks.errors import Postponed, Refusal, Unavailable
 from banks.models import Bank, Operation
-from banks.operations import Abandoned, current_operation, handlers, wake_worker
+from banks.operations import Abandoned, current_operation, handlers, sweepers, wake_worker
 
 logger = logging.getLogger(__name__)
 Status = Operation.Status
@@ -69,6 +69,8 @@ def sweep() -> None:
         _fail(operation, "Its worker stopped while it ran.", may_retry=True)
     if _due().exists():
         wake_worker()
+    for sweeper in sweepers:
+        sweeper()
 
 
 def _due() -> QuerySet[Operation]:
