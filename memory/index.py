@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
+import numpy as np
 from django.db import connection, transaction
-from django.db.models import QuerySet, Value
+from django.db.models import F, Lookup, QuerySet, Value
 from django.db.models.functions import Cast
-from pgvector import HalfVector
 from pgvector.django import HalfVectorField, MaxInnerProduct
 
 from memory.inference import count_tokens, embed
@@ -48,7 +49,23 @@ def remove(memories: Iterable[Memory] | QuerySet[Memory]) -> None:
 
 def distance(vector: Vectors | list[float], column: str | Cast = "embedding") -> MaxInnerProduct:
     """Minus the cosine, since vectors have length one."""
-    return MaxInnerProduct(column, Cast(Value(HalfVector(vector).to_text()), HalfVectorField()))
+    digits = str(np.round(np.asarray(vector, dtype=float), 5).tolist())  # all that half precision holds
+    return MaxInnerProduct(column, Cast(Value(digits), HalfVectorField()))
+
+
+class EqualsAny(Lookup):
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, values = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s::bigint[])", (*values, self.rhs.value)
+
+
+def among(keys: Iterable[int], column: str = "pk") -> EqualsAny:
+    """Like `pk__in`, as one value: for hundreds of keys, building `IN (...)` costs more than running it."""
+    return EqualsAny(F(column), Value(array_of(keys)))
+
+
+def array_of(keys: Iterable[int]) -> str:
+    return f"{{{','.join(map(str, keys))}}}"
 
 
 def is_small(memories: QuerySet[Memory]) -> bool:

@@ -12,6 +12,7 @@ from memory.recall.query import Query, read_query
 from memory.recall.request import RecallRequest
 from memory.recall.searches import Scores
 from memory.recall.selection import select
+from memory.recall.succession import put_successors_first
 from memory.scope import Scope
 
 __all__ = ["RecallRequest", "Recollection", "recall"]
@@ -51,25 +52,23 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reco
     query = run.query = run.timed(read_query, scope, request)
     found = run.searches
     found["semantic"] = run.timed(searches.semantic, query, effort.pool)
-    # Deeper than the pool, so that what the other searches found gets its keyword score too.
-    found["keyword"] = (
-        run.timed(searches.keyword, query, 5 * effort.pool) if config.enable_text_search else {}
-    )
+    found["keyword"] = run.timed(searches.keyword, query, effort.pool) if config.enable_text_search else {}
     found["temporal"] = (
         run.timed(searches.temporal, query, effort.pool // 2) if config.enable_temporal_retrieval else {}
     )
-    pool = run.timed(candidates.load, query, candidates.fuse(found.values(), effort.pool), found["keyword"])
+    pool = run.timed(candidates.load, query, candidates.fuse(found.values(), effort.pool))
     ranking.score_alone(query, pool)
 
     seeds = pool[: effort.seeds] if config.enable_graph_retrieval else []
-    steps = run.timed(graph, query, {each.key: each.score for each in seeds}) if seeds else {}
+    steps = run.timed(graph, query, seeds) if seeds else {}
     found["graph"] = {key: step.strength for key, step in steps.items()}
     further = (steps.keys() | ranking.neighbours_of(seeds)) - {each.key for each in pool}
-    pool += run.timed(candidates.load, query, further, found["keyword"])
+    pool += run.timed(candidates.load, query, further)
     ranking.score_alone(query, pool)
     ranking.add_surroundings(query, pool, steps)
 
     if rerank and config.enable_reranking:
         run.timed(ranking.blend_reranker, query, pool, effort.reranked)
+    put_successors_first(query, pool)
     run.results = select(pool, request)
     return run

@@ -5,14 +5,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from django.db.models import OuterRef, Subquery
+
 from memory import index
+from memory.models import Chunk
+from memory.recall import keywords
 from memory.recall.query import Query
 from memory.recall.searches import Scores
 
 FUSION_DAMPING = 60
 COLUMNS = (
-    *("pk", "type", "text", "cue", "token_count", "speaker", "chunk__part__document"),
-    *("authority", "proof_count", "mentioned_at", "occurred_start", "occurred_end", "valid_until"),
+    *("pk", "type", "text", "cue", "token_count", "speaker", "document", "authority", "proof_count"),
+    *("mentioned_at", "occurred_start", "occurred_end", "valid_until", "semantic", "keyword"),
 )
 
 
@@ -32,7 +36,7 @@ class Candidate:
     occurred_end: datetime | None
     valid_until: datetime | None
     semantic: float
-    keyword: float = 0
+    keyword: float
     reranker: float | None = None  # a logit
     bridge: str = ""  # the text from which the graph reached it
     parts: dict[str, float] = field(default_factory=dict)  # what its score is the sum of
@@ -48,9 +52,18 @@ def fuse(rankings: Iterable[Scores], count: int) -> list[int]:
     return sorted(votes, key=votes.__getitem__, reverse=True)[:count]
 
 
-def load(query: Query, keys: Iterable[int], keyword: Scores) -> list[Candidate]:
-    rows = query.scope.by_key().filter(pk__in=list(keys)).annotate(cosine=-index.distance(query.vector))
-    loaded = [Candidate(*row) for row in rows.values_list(*COLUMNS, "cosine")]
-    for each in loaded:
-        each.keyword = keyword.get(each.key, 0)
-    return loaded
+def load(query: Query, keys: Iterable[int]) -> list[Candidate]:
+    """Whichever search found them, each gets its exact score by meaning and by keyword."""
+    if not (keys := list(keys)):
+        return []
+    weights = query.weights if query.scope.bank.config.enable_text_search else {}
+    rows = (
+        query.ground.by_key()
+        .filter(index.among(keys))
+        .annotate(
+            semantic=-index.distance(query.vector),
+            keyword=keywords.score(query.ground, weights),
+            document=Subquery(Chunk.objects.filter(pk=OuterRef("chunk")).order_by().values("part__document")),
+        )
+    )
+    return [Candidate(*row) for row in rows.values_list(*COLUMNS)]

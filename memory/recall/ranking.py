@@ -138,5 +138,5 @@ def _standing(query: Query, candidate: Candidate) -> float:
         AUTHORITY * candidate.authority
         + PROOF * min(2, math.log2(max(1, candidate.proof_count)))
         + RECENCY / (1 + years)
-        + SUPERSEDED * (candidate.valid_until is not None)
+        + SUPERSEDED * bool(candidate.valid_until and not query.ground.as_of)
     )

@@ -10,8 +10,9 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from memory.citing import Quote, facts_behind, quote_of
+from memory.index import among
 from memory.inference.tokens import count_tokens, first_tokens
-from memory.models import Memory, Mention
+from memory.models import Chunk, Memory, Mention
 from memory.recall import Recollection
 from memory.recall.candidates import Candidate
 from memory.recall.ranking import final_score, logistic
@@ -19,6 +20,21 @@ from memory.recall.request import RecallRequest, SourceFactBudget
 from memory.scope import Scope
 
 QUOTES_SHOWN = 3
+SHOWN = (
+    *(
+        "public_id",
+        "type",
+        "text",
+        "tags",
+        "chunk",
+        "start",
+        "end",
+        "token_count",
+        "proof_count",
+        "confidence",
+    ),
+    *("occurred_start", "occurred_end", "mentioned_at", "valid_until"),
+)
 
 
 class RecallScores(BaseModel):
@@ -81,7 +97,7 @@ Named = dict[int, dict[str, UUID]]  # for each memory's key, the names and ids o
 
 def reply_to(request: RecallRequest, found: Recollection) -> RecallReply:
     scope, include = found.query.scope, request.include
-    loaded = Memory.objects.with_source().in_bulk([each.key for each in found.results])
+    loaded = _load([each.key for each in found.results])
     ranked = {loaded[each.key]: each for each in found.results if each.key in loaded}
     behind = facts_behind(scope, ranked)
     sources, truncated = (
@@ -104,11 +120,22 @@ def reply_to(request: RecallRequest, found: Recollection) -> RecallReply:
     return reply
 
 
+def _load(keys: list[int]) -> dict[int, Memory]:
+    """Results share their chunks and documents, so each of those is read once."""
+    memories = list(Memory.objects.filter(among(keys)).only(*SHOWN))
+    chunks = Chunk.objects.filter(among({each.chunk_id for each in memories if each.chunk_id}))
+    by_key = {chunk.pk: chunk for chunk in chunks.select_related("part__document").order_by()}
+    for memory in memories:
+        if memory.chunk_id in by_key:
+            Memory.chunk.field.set_cached_value(memory, by_key[memory.chunk_id])
+    return {each.pk: each for each in memories if each.chunk_id is None or each.chunk_id in by_key}
+
+
 def entities_of(scope: Scope, memories: Iterable[Memory]) -> Named:
     # An entity's fullest name may come from a memory that a tag filter hides.
     name = "name" if scope.groups else "entity__name"
     named: Named = defaultdict(dict)
-    rows = Mention.objects.filter(memory__in=[each.pk for each in memories]).order_by("pk")
+    rows = Mention.objects.filter(among((each.pk for each in memories), "memory")).order_by("pk")
     for key, text, entity in rows.values_list("memory", name, "entity__public_id"):
         named[key][text] = entity
     return named

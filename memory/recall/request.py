@@ -73,10 +73,20 @@ class RecallRequest(TagFilter):
     max_tokens: Count = 4096
     prefer_observations: bool = False
     query_timestamp: Time | None = None
+    as_of: Time | None = None
     temporal_window: Window | None = None
     min_scores: Floors = Floors()
     include: Include = Include()
     trace: bool = False
+    include_entities: bool = True  # how older callers ask for profiles
+    max_entity_tokens: Count | None = None
+
+    @model_validator(mode="after")
+    def _read_older_names(self) -> Self:
+        if not self.include_entities or self.max_entity_tokens is not None:
+            budget = EntityBudget(max_tokens=self.max_entity_tokens or 0) if self.include_entities else None
+            self.include = self.include.model_copy(update={"entities": budget})
+        return self
 
     def scope(self, bank: Bank) -> Scope:
         return Scope(bank, self.groups(), tuple(self.types) or DEFAULT_TYPES)

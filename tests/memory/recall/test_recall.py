@@ -103,3 +103,26 @@ def test_no_side_path_shows_what_the_tags_hide(bank, match):
         assert reply["results"] and reply["chunks"]
         assert "QUINCE" not in json.dumps(reply).upper()
     assert bank.get(f"/knowledge-base/search?q=depot&tags=user:a&tags_match={match}")["results"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("倉庫の鍵は受付にあります", "受付"), ("It logs ERR_4417.", "err_4417"), ("We pin v2.13.0.", "v2.13.0")],
+)
+def test_unspaced_scripts_and_identifiers_are_found_by_keyword(bank, text, query):
+    bank.retain(text, "会議は月曜日です", "It logs ERR_4418.", "We pin v2.13.1.")
+    [first, *rest] = bank.recall(query)
+    assert first["text"] == text
+    assert first["scores"]["keyword"] > max(each["scores"]["keyword"] for each in rest)
+
+
+def test_what_else_happened_follows_time(bank):
+    far = [f"The {thing} was painted in May 2019." for thing in ("fence", "shed", "gate", "porch")]
+    bank.retain("Alice joined Google on 3 March 2023.", *far, "A storm felled the oak on 5 March 2023.")
+    assert "storm" in bank.recalled("What else happened around the time Alice joined Google?")[1]
+
+
+def test_authority_decides_between_equal_answers(bank):
+    bank.retain("Refunds take five days.", metadata={"authority": "policy"})
+    bank.retain("Refunds take nine days.", metadata={"authority": "casual"})
+    assert bank.recalled("How long do refunds take?")[0] == "Refunds take five days."
