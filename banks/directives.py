@@ -1,0 +1,64 @@
+"""Directives: the hard rules that reflect's answers must keep."""
+
+from contextlib import suppress
+from typing import Annotated
+from uuid import UUID
+
+from django.db.models import QuerySet
+from pydantic import Field
+
+from banks.banks import writing
+from banks.errors import NotFound
+from banks.fields import Input, Name, Tags, Text
+from banks.models import Bank, Directive
+
+LONGEST_RULE = 8000  # characters; every rule goes whole into the prompts that it governs
+
+Rule = Annotated[Text, Field(max_length=LONGEST_RULE)]
+Priority = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+
+
+class NewDirective(Input):
+    name: Name
+    content: Rule
+    priority: Priority = 0
+    is_active: bool = True
+    tags: Tags = []
+
+
+class DirectiveChanges(Input):
+    name: Name | None = None
+    content: Rule | None = None
+    priority: Priority | None = None
+    is_active: bool | None = None
+    tags: Tags | None = None
+
+
+def directives_of(bank: Bank) -> QuerySet[Directive]:
+    """Highest priority first, then oldest first."""
+    return Directive.objects.filter(bank=bank).order_by("-priority", "pk")
+
+
+def find_directive(bank: Bank, public_id: str) -> Directive:
+    with suppress(ValueError, Directive.DoesNotExist):
+        return Directive.objects.get(bank=bank, public_id=UUID(public_id))
+    raise NotFound(f"There is no directive {public_id!r} in this bank.")
+
+
+def create_directive(bank: Bank, new: NewDirective) -> Directive:
+    with writing(bank):
+        return Directive.objects.create(bank=bank, **dict(new))
+
+
+def update_directive(bank: Bank, public_id: str, changes: DirectiveChanges) -> Directive:
+    with writing(bank):
+        directive = find_directive(bank, public_id)
+        for field, value in changes.given().items():
+            setattr(directive, field, value)
+        directive.save()
+    return directive
+
+
+def delete_directive(bank: Bank, public_id: str) -> None:
+    with writing(bank):
+        find_directive(bank, public_id).delete()

@@ -1,0 +1,1 @@
+"""Reflect: answer a question from mental models, then observations, then facts."""
