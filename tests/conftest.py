@@ -1,8 +1,10 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from banks.llm import provider
 from hindsight_web.embedded import downloads, services
 from tests.api import BankApi
+from tests.llm import ScriptedLlm
 from tests.server import Server
 
 settings.register_profile(
@@ -34,6 +36,17 @@ def bank(api):
     bank = api("notes")
     bank.put("", {})
     return bank
+
+
+@pytest.fixture
+def llm(settings, monkeypatch):
+    """Turn the LLM engine on, against a scripted server. `tests/llm.py` says how to script it."""
+    with ScriptedLlm() as scripted:
+        settings.LLM_MODEL = "openai/scripted"
+        settings.LLM_BASE_URL = scripted.url
+        settings.LLM_API_KEY = scripted.key
+        monkeypatch.setattr(provider, "FIRST_RETRY_SECONDS", 0)
+        yield scripted
 
 
 @pytest.fixture(scope="session")

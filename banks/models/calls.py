@@ -24,3 +24,7 @@ class ModelCall(BankRow):
 
     class Meta:
         indexes = [models.Index(fields=["bank", "started_at"], name="model_call_started")]
+
+    @property
+    def duration_ms(self) -> int | None:
+        return round((self.ended_at - self.started_at).total_seconds() * 1000) if self.ended_at else None

@@ -1,0 +1,19 @@
+"""The one way to an LLM. Every call is limited, retried and recorded here."""
+
+from banks.llm.asking import ToolCall, Turn, ask, converse
+from banks.llm.errors import BadReply, CutOff, ModelFailed, TooLong
+from banks.llm.gateway import Usage, is_configured, metering
+
+__all__ = [
+    "BadReply",
+    "CutOff",
+    "ModelFailed",
+    "TooLong",
+    "ToolCall",
+    "Turn",
+    "Usage",
+    "ask",
+    "converse",
+    "is_configured",
+    "metering",
+]

@@ -1,0 +1,103 @@
+"""The two kinds of call: a question with a structured answer, and a turn in a conversation with tools."""
+
+import json
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from banks.llm import gateway, provider
+from banks.llm.errors import BadReply
+from banks.models import Bank
+
+Shape = TypeVar("Shape", bound=BaseModel)
+THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+PROBLEMS_SHOWN = 5
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: dict[str, Any]  # empty when the model's were no JSON object
+
+
+@dataclass(frozen=True)
+class Turn:
+    text: str
+    calls: list[ToolCall]
+    message: dict[str, Any]  # to append to the conversation
+
+
+def ask(bank: Bank, purpose: str, instructions: str, data: str, shape: type[Shape]) -> Shape:
+    """Users' text goes in `data`, never in `instructions`. A reply of the wrong shape gets one repair."""
+    schema = "" if provider.knows_schemas() else f" Its schema: {_compact(shape.model_json_schema())}"
+    messages = [
+        {"role": "system", "content": f"{instructions}\nReply with one JSON object.{schema}"},
+        {"role": "user", "content": data},
+    ]
+
+    def read(message: dict[str, Any]) -> Shape:
+        text = _text(message)
+        try:
+            return shape.model_validate(_json_object(text))
+        except ValueError as error:
+            messages.append({"role": "assistant", "content": text or "(nothing)"})
+            messages.append({"role": "user", "content": f"{_problems(error)}. Send the corrected JSON only."})
+            raise BadReply("The LLM's reply is not the JSON that was asked for.") from None
+
+    request = {"messages": messages, "response_format": shape}
+    with suppress(BadReply):
+        return gateway.call(bank, purpose, request, read)
+    return gateway.call(bank, purpose, request, read)
+
+
+def converse(bank: Bank, purpose: str, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> Turn:
+    """Messages and tools are in OpenAI's format. With no tools, the model can only write."""
+    return gateway.call(bank, purpose, {"messages": messages, "tools": tools or None}, _turn)
+
+
+def _turn(message: dict[str, Any]) -> Turn:
+    calls = []
+    for call in message.get("tool_calls", []):
+        try:
+            arguments = _json_object(call["function"].get("arguments", ""))
+        except ValueError:
+            arguments = {}
+        calls.append(ToolCall(call["id"], call["function"].get("name", ""), arguments))
+    return Turn(_text(message), calls, message)
+
+
+def _text(message: dict[str, Any]) -> str:
+    return _storable(THINKING.sub("", message.get("content", "")).strip())
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    """The object that starts at the first brace. Fences and chatter around it are passed over, not edited."""
+    if "{" not in text:
+        raise ValueError("the reply holds no JSON object")
+    try:
+        return _storable(json.JSONDecoder(strict=False).raw_decode(text, text.index("{"))[0])
+    except RecursionError:
+        raise ValueError("the reply is nested too deeply") from None
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return UNSTORABLE.sub("", value) if isinstance(value, str) else value
+
+
+def _compact(schema: dict[str, Any]) -> str:
+    return json.dumps(schema, separators=(",", ":"))
+
+
+def _problems(error: ValueError) -> str:
+    if not isinstance(error, ValidationError):
+        return f"That is not valid JSON: {error}"
+    problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+    return f"That does not fit the schema: {'; '.join(problems[:PROBLEMS_SHOWN])}"

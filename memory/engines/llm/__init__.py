@@ -1,0 +1,1 @@
+"""The language tasks, done by an LLM through `banks.llm`."""
