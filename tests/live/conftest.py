@@ -1,0 +1,15 @@
+"""Tests against a real model. They run only when named: `pytest tests/live`. See docs/llm.md."""
+
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def live_llm(settings):
+    if not (model := os.environ.get("LIVE_LLM_MODEL")):
+        pytest.skip("Set LIVE_LLM_MODEL, and LIVE_LLM_BASE_URL or LIVE_LLM_API_KEY.")
+    settings.LLM_MODEL = model
+    settings.LLM_BASE_URL = os.environ.get("LIVE_LLM_BASE_URL", "")
+    settings.LLM_API_KEY = os.environ.get("LIVE_LLM_API_KEY", "")
+    settings.LLM_TIMEOUT = 600  # a model on two cores writes a few tokens a second
