@@ -8,6 +8,8 @@ from typing import Literal
 
 Kind = Literal["heading", "prose", "item", "row", "code"]
 
+MASK = "█"  # stands in a source for each character that was erased
+MASKED = re.compile(rf"{MASK}(?:\s*{MASK})*")
 JSON_ESCAPE = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[0-9a-f]{4}|\\[\"\\/bfnrt]", re.IGNORECASE)
 MARKUP = re.compile(
     r"""(?P<code>`[^`\n]+`)

@@ -9,11 +9,24 @@ from memory.models import Alias, Entity, Memory, Mention
 from memory.terms import fold
 
 LONGEST_KEY = 200
+KINDS = {kind.value: kind for kind in Entity.Kind} | {
+    "org": Entity.Kind.ORGANISATION,
+    "organization": Entity.Kind.ORGANISATION,
+    "location": Entity.Kind.PLACE,
+}
 
 
 def key_of(name: str) -> str:
     words = re.findall(r"\w+[+#]*", re.sub(r"['’]s\b", "", fold(name)))
     return " ".join(words[1:] if words[:1] == ["the"] else words)[:LONGEST_KEY]
+
+
+def given_names(entities: list[dict[str, str]], *, resolve: bool) -> list[Name]:
+    """The entities that a caller gave, each as `text` and `type`."""
+    return [
+        Name(each["text"], KINDS.get(fold(each.get("type", "")), Entity.Kind.CONCEPT), is_exact=not resolve)
+        for each in entities
+    ]
 
 
 def link_mentions(bank: Bank, named: list[tuple[Memory, list[Name]]]) -> None:

@@ -1,88 +1,199 @@
 """Turn an engine's drafts into stored facts."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from banks.models import Bank
 from memory import index, lifecycle
 from memory.engines.contract.extract import DraftFact, Name
-from memory.entities.resolution import link_mentions
-from memory.models import Chunk, Entity, Fact, Memory
-from memory.terms import fold
+from memory.entities.resolution import given_names, link_mentions
+from memory.layout import Layout
+from memory.models import Chunk, Fact, Link, Memory, Ruling
+from memory.segments import MASKED, plain_text
+
+Span = tuple[int, int]
+
+ENDS_STATEMENT = re.compile(r"[.!?。\n]\W*$")
+SHORTEST_REST = 2  # words
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class NewFact:
     fact: Memory  # not yet saved
     names: list[Name]
+    cause: "NewFact | None" = None
 
 
 def build(chunk: Chunk, drafts: list[DraftFact]) -> list[NewFact]:
     """Drafts with no text, or with a span outside their chunk, are dropped."""
-    built = []
-    for draft in drafts:
-        start, end = draft.start - chunk.start, draft.end - chunk.start
-        if not (draft.layout.statement and 0 <= start < end <= len(chunk.text)):
-            continue
-        fact = Memory(
-            bank_id=chunk.bank_id,
-            chunk=chunk,
-            type=draft.type,
-            text=draft.layout.text,
-            layout=draft.layout.stored(),
-            cue=draft.cue,
-            start=start,
-            end=end,
-            speaker=draft.speaker,
-            is_lasting=draft.is_lasting,
-            occurred_start=draft.occurred.start if draft.occurred else None,
-            occurred_end=draft.occurred.end if draft.occurred else None,
-            mentioned_at=chunk.part.timestamp,
-        )
-        built.append(NewFact(fact, draft.names + _given_names(chunk)))
-    return built
+    given = given_names(chunk.part.entities, resolve=chunk.part.resolve_entities)
+    built = {
+        number: NewFact(_fact(chunk, draft), given + draft.names)
+        for number, draft in enumerate(drafts)
+        if draft.layout.statement and chunk.start <= draft.start < draft.end <= chunk.start + len(chunk.text)
+    }
+    for number, new in built.items():
+        if (cause := drafts[number].cause) is not None and cause != number:
+            new.cause = built.get(cause)
+    return _outside(list(built.values()), [match.span() for match in MASKED.finditer(chunk.text)])
+
+
+def _fact(chunk: Chunk, draft: DraftFact) -> Memory:
+    return Memory(
+        bank_id=chunk.bank_id,
+        chunk=chunk,
+        type=draft.type,
+        text=draft.layout.text,
+        layout=draft.layout.stored(),
+        cue=draft.cue,
+        start=draft.start - chunk.start,
+        end=draft.end - chunk.start,
+        speaker=draft.speaker,
+        is_lasting=draft.is_lasting,
+        occurred_start=draft.occurred.start if draft.occurred else None,
+        occurred_end=draft.occurred.end if draft.occurred else None,
+        mentioned_at=chunk.part.timestamp,
+    )
 
 
 def save(bank: Bank, chunks: list[Chunk], built: list[NewFact], change: int) -> int:
     """Call with the write lock held. Chunks that were replaced, erased or done meanwhile are skipped."""
-    read_as = {chunk.pk: chunk.digest for chunk in chunks}
+    read_as = {chunk.pk: (chunk.digest, chunk.text) for chunk in chunks}
     waiting = Chunk.objects.filter(pk__in=read_as, is_extracted=False, part__is_retired=False)
-    current = {each.pk: each for each in waiting.select_related("part") if each.digest == read_as[each.pk]}
-    earlier = _retired_facts({chunk.part.document_id for chunk in current.values()})
-    new = []
+    current = [
+        each for each in waiting.select_related("part") if (each.digest, each.text) == read_as[each.pk]
+    ]
+    by_chunk = defaultdict(list)
     for each in built:
-        fact = each.fact
-        if chunk := current.get(fact.source.pk):
-            fact.chunk, fact.changed = chunk, change
-            fact.tags, fact.authority = chunk.part.tags, chunk.part.authority
-            if twins := earlier.get((chunk.part.document_id, fact.quote, fact.text)):
-                lifecycle.revive(twins.pop(), fact, change)
-            else:
-                new.append(each)
+        by_chunk[each.fact.source.pk].append(each)
+    earlier = Earlier(current, [each.fact.text for each in built])
+    new = []
+    for chunk in current:
+        for each in by_chunk[chunk.pk]:
+            each.fact.chunk, each.fact.changed = chunk, change
+            each.fact.tags, each.fact.authority = chunk.part.tags, chunk.part.authority
+        new += earlier.revive(chunk, by_chunk[chunk.pk], change)
     Memory.objects.bulk_create([each.fact for each in new], batch_size=200)
     index.add(each.fact for each in new)
     link_mentions(bank, [(each.fact, each.names) for each in new])
-    Chunk.objects.filter(pk__in=current).update(is_extracted=True)
+    _link_causes(bank, built)
+    Chunk.objects.filter(pk__in=[chunk.pk for chunk in current]).update(is_extracted=True)
     return len(new)
 
 
-def _retired_facts(documents: set[int]) -> dict[tuple[int, str, str], list[Memory]]:
-    """What earlier versions of these documents said. A fact that is said again keeps its id and its past."""
-    retired = defaultdict(list)
-    for fact in Fact.objects.filter(
-        chunk__part__document__in=documents, chunk__part__is_retired=True
-    ).with_source():
-        retired[fact.source.part.document_id, fact.quote, fact.text].append(fact)
-    return retired
+def _link_causes(bank: Bank, built: list[NewFact]) -> None:
+    pairs = [(each.fact.pk, each.cause.fact.pk) for each in built if each.cause]
+    Link.objects.bulk_create(
+        [
+            Link(bank=bank, kind=Link.Kind.CAUSED_BY, source_id=effect, target_id=cause)
+            for effect, cause in pairs
+            if effect and cause
+        ],
+        ignore_conflicts=True,
+    )
 
 
-def _given_names(chunk: Chunk) -> list[Name]:
-    kinds = {
-        "org": Entity.Kind.ORGANISATION,
-        "organization": Entity.Kind.ORGANISATION,
-        "location": Entity.Kind.PLACE,
-    }
-    kinds |= {kind.value: kind for kind in Entity.Kind}
-    return [
-        Name(each["text"], kinds.get(fold(each["type"]), Entity.Kind.CONCEPT)) for each in chunk.part.entities
+class Earlier:
+    """What these chunks' documents said before. A fact that is said again keeps its id and its past."""
+
+    def __init__(self, chunks: list[Chunk], texts: list[str]) -> None:
+        facts: QuerySet[Memory] = Fact.objects.with_source().filter(
+            Q(chunk__part__is_retired=True) | Q(chunk__in=chunks),
+            chunk__part__document__in={chunk.part.document_id for chunk in chunks},
+        )
+        is_ruled = Q(Exists(Ruling.objects.filter(memory=OuterRef("pk"), undone_at=None))) | Q(
+            state=Memory.State.INVALIDATED
+        )
+        self.ruled = list(facts.filter(is_ruled).order_by("-pk"))
+        self.twins = defaultdict(list)
+        for fact in facts.filter(~is_ruled, text__in=texts):
+            self.twins[fact.source.part.document_id, fact.quote, fact.text].append(fact)
+
+    def revive(self, chunk: Chunk, built: list[NewFact], change: int) -> list[NewFact]:
+        """Bring back what the chunk says again. Returns what is new in it."""
+        spans = self._revive_ruled(chunk, built, change)
+        new = []
+        for each in built:
+            if twins := self.twins.get((chunk.part.document_id, each.fact.quote, each.fact.text)):
+                twin = twins.pop()
+                lifecycle.revive(twin, each.fact, change)
+                each.fact = twin
+            else:
+                new.append(each)
+        kept = _outside(new, spans)
+        if rests := [each.fact for each in kept if each not in new]:
+            index.prepare(rests)  # slow, but only where a ruled sentence has gained a new neighbour
+        return kept
+
+    def _revive_ruled(self, chunk: Chunk, built: list[NewFact], change: int) -> list[Span]:
+        """A ruled fact is known by its quote, since neither its text nor the engine need be as they were."""
+        spans = []
+        for fact in list(self.ruled):
+            if fact.source.part.document_id == chunk.part.document_id and (
+                span := _place(fact, chunk, built)
+            ):
+                moved = copy(fact)
+                moved.chunk, (moved.start, moved.end) = chunk, span
+                moved.tags, moved.authority = chunk.part.tags, chunk.part.authority
+                lifecycle.revive(fact, moved, change)
+                self.ruled.remove(fact)
+                spans.append(span)
+        return spans
+
+
+def _place(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None:
+    """Where a chunk has a fact's quote as a whole statement: "costs 10" is not in "costs 10 a day"."""
+    if fact.source.text == chunk.text:
+        return fact.start, fact.end
+    if not fact.source.part.is_retired:  # it is still where it was, in another chunk
+        return None
+    starts, ends = {each.fact.start for each in built}, {each.fact.end for each in built}
+    for match in re.finditer(re.escape(fact.quote), chunk.text):
+        start, end = match.span()
+        opens = start in starts or start == 0 or ENDS_STATEMENT.search(chunk.text[max(0, start - 8) : start])
+        closes = end in ends or ENDS_STATEMENT.search(match[0][-8:] + chunk.text[end : end + 1])
+        if opens and closes:
+            return start, end
+    return None
+
+
+def _outside(built: list[NewFact], closed: list[Span]) -> list[NewFact]:
+    """No new fact speaks for words that were erased or ruled on. One that does is cut back to its rest."""
+    if not closed:
+        return built
+    clear = [
+        each
+        for each in built
+        if not any(each.fact.start < end and start < each.fact.end for start, end in closed)
     ]
+    for each in built:
+        if each not in clear:
+            taken = [*closed, *((other.fact.start, other.fact.end) for other in clear)]
+            clear += [_verbatim(each, span) for span in _gaps(each.fact, taken)]
+    return sorted(clear, key=lambda each: each.fact.start)
+
+
+def _gaps(fact: Memory, taken: list[Span]) -> Iterable[Span]:
+    done = fact.start
+    for start, end in sorted([*taken, (fact.end, fact.end)]):
+        words = fact.source.text[done : min(start, fact.end)]
+        if len(re.findall(r"\w+", words)) >= SHORTEST_REST:
+            yield done + len(words) - len(words.lstrip()), done + len(words.rstrip())
+        done = max(done, end)
+
+
+def _verbatim(whole: NewFact, span: Span) -> NewFact:
+    fact = copy(whole.fact)
+    fact.start, fact.end = span
+    said = plain_text(fact.quote)
+    layout = Layout(
+        body=f"{fact.speaker}: {said}" if fact.speaker else said, headings=Layout.of(fact).headings
+    )
+    fact.text, fact.layout, fact.cue = layout.text, layout.stored(), ""
+    fact.occurred_start = fact.occurred_end = None
+    return NewFact(fact, [name for name in whole.names if name.text in fact.text])

@@ -22,6 +22,7 @@ class Passage:
 class Name:
     text: str
     kind: str = Entity.Kind.CONCEPT
+    is_exact: bool = False  # it is the entity of just this name, and no other that is like it
 
 
 @dataclass
@@ -35,3 +36,4 @@ class DraftFact:
     occurred: Period | None = None
     cue: str = ""  # the question that it answers
     is_lasting: bool = True
+    cause: int | None = None  # the index of the draft that caused it, in the same passage's list
