@@ -2,11 +2,23 @@
 
 from datetime import datetime
 
+from django.db import InterfaceError, OperationalError
+
+DATABASE_IS_DOWN = (OperationalError, InterfaceError)
+
 
 class Refusal(Exception):
     """A request that cannot be carried out."""
 
     status = 400
+
+
+class Unauthorised(Refusal):
+    status = 401
+
+
+class Forbidden(Refusal):
+    status = 403
 
 
 class NotFound(Refusal):
@@ -19,6 +31,14 @@ class Conflict(Refusal):
 
 class TooLarge(Refusal):
     status = 413
+
+
+class TooMany(Refusal):
+    status = 429
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
 
 
 class Unavailable(Refusal):

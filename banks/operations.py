@@ -9,19 +9,23 @@ from uuid import UUID
 
 from celery import current_app
 from django.db import transaction
+from django.dispatch import Signal
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from banks.errors import NotFound
+from banks.errors import Conflict, NotFound
 from banks.models import Bank, Operation
 
 logger = logging.getLogger(__name__)
+Status = Operation.Status
 
 # A handler returns True when it stopped early to let other work run, and wants to go on.
 Handler = Callable[[Operation], bool | None]
 handlers: dict[str, Handler] = {}
 sweepers: list[Callable[[], None]] = []
 current_operation: ContextVar[Operation | None] = ContextVar("operation", default=None)
+# Sent with `operation` when it fails for good or is cancelled, perhaps with part of its work done.
+operation_stopped = Signal()
 
 
 class Abandoned(Exception):
@@ -50,14 +54,14 @@ def enqueue(bank: Bank, kind: str, payload: dict[str, Any] | None = None, **fiel
         operation = None
         if lane := fields.get("lane"):
             # The row lock keeps workers off it until our changes are visible to them.
-            waiting = Operation.objects.filter(bank=bank, lane=lane, status=Operation.Status.PENDING)
+            waiting = Operation.objects.filter(bank=bank, lane=lane, status=Status.PENDING)
             operation = waiting.select_for_update().first()
         if operation is None:
             operation = Operation.objects.create(bank=bank, kind=kind, payload=payload or {}, **fields)
         elif payload:
             operation.payload |= payload
             operation.save(update_fields=["payload"])
-        if operation.status == Operation.Status.PENDING:
+        if operation.status == Status.PENDING:
             transaction.on_commit(wake_worker)
     return operation
 
@@ -73,9 +77,9 @@ def wake_worker() -> None:
 
 def report(operation: Operation, **fields: Any) -> None:
     """Record progress (`done`, `total`, `result`), and stop the handler if it has lost the operation."""
-    ours = Operation.objects.filter(
-        pk=operation.pk, lease=operation.lease, status=Operation.Status.PROCESSING
-    )
+    ours = Operation.objects.filter(pk=operation.pk, lease=operation.lease, status=Status.PROCESSING)
+    if fields.get("done", 0) > operation.done:
+        fields["attempts"] = 0  # long work may outlive many crashes, as long as it gets further each time
     if not ours.update(updated_at=timezone.now(), **fields):
         raise Abandoned
     for name, value in fields.items():
@@ -86,3 +90,29 @@ def find_operation(bank: Bank, public_id: str) -> Operation:
     with suppress(ValueError, Operation.DoesNotExist):
         return Operation.objects.get(bank=bank, public_id=UUID(public_id))
     raise NotFound(f"There is no operation {public_id!r} in this bank.")
+
+
+def retry(operation: Operation) -> None:
+    now = timezone.now()
+    stopped = Operation.objects.filter(pk=operation.pk, status__in=[Status.FAILED, Status.CANCELLED])
+    if not stopped.update(status=Status.PENDING, attempts=0, error="", due_at=now, updated_at=now):
+        raise Conflict(
+            f"Only a failed or cancelled operation can be retried. This one is {operation.status}."
+        )
+    transaction.on_commit(wake_worker)
+
+
+def cancel(operation: Operation) -> None:
+    """A handler that is running stops at its next report. What it has already stored stays."""
+    unfinished = Operation.objects.filter(pk=operation.pk, status__in=Operation.UNFINISHED)
+    if not unfinished.update(status=Status.CANCELLED, lease=None, error="", updated_at=timezone.now()):
+        raise Conflict("This operation has already ended.")
+    operation_stopped.send(Operation, operation=operation)
+
+
+def delete(operation: Operation) -> None:
+    with transaction.atomic():
+        ended = Operation.objects.filter(pk=operation.pk).exclude(status__in=Operation.UNFINISHED)
+        if not ended.select_for_update().first():
+            raise Conflict("This operation has not ended. Cancel it first.")
+        ended.delete()

@@ -1,7 +1,9 @@
 """Claim an operation under a lease, run its handler, and record how it ended."""
 
 import logging
+import math
 import threading
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,9 +14,10 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from banks.errors import Postponed, Refusal, Unavailable
+from banks.actors import OWNER, acting_as
+from banks.errors import Conflict, Postponed, Refusal, Unavailable
 from banks.models import Bank, Operation
-from banks.operations import Abandoned, current_operation, handlers, sweepers, wake_worker
+from banks.operations import Abandoned, current_operation, handlers, operation_stopped, sweepers, wake_worker
 
 logger = logging.getLogger(__name__)
 Status = Operation.Status
@@ -31,20 +34,24 @@ def claimed() -> dict[str, Any]:
     return {"status": Status.PROCESSING, "lease": uuid.uuid4(), "due_at": now + LEASE, "started_at": now}
 
 
-def work() -> None:
-    """Run operations until none is due."""
+def work(seconds: float = math.inf) -> None:
+    """Run operations until none is due. When the time is up, leave the rest to the next message."""
+    deadline = time.monotonic() + seconds
     while operation := _claim_next():
         with suppress(Refusal):  # recorded on the operation
             run(operation)
+        if time.monotonic() > deadline:
+            wake_worker()
+            return
 
 
 def run(operation: Operation) -> None:
     """Run a claimed operation. A failure is recorded, then raised as a refusal."""
     try:
-        with _renewing(operation):
+        with _renewing(operation), acting_as(OWNER):  # its caller's tags do not limit the bank's upkeep
             has_more = handlers[operation.kind](operation)
     except Abandoned:
-        return
+        raise _why_lost(operation) from None
     except Postponed as postponed:
         _release(operation, status=Status.PENDING, error=str(postponed), due_at=postponed.until)
         raise
@@ -54,13 +61,23 @@ def run(operation: Operation) -> None:
     except Exception as error:
         message = f"The {operation.kind} operation met an unexpected {type(error).__name__}; see the log."
         if _fail(operation, message, may_retry=True):
-            logger.exception("Operation %s failed", operation.public_id)
+            logger.exception("A %s failed", operation.kind, extra={"operation_id": operation.public_id})
         raise Unavailable(message) from error
     if has_more:
         _release(operation, status=Status.PENDING, attempts=0)
         wake_worker()
-    else:
-        _release(operation, status=Status.COMPLETED, error="")
+    elif not _release(operation, status=Status.COMPLETED, error=""):
+        raise _why_lost(operation)
+
+
+def _why_lost(operation: Operation) -> Refusal:
+    """What to tell a caller who waited for an operation that was taken out of our hands."""
+    status = Operation.objects.filter(pk=operation.pk).values_list("status", flat=True).first()
+    if status in (None, Status.CANCELLED):
+        return Conflict(f"The operation {operation.public_id} was {status or 'deleted'} while it ran.")
+    return Unavailable(
+        f"The operation {operation.public_id} was interrupted, and a worker has taken it over."
+    )
 
 
 def sweep() -> None:
@@ -102,7 +119,9 @@ def _fail(operation: Operation, error: str, *, may_retry: bool) -> bool:
     if may_retry and attempts < MOST_ATTEMPTS:
         due_at = timezone.now() + FIRST_RETRY * 3**operation.attempts
         return _release(operation, status=Status.PENDING, error=error, attempts=attempts, due_at=due_at)
-    return _release(operation, status=Status.FAILED, error=error, attempts=attempts)
+    if was_ours := _release(operation, status=Status.FAILED, error=error, attempts=attempts):
+        operation_stopped.send(Operation, operation=operation)
+    return was_ours
 
 
 def _release(operation: Operation, **fields: Any) -> bool:

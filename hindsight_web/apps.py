@@ -8,3 +8,4 @@ class HindsightWebConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("hindsight_web.celery")  # so that tasks go to our broker, from any process
+        import_module("hindsight_web.console.accounts")  # for its sweepers

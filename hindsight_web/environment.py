@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 import sys
 import tempfile
@@ -40,6 +41,11 @@ SOCKET_DIR = Path("/tmp", f"{APP}-{os.geteuid()}-{hashlib.sha256(bytes(DATA_DIR)
 
 HOST = env.str("HOST", "") or "127.0.0.1"
 PORT = _number("PORT", 8888, highest=65535)
+PUBLIC_URL = env.str("PUBLIC_URL", "").strip().rstrip("/")
+if PUBLIC_URL and not re.fullmatch(r"https?://[^/?#@\s]+", PUBLIC_URL):
+    sys.exit(f"{APP}: HINDSIGHT_PUBLIC_URL must look like https://memory.example.com, not {PUBLIC_URL!r}.")
+KEY_RATE = _number("KEY_RATE", 1200)
+LOG_REQUESTS = env.bool("LOG_REQUESTS", False)
 DATABASE_URL = env.str("DATABASE_URL", "")
 REDIS_URL = env.str("REDIS_URL", "")
 WEB_THREADS = _number("WEB_THREADS", 12)

@@ -1,14 +1,73 @@
+import logging
+import re
+import time
+import uuid
 from collections.abc import Callable
+from typing import Any
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from banks.access.accounts import HOW_TO_BEGIN
+from banks.access.callers import caller_of
+from banks.actors import current_actor
+from hindsight_web import logs, metrics
+from hindsight_web.access.policy import route_of
+
+logger = logging.getLogger("hindsight_web.requests")
 Handler = Callable[[HttpRequest], HttpResponse]
+
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
+CONTENT_POLICY = (
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+FOREIGN_HOST = (
+    "This server does not answer to that host name. It needs an account, and its address in "
+    f"HINDSIGHT_PUBLIC_URL. {HOW_TO_BEGIN}"
+)
+
+
+def observe(get_response: Handler) -> Handler:
+    """Give each request an id, and time it. Only its route is logged: an address may hold a query."""
+
+    def middleware(request: Any) -> HttpResponse:
+        given = request.headers.get("X-Request-ID", "")
+        request.id = given if re.fullmatch(r"[\w-]{8,64}", given, re.ASCII) else uuid.uuid4().hex[:16]
+        token, started = logs.request_id.set(request.id), time.perf_counter()
+        response = get_response(request)
+        seconds = time.perf_counter() - started
+        route = route_of(request) if request.resolver_match and request.method in METHODS else "other"
+        metrics.latency.labels(route, response.status_code).observe(seconds)
+        logger.info("%s %s %.0f ms", route, response.status_code, 1000 * seconds)
+        logs.request_id.reset(token)
+        response["X-Request-ID"] = request.id
+        return response
+
+    return middleware
+
+
+def content_policy(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        response["Content-Security-Policy"] = CONTENT_POLICY
+        return response
+
+    return middleware
+
+
+def who(request: HttpRequest) -> dict[str, Any]:
+    """For templates: who calls, and their rank in this bank."""
+    return {"caller": caller_of(request), "actor": current_actor()}
 
 
 def clean_address(get_response: Handler) -> Handler:
-    """Refuse an address that PostgreSQL could not search for, and let API paths end in a slash."""
+    """Refuse a foreign host or a NUL, which PostgreSQL cannot search for. Let API paths end in a slash."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            request.get_host()
+        except DisallowedHost:
+            return JsonResponse({"detail": FOREIGN_HOST}, status=403)
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
         # An escaped slash belongs to a document's id, and only the path as sent tells them apart.

@@ -1,6 +1,7 @@
 """Django's settings. What an operator can change is in `environment.py`."""
 
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from banks import limits
 from hindsight_web import __version__, environment
@@ -11,7 +12,6 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 DEBUG = environment.DEBUG
 SECRET_KEY = environment.secret_key()
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", environment.HOST]
 ROOT_URLCONF = "hindsight_web.urls"
 WSGI_APPLICATION = "hindsight_web.wsgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -20,6 +20,31 @@ USE_I18N = False
 APPEND_SLASH = False
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.JSON_BYTES
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.BATCH_ITEMS
+
+PUBLIC_URL = environment.PUBLIC_URL
+_public = urlsplit(PUBLIC_URL)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", environment.HOST, _public.hostname or "localhost"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+CSRF_FAILURE_VIEW = "hindsight_web.problems.stale_form"
+IS_BEHIND_TLS = _public.scheme == "https"
+if IS_BEHIND_TLS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_SSL_HOST = _public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^health", "^metrics$"]  # probes reach each process directly
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]  # the browsers' preload list is for a domain's owner to join
+
+LOGIN_URL = "login"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
+PASSWORD_ADVICE = "At least 10 characters, and not a common password."
+_validators = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_validators}.CommonPasswordValidator"},
+    {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
+]
+KEY_REQUESTS_A_MINUTE = environment.KEY_RATE
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -40,14 +65,17 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "hindsight_web.middleware.observe",
+    "hindsight_web.middleware.content_policy",
+    "hindsight_web.middleware.clean_address",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "hindsight_web.middleware.clean_address",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "hindsight_web.access.gate.Gate",  # before the CSRF check, which reads the body
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
@@ -62,6 +90,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "hindsight_web.middleware.who",
             ],
         },
     }
@@ -81,13 +110,11 @@ DATABASES = {
     "default": {
         **_database,
         "ENGINE": "django.db.backends.postgresql",
+        # Each of a bounded number of threads keeps its connection. A pool would make a request wait out its
+        # timeout while the database is down, and would be slow to notice that it is back.
+        "CONN_MAX_AGE": 600,
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {
-            "connect_timeout": 3,
-            **_database.get("OPTIONS", {}),
-            # A request that runs an operation takes a second connection to renew its lease.
-            "pool": {"min_size": 1, "max_size": 2 * environment.WEB_THREADS, "timeout": 5},
-        },
+        "OPTIONS": {"connect_timeout": 3, "tcp_user_timeout": 10_000, **_database.get("OPTIONS", {})},
     }
 }
 
@@ -114,12 +141,19 @@ SPECTACULAR_SETTINGS = {"TITLE": "hindsight-web", "VERSION": __version__, "OAS_V
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {
+        "plain": {
+            "class": "hindsight_web.logs.Formatter",
+            "format": "{asctime} {levelname} [{origin}] {name}: {message}",
+            "style": "{",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "hindsight_web.requests": {"level": "INFO" if environment.LOG_REQUESTS else "WARNING"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -1,8 +1,6 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 from django.urls import URLPattern, include, path
 
 APPS = ("banks", "memory", "knowledge", "hindsight_web")
@@ -24,20 +22,6 @@ urlpatterns = [
     *_routes("console", "site_urlpatterns"),
 ]
 
-
-def _problem(request: HttpRequest, status: int, detail: str) -> HttpResponse:
-    if request.path.startswith("/v1/"):
-        return JsonResponse({"detail": detail}, status=status)
-    return render(request, "problem.html", {"detail": detail}, status=status)
-
-
-def handler400(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _problem(request, 400, str(exception) or "The request could not be read.")
-
-
-def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _problem(request, 404, "There is nothing at this address.")
-
-
-def handler500(request: HttpRequest) -> HttpResponse:
-    return _problem(request, 500, "Something went wrong on the server. Its log has the details.")
+handler400 = "hindsight_web.problems.bad_request"
+handler404 = "hindsight_web.problems.not_found"
+handler500 = "hindsight_web.problems.server_error"

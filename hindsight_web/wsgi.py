@@ -27,5 +27,7 @@ if __name__ == "__main__":
         asyncore_use_poll=True,
         # waitress spools a body to disk, so the application can refuse it by name without reading it.
         max_request_body_size=limits.UNPACKED_BYTES,
+        # The gate must see these to refuse a proxied request. Django trusts them only behind TLS.
+        clear_untrusted_proxy_headers=False,
         ident=environment.APP,
     )

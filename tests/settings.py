@@ -6,7 +6,7 @@ import shutil
 import tempfile
 
 # Whatever this shell or a .env file says, tests touch no real database, broker or LLM.
-for name in ("DATABASE_URL", "REDIS_URL", "LLM_MODEL", "API_KEY", "HOST"):
+for name in ("DATABASE_URL", "REDIS_URL", "LLM_MODEL", "API_KEY", "HOST", "PUBLIC_URL", "KEY_RATE"):
     os.environ[f"HINDSIGHT_{name}"] = ""
 os.environ["HINDSIGHT_DATA_DIR"] = tempfile.mkdtemp(prefix="hindsight-tests-")
 atexit.register(shutil.rmtree, os.environ["HINDSIGHT_DATA_DIR"], ignore_errors=True)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits
+from banks import limits, operations
 from banks.api.parsing import Paging, query
 from banks.api.views import BankView, Listing
 from banks.models import Operation
@@ -51,6 +51,12 @@ class OperationList(Listing):
     operations: list[OperationReply]
 
 
+class OperationChanged(BaseModel):
+    success: bool = True
+    message: str
+    operation_id: UUID
+
+
 def describe(operation: Operation) -> OperationReply:
     waits_to_retry = operation.status == Operation.Status.PENDING and operation.attempts
     progress = Progress(
@@ -84,8 +90,8 @@ class Operations(BankView):
             rows = rows.filter(status=wanted.status)
         if wanted.type:
             rows = rows.filter(kind=wanted.type)
-        operations = [describe(row) for row in wanted.of(rows)]
-        return Response(OperationList(bank_id=self.bank_id, operations=operations, **wanted.counts(rows)))
+        page = [describe(row) for row in wanted.of(rows)]
+        return Response(OperationList(bank_id=self.bank_id, operations=page, **wanted.counts(rows)))
 
 
 class OperationDetail(BankView):
@@ -93,8 +99,29 @@ class OperationDetail(BankView):
     def get(self, request: Request, operation_id: str) -> Response:
         return Response(describe(find_operation(self.bank, operation_id)))
 
+    @extend_schema(responses=OperationChanged)
+    def delete(self, request: Request, operation_id: str) -> Response:
+        operations.cancel(operation := find_operation(self.bank, operation_id))
+        return Response(OperationChanged(message="It is cancelled.", operation_id=operation.public_id))
+
+
+class OperationRetry(BankView):
+    @extend_schema(request=None, responses=OperationChanged)
+    def post(self, request: Request, operation_id: str) -> Response:
+        operations.retry(operation := find_operation(self.bank, operation_id))
+        return Response(OperationChanged(message="It is queued again.", operation_id=operation.public_id))
+
+
+class OperationDeletion(BankView):
+    @extend_schema(responses=OperationChanged)
+    def delete(self, request: Request, operation_id: str) -> Response:
+        operations.delete(operation := find_operation(self.bank, operation_id))
+        return Response(OperationChanged(message="It is deleted.", operation_id=operation.public_id))
+
 
 urlpatterns = [
     path("/operations", Operations.as_view()),
     path("/operations/<operation_id>", OperationDetail.as_view()),
+    path("/operations/<operation_id>/retry", OperationRetry.as_view()),
+    path("/operations/<operation_id>/delete", OperationDeletion.as_view()),
 ]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import IO, Any, TypeVar, get_args, get_origin
 
+from django.http import HttpRequest
 from pydantic import BaseModel, Field
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
@@ -63,9 +64,13 @@ def _check(value: Any, path: tuple[Any, ...]) -> None:
             _check(item, (*path, key))
 
 
-def body(request: Request, shape: type[Parsed]) -> Parsed:
+def check_length(request: HttpRequest) -> None:
     if int(request.META.get("CONTENT_LENGTH") or 0) > limits.JSON_BYTES:
         raise TooLarge(f"A JSON body may be at most {limits.JSON_BYTES // limits.MEGABYTE} MB.")
+
+
+def body(request: Request, shape: type[Parsed]) -> Parsed:
+    check_length(request)
     return shape.model_validate(request.data if request.stream else {})
 
 

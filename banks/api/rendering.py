@@ -4,15 +4,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pydantic
-from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest
 from pydantic_core import to_json
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import exception_handler
 
-from banks.errors import Refusal
+from banks.errors import DATABASE_IS_DOWN, Refusal, TooMany
 
 
 class JsonRenderer(BaseRenderer):
@@ -36,16 +35,26 @@ class AlwaysJson(DefaultContentNegotiation):
         return JsonRenderer(), JsonRenderer.media_type
 
 
-def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
-    if isinstance(error, Refusal):
-        return Response({"detail": str(error)}, status=error.status)
+def explain(error: Exception, request: HttpRequest) -> tuple[int, Any, dict[str, str]]:
+    """The status, detail and headers for a refusal, a bad field, or a database that is down."""
     if isinstance(error, pydantic.ValidationError):
-        place = "query" if context["request"].method in ("GET", "DELETE") else "body"
+        place = "query" if request.method in ("GET", "DELETE") else "body"
         problems = [
             {"loc": [place, *problem["loc"]], "msg": problem["msg"], "type": problem["type"]}
             for problem in error.errors()[:20]
         ]
-        return Response({"detail": problems}, status=422)
-    if isinstance(error, OperationalError | InterfaceError):
-        return Response({"detail": "The database does not answer. Try again shortly."}, status=503)
-    return exception_handler(error, context)
+        return 422, problems, {}
+    if isinstance(error, TooMany):
+        return error.status, str(error), {"Retry-After": str(error.seconds)}
+    if isinstance(error, Refusal):
+        return error.status, str(error), {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+    return 503, "The database does not answer. Try again shortly.", {"Retry-After": "5"}
+
+
+def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    from rest_framework.views import exception_handler  # that module imports this one, through the settings
+
+    if not isinstance(error, (Refusal, pydantic.ValidationError, *DATABASE_IS_DOWN)):
+        return exception_handler(error, context)
+    status, detail, headers = explain(error, context["request"])
+    return Response({"detail": detail}, status=status, headers=headers)

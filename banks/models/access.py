@@ -24,12 +24,17 @@ class Membership(BankRow):
 class ApiKey(models.Model):
     """An agent's key. It belongs to the site, since it may reach several banks."""
 
+    class Access(models.TextChoices):
+        READ = "read", "Read"
+        WRITE = "write", "Read and write"
+        ADMIN = "admin", "Also delete banks and read their audit logs"
+
     name = models.TextField()
     digest = models.TextField(unique=True)
     hint = models.TextField(help_text="The key's first characters, to recognise it by.")
     banks = models.ManyToManyField(Bank, related_name="keys")
     bank_prefixes = ArrayField(models.TextField(), default=list)
-    can_write = models.BooleanField(default=False)
+    access = models.TextField(choices=Access, default=Access.READ)
     tags = tags_field()
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
@@ -37,14 +42,32 @@ class ApiKey(models.Model):
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= timezone.now() else "active"
+
+
+class Tally(models.Model):
+    """Attempts in the present period. See `banks.access.throttle`."""
+
+    name = models.TextField(primary_key=True)
+    count = models.IntegerField()
+    ends_at = models.DateTimeField()
+
 
 class AuditEntry(models.Model):
     """Who changed what, and when. It holds ids only, so that erasure has nothing to remove here."""
 
-    bank = models.ForeignKey(Bank, models.SET_NULL, null=True, related_name="+")
+    # With a constraint, an entry that is written while its bank is being deleted would fail one of the two.
+    bank = models.ForeignKey(Bank, models.SET_NULL, null=True, related_name="+", db_constraint=False)
+    bank_public_id = models.TextField(blank=True, help_text="It outlasts the bank.")
     public_id = models.UUIDField(default=uuid.uuid4, unique=True)
     actor = models.TextField()
     action = models.TextField()
     transport = models.TextField()
     target = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+    status = models.SmallIntegerField(null=True, help_text="Of the reply; none if the process died first.")

@@ -86,7 +86,6 @@ def _migrate() -> None:
         raise StartupError(f"cannot prepare the database: {cause}. Check HINDSIGHT_DATABASE_URL.") from error
     finally:
         connection.close()
-        connection.close_pool()  # type: ignore[attr-defined]
 
 
 def _is_ready() -> bool:

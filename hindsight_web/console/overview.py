@@ -1,7 +1,7 @@
 """The screens that span the apps: the list of banks, and a bank's overview."""
 
 from django import forms
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, Exists, OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -9,6 +9,9 @@ from django.urls import path
 from django.utils.text import slugify
 
 from banks import limits
+from banks.access import audit
+from banks.access.callers import caller_of
+from banks.actors import Rank
 from banks.banks import BankChanges, ensure_bank, update_bank
 from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
@@ -36,9 +39,20 @@ def home(request: HttpRequest) -> HttpResponse:
             public_id = slugify(form.cleaned_data["name"], allow_unicode=True) or "bank"
             if Bank.objects.filter(public_id=public_id).exists():
                 raise Conflict(f"There is already a bank with the id {public_id!r}. Choose another name.")
+            audit.note(request, created=public_id)
             return redirect("overview", update_bank(ensure_bank(public_id), changes).public_id)
     documents = Document.objects.filter(bank=OuterRef("pk")).values("bank").annotate(count=Count("pk"))
-    banks = Bank.objects.annotate(document_count=Subquery(documents.values("count"))).order_by("name", "pk")
+    caller = caller_of(request)
+    if caller.is_visitor and not caller.banks().exists():
+        return redirect("login")
+    banks = (
+        caller.banks()
+        .order_by("name", "pk")
+        .annotate(
+            document_count=Subquery(documents.values("count")),
+            is_curated=Exists(caller.banks(Rank.CURATOR).filter(pk=OuterRef("pk"))),
+        )
+    )
     return TemplateResponse(request, "home.html", {"form": form, "banks": paged(request, banks)})
 
 

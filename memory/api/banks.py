@@ -9,10 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from banks.access.callers import caller_of
+from banks.actors import Rank
 from banks.api.banks import BankProfile, profile
 from banks.api.parsing import Paging, query
 from banks.api.views import BankView, Listing
-from banks.models import Bank
 from memory.models import Document, Fact
 from memory.stats import Stats, stats_of
 
@@ -37,7 +38,8 @@ class Banks(APIView):
     @extend_schema(responses=BankList)
     def get(self, request: Request) -> Response:
         wanted = query(request, BankFilter)
-        rows = Bank.objects.filter(Q(public_id__icontains=wanted.q) | Q(name__icontains=wanted.q))
+        reached = caller_of(request).banks(Rank.READ_KEY)
+        rows = reached.filter(Q(public_id__icontains=wanted.q) | Q(name__icontains=wanted.q))
         banks = list(wanted.of(rows.select_related("clock").order_by("-updated_at", "pk")))
         facts = dict(
             Fact.objects.valid().filter(bank__in=banks).values_list("bank").annotate(count=Count("*"))

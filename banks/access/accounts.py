@@ -1,0 +1,38 @@
+"""People's accounts, their roles in banks, and whether a wiki is public."""
+
+from django.contrib.auth.models import User
+from django.db import connection, transaction
+
+from banks.banks import writing
+from banks.errors import Conflict
+from banks.models import Bank, Membership
+
+HOW_TO_BEGIN = "Create the first admin at /setup on the server itself, or with `hindsight-web admin NAME`."
+
+
+def has_accounts() -> bool:
+    return User.objects.exists()
+
+
+@transaction.atomic
+def create_first_admin(user: User) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("LOCK auth_user IN SHARE ROW EXCLUSIVE MODE")  # of two at once, one is first
+    if has_accounts():
+        raise Conflict("This server already has an admin.")
+    user.is_superuser = True
+    user.save()
+
+
+def set_role(bank: Bank, user: User, role: str) -> None:
+    """A blank role ends the membership."""
+    with writing(bank):
+        if role:
+            Membership.objects.update_or_create(bank=bank, user=user, defaults={"role": role})
+        else:
+            Membership.objects.filter(bank=bank, user=user).delete()
+
+
+def set_public(bank: Bank, is_public: bool) -> None:
+    with writing(bank):
+        Bank.objects.filter(pk=bank.pk).update(is_public=is_public)

@@ -1,0 +1,1 @@
+"""One gate for every request: who calls (`identity`), and what each route needs (`policy`)."""

@@ -1,0 +1,73 @@
+"""Checks that the route alone cannot settle, because they depend on the object that it names."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from banks.actors import current_actor
+from banks.api.parsing import check_length, read_json
+from banks.errors import Forbidden, NotFound
+from banks.models import Bank, StoredFile
+from knowledge.visibility import visible_models
+from memory.models import Chunk, Part
+from memory.retain import RetainRequest
+from memory.scope import Scope
+
+# Routes that name no bank, and what they name instead.
+OWNED: dict[str, type[Chunk | StoredFile]] = {
+    "GET /v1/default/chunks/*": Chunk,
+    "GET /v1/default/files/download/*": StoredFile,
+}
+
+
+def bank_that_owns(route: str, public_id: object) -> str | None:
+    with suppress(ValueError):
+        rows = OWNED[route].objects.filter(public_id=UUID(str(public_id)))
+        return rows.values_list("bank__public_id", flat=True).first()
+    return None
+
+
+def _require(rows: QuerySet, what: str) -> None:
+    if not rows.exists():
+        raise NotFound(f"There is no such {what} under this key's tags.")
+
+
+def _memory(request: HttpRequest, bank: Bank, public_id: str) -> None:
+    memories = Scope(bank).visible()
+    try:
+        memories = memories.filter(public_id=UUID(public_id))
+    except ValueError:
+        memories = memories.none()
+    _require(memories, "memory")
+
+
+def _mental_model(request: HttpRequest, bank: Bank, public_id: str) -> None:
+    _require(visible_models(Scope(bank)).filter(public_id=public_id), "mental model")
+
+
+def _page(request: HttpRequest, bank: Bank, public_id: str) -> None:
+    _require(visible_models(Scope(bank)).filter(page__public_id=public_id), "page")
+
+
+def _retain(request: HttpRequest, bank: Bank) -> None:
+    check_length(request)
+    items = RetainRequest.model_validate(read_json(request.body)).items
+    tags = set(current_actor().tags)
+    if not all(tags <= set(item.tags) for item in items):
+        raise Forbidden(f"With this key, every item must carry the tags {', '.join(sorted(tags))}.")
+    if any(item.observation_scopes not in (None, "combined") for item in items):
+        raise Forbidden("With this key, observation_scopes must be combined: others reach past its tags.")
+    named = Part.objects.filter(bank=bank, document__public_id__in=[item.document_id for item in items])
+    if named.exclude(Scope(bank).tags()).exists():
+        raise Forbidden("A document_id names a document outside this key's tags.")
+
+
+TAG_CHECKS: dict[str, Callable[..., None]] = {
+    "GET api:/memories/*": _memory,
+    "GET api:/mental-models/*": _mental_model,
+    "GET api:/knowledge-base/pages/*": _page,
+    "POST api:/memories": _retain,
+}

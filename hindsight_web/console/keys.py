@@ -1,0 +1,88 @@
+"""API keys and the audit log: of one bank for its admins, and of the whole site for the site's."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Count, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import path
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from banks import limits
+from banks.access import audit
+from banks.access.accounts import has_accounts
+from banks.access.callers import caller_of
+from banks.access.keys import NewKey, create_key, revoke_key
+from banks.console.forms import TagsField, errors_on
+from banks.console.views import bank_view, paged
+from banks.models import ApiKey, AuditEntry, Bank
+
+
+class KeyForm(forms.Form):
+    name = forms.CharField(max_length=limits.NAME_LENGTH, help_text="The agent that will use it.")
+    access = forms.ChoiceField(choices=ApiKey.Access.choices)
+    tags = TagsField(help_text="Optional. It then sees and retains only what has all of these tags.")
+    days = forms.IntegerField(label="Expires after", required=False, min_value=1, help_text="Days. Optional.")
+
+
+class SiteKeyForm(KeyForm):
+    banks = TagsField(help_text="Bank ids, separated by commas. team-* covers a prefix, and * every bank.")
+    field_order = ["name", "banks"]
+
+    def clean(self) -> dict[str, Any]:
+        given = self.cleaned_data.get("banks", [])
+        return self.cleaned_data | {
+            "banks": [each for each in given if not each.endswith("*")],
+            "prefixes": [each[:-1] for each in given if each.endswith("*")],
+        }
+
+
+def _keys_of(bank: Bank | None) -> QuerySet[ApiKey]:
+    """A bank's admins manage the keys that reach that bank alone."""
+    if bank is None:
+        return ApiKey.objects.all()
+    return ApiKey.objects.alias(reach=Count("banks")).filter(
+        reach=1, bank_prefixes=[], pk__in=bank.keys.all()
+    )
+
+
+@never_cache
+def keys(request: HttpRequest, bank: Bank | None = None) -> HttpResponse:
+    if not has_accounts():
+        return redirect("setup")
+    form_class, secret = KeyForm if bank else SiteKeyForm, None
+    form = form_class(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            wanted = NewKey(**form.cleaned_data | ({"banks": [bank.public_id]} if bank else {}))
+            key, secret = create_key(wanted, caller_of(request).user)
+            audit.note(request, key=key.pk, hint=key.hint, access=key.access)
+            form = form_class()
+    page = paged(request, _keys_of(bank).order_by("-pk").prefetch_related("banks"))
+    return TemplateResponse(request, "access/keys.html", {"form": form, "page": page, "secret": secret})
+
+
+@require_POST
+def revoke(request: HttpRequest, bank: Bank | None = None, *, key: int) -> HttpResponse:
+    revoke_key(get_object_or_404(_keys_of(bank), pk=key))
+    return redirect("keys", bank.public_id) if bank else redirect("site-keys")
+
+
+def audit_log(request: HttpRequest, bank: Bank | None = None) -> HttpResponse:
+    entries = AuditEntry.objects.filter(bank=bank) if bank else AuditEntry.objects.all()
+    return TemplateResponse(request, "access/audit.html", {"page": paged(request, entries.order_by("-pk"))})
+
+
+urlpatterns = [
+    path("access/keys", bank_view(keys), name="keys"),
+    path("access/keys/<int:key>/revoke", bank_view(revoke)),
+    path("access/audit", bank_view(audit_log), name="audit"),
+]
+site_urlpatterns = [
+    path("site/keys", keys, name="site-keys"),
+    path("site/keys/<int:key>/revoke", revoke),
+    path("site/audit", audit_log, name="site-audit"),
+]

@@ -1,0 +1,80 @@
+import re
+
+from django.contrib.auth.models import User
+from django.test import Client
+
+from banks.models import ApiKey, AuditEntry
+from hindsight_web.console.accounts import TRIES_AT_A_NAME
+from tests.api import BankApi
+from tests.people import PASSWORD, agent, person
+
+
+def new_account(name):
+    return {"username": name, "password1": PASSWORD, "password2": PASSWORD}
+
+
+def log_in(name, password=PASSWORD, **options):
+    client = Client(headers={"host": "localhost"})
+    return client.post("/login", {"username": name, "password": password}, **options)
+
+
+def test_the_first_admin_closes_everything(bank):
+    assert bank.client.post("/setup", new_account("ada") | {"password1": "ada"}).status_code == 200
+    assert bank.client.post("/setup", new_account("ada")).url == "/"
+    assert bank.get("/stats") and User.objects.get().is_superuser
+    stranger = BankApi("notes")
+    assert stranger.send("GET", "/stats").status_code == 401
+    assert stranger.client.post("/setup", new_account("eve")).url.startswith("/login")
+    bank.client.post("/logout")
+    assert bank.send("GET", "/stats").status_code == 401
+
+
+def test_guesses_at_a_password_are_throttled_without_locking_its_owner_out(bank):
+    person(bank, "curator")
+    assert {log_in("curator", "guess").status_code for _ in range(TRIES_AT_A_NAME)} == {200}
+    refused = log_in("curator")
+    assert refused.status_code == 429 and refused["Retry-After"]
+    assert log_in("curator", REMOTE_ADDR="203.0.113.9").status_code == 302
+    assert [entry.actor for entry in AuditEntry.objects.filter(action="POST /login")] == ["curator"]
+
+
+def test_a_new_password_ends_other_sessions(bank):
+    curator = person(bank, "curator")
+    elsewhere = log_in("curator").client
+    new = dict.fromkeys(["new_password1", "new_password2"], "a longer passphrase")
+    assert curator.client.post("/password", new | {"old_password": PASSWORD}).status_code == 302
+    assert curator.get("/stats") and elsewhere.get(f"{bank.path}/stats").status_code == 401
+
+
+def test_admins_add_and_remove_people(bank):
+    site = person(bank, "site").client
+    site.post("/site/accounts", new_account("bo"))
+    bo = log_in("bo").client
+    for role, status in (("curator", 200), ("reader", 403), ("", 404)):
+        site.post("/banks/notes/access", {"user": "bo", "role": role})
+        assert bo.get("/banks/notes/documents").status_code == status
+    assert b"role: reader" in site.get("/banks/notes/access/audit").content
+    for user in User.objects.all():
+        site.post(f"/site/accounts/{user.pk}/delete")
+    assert [user.username for user in User.objects.all()] == ["site"]
+
+
+def test_a_key_is_shown_once_and_a_banks_admin_manages_only_its_own(api, bank):
+    api("other").put("", {})
+    agent(bank, banks=["notes", "other"])
+    admin, wider = person(bank, "admin").client, ApiKey.objects.get()
+    made = admin.post("/banks/notes/access/keys", {"name": "bot", "access": "write", "banks": "*"})
+    secret = re.search(r'class="secret">(.+?)<', made.text)[1]
+    assert secret not in admin.get("/banks/notes/access/keys").text + str(list(ApiKey.objects.values()))
+    bot, elsewhere = (BankApi(name, authorization=f"Bearer {secret}") for name in ("notes", "other"))
+    assert bot.put("", {}) and elsewhere.send("GET", "/stats").status_code == 404
+    assert admin.post(f"/banks/notes/access/keys/{wider.pk}/revoke").status_code == 404
+    admin.post(f"/banks/notes/access/keys/{ApiKey.objects.get(name='bot').pk}/revoke")
+    assert bot.send("GET", "/stats").status_code == 401
+
+
+def test_a_site_admin_makes_a_key_for_a_prefix(bank):
+    site = person(bank, "site").client
+    assert "needs a bank" in site.post("/site/keys", {"name": "bot", "access": "read"}).text
+    site.post("/site/keys", {"name": "bot", "access": "read", "banks": "notes, team-*"})
+    assert (ApiKey.objects.get().bank_prefixes, ApiKey.objects.get().banks.get()) == (["team-"], bank.row)

@@ -1,0 +1,261 @@
+"""Who may call what."""
+
+import re
+import uuid
+from datetime import timedelta
+
+import pytest
+from django.http import HttpResponse
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+from django.utils import timezone
+
+from banks.access.accounts import set_public
+from banks.models import ApiKey, AuditEntry, Bank
+from hindsight_web.access import objects, policy
+from memory.models import Chunk
+from tests.api import BankApi
+from tests.people import agent, person
+
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+MARKER = "QUINCE-41"
+
+
+def patterns(resolver=None, above=""):
+    for each in (resolver or get_resolver()).url_patterns:
+        if isinstance(each, URLResolver):
+            yield from patterns(each, above + str(each.pattern))
+        else:
+            yield above + str(each.pattern)
+
+
+def admitted(caller):
+    """Walk the URL table, and give the routes at which the gate lets the caller through to the view."""
+    passed = set()
+    for pattern in patterns():
+        path = re.sub(r"<int:\w+>", "1", pattern.replace("<bank_id>", caller.id))
+        path = re.sub(r"<[^>]+>", str(uuid.uuid4()), path)
+        for method in METHODS:
+            if caller.client.generic(method, f"/{path}").status_code == 418:
+                passed.add(policy.route_name(method, pattern))
+    return passed
+
+
+def teapot(get_response):
+    """Middleware that stands behind the gate and answers in place of every view."""
+
+    def middleware(request):
+        return get_response(request)
+
+    middleware.process_view = lambda *_: HttpResponse(status=418)
+    return middleware
+
+
+@pytest.fixture
+def walk(settings):
+    def walk(caller):
+        settings.MIDDLEWARE = [*settings.MIDDLEWARE, "tests.hindsight_web.test_gate.teapot"]
+        caller.client.handler.load_middleware()
+        return admitted(caller) - policy.UNGUARDED - policy.FOR_VISITORS
+
+    return walk
+
+
+def test_with_no_key_every_route_is_closed(bank, walk):
+    person(bank, "site")
+    assert walk(bank) == set()
+    assert bank.send("GET", "/stats")["WWW-Authenticate"] == "Bearer"
+    assert bank.client.get("/banks/notes/wiki").url == "/login?next=/banks/notes/wiki"
+    assert bank.client.get("/banks/notes/activity", headers={"HX-Request": "true"})["HX-Redirect"] == "/login"
+
+
+def test_another_banks_key_and_an_outsider_reach_nothing_in_this_bank(api, bank, walk):
+    api("other").put("", {})
+    assert walk(agent(bank, "admin", banks=["other"])) == {"GET /v1/default/banks"}
+    assert walk(person(bank)) == {"GET /v1/default/banks", "GET /password", "POST /password"}
+
+
+def test_a_reader_reaches_only_the_wiki(bank, walk):
+    routes = walk(person(bank, "reader")) - {"GET /v1/default/banks", "GET /password", "POST /password"}
+    assert "GET console:/wiki" in routes
+    assert all(
+        re.match(r"GET \w+:/(wiki|knowledge-base|mental-models)|POST api:/reflect", it) for it in routes
+    )
+
+
+def test_a_read_key_changes_nothing_and_opens_no_screen(bank, walk):
+    routes = walk(agent(bank))
+    assert {"GET api:/documents/*", "POST api:/memories/recall"} <= routes
+    assert not [it for it in routes if policy.changes_something(it) or re.search("console|audit|webhook", it)]
+
+
+def test_a_curator_does_everything_but_members_keys_and_deletion(bank, walk):
+    curator, admin, site = (walk(person(bank, role)) for role in ("curator", "admin", "site"))
+    assert {"DELETE api:", "POST console:/access", "POST console:/access/keys"} <= admin - curator
+    assert all(re.search(r"api:$|/access|/audit-logs", route) for route in admin - curator)
+    assert {"POST /", "GET /site/keys", "GET /metrics"} <= site - admin
+
+
+def test_a_key_with_tags_is_kept_to_its_short_list(bank, walk):
+    assert walk(agent(bank, "write", tags=["user:a"])) <= policy.FOR_TAGGED_KEYS
+
+
+def test_a_hidden_bank_looks_like_a_missing_one(api, bank):
+    api("other").put("", {})
+    callers = [agent(bank, "write", banks=["other"]), person(bank)]
+
+    def answers():
+        replies = [
+            each.send(method, path) for each in callers for method, path in (("GET", "/stats"), ("PUT", ""))
+        ]
+        return [(reply.status_code, reply.json()) for reply in replies]
+
+    hidden = answers()
+    assert [each["bank_id"] for each in callers[0].client.get("/v1/default/banks").json()["banks"]] == [
+        "other"
+    ]
+    assert b"notes" not in callers[1].client.get("/").content
+    agent(bank, "admin").delete()
+    assert answers() == hidden and hidden[0][0] == 404
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "evil.example"},
+        {"origin": "https://evil.example"},
+        {"origin": "http://localhost:3000"},
+        {"sec-fetch-site": "cross-site"},
+        {"x-forwarded-for": "203.0.113.9"},
+        {"forwarded": "for=203.0.113.9"},
+    ],
+)
+def test_with_no_account_only_this_machine_is_served(bank, headers):
+    reply = BankApi("notes", **headers).send("PUT", "", {"name": "Taken"})
+    assert reply.status_code == 403 and "hindsight-web admin" in reply.json()["detail"]
+    assert bank.send("GET", "/stats", REMOTE_ADDR="203.0.113.9").status_code == 403
+    assert bank.row.name == "notes"
+
+
+def test_a_prefix_covers_banks_that_do_not_exist_yet(api):
+    assert agent(api("team-red"), "write", prefixes=["team-"]).retain("The van is red.")["success"]
+    assert agent(api("teams"), "write", prefixes=["team-"]).send("PUT", "", {}).status_code == 404
+    assert agent(api("team-blue"), "read", prefixes=["team-"]).send("PUT", "", {}).status_code == 403
+    assert [each.public_id for each in Bank.objects.all()] == ["team-red"]
+
+
+def test_a_key_ends_when_it_expires_or_is_revoked(bank):
+    caller = agent(bank, days=1)
+    assert caller.get("/stats") and ApiKey.objects.get().last_used_at
+    for field, word in (("expires_at", "expired"), ("revoked_at", "revoked")):
+        ApiKey.objects.update(**{field: timezone.now() - timedelta(seconds=1)})
+        reply = caller.send("GET", "/stats")
+        assert reply.status_code == 401 and word in reply.json()["detail"]
+    assert BankApi("notes", authorization="Bearer guess").send("GET", "/stats").status_code == 401
+
+
+def test_each_key_has_a_rate_of_its_own(bank, settings):
+    settings.KEY_REQUESTS_A_MINUTE = 2
+    busy, quiet = agent(bank), agent(bank)
+    *allowed, refused = (busy.send("GET", "/profile") for _ in range(3))
+    assert [each.status_code for each in allowed] == [200, 200]
+    assert refused.status_code == 429 and 0 < int(refused["Retry-After"]) <= 60
+    assert quiet.get("/profile")
+
+
+def test_a_session_cannot_be_ridden_from_another_site(bank):
+    curator = person(bank, "curator")
+    strict = Client(enforce_csrf_checks=True, headers={"host": "localhost"})
+    strict.cookies, curator.client = curator.client.cookies, strict
+    assert curator.send("PUT", "", {"name": "Taken"}).status_code == 403
+    assert strict.post("/banks/notes/documents", {"content": "Planted."}).status_code == 403
+    assert "default-src 'self'" in strict.get("/banks/notes/wiki")["Content-Security-Policy"]
+
+
+def test_a_chunk_is_as_private_as_its_bank(api, bank):
+    bank.retain("The gate code is 5582.")
+    api("other").put("", {})
+    path = f"/v1/default/chunks/{Chunk.objects.get().public_id}"
+    assert objects.bank_that_owns("GET /v1/default/chunks/*", path.rpartition("/")[2]) == "notes"
+    assert agent(bank, banks=["other"]).client.get(path).status_code == 404
+
+
+@pytest.fixture
+def shared(bank):
+    bank.learn("Mira keeps bees on the roof.", tags=["user:a"], document_id="a")
+    bank.learn(f"Mira keeps the bees' code {MARKER} in a drawer.", tags=["user:b"], document_id="b")
+    return bank.create_page("Bees", "What does Mira keep?")
+
+
+def test_a_key_with_tags_sees_nothing_outside_them(bank, shared):
+    [hidden] = [fact["id"] for fact in bank.facts() if MARKER in fact["text"]]
+    model = bank.get("/knowledge-base/tree")["roots"][0]["mental_model_id"]
+    assert MARKER in bank.page(shared)["body"]
+    caller = agent(bank, tags=["user:a"])
+    everything = {"entities": {}, "chunks": {}, "source_facts": {}, "facts": {}, "tool_calls": {}}
+    asked = {"query": "What code does Mira keep?", "include": everything, "trace": True}
+    replies = [
+        caller.send("POST", path, asked | wider)
+        for path in ("/memories/recall", "/reflect")
+        for wider in ({}, {"tags": ["user:b"]}, {"tag_groups": [{"not": {"tags": ["user:a"]}}]})
+    ]
+    paths = [
+        "/memories/list",
+        f"/memories/{hidden}",
+        "/documents/b",
+        "/mental-models",
+        f"/mental-models/{model}",
+    ]
+    paths += [f"/knowledge-base/{it}" for it in ("tree", "search?q=code", "export", f"pages/{shared}")]
+    replies += [caller.send("GET", path) for path in paths]
+    assert b"roof" in replies[0].content
+    assert not [reply.request["PATH_INFO"] for reply in replies if MARKER.encode() in reply.content]
+
+
+def test_a_key_with_tags_retains_only_inside_them(bank, shared):
+    caller = agent(bank, "write", tags=["user:a"])
+    for outside in ({"tags": []}, {"document_id": "b"}, {"observation_scopes": "shared"}):
+        item = {"content": "Mira sold the bees.", "tags": ["user:a"]} | outside
+        assert caller.send("POST", "/memories", {"items": [item]}).status_code == 403
+    assert caller.send("POST", "/memories", {"items": 7}).status_code == 422
+    caller.retain("Mira sold the bees.", tags=["user:a", "hobby"], document_id="a")
+    assert "Mira sold the bees." in caller.recalled("bees")
+
+
+def test_a_reader_opens_cited_passages_and_no_other_words(bank):
+    bank.learn(f"Billing is deployed every Tuesday.\n\nThe cellar's padlock opens with {MARKER}.")
+    page = bank.create_page("Deploys", "When is billing deployed?")
+    cited, uncited = (f"/banks/notes/quotes/{fact['id']}" for fact in bank.facts())
+    reader = person(bank, "reader")
+    assert reader.client.get("/banks/notes/").url == "/banks/notes/wiki"
+    assert b"<mark>Billing is deployed" in reader.client.get(cited).content
+    assert reader.client.get(uncited).status_code == 404
+    replies = [reader.client.get(path) for path in (cited, f"/banks/notes/wiki/pages/{page}")]
+    assert b">Recall<" not in replies[1].content and b"Tuesday" in replies[1].content
+    asked = {"query": "What opens the cellar's padlock?", "include": {"facts": {}, "tool_calls": {}}}
+    replies += [reader.send("POST", "/reflect", asked), reader.send("GET", "/mental-models?detail=full")]
+    assert not [reply for reply in replies if MARKER.encode() in reply.content]
+
+
+def test_a_public_wiki_makes_every_visitor_a_reader(bank, walk):
+    person(bank, "site")
+    set_public(bank.row, True)
+    assert bank.get("/knowledge-base/tree") == {"roots": []}
+    assert b"notes" in bank.client.get("/").content
+    assert "GET console:/wiki" in (routes := walk(bank)) and routes <= policy.FOR_READERS
+
+
+def test_the_audit_log_says_who_changed_what_and_holds_no_text(bank):
+    caller, admin = agent(bank, "write"), person(bank, "admin")
+    operation = caller.retain("The gate code is 5582.", document_id="gate")["operation_id"]
+    caller.recall("gate")
+    caller.send("POST", "/memories", {"items": []})
+    admin.delete("/documents/gate")
+    deleted, retained, _ = admin.get("/audit-logs")["items"]
+    assert (deleted["actor"], deleted["action"]) == ("admin", "DELETE /documents/*")
+    assert deleted["metadata"] == {"document_id": "gate"}
+    assert (retained["actor"], retained["metadata"]) == ("key:agent", {"operation_id": operation})
+    assert admin.get(f"/audit-logs/{retained['id']}") == retained
+    admin.delete()
+    assert list(AuditEntry.objects.values_list("bank_public_id", flat=True)) == ["notes"] * 4
+    assert "gate code" not in str(list(AuditEntry.objects.values()))
