@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from uuid import UUID
 
+from django.db.models import Q
 from pydantic import BaseModel
 
+from memory.layout import Layout
 from memory.models import Evidence, Memory
 from memory.scope import Scope
 
@@ -36,12 +38,14 @@ def facts_behind(scope: Scope, memories: Iterable[Memory]) -> dict[int, list[Mem
         if memory.is_fact:
             behind[memory.pk].append(memory)
         else:
-            wording[memory.pk] = memory.text
+            wording[memory.pk] = Layout.of(memory).text
     if wording:
+        # An observation that tells of an earlier state also rests on the facts of that state.
+        is_said = Q(supports=True) | Q(belief__type=Memory.Type.OBSERVATION)
         rows = Evidence.objects.filter(
-            scope.tags("fact__tags"), belief__in=wording, supports=True, fact__state=Memory.State.VALID
-        )
-        for row in rows.select_related("fact__chunk__part__document").defer("fact__embedding").order_by("pk"):
+            scope.tags("fact__tags"), is_said, belief__in=wording, fact__state=Memory.State.VALID
+        ).order_by("-supports", "pk")
+        for row in rows.select_related("fact__chunk__part__document").defer("fact__embedding"):
             facts = behind[row.belief_id]
             # The fact whose words a belief uses comes first.
             facts.insert(0 if row.fact.text == wording[row.belief_id] else len(facts), row.fact)

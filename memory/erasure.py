@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from banks.banks import writing
 from memory import lifecycle
-from memory.consolidation import beliefs
+from memory.consolidation import flow
 from memory.models import Document, Entity, Evidence, Fact, HistoryEntry, Memory
 
 
@@ -24,6 +24,6 @@ def _erase(document: Document, facts: QuerySet[Memory], change: int) -> None:
     named = list(Entity.objects.filter(mentions__memory__in=keys).values_list("pk", flat=True))
     lifecycle.announce(document.bank, erased=keys)
     Memory.objects.filter(pk__in=keys).only("pk").delete()
-    beliefs.settle(resting, change)
+    flow.settle(document.bank, resting, change, shaken=resting)
     HistoryEntry.objects.filter(belief__in=resting).update(previous_text="", text="")
     Entity.objects.filter(pk__in=named, mentions=None).delete()

@@ -12,7 +12,7 @@ from django.utils import timezone
 from banks import operations
 from banks.models import Bank, Operation
 from memory import index
-from memory.models import Chunk, Memory, Part
+from memory.models import Chunk, Memory, Part, Ruling
 from memory.signals import memories_changed
 
 CONSOLIDATION = "consolidation"
@@ -35,8 +35,10 @@ def retire(facts: QuerySet[Memory], change: int) -> None:
 
 
 def revive(retired: Memory, restated: Memory, change: int) -> None:
-    """Move a retired fact to the place where its document says it again."""
-    moved = ("chunk", "start", "end", "tags", "authority", "mentioned_at", "occurred_start", "occurred_end")
+    """Move a retired fact to the place where its document says it again. A ruling on it stands."""
+    moved = ["chunk", "start", "end", "tags", "authority"]
+    if not Ruling.objects.filter(memory=retired, kind=Ruling.Kind.EDIT, undone_at=None).exists():
+        moved += ["mentioned_at", "occurred_start", "occurred_end"]
     values = {name: getattr(restated, name) for name in moved}
     if retired.state == Memory.State.RETIRED:
         values["state"] = Memory.State.VALID
@@ -56,6 +58,11 @@ def drop_empty_history(documents: Sequence[int]) -> None:
 
 def unconsolidated(bank: Bank) -> QuerySet[Memory]:
     return Memory.objects.filter(bank=bank, consolidated_at=None, chunk__isnull=False)
+
+
+def reconsider(facts: QuerySet[Memory]) -> int:
+    """Have facts that have not changed consolidated again."""
+    return facts.update(consolidated_at=None, consolidation_failed_at=None)
 
 
 def queue_consolidation(bank: Bank) -> Operation:

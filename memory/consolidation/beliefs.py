@@ -1,16 +1,21 @@
 """Write observations, their evidence and their history. Call these with the bank's write lock held."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
+from django.db.models import F, QuerySet
+from django.db.models.functions import Substr
 from django.utils import timezone
 
 from banks.models import Bank
 from memory import index
-from memory.consolidation.cases import scopes_of
-from memory.engines.contract.consolidate import Verdict
-from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention, Observation
+from memory.engines.local.consolidate import words
+from memory.inference import count_tokens
+from memory.layout import Layout
+from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention
+from memory.terms import terms_of
 
-# What an observation takes from the fact whose words it uses.
+# What an observation takes from the memory whose words it uses.
 WORDING = (
     "text",
     "layout",
@@ -23,58 +28,26 @@ WORDING = (
 )
 
 
-def apply(bank: Bank, tags: list[str], verdicts: list[Verdict], change: int) -> None:
-    founders = [verdict.fact for verdict in verdicts if verdict.joins is None]
-    homes = dict(zip(founders, _found(bank, tags, founders, change), strict=True))
-    shared: dict[Memory, Memory] = {}  # one object for each observation, however many cases showed it
-    for verdict in verdicts:
-        if verdict.joins:
-            belief = homes[verdict.joins] if verdict.joins.is_fact else verdict.joins
-            belief = homes[verdict.fact] = shared.setdefault(belief, belief)
-            previous = belief.text
-            Evidence.objects.create(bank=bank, belief=belief, fact=verdict.fact)
-            # A verdict on wording was reached against one text, and holds only for that one.
-            if verdict.rewords and verdict.joins.text == previous and not belief.is_pinned:
-                _reword(belief, verdict.fact)
-            _recount(belief, change)
-            _record(
-                [(belief, verdict.fact)], "reinforced" if belief.text == previous else "refined", previous
-            )
+@dataclass(frozen=True)
+class Change:
+    belief: Memory
+    cause: str
+    previous: str
+    added: Iterable[int] = ()  # the keys of facts; erasure finds a history through them
+    author: str = ""
 
 
-def withdraw_misplaced_evidence(facts: list[Memory]) -> set[int]:
-    """Take retagged facts out of the scopes they have left. Returns every observation that they backed."""
-    scopes = {fact.pk: scopes_of(fact) for fact in facts}
-    backing = Evidence.objects.filter(
-        fact__in=facts, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None
-    )
-    rows = list(backing.values_list("pk", "fact", "belief", "belief__tags"))
-    Evidence.objects.filter(
-        pk__in=[key for key, fact, _, tags in rows if tuple(tags) not in scopes[fact]]
-    ).delete()
-    return {belief for _, _, belief, _ in rows}
+def wording_of(belief: Memory) -> str:
+    """What it says holds, without the earlier state that its text may add."""
+    return Layout.of(belief).text
 
 
-def settle(keys: Iterable[int], change: int) -> None:
-    """Make observations follow their evidence: retired with the last of it, reworded from what is left."""
-    for belief in Observation.objects.filter(pk__in=keys).exclude(state=Memory.State.INVALIDATED):
-        facts, previous, was_valid = _live_facts(belief), belief.text, belief.state == Memory.State.VALID
-        if not belief.evidence.exists():
-            belief.delete()
-            continue
-        if facts and not belief.is_pinned and all(fact.text != belief.text for fact in facts):
-            _reword(belief, max(facts, key=lambda fact: fact.term_count))
-        belief.state = Memory.State.VALID if facts else Memory.State.RETIRED
-        index.remove([belief])
-        index.add([belief] if facts else [])
-        _recount(belief, change)
-        if was_valid != bool(facts) or belief.text != previous:
-            _record(
-                [(belief, None)], "restored" if facts and not was_valid else "evidence withdrawn", previous
-            )
+def live_facts(belief: Memory) -> QuerySet[Memory]:
+    keys = Evidence.objects.filter(belief=belief, supports=True).values("fact")
+    return Memory.objects.valid().filter(pk__in=keys)
 
 
-def _found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list[Memory]:
+def found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list[Memory]:
     founded = Memory.objects.bulk_create(
         Memory(
             bank=bank,
@@ -87,62 +60,94 @@ def _found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> lis
         )
         for fact in facts
     )
-    pairs = list(zip(founded, facts, strict=True))
-    Evidence.objects.bulk_create(Evidence(bank=bank, belief=belief, fact=fact) for belief, fact in pairs)
+    pairs = [(belief, fact.pk) for belief, fact in zip(founded, facts, strict=True)]
+    add_evidence(pairs)
     index.add(founded)
-    _copy_mentions(pairs)
-    _record(pairs, "created", "")
+    record(*(Change(belief, "created", "", [fact]) for belief, fact in pairs))
     return founded
 
 
-def _reword(belief: Memory, fact: Memory) -> None:
-    for name in WORDING:
-        setattr(belief, name, getattr(fact, name))
-    index.remove([belief])
-    index.add([belief])
-    belief.mentions.all().delete()
-    _copy_mentions([(belief, fact)])
-
-
-def _live_facts(belief: Memory) -> list[Memory]:
-    return list(
-        Memory.objects.valid()
-        .filter(backs__belief=belief, backs__supports=True)
-        .select_related("chunk__part")
+def add_evidence(pairs: list[tuple[Memory, int]]) -> None:
+    Evidence.objects.bulk_create(
+        (Evidence(bank_id=belief.bank_id, belief=belief, fact_id=fact) for belief, fact in pairs),
+        update_conflicts=True,
+        unique_fields=["belief", "fact"],
+        update_fields=["supports"],
     )
+    copy_mentions(pairs)
 
 
-def _recount(belief: Memory, change: int) -> None:
-    facts = _live_facts(belief)
-    # Independent sources: a document that repeats itself, or a text retained twice, counts once.
-    documents = {fact.source.part.document_id for fact in facts}
-    belief.proof_count = min(len(documents), len({fact.source.part.digest for fact in facts}))
-    belief.authority = max((fact.authority for fact in facts), default=belief.authority)
-    belief.mentioned_at = max((fact.mentioned_at for fact in facts if fact.mentioned_at), default=None)
-    belief.changed, belief.updated_at = change, timezone.now()
-    belief.save()
-
-
-def _copy_mentions(pairs: list[tuple[Memory, Memory]]) -> None:
-    beliefs = {fact.pk: belief for belief, fact in pairs}
+def copy_mentions(pairs: list[tuple[Memory, int]]) -> None:
+    beliefs = {fact: belief for belief, fact in pairs}
+    rows = Mention.objects.filter(memory__in=beliefs).order_by("pk")
     Mention.objects.bulk_create(
-        Mention(
-            bank_id=each.bank_id, entity_id=each.entity_id, memory=beliefs[each.memory_id], name=each.name
-        )
-        for each in Mention.objects.filter(memory__in=beliefs)
+        (
+            Mention(bank_id=bank, entity_id=entity, memory=beliefs[fact], name=name)
+            for bank, entity, fact, name in rows.values_list("bank", "entity", "memory", "name")
+        ),
+        ignore_conflicts=True,
     )
 
 
-def _record(pairs: Iterable[tuple[Memory, Memory | None]], cause: str, previous: str) -> None:
-    pairs = list(pairs)
+def reword(belief: Memory, source: Memory, change: int) -> None:
+    for name in WORDING:
+        setattr(belief, name, getattr(source, name))
+    save(belief, change)
+    reindex(belief)
+
+
+def set_text(belief: Memory, text: str, change: int) -> None:
+    """Change the words and keep the vector, which needs no model."""
+    belief.text, belief.token_count = text, count_tokens(text)
+    belief.term_count = len(terms_of(index.searched_text(belief)))
+    save(belief, change)
+    reindex(belief)
+
+
+def reindex(memory: Memory) -> None:
+    index.remove([memory])
+    if memory.state == Memory.State.VALID and not memory.profile_of_id:
+        index.add([memory])
+
+
+def save(memory: Memory, change: int) -> None:
+    memory.changed, memory.updated_at = change, timezone.now()
+    memory.save()
+
+
+def recount(belief: Memory) -> None:
+    """Independent sources: a document counts once, and so do words that are retained again or read back."""
+    quote = Substr("chunk__text", F("start") + 1, F("end") - F("start"))
+    rows = list(
+        live_facts(belief)
+        .order_by("pk")
+        .values_list("chunk__part__document", quote, "text", "authority", "mentioned_at")
+    )
+    documents, heard = set(), set()
+    for document, said, text, _, _ in rows:
+        if words(said) not in heard:
+            documents.add(document)
+        heard |= {words(said), words(text)}
+    belief.proof_count = len(documents)
+    belief.authority = max((authority for *_, authority, _ in rows), default=belief.authority)
+    belief.mentioned_at = max((time for *_, time in rows if time), default=None)
+
+
+def record(*changes: Change) -> None:
     entries = HistoryEntry.objects.bulk_create(
         HistoryEntry(
-            bank_id=belief.bank_id, belief=belief, cause=cause, previous_text=previous, text=belief.text
+            bank_id=each.belief.bank_id,
+            belief=each.belief,
+            cause=each.cause,
+            author=each.author,
+            previous_text=each.previous,
+            text=each.belief.text,
+            confidence=each.belief.confidence,
         )
-        for belief, _ in pairs
+        for each in changes
     )
     AddedEvidence.objects.bulk_create(
-        AddedEvidence(bank_id=entry.bank_id, entry=entry, fact=fact)
-        for entry, (_, fact) in zip(entries, pairs, strict=True)
-        if fact
+        AddedEvidence(bank_id=entry.bank_id, entry=entry, fact_id=fact)
+        for entry, each in zip(entries, changes, strict=True)
+        for fact in each.added
     )

@@ -8,6 +8,8 @@ from memory.models.memories import Memory
 
 
 class Evidence(BankRow):
+    """A fact for or against a belief. Against an observation stands the earlier state that it tells of."""
+
     belief = models.ForeignKey(Memory, models.CASCADE, related_name="evidence", db_index=False)
     fact = models.ForeignKey(Memory, models.CASCADE, related_name="backs")
     supports = models.BooleanField(default=True)
@@ -50,16 +52,23 @@ class Ruling(BankRow):
     before = models.JSONField(default=dict, help_text="The values that an undo puts back.")
     created_at = models.DateTimeField(default=timezone.now)
     undone_at = models.DateTimeField(null=True)
+    undone_by = models.TextField(blank=True)
 
 
 class Conflict(BankRow):
-    """Two beliefs that cannot both hold, where neither time nor authority decides."""
+    """Two beliefs that cannot both hold. It stays open where time and authority do not decide."""
+
+    class Outcome(models.TextChoices):
+        STANDING = "standing"
+        CONTRARY = "contrary"
+        BOTH = "both"
 
     public_id = models.UUIDField(default=uuid.uuid4)
     standing = models.ForeignKey(Memory, models.CASCADE, related_name="+")
     contrary = models.ForeignKey(Memory, models.CASCADE, related_name="+")
-    outcome = models.TextField(blank=True, help_text="Blank while it is open.")
-    settled_by = models.TextField(blank=True)
+    is_partial = models.BooleanField(default=False, help_text="One says more, so only a person may decide.")
+    outcome = models.TextField(blank=True, choices=Outcome, help_text="Which holds. Blank while it is open.")
+    settled_by = models.TextField(blank=True, help_text="Blank for the machine.")
     created_at = models.DateTimeField(default=timezone.now)
     settled_at = models.DateTimeField(null=True)
 

@@ -85,6 +85,7 @@ class Memory(BankRow):
     speaker = models.TextField(blank=True)
     is_lasting = models.BooleanField(default=True, help_text="Worth an observation.")
     consolidated_at = models.DateTimeField(null=True)
+    consolidation_failed_at = models.DateTimeField(null=True, help_text="When an LLM could not judge it.")
 
     # Beliefs only.
     proof_count = models.IntegerField(default=1)
@@ -114,6 +115,10 @@ class Memory(BankRow):
     @property
     def is_fact(self) -> bool:
         return self.type in self.FACT_TYPES
+
+    @property
+    def is_current(self) -> bool:
+        return self.state == self.State.VALID and self.valid_until is None
 
     @property
     def source(self) -> Chunk:

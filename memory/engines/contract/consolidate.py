@@ -1,18 +1,23 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memory.models import Memory
 
 
 @dataclass(frozen=True)
 class Case:
-    """A new fact, and what it may be one belief with: observations, and facts before it in its batch."""
+    """A new fact, or an observation that gets a second look, and the statements nearest to it."""
 
-    fact: Memory
-    neighbours: list[Memory]
+    subject: Memory
+    neighbours: list[Memory]  # observations, and facts before it in its batch
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdict:
-    fact: Memory
-    joins: Memory | None = None  # one of the case's neighbours; with none, the fact founds an observation
-    rewords: bool = False  # the fact says it better than the observation did
+    """What an engine proposes. Time, authority and people's rulings are the server's to weigh."""
+
+    subject: Memory
+    same: list[Memory] = field(default_factory=list)  # one belief with it; the first keeps its id
+    wording: Memory | None = None  # holds words that say it all; with none, the first of `same` does
+    contradicts: list[Memory] = field(default_factory=list)
+    contradicts_in_part: list[Memory] = field(default_factory=list)  # they say more, which may still hold
+    has_failed: bool = False  # the LLM gave nothing usable, and the local engine stood in

@@ -1,66 +1,119 @@
-"""Decide which facts say the same thing. When unsure, both stand."""
+"""Decide which statements say the same thing, and which cannot both hold. When unsure, both stand."""
 
 import re
 
 from memory.engines.contract.consolidate import Case, Verdict
+from memory.engines.local import changes, claims
 from memory.inference import entail
 from memory.layout import Layout
 from memory.models import Memory
 from memory.terms import terms_of
 
 ENTAILED = 0.9
-SHARED_TERMS = 0.6  # of the shorter statement's terms; fewer, and the model is not asked
+CONTRADICTED = 0.5
+SHARED_TERMS = 0.5  # of the shorter statement's terms; fewer, and the model is not asked
+MOST_OTHER_TERMS = 3  # that a paraphrase may have of its own
+SELF_CONTAINED = 8  # terms; so long a sentence means the same under any title
 HEDGED = re.compile(
     r"\b(should|might|may|could|would|if|maybe|perhaps|consider\w*|plans?|wants?|hopes?)\b", re.I
 )
+EDITION = re.compile(r"\b(?:(?:19|20)\d\d|v\d[\d.]*)\b")
 
 
 def consolidate(cases: list[Case]) -> list[Verdict]:
     return [_judge(case) for case in cases]
 
 
+def contradicts(old: str, new: str) -> bool:
+    """Whether they speak of the same attribute of the same subject, and cannot both hold."""
+    if not set(terms_of(old)) & set(terms_of(new)):
+        return False
+    pairs = [(one, other) for one in claims.read(old).claims for other in claims.read(new).claims]
+    excluding = [pair for pair in pairs if changes.exclude(*pair)]
+    if any(one.former or other.former or one.denies or other.denies for one, other in excluding):
+        return True  # one of them says so itself
+    # The model knows what rules do not: that who lives in Paris also lives in France.
+    return bool(excluding) and all(against >= CONTRADICTED for _, against in entail([(old, new), (new, old)]))
+
+
+def are_twins(one: Memory, other: Memory) -> bool:
+    """The same words about the same thing. This needs no model."""
+    return _may_be_one(one, other) and words(Layout.of(one).statement) == words(Layout.of(other).statement)
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+|[<>=+%$£€]|-(?=\d)", text.casefold()))
+
+
+def particulars(text: str) -> set[str]:
+    """The terms of its names and numbers."""
+    return set(terms_of(" ".join(re.findall(r"\b(?:[A-Z]|\w*\d)[\w./-]*", text))))
+
+
 def _judge(case: Case) -> Verdict:
-    new = Layout.of(case.fact)
-    comparable = [(each, Layout.of(each)) for each in case.neighbours if _may_be_one(case.fact, each)]
-    for neighbour, old in comparable:
-        if _words(old.statement) == _words(new.statement):
-            return Verdict(case.fact, neighbour)
-    for neighbour, old in comparable:
-        if new.kind == old.kind == "sentence" and _comparable(new.statement, old.statement):
-            if _covers(old.statement, new.statement):
-                return Verdict(case.fact, neighbour)
-            if _covers(new.statement, old.statement):
-                return Verdict(case.fact, neighbour, rewords=True)
-    return Verdict(case.fact)
+    verdict, new = Verdict(case.subject), Layout.of(case.subject)
+    fuller, lesser = [], []
+    for neighbour in case.neighbours:
+        old = Layout.of(neighbour)
+        if are_twins(case.subject, neighbour):
+            fuller.append(neighbour)
+        elif not {new.kind, old.kind} <= {"sentence", "item"}:
+            continue
+        elif _are_rivals(old, new):
+            is_whole = claims.read(old.body).clauses == 1
+            (verdict.contradicts if is_whole else verdict.contradicts_in_part).append(neighbour)
+        elif _may_be_one(case.subject, neighbour) and _comparable(new.statement, old.statement):
+            if not fuller and _covers(old.statement, new.statement):
+                fuller.append(neighbour)
+            elif _covers(new.statement, old.statement):
+                lesser.append(neighbour)
+    verdict.same = fuller[:1] + lesser
+    verdict.wording = case.subject if lesser and not fuller else None
+    return verdict
 
 
-def _may_be_one(fact: Memory, other: Memory) -> bool:
-    if fact.occurred_start and other.occurred_start and fact.occurred_start != other.occurred_start:
+def _same_setting(one: Layout, other: Layout) -> bool:
+    first, second = (words(EDITION.sub("", " ".join(each.headings))) for each in (one, other))
+    return first == second or not (first and second)
+
+
+def _are_rivals(old: Layout, new: Layout) -> bool:
+    """ "The timeout is 30 seconds" takes its subject from its headings. A name needs none."""
+    if old.lead != new.lead or not contradicts(old.body, new.body):
+        return False
+    return _same_setting(old, new) or any(each.subject.is_name for each in claims.read(old.body).claims)
+
+
+def _may_be_one(one: Memory, other: Memory) -> bool:
+    if one.occurred_start and other.occurred_start and one.occurred_start != other.occurred_start:
         return False  # the same thing, done twice
-    new, old = Layout.of(fact), Layout.of(other)
-    # "Status: accepted" takes its subject from its headings.
-    return new.headings == old.headings or "field" not in (new.kind, old.kind)
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+|[<>=+%$£€-]", text.casefold())
-
-
-def _covers(fuller: str, other: str) -> bool:
-    """Entailment one way is enough only when the fuller statement has all the words of the other."""
-    if set(terms_of(other)) <= set(terms_of(fuller)):
-        return _implies(fuller, other)
-    return len(fuller) >= len(other) and _implies(fuller, other) and _implies(other, fuller)
+    new, old = Layout.of(one), Layout.of(other)
+    if "field" in (new.kind, old.kind):
+        return new.headings == old.headings
+    if _same_setting(old, new) or len(terms_of(new.statement)) >= SELF_CONTAINED:
+        return True
+    return new.kind == "sentence" and any(each.subject.is_name for each in claims.read(new.body).claims)
 
 
 def _comparable(first: str, second: str) -> bool:
     if bool(HEDGED.search(first)) != bool(HEDGED.search(second)):
         return False  # the model takes "should consider it" to follow from "did it"
     fewer, more = sorted((set(terms_of(first)), set(terms_of(second))), key=len)
-    return len(fewer) > 1 and len(fewer & more) >= SHARED_TERMS * len(fewer) and len(more) <= 2 * len(fewer)
+    shared = len(fewer & more)
+    is_close = shared >= max(SHARED_TERMS * len(fewer), len(fewer) - MOST_OTHER_TERMS)
+    return len(fewer) > 1 and is_close and len(more) <= 2 * len(fewer) + 1
+
+
+def _covers(fuller: str, other: str) -> bool:
+    """Entailment one way is enough only when the fuller statement has all the words of the other."""
+    ours, theirs = set(terms_of(fuller)), set(terms_of(other))
+    if theirs <= ours:
+        return _implies(fuller, other)
+    if len(theirs - ours) > MOST_OTHER_TERMS or len(ours - theirs) > MOST_OTHER_TERMS:
+        return False
+    return _implies(fuller, other) and _implies(other, fuller)
 
 
 def _implies(premise: str, claim: str) -> bool:
     """The model overlooks names and numbers, so each of the claim's must also be in the premise."""
-    particulars = set(terms_of(" ".join(re.findall(r"\b(?:[A-Z]|\w*\d)[\w./-]*", claim))))
-    return particulars <= set(terms_of(premise)) and entail([(premise, claim)])[0][0] >= ENTAILED
+    return particulars(claim) <= set(terms_of(premise)) and entail([(premise, claim)])[0][0] >= ENTAILED

@@ -1,0 +1,72 @@
+"""Contradictions that wait for a curator."""
+
+from contextlib import suppress
+from typing import Literal
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from banks import errors
+from banks.actors import current_actor
+from banks.banks import writing
+from banks.models import Bank
+from memory import lifecycle
+from memory.consolidation import beliefs, flow, succession
+from memory.consolidation.beliefs import Change
+from memory.models import Conflict, Memory
+
+Keep = Literal["standing", "contrary", "both"]
+
+
+def open_conflicts(bank: Bank) -> QuerySet[Conflict]:
+    """Oldest first. One with a side that no longer holds needs nobody."""
+    rows = Conflict.objects.filter(bank=bank, outcome="")
+    for side in ("standing", "contrary"):
+        rows = rows.filter(**{f"{side}__state": Memory.State.VALID, f"{side}__valid_until": None})
+    return rows.select_related("standing", "contrary").order_by("pk")
+
+
+def find_conflict(bank: Bank, public_id: str | UUID) -> Conflict:
+    with suppress(ValueError, Conflict.DoesNotExist):
+        return Conflict.objects.get(bank=bank, public_id=UUID(str(public_id)))
+    raise errors.NotFound(f"There is no conflict {str(public_id)!r} in this bank.")
+
+
+def settle_conflict(bank: Bank, public_id: str | UUID, keep: Keep) -> Conflict:
+    """The side that is not kept is superseded. A person may also overrule what time had settled."""
+    if keep not in Conflict.Outcome.values:
+        raise errors.Refusal("keep must be standing, contrary or both.")
+    with writing(bank) as change:
+        conflict = find_conflict(bank, public_id)
+        if conflict.settled_by:
+            raise errors.Conflict(f"{conflict.settled_by} has already settled this conflict.")
+        conflict.outcome, conflict.settled_by, conflict.settled_at = (
+            keep,
+            current_actor().name,
+            timezone.now(),
+        )
+        return _follow(conflict, "conflict settled", change)
+
+
+def reopen_conflict(bank: Bank, public_id: str | UUID) -> Conflict:
+    with writing(bank) as change:
+        conflict = find_conflict(bank, public_id)
+        if not conflict.settled_by:
+            raise errors.Conflict("Nobody has settled this conflict, so there is nothing to undo.")
+        conflict.outcome, conflict.settled_by, conflict.settled_at = "", "", None
+        return _follow(conflict, "conflict reopened", change)
+
+
+def conflicts_of(belief: Memory) -> QuerySet[Conflict]:
+    return succession.involving({belief.pk}).select_related("standing", "contrary").order_by("pk")
+
+
+def _follow(conflict: Conflict, cause: str, change: int) -> Conflict:
+    conflict.save()
+    sides = (conflict.standing, conflict.contrary)
+    beliefs.record(*(Change(each, cause, each.text, author=current_actor().name) for each in sides))
+    flow.settle(conflict.bank, {each.pk for each in sides}, change)
+    lifecycle.announce(conflict.bank)
+    conflict.refresh_from_db()
+    return conflict

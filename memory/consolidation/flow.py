@@ -1,0 +1,129 @@
+"""Let a change flow into what rests on it. No model is called. Call these with the bank's write lock held."""
+
+from collections import defaultdict
+from collections.abc import Set
+
+from banks.models import Bank
+from memory import lifecycle
+from memory.consolidation import beliefs, profiles, succession
+from memory.consolidation.beliefs import Change, wording_of
+from memory.consolidation.cases import Tags, placements, scopes_of
+from memory.models import Evidence, Memory, Observation
+
+FOLLOWED = ("state", "proof_count", "authority", "mentioned_at", "occurred_start", "occurred_end")
+
+
+def follow_facts(bank: Bank, facts: list[Memory], change: int, *, reworded: bool = False) -> None:
+    """Bring beliefs in line with facts that were retired, revived, retagged or ruled on."""
+    by_key = {fact.pk: fact for fact in facts}
+    resting = set(Evidence.objects.filter(fact__in=by_key).values_list("belief", flat=True))
+    shaken: set[int] = set()
+    leaving: dict[Memory, list[Memory]] = defaultdict(list)
+    for row in placements().filter(fact__in=by_key).select_related("belief").order_by("pk"):
+        fact, belief = by_key[row.fact_id], row.belief
+        if tuple(belief.tags) not in scopes_of(fact):
+            leaving[belief].append(fact)
+        elif reworded and beliefs.live_facts(belief).exclude(pk=fact.pk).exists():
+            row.delete()  # it may no longer say what the others do
+        elif fact.state == Memory.State.VALID and not reworded:
+            continue
+        shaken.add(belief.pk)
+    if reworded:
+        resting |= drop_conflicts(shaken, change)
+    for belief, its in leaving.items():
+        resting |= _leave(belief, its, change)
+    settle(bank, resting, change, shaken=shaken)
+    succession.date_facts(list(by_key), change)
+
+
+def drop_conflicts(keys: set[int], change: int) -> set[int]:
+    """Forget what was found against words that have since changed. Returns both sides."""
+    sides = succession.rivals_of(keys)
+    succession.involving(keys).filter(settled_by="").delete()
+    for key in succession.resolve(sides, change) | keys:
+        look_again(Memory.objects.filter(pk=key).first())
+    return sides
+
+
+def _leave(belief: Memory, facts: list[Memory], change: int) -> set[int]:
+    """Retagged facts leave a scope. A belief that a person ruled on goes with the last of them."""
+    scopes: set[Tags] = set.intersection(*map(scopes_of, facts))
+    taken = placements().filter(fact__in=facts).values_list("belief__tags", flat=True)
+    scopes -= set(map(tuple, taken))
+    is_emptied = not belief.evidence.filter(supports=True).exclude(fact__in=facts).exists()
+    if not (scopes and is_emptied and belief.rulings.filter(undone_at=None).exists()):
+        belief.evidence.filter(fact__in=facts).delete()
+        return set()
+    sides = succession.rivals_of({belief.pk})
+    succession.involving({belief.pk}).delete()
+    belief.tags = list(min(scopes))
+    beliefs.save(belief, change)
+    succession.resolve(sides, change)
+    return sides
+
+
+def settle(
+    bank: Bank,
+    keys: Set[int],
+    change: int,
+    *,
+    shaken: Set[int] = frozenset(),
+    founded: Set[int] = frozenset(),
+) -> None:
+    """Make observations follow their evidence. Those that are `shaken` have lost some, or it has changed."""
+    keys = {*keys, *shaken}
+    rivals = succession.rivals_of(keys)
+    subjects = profiles.resting_on({*keys, *rivals, *founded})
+    for belief in Observation.objects.filter(pk__in=keys, profile_of=None).order_by("pk"):
+        _follow_evidence(belief, change, belief.pk in shaken)
+    for belief in Memory.objects.filter(pk__in=succession.resolve(rivals, change) if rivals else ()):
+        look_again(belief)
+    profiles.refresh(bank, subjects | profiles.resting_on(keys), change)
+
+
+def look_again(belief: Memory | None) -> None:
+    """Have a belief compared with its neighbours once more."""
+    if belief:
+        lifecycle.reconsider(Memory.objects.filter(pk__in=beliefs.live_facts(belief).values("pk")[:1]))
+
+
+def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
+    if not belief.evidence.filter(supports=True).exists():
+        belief.delete()
+        return
+    previous, before = belief.text, [getattr(belief, name) for name in FOLLOWED]
+    facts, was_valid = beliefs.live_facts(belief), belief.state == Memory.State.VALID
+    if belief.state != Memory.State.INVALIDATED:
+        belief.state = Memory.State.VALID if facts.exists() else Memory.State.RETIRED
+    is_valid = belief.state == Memory.State.VALID
+    source = facts.filter(text=wording_of(belief)).first()
+    if source:
+        belief.occurred_start, belief.occurred_end = source.occurred_start, source.occurred_end
+    elif is_valid and not belief.is_pinned and (is_shaken or not was_valid):
+        fall_back(belief, change)
+    if is_shaken:
+        belief.mentions.all().delete()
+        beliefs.copy_mentions([(belief, fact) for fact in facts.values_list("pk", flat=True)])
+    beliefs.recount(belief)
+    if is_shaken or before != [getattr(belief, name) for name in FOLLOWED]:
+        beliefs.save(belief, change)
+    if is_valid != was_valid:
+        beliefs.reindex(belief)
+    if is_valid != was_valid or belief.text != previous:
+        cause = "restored" if is_valid and not was_valid else "evidence changed"
+        beliefs.record(Change(belief, cause, previous))
+    if belief.valid_until:
+        succession.date_facts(list(facts.values_list("pk", flat=True)), change)
+
+
+def fall_back(belief: Memory, change: int) -> None:
+    """Take the words of the best fact that is left. The others are consolidated anew, as they may differ."""
+    facts = Memory.objects.filter(pk__in=belief.evidence.filter(supports=True).values("fact"))
+    order = ("-authority", "-term_count", "pk")
+    if source := facts.valid().order_by(*order).first() or facts.order_by(*order).first():
+        beliefs.reword(belief, source, change)
+        others = list(facts.valid().exclude(text=source.text).values_list("pk", flat=True))
+        if belief.state != Memory.State.INVALIDATED:
+            belief.evidence.filter(fact__in=others).delete()
+            succession.date_facts(others, change)
+            lifecycle.reconsider(Memory.objects.filter(pk__in=others))

@@ -1,0 +1,124 @@
+"""An entity's profile: its most telling observations in one text. Call with the bank's write lock held."""
+
+import re
+from collections import defaultdict
+
+from django.db.models import QuerySet
+
+from banks.models import Bank
+from memory.consolidation import beliefs
+from memory.consolidation.beliefs import Change, wording_of
+from memory.consolidation.cases import Tags, placements
+from memory.layout import Layout
+from memory.models import Evidence, Memory, Mention
+from memory.terms import terms_of
+
+Subject = tuple[int, Tags]  # an entity's key, and a scope
+
+FEWEST_FACTS = 5
+CANDIDATES = 150  # the newest; with those already in the profile, they bound the cost
+TOKENS = 200
+LONGEST_LINE = 70  # tokens
+REPEATS = 0.6  # of a statement's terms that the profile already has
+# What says who or what something is, and what passes with the moment.
+DEFINING = re.compile(
+    r"\b(?:is an?|is the|works?|lives?|based|leads?|manages|owns|runs|joined|founded|moved|studies|married|"
+    r"uses|provides|prefers|favou?rite|has (?:an?|two|three|\d+)|has been|years?|born|career)\b"
+)
+PASSING = re.compile(
+    r"\b(?:thanks?|glad|agrees|sure|wait|gonna|hopes?|feels?|you|your|this|that's|it's)\b|[!?]", re.I
+)
+
+
+def resting_on(keys: set[int]) -> set[Subject]:
+    """The profiles that these observations are, or may have a place in."""
+    named = Mention.objects.filter(memory__in=keys, memory__type=Memory.Type.OBSERVATION)
+    themselves = Memory.objects.filter(pk__in=keys, profile_of__isnull=False)
+    rows = [*named.values_list("entity", "memory__tags"), *themselves.values_list("profile_of", "tags")]
+    return {(entity, tuple(tags)) for entity, tags in rows}
+
+
+def refresh(bank: Bank, subjects: set[Subject], change: int) -> None:
+    existing = Memory.objects.filter(profile_of__in={entity for entity, _ in subjects})
+    profiles = {(each.profile_of_id, tuple(each.tags)): each for each in existing}
+    for subject in sorted(subjects):
+        profile = profiles.get(subject)
+        if lines := _choose(subject, profile):
+            _write(profile or _blank(bank, subject), lines, change)
+        elif profile:
+            profile.delete()
+
+
+def _blank(bank: Bank, subject: Subject) -> Memory:
+    return Memory(bank=bank, type=Memory.Type.OBSERVATION, profile_of_id=subject[0], tags=list(subject[1]))
+
+
+def _choose(subject: Subject, profile: Memory | None) -> list[Memory]:
+    entity, tags = subject
+    mentions = Mention.objects.filter(
+        entity=entity,
+        memory__type=Memory.Type.OBSERVATION,
+        memory__state=Memory.State.VALID,
+        memory__tags=list(tags),
+    ).values_list("memory", "name")
+    names = dict(mentions.order_by("-memory")[:CANDIDATES])
+    if len(names) == CANDIDATES and profile:
+        cited = placements().filter(fact__in=list(profile.evidence.values_list("fact", flat=True)))
+        names |= mentions.filter(memory__in=list(cited.values_list("belief", flat=True)))
+    if len(names) < FEWEST_FACTS and _facts_of(list(names))[:FEWEST_FACTS].count() < FEWEST_FACTS:
+        return []
+    candidates = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
+    lines, room, said = [], TOKENS, set(terms_of(" ".join(set(names.values()))))
+    name = frozenset(said)
+    for each in sorted(candidates, key=lambda each: (-_importance(each, names[each.pk]), -each.pk)):
+        if each.token_count <= min(room, LONGEST_LINE) and Layout.of(each).kind != "code":
+            terms = set(terms_of(Layout.of(each).statement)) - name
+            if not terms or len(terms & said) <= REPEATS * len(terms):
+                lines.append(each)
+                room -= each.token_count
+                said |= terms
+    return lines
+
+
+def _importance(observation: Memory, name: str) -> float:
+    layout = Layout.of(observation)
+    statement, first = layout.statement, name.split()[0]
+    is_about_it = bool(re.match(rf"(?:the )?{re.escape(first)}\b(?!:| asked)", statement, re.I))
+    return (
+        4 * observation.is_pinned
+        + 3 * observation.authority
+        + min(observation.proof_count - 1, 3)
+        + 2 * is_about_it
+        + 1.5 * bool(DEFINING.search(statement))
+        + min(len(re.findall(r"(?<=[a-z] )[A-Z\d][\w-]+", statement)), 2) / 2
+        - len(PASSING.findall(statement))
+        - (layout.kind != "sentence")
+        - 2 * (first.casefold() not in statement.casefold())
+    )
+
+
+def _facts_of(observations: list[int]) -> QuerySet[Evidence]:
+    return Evidence.objects.filter(belief__in=observations, supports=True, fact__state=Memory.State.VALID)
+
+
+def _write(profile: Memory, lines: list[Memory], change: int) -> None:
+    text = " ".join(line if line[-1] in ".!?…" else f"{line}." for line in map(wording_of, lines))
+    behind = defaultdict(list)
+    for belief, fact in _facts_of([each.pk for each in lines]).order_by("pk").values_list("belief", "fact"):
+        behind[belief].append(fact)
+    facts = dict.fromkeys(fact for each in lines for fact in behind[each.pk])
+    known = set(profile.evidence.values_list("fact", flat=True)) if profile.pk else set()
+    previous = profile.text
+    if text == previous and known == facts.keys():
+        return
+    profile.embedding = lines[0].embedding  # it is found through its entity, never by search
+    beliefs.set_text(profile, text, change)
+    profile.evidence.exclude(fact__in=facts).delete()
+    added = [fact for fact in facts if fact not in known]
+    Evidence.objects.bulk_create(
+        Evidence(bank_id=profile.bank_id, belief=profile, fact_id=it) for it in added
+    )
+    beliefs.recount(profile)
+    profile.save()
+    cause = "created" if not previous else "refined" if text != previous else "reinforced"
+    beliefs.record(Change(profile, cause, previous, added))
