@@ -6,16 +6,11 @@ import yaml
 
 from banks.models import Bank
 from knowledge.models import Node
-from knowledge.revisions import NOTHING_KNOWN, body_of
+from knowledge.revisions import body_of, content_of
 from knowledge.tree import Branch, read_tree
 from knowledge.triggers import type_of
 from memory.engines.local.blocks import escape
 from memory.scope import Scope
-
-
-def page_body(page: Node) -> str:
-    model = page.content
-    return body_of(model.blocks()) or (NOTHING_KNOWN if model.revision else "")
 
 
 def page_markdown(page: Node) -> str:
@@ -28,7 +23,7 @@ def page_markdown(page: Node) -> str:
         "tags": model.tags,
         "timestamp": model.changed_at.isoformat(),
     }
-    return f"---\n{yaml.safe_dump(about, sort_keys=False, allow_unicode=True)}---\n\n{page_body(page)}\n"
+    return f"---\n{yaml.safe_dump(about, sort_keys=False, allow_unicode=True)}---\n\n{content_of(model)}\n"
 
 
 def export_files(bank: Bank) -> dict[str, str]:

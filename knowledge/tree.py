@@ -3,25 +3,22 @@
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
 
 from django.db.models import Q, QuerySet
-from pydantic import Field
+from django.utils import timezone
 
 from banks import limits
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
-from banks.fields import Id, Input, Name, Tags
+from banks.fields import Id, Input, Name
 from banks.models import Bank, Operation
+from knowledge import mental_models
+from knowledge.editing import keeping_late_edit
 from knowledge.models import MentalModel, Node
 from knowledge.models.mental_models import new_id
-from knowledge.refresh import queue_refresh
-from knowledge.triggers import PAGE_TRIGGER, Trigger, scope_of
+from knowledge.triggers import PAGE_TRIGGER
 from knowledge.visibility import visible_models
-from memory.recall.request import QueryText
 from memory.scope import Scope
-
-PageTokens = Annotated[int, Field(ge=256, le=8192)]
 
 
 class NewFolder(Input):
@@ -29,20 +26,12 @@ class NewFolder(Input):
     parent_id: Id | None = None
 
 
-class NewPage(NewFolder):
-    source_query: QueryText
-    tags: Tags = []
-    max_tokens: PageTokens = 4096
-    trigger: Trigger = Trigger()
+class NewPage(NewFolder, mental_models.Settings):
+    max_tokens: mental_models.Tokens = 4096
 
 
-class NodeChanges(Input):
-    name: Name | None = None
+class NodeChanges(mental_models.ModelChanges):
     parent_id: Id | None = None
-    source_query: QueryText | None = None
-    tags: Tags | None = None
-    max_tokens: PageTokens | None = None
-    trigger: Trigger | None = None
 
     @classmethod
     def null_clears(cls) -> set[str]:
@@ -96,60 +85,43 @@ def ancestors(node: Node | None) -> list[Node]:
 
 def create_folder(bank: Bank, wanted: NewFolder) -> Node:
     with writing(bank):
-        return _place(
+        return place(
             Node(bank=bank, public_id=new_id("kf"), name=wanted.name), _parent(bank, wanted.parent_id)
         )
 
 
 def create_page(bank: Bank, wanted: NewPage) -> tuple[Node, Operation]:
-    with writing(bank):
-        model = MentalModel.objects.create(
-            bank=bank,
-            public_id=new_id("mm"),
-            name=wanted.name,
-            question=wanted.source_query,
-            tags=wanted.tags,
-            max_tokens=wanted.max_tokens,
-            trigger=wanted.trigger.merged_into(PAGE_TRIGGER),
-        )
+    with writing(bank) as change:
+        model = MentalModel(bank=bank, public_id=new_id("mm"), trigger=PAGE_TRIGGER, vetted=change)
+        operation = mental_models.found(model, wanted)
         page = Node(bank=bank, public_id=new_id("kp"), name=wanted.name, model=model)
-        return _place(page, _parent(bank, wanted.parent_id)), queue_refresh(model, "created")
+        return place(page, _parent(bank, wanted.parent_id)), operation
 
 
 def update_node(bank: Bank, public_id: str, changes: NodeChanges) -> Node:
-    given = changes.given()
+    given = changes.given().keys() - {"base_revision"}
     if not given:
-        raise Refusal("Nothing to change: give a name, parent_id, source_query, tags, max_tokens or trigger.")
-    with writing(bank):
+        raise Refusal(mental_models.NOTHING_TO_CHANGE)
+    with keeping_late_edit(), writing(bank):
         node = find_node(bank, public_id)
         node.name = changes.name or node.name
-        _place(node, _parent(bank, changes.parent_id) if "parent_id" in given else node.parent)
+        place(node, _parent(bank, changes.parent_id) if "parent_id" in given else node.parent)
         if node.model:
-            _update_model(node.model, changes)
-        elif for_pages := given.keys() - {"name", "parent_id"}:
+            mental_models.change(node.model, changes)
+        elif for_pages := given - {"name", "parent_id"}:
             raise Refusal(f"A folder has no {' or '.join(sorted(for_pages))}.")
     return node
 
 
 def delete_node(bank: Bank, public_id: str) -> None:
-    """A folder takes its subtree with it."""
+    """Move it to the trash. A folder takes its subtree with it."""
     with writing(bank):
-        node = find_node(bank, public_id)
-        MentalModel.objects.filter(page__in=[each for level in _levels(node) for each in level]).delete()
-        Node.objects.filter(pk=node.pk).delete()
+        nodes_of(bank).filter(pk__in=subtree(find_node(bank, public_id))).update(trashed_at=timezone.now())
 
 
-def _update_model(model: MentalModel, changes: NodeChanges) -> None:
-    before = (model.question, scope_of(model), model.max_tokens)
-    model.name = changes.name or model.name
-    model.question = changes.source_query or model.question
-    model.max_tokens = changes.max_tokens or model.max_tokens
-    model.tags = model.tags if changes.tags is None else changes.tags
-    model.trigger = changes.trigger.merged_into(model.trigger) if changes.trigger else model.trigger
-    if before != (model.question, scope_of(model), model.max_tokens):
-        model.seen = None
-        queue_refresh(model, "its question or scope changed")
-    model.save()
+def subtree(node: Node) -> list[int]:
+    """The keys of a node and of what is below it: in the tree, or gone to the trash with it."""
+    return [key for level in _levels(node) for key in level]
 
 
 def _parent(bank: Bank, public_id: str | None) -> Node | None:
@@ -163,7 +135,8 @@ def _parent(bank: Bank, public_id: str | None) -> Node | None:
     return parent
 
 
-def _place(node: Node, parent: Node | None) -> Node:
+def place(node: Node, parent: Node | None) -> Node:
+    """Save a node in a folder, if it may stand there. Call with the bank's write lock held."""
     above = ancestors(parent)
     if node in above:
         raise Refusal("A folder cannot be moved into itself.")
@@ -182,6 +155,7 @@ def _place(node: Node, parent: Node | None) -> Node:
 def _levels(node: Node) -> list[list[int]]:
     """The keys of a subtree, level by level."""
     levels = [[node.pk]]
-    while below := list(Node.objects.filter(parent__in=levels[-1]).values_list("pk", flat=True)):
+    alike = Node.objects.filter(trashed_at=node.trashed_at)
+    while below := list(alike.filter(parent__in=levels[-1]).values_list("pk", flat=True)):
         levels.append(below)
     return levels

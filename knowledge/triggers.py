@@ -1,16 +1,20 @@
 """When a mental model is refreshed, and from what."""
 
-from typing import Any, Literal
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from croniter import CroniterError, croniter
+from django.utils import timezone
+from pydantic import AfterValidator, Field, model_validator
 
-from banks.fields import Input
+from banks.fields import Count, Id, Input
 from knowledge.models import MentalModel
 from memory.models import Memory
 from memory.recall.request import DEFAULT_TYPES, Budget
 from memory.scope import Match, Scope, TagFilter, TagGroup
 
 TYPE_TAG = "type:"
+UNSUPPORTED = ("full_refresh_cron", "response_schema")
 PAGE_TRIGGER = {
     "mode": "delta",
     "refresh_after_consolidation": True,
@@ -19,10 +23,25 @@ PAGE_TRIGGER = {
 }
 
 
+def _next_time(cron: str) -> datetime:
+    return croniter(cron, timezone.now()).get_next(datetime)
+
+
+def _is_schedule(cron: str) -> str:
+    if len(cron.split()) != 5:
+        raise ValueError("a schedule has five fields, such as '0 6 * * 1'")
+    try:
+        _next_time(cron)
+    except CroniterError as error:
+        raise ValueError(f"not a schedule that ever comes due: {error}") from None
+    return cron
+
+
 class Trigger(Input):
     mode: Literal["full", "delta"] = "full"
     refresh_after_consolidation: bool = False
-    refresh_cron: None = Field(None, description="Schedules are not supported.")
+    refresh_cron: Annotated[Id, AfterValidator(_is_schedule)] | None = Field(None, description="In UTC.")
+    min_refresh_interval_seconds: Count | None = None
     budget: Budget | None = None
     fact_types: list[Literal["world", "experience", "observation"]] | None = None
     exclude_mental_models: bool = False
@@ -31,14 +50,35 @@ class Trigger(Input):
 
     @classmethod
     def null_clears(cls) -> set[str]:
-        return {"refresh_cron", "budget", "fact_types", "tags_match", "tag_groups"}
+        return {name for name, field in cls.model_fields.items() if field.default is None}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _supported(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (asked := [name for name in UNSUPPORTED if given.get(name)]):
+            raise ValueError(f"{' and '.join(asked)} is not supported")
+        return given
+
+    @model_validator(mode="after")
+    def _one_occasion(self) -> Self:
+        if self.refresh_cron and self.refresh_after_consolidation:
+            raise ValueError("give refresh_cron or refresh_after_consolidation, not both")
+        return self
 
     def merged_into(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """Turning on one occasion for a refresh turns off the other."""
+        if self.refresh_cron or self.refresh_after_consolidation:
+            stored = stored | {"refresh_cron": None, "refresh_after_consolidation": False}
         return stored | self.model_dump(mode="json", by_alias=True, exclude_unset=True)
 
 
 def trigger_of(model: MentalModel) -> Trigger:
     return Trigger.model_validate(model.trigger)
+
+
+def next_scheduled(model: MentalModel) -> datetime | None:
+    cron = trigger_of(model).refresh_cron
+    return _next_time(cron) if cron else None
 
 
 def scope_of(model: MentalModel) -> Scope:

@@ -1,4 +1,4 @@
-"""The knowledge base's eight operations."""
+"""The knowledge base: its tree, pages, search and export."""
 
 from datetime import datetime
 from typing import Literal
@@ -12,15 +12,16 @@ from rest_framework.response import Response
 
 from banks.api.parsing import body, query
 from banks.api.views import BankView
+from banks.models import Operation
 from knowledge import tree
-from knowledge.export import export_files, page_body, page_markdown
-from knowledge.models import Block, Node
-from knowledge.refresh.staleness import is_stale
-from knowledge.revisions import cited_blocks
+from knowledge.api.revisions import BlockReply, Gone, describe_blocks, on_revision, tagged
+from knowledge.export import export_files, page_markdown
+from knowledge.models import Node
+from knowledge.refresh.staleness import known_cause
+from knowledge.revisions import content_of
 from knowledge.search import search_pages
 from knowledge.triggers import Trigger, trigger_of, type_of
 from memory.api.filters import TagQuery
-from memory.citing import Quote, quote_of
 from memory.recall.request import QueryText
 from memory.scope import Scope
 
@@ -40,6 +41,8 @@ class NodeReply(BaseModel):
     tags: list[str] = []
     timestamp: datetime
     is_stale: bool | None = None
+    stale_cause: str | None = None
+    needs_approval: bool | None = None
     last_refresh_failed_at: datetime | None = None
     trigger: Trigger | None = None
     children: list["NodeReply"]
@@ -55,13 +58,6 @@ class PageCreated(BaseModel):
     operation_id: UUID
 
 
-class BlockReply(BaseModel):
-    id: str
-    text: str
-    pinned: bool
-    evidence: list[Quote]
-
-
 class PageReply(BaseModel):
     id: str
     name: str
@@ -71,6 +67,7 @@ class PageReply(BaseModel):
     timestamp: datetime
     body: str
     markdown: str
+    mental_model_id: str
     revision: int
     blocks: list[BlockReply]
 
@@ -99,10 +96,6 @@ class ExportReply(BaseModel):
     files: list[ExportedFile]
 
 
-class NodeDeleted(BaseModel):
-    status: Literal["deleted"] = "deleted"
-
-
 def describe_node(node: Node, children: list[tree.Branch] | None = None) -> NodeReply:
     reply = NodeReply(
         id=node.public_id,
@@ -115,13 +108,15 @@ def describe_node(node: Node, children: list[tree.Branch] | None = None) -> Node
     if model := node.model:
         reply.mental_model_id, reply.description, reply.tags = model.public_id, model.question, model.tags
         reply.timestamp, reply.last_refresh_failed_at = model.changed_at, model.failed_at
-        reply.is_stale, reply.trigger = is_stale(model), trigger_of(model)
+        reply.stale_cause, reply.trigger = known_cause(model), trigger_of(model)
+        reply.is_stale, reply.needs_approval = bool(reply.stale_cause), model.needs_approval
     return reply
 
 
-def describe_block(block: Block) -> BlockReply:
-    quotes = [quote_of(fact) for fact in block.facts()]
-    return BlockReply(id=block.public_id, text=block.text, pinned=block.is_pinned, evidence=quotes)
+def describe_creation(page: Node, operation: Operation) -> PageCreated:
+    return PageCreated(
+        page_id=page.public_id, mental_model_id=page.content.public_id, operation_id=operation.public_id
+    )
 
 
 class Tree(BankView):
@@ -142,11 +137,9 @@ class Folders(BankView):
 class Pages(BankView):
     @extend_schema(request=tree.NewPage, responses={201: PageCreated})
     def post(self, request: Request) -> Response:
-        page, operation = tree.create_page(self.bank, body(request, tree.NewPage))
-        created = PageCreated(
-            page_id=page.public_id, mental_model_id=page.content.public_id, operation_id=operation.public_id
+        return Response(
+            describe_creation(*tree.create_page(self.bank, body(request, tree.NewPage))), status=201
         )
-        return Response(created, status=201)
 
 
 class PageDetail(BankView):
@@ -154,7 +147,9 @@ class PageDetail(BankView):
     def get(self, request: Request, page_id: str) -> Response:
         page = tree.find_page(self.bank, page_id)
         model = page.content
-        return Response(
+        return tagged(
+            request,
+            model,
             PageReply(
                 id=page.public_id,
                 name=page.name,
@@ -162,23 +157,31 @@ class PageDetail(BankView):
                 description=model.question,
                 tags=model.tags,
                 timestamp=model.changed_at,
-                body=page_body(page),
+                body=content_of(model),
                 markdown=page_markdown(page),
-                revision=model.revision.number if model.revision else 0,
-                blocks=[describe_block(block) for block in cited_blocks(model.revision)],
-            )
+                mental_model_id=model.public_id,
+                revision=model.revision_number,
+                blocks=describe_blocks(model.revision),
+            ),
         )
+
+    @extend_schema(request=tree.NodeChanges, responses=PageReply)
+    def patch(self, request: Request, page_id: str) -> Response:
+        tree.find_page(self.bank, page_id)
+        tree.update_node(self.bank, page_id, on_revision(request, body(request, tree.NodeChanges)))
+        return self.get(request, page_id)
 
 
 class NodeDetail(BankView):
     @extend_schema(request=tree.NodeChanges, responses=NodeReply)
     def patch(self, request: Request, node_id: str) -> Response:
-        return Response(describe_node(tree.update_node(self.bank, node_id, body(request, tree.NodeChanges))))
+        changes = on_revision(request, body(request, tree.NodeChanges))
+        return Response(describe_node(tree.update_node(self.bank, node_id, changes)))
 
-    @extend_schema(responses=NodeDeleted)
+    @extend_schema(responses=Gone)
     def delete(self, request: Request, node_id: str) -> Response:
         tree.delete_node(self.bank, node_id)
-        return Response(NodeDeleted())
+        return Response(Gone())
 
 
 class Search(BankView):

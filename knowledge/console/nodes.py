@@ -89,7 +89,7 @@ def edit_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
 def delete_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
     name = tree.find_node(bank, node_id).name
     tree.delete_node(bank, node_id)
-    messages.success(request, f"“{name}” is deleted.")
+    messages.success(request, f"“{name}” is in the trash.")
     return redirect("wiki", bank.public_id)
 
 

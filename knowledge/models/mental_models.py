@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from banks.models import BankRow, tags_field
+from memory.engines.contract.write import is_heading
 from memory.models import Memory
 
 
@@ -22,19 +23,39 @@ class MentalModel(BankRow):
     max_tokens = models.IntegerField()
     trigger = models.JSONField(default=dict, help_text="See knowledge.triggers.")
     needs_approval = models.BooleanField(default=False)
+    is_written = models.BooleanField(default=False, help_text="By a person: a refresh only proposes.")
     revision = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
-    seen = models.BigIntegerField(
-        null=True, help_text="The bank's clock when it was last read; none to rebuild."
+    proposal = models.ForeignKey(
+        "Revision",
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="The refresh that awaits approval.",
     )
+
+    # Readings of the bank's clock.
+    seen = models.BigIntegerField(null=True, help_text="When a refresh last read the bank; none to rebuild.")
+    weighed = models.BigIntegerField(default=0, help_text="Changes up to here are in `stale_cause`.")
+    vetted = models.BigIntegerField(default=0, help_text="Facts up to here were held against its pins.")
+
+    stale_cause = models.TextField(blank=True, help_text="See knowledge.refresh.staleness.")
+    due_at = models.DateTimeField(null=True, help_text="Of its next scheduled refresh.")
     created_at = models.DateTimeField(default=timezone.now)
     refreshed_at = models.DateTimeField(null=True)
     failed_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["bank", "public_id"], name="mental_model_id")]
+        indexes = [
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="mental_model_due")
+        ]
 
     def blocks(self) -> list["Block"]:
         return list(self.revision.blocks.all()) if self.revision else []
+
+    @property
+    def revision_number(self) -> int:
+        return (self.revision and self.revision.number) or 0
 
     @property
     def changed_at(self) -> datetime:
@@ -47,10 +68,12 @@ class Revision(BankRow):
     class Status(models.TextChoices):
         PUBLISHED = "published"
         PROPOSED = "proposed"
-        REJECTED = "rejected"
 
     model = models.ForeignKey(MentalModel, models.CASCADE, related_name="revisions", db_index=False)
-    number = models.IntegerField()
+    number = models.IntegerField(null=True, help_text="None for a proposal.")
+    base = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="What it changed."
+    )
     status = models.TextField(choices=Status, default=Status.PUBLISHED)
     author = models.TextField(blank=True, help_text="Blank for the machine.")
     cause = models.TextField()
@@ -67,6 +90,7 @@ class Block(BankRow):
     public_id = models.TextField()
     position = models.IntegerField()
     text = models.TextField(help_text="Markdown.")
+    gap = models.TextField(blank=True, help_text="The white space that a person put after it.")
     author = models.TextField(blank=True, help_text="Blank for the machine.")
     is_pinned = models.BooleanField(default=False)
 
@@ -74,7 +98,9 @@ class Block(BankRow):
         ordering = ["position"]
 
     def facts(self) -> list[Memory]:
-        """What it cites that still stands in its document."""
+        """What it cites that still stands in its document. A heading cites only so that erasure finds it."""
+        if is_heading(self.text):
+            return []
         cited = dict.fromkeys(citation.fact for citation in self.citations.all())
         return [fact for fact in cited if not fact.source.part.is_retired]
 
@@ -88,3 +114,11 @@ class Citation(BankRow):
 
     class Meta:
         ordering = ["pk"]
+
+
+class Exclusion(BankRow):
+    """What a person took out of a mental model, and a refresh may not put back: a fact, or a heading."""
+
+    model = models.ForeignKey(MentalModel, models.CASCADE, related_name="exclusions")
+    fact = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+")
+    digest = models.TextField(blank=True, help_text="Of a heading, so that no text is kept.")

@@ -22,7 +22,7 @@ class Review(BankRow):
     block_id = models.TextField(blank=True)
     fact = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+", help_text="The challenger.")
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+", help_text="Proposed.")
-    note = models.TextField(blank=True)
+    note = models.TextField(blank=True, help_text="A flag's reason, or the text that a challenge suggests.")
     author = models.TextField(blank=True)
     outcome = models.TextField(blank=True, help_text="Blank while it is open.")
     settled_by = models.TextField(blank=True)

@@ -1,85 +1,92 @@
 """Refresh: bring a mental model's text up to date with the bank."""
 
-from dataclasses import replace
-
 from django.utils import timezone
 
 from banks import operations
 from banks.banks import latest_change, writing
+from banks.errors import Postponed, Refusal
 from banks.models import Operation
 from knowledge.models import MentalModel
-from knowledge.refresh import relevance, staleness
-from knowledge.revisions import NewBlock, cited_blocks, publish
-from knowledge.triggers import scope_of, trigger_of
-from memory.engines.contract.write import Brief, DraftBlock
-from memory.engines.local import write as local
+from knowledge.refresh import staleness
+from knowledge.refresh.planning import Outcome, Plan, plan_refresh
+from knowledge.revisions import blocks_of, body_of, close, open_reviews, propose, publish
 from memory.models import Memory
 
 KIND = "refresh_mental_model"
 
 
-def queue_refresh(model: MentalModel, cause: str = "") -> Operation:
+def queue_refresh(model: MentalModel, cause: str = "", *, in_full: bool = False) -> Operation:
     """With no cause of its own, the refresh does nothing unless the model is stale."""
-    payload = {"mental_model_id": model.public_id} | ({"cause": cause} if cause else {})
+    asked = {"mental_model_id": model.public_id, "cause": cause, "in_full": in_full}
+    payload = {key: value for key, value in asked.items() if value}  # it may fold into one that asks more
     return operations.enqueue(model.bank, KIND, payload, lane=f"refresh-{model.pk}")
 
 
 @operations.handles(KIND)
 def refresh(operation: Operation) -> bool:
-    bank = operation.bank
+    bank, asked = operation.bank, operation.payload
     seen = latest_change(bank)  # read first: what commits while we write makes the model stale again
-    stored = MentalModel.objects.filter(bank=bank, public_id=operation.payload["mental_model_id"])
-    model = stored.select_related("bank", "revision").first()
+    stored = MentalModel.objects.filter(bank=bank, public_id=asked["mental_model_id"])
+    model = stored.select_related("bank", "revision").filter(page__trashed_at=None).first()
     if model is None:
         return False
-    current = [NewBlock.of(block) for block in cited_blocks(model.revision)]
-    is_wanted = "cause" in operation.payload or staleness.is_stale(model)
-    blocks = _rewrite(model, current) if is_wanted else current
+    staleness.weigh([model])
+    if "cause" not in asked and not staleness.unread_cause(model):
+        operations.report(operation, result={"outcome": Outcome.NOTHING_NEW})
+        return False
+    try:
+        plan = plan_refresh(model, in_full="in_full" in asked)
+        operations.report(operation, result={"outcome": plan.outcome})
+        if plan.failure:
+            raise Refusal(plan.failure)
+    except Refusal as refusal:
+        if not isinstance(refusal, Postponed):
+            stored.update(failed_at=timezone.now())
+        raise
     with writing(bank):
         now = stored.first()
-        if now is None or _settings(now) != _settings(model) or not _evidence_stands(blocks):
+        if now is None or _settings(now) != _settings(model) or not _still_exist(plan):
             return now is not None  # overtaken: start again from what is there now
-        is_changed = blocks != current or model.revision is None
-        if is_changed:
-            publish(model, blocks, operation.payload.get("cause", "new knowledge"))
-        stored.update(seen=seen, refreshed_at=timezone.now(), failed_at=None)
-        operations.report(
-            operation, result={"outcome": "content_written" if is_changed else "content_unchanged"}
-        )
+        operations.report(operation, result={"outcome": plan.outcome} | _keep(now, plan, asked.get("cause")))
+        stored.update(seen=seen, weighed=seen, stale_cause="", refreshed_at=timezone.now(), failed_at=None)
+    staleness.weigh(list(stored.select_related("bank")))
     return False
 
 
-def _rewrite(model: MentalModel, current: list[NewBlock]) -> list[NewBlock]:
-    is_delta = trigger_of(model).mode == "delta" and model.seen is not None
-    cited = {belief or fact for block in current for fact, belief in block.cites} if is_delta else set()
-    statements = relevance.statements_on(model.question, scope_of(model), cited)
-    drafts = local.write(Brief(model.question, statements, model.max_tokens))
-    unchanged = {block.text: block for block in current}
-    return [
-        replace(unchanged.pop(draft.text, NewBlock(draft.text)), cites=_citations(draft)) for draft in drafts
-    ]
+def withdraw_proposal(model: MentalModel) -> None:
+    """Call with the bank's write lock held."""
+    if model.proposal_id:
+        close(open_reviews(model).filter(revision=model.proposal_id), "overtaken")
+        model.proposal = None
+        model.save(update_fields=["proposal"])
 
 
-def _citations(draft: DraftBlock) -> list[tuple[int, int | None]]:
-    return [
-        (fact.pk, None if statement.memory.is_fact else statement.memory.pk)
-        for statement in draft.statements
-        for fact in statement.facts
-    ]
+def _keep(model: MentalModel, plan: Plan, cause: str | None) -> dict[str, str]:
+    """Publish the plan's text, or propose it. Returns what to add to the operation's result."""
+    if plan.outcome == Outcome.NOTHING_NEW:
+        return {}
+    text = body_of(plan.blocks)
+    if (model.needs_approval or model.is_written) and text != body_of(plan.before):
+        if text != body_of(blocks_of(model.proposal)) or not model.proposal:
+            withdraw_proposal(model)
+            model.proposal = propose(model, plan.blocks, model.revision, cause or "new knowledge").revision
+            model.save(update_fields=["proposal"])
+        return {"review_id": str(open_reviews(model).get(revision=model.proposal).public_id)}
+    withdraw_proposal(model)
+    if plan.blocks != plan.before or model.revision is None:
+        publish(model, plan.blocks, cause or "new knowledge")
+    return {}
 
 
 def _settings(model: MentalModel) -> tuple:
     return (
-        model.pk,
-        model.question,
-        model.tags,
-        model.trigger,
-        model.max_tokens,
-        model.revision_id,
-        model.seen,
+        *(model.pk, model.question, model.tags, model.trigger, model.max_tokens),
+        *(model.revision_id, model.proposal_id, model.seen),
     )
 
 
-def _evidence_stands(blocks: list[NewBlock]) -> bool:
-    cited = {key for block in blocks for pair in block.cites for key in pair if key}
-    return Memory.objects.filter(pk__in=cited).count() == len(cited)
+def _still_exist(plan: Plan) -> bool:
+    """Nothing that the writer read has been erased."""
+    read = {key for block in plan.before for pair in block.cites for key in pair if key}
+    read |= {memory.pk for each in plan.statements for memory in (each.memory, *each.facts)}
+    return Memory.objects.filter(pk__in=read).count() == len(read)

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from memory import index
 from memory.citing import facts_behind
@@ -28,7 +29,6 @@ WEIGHED = 100  # statements that the reranker reads
 FROM_ONE_DOCUMENT = 12
 SURROUNDINGS = 200
 SHORT_DOCUMENT = 8  # chunks
-CHANGES_WEIGHED = 30
 EVERYTHING = 10**6  # tokens
 
 # The words that ask about a topic without being it. spaCy's tags are no help: it misreads questions.
@@ -36,6 +36,8 @@ ASKING = re.compile(
     r"\b(?:we|you|i|they) \w+|\b\w{3,}ed\b(?= *(?:[?,.]|$))|\b(?:uses?|works?|know[ns]?|get|need|happens?)\b",
     re.IGNORECASE,
 )
+
+_vector_of = lru_cache(maxsize=4096)(embed_query)  # every change is held against every page's question
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,7 @@ class Question:
     @classmethod
     def read(cls, text: str, rarity: dict[str, float]) -> "Question":
         weights = {term: rarity.get(term, 1) for term in terms_of(ASKING.sub("", text)) or terms_of(text)}
-        return cls(
-            text, embed_query(text), {term: it / sum(weights.values()) for term, it in weights.items()}
-        )
+        return cls(text, _vector_of(text), {term: it / sum(weights.values()) for term, it in weights.items()})
 
     def resemblance(self, memory: Memory) -> float:
         cosine = float(self.vector @ memory.embedding)
@@ -64,6 +64,15 @@ class Question:
             self.resemblance(memory) + ANSWERS * (min(max(logit, NO_ANSWER), FULL_ANSWER) - NO_ANSWER)
             for memory, logit in zip(memories, logits, strict=True)
         ]
+
+    def bears(self, memories: list[Memory]) -> bool:
+        """Whether any belongs on its page. The reranker reads only those that it could decide."""
+        scores = {memory: self.resemblance(memory) for memory in memories}
+        if max(scores.values(), default=0) >= BEARS_ON:
+            return True
+        floor = BEARS_ON - ANSWERS * (FULL_ANSWER - NO_ANSWER)
+        near = [memory for memory, score in scores.items() if score >= floor]
+        return bool(near) and max(self.relevance(near)) >= BEARS_ON
 
     def _covered(self, text: str) -> float:
         return sum(self.topic.get(term, 0) for term in set(terms_of(text)))
@@ -80,20 +89,13 @@ def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     scores = dict(zip(best, question.relevance(best), strict=True))
     around = _around(scope, [pool[memory][0] for memory in best if scores[memory] >= BEARS_ON])
     pool |= around
+    around |= {memory: facts for memory, facts in pool.items() if memory.pk in cited}
     scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
     statements = [
         Statement(each, pool[each], score + ALREADY_CITED * (each.pk in cited), question.in_title(each) > 0)
         for each, score in scores.items()
     ]
     return sorted(statements, key=lambda each: (-each.relevance, each.memory.pk))
-
-
-def any_bears_on(text: str, memories: QuerySet[Memory]) -> bool:
-    if not memories.exists():
-        return False
-    question = Question.read(text, {})
-    nearest = index.nearest(memories, question.vector, CHANGES_WEIGHED, exact=True)
-    return any(score >= BEARS_ON for score in question.relevance(list(Memory.objects.filter(pk__in=nearest))))
 
 
 def _load(scope: Scope, wanted: Q) -> dict[Memory, list[Memory]]:

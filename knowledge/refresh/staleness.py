@@ -1,26 +1,101 @@
-"""Whether anything has changed that a mental model should know of."""
+"""Whether anything has changed that a mental model should know of. What is found is stored on the model."""
 
-from django.db.models import Q, QuerySet
+from collections import defaultdict
+from itertools import islice
 
+import numpy as np
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+from banks.banks import latest_change
 from knowledge.models import Citation, MentalModel
-from knowledge.refresh import relevance
+from knowledge.refresh.relevance import Question
 from knowledge.triggers import scope_of
 from memory.models import Memory
 
+UNBUILT = "It has not been built for its present question and scope."
+EVIDENCE_CHANGED = "Evidence that it cites has changed."
+EVIDENCE_ERASED = "Evidence that it cited was erased."
+NEW_KNOWLEDGE = "New knowledge bears on its question."
+AWAITS_APPROVAL = "A refresh awaits approval."
 
-def changes_since(model: MentalModel) -> QuerySet[Memory]:
-    """What has changed in its scope, or among what it cites, since it last read the bank."""
-    in_scope = scope_of(model).memories().filter(changed__gt=model.seen or 0)
-    return Memory.objects.filter(Q(pk__in=in_scope) | Q(pk__in=_cited_changes(model)))
+CHANGES_AT_ONCE = 2000
+NEAREST = 30  # of each batch of changes, those that are held against a question
 
 
 def is_stale(model: MentalModel) -> bool:
-    if model.seen is None or _cited_changes(model).exists():
-        return True
-    return relevance.any_bears_on(model.question, scope_of(model).memories().filter(changed__gt=model.seen))
+    return stale_cause(model) is not None
 
 
-def _cited_changes(model: MentalModel) -> QuerySet[Memory]:
-    cited = Citation.objects.filter(block__revision=model.revision_id)
-    changed = Memory.objects.filter(bank=model.bank_id, changed__gt=model.seen or 0)
-    return changed.filter(Q(pk__in=cited.values("fact")) | Q(pk__in=cited.values("belief")))
+def stale_cause(model: MentalModel) -> str | None:
+    weigh([model])
+    return known_cause(model)
+
+
+def known_cause(model: MentalModel) -> str | None:
+    """As of the last weighing, which follows every consolidation. This costs no query."""
+    return unread_cause(model) or (AWAITS_APPROVAL if model.proposal_id else None)
+
+
+def unread_cause(model: MentalModel) -> str:
+    """What a refresh would put right."""
+    return UNBUILT if model.seen is None else model.stale_cause
+
+
+def has_news(model: MentalModel) -> bool:
+    """Whether anything at all has changed in its scope, bearing on it or not."""
+    return bool(unread_cause(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
+
+
+def weigh(models: list[MentalModel]) -> None:
+    """Hold the changes that they have not met against these models of one bank, each change once."""
+    fresh = [model for model in models if not unread_cause(model)]
+    if not fresh:
+        return
+    bank = fresh[0].bank
+    now = latest_change(bank)  # read first: what commits meanwhile is weighed next time
+    if not Memory.objects.filter(bank=bank, changed__gt=min(each.weighed for each in fresh)).exists():
+        return
+    causes = dict.fromkeys(_citing_changes(fresh), EVIDENCE_CHANGED)
+    alike = defaultdict(list)
+    for model in fresh:
+        if model.pk not in causes:
+            scope = scope_of(model)
+            alike[repr(scope.groups), scope.types, model.weighed].append(model)
+    for group in alike.values():
+        changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
+        causes |= dict.fromkeys(_borne_on(group, changes), NEW_KNOWLEDGE)
+    _store(fresh, causes, now)
+
+
+def _citing_changes(models: list[MentalModel]) -> QuerySet:
+    weighed = F("block__revision__model__weighed")
+    cited = Citation.objects.filter(block__revision__in=[each.revision_id for each in models])
+    changed = cited.filter(Q(fact__changed__gt=weighed) | Q(belief__changed__gt=weighed))
+    return changed.values_list("block__revision__model", flat=True).distinct()
+
+
+def _borne_on(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]:
+    waiting, found = {model.pk: model.question for model in models}, []
+    rows = changes.iterator(CHANGES_AT_ONCE)
+    while waiting and (batch := list(islice(rows, CHANGES_AT_ONCE))):
+        vectors = np.array([each.embedding for each in batch], dtype=np.float32)
+        for key, text in list(waiting.items()):
+            question = Question.read(text, {})
+            if question.bears([batch[at] for at in np.argsort(-(vectors @ question.vector))[:NEAREST]]):
+                found.append(key)
+                del waiting[key]
+    return found
+
+
+def _store(models: list[MentalModel], causes: dict[int, str], now: int) -> None:
+    """A cache, so it needs no lock: a row that has moved on since it was read is left alone."""
+    alike = defaultdict(list)
+    for model in models:
+        alike[model.seen, model.weighed, causes.get(model.pk, "")].append(model.pk)
+        model.weighed, model.stale_cause = now, causes.get(model.pk, "")
+    for (seen, weighed, cause), keys in alike.items():
+        unmoved = MentalModel.objects.filter(pk__in=keys, seen=seen, weighed=weighed, stale_cause="")
+        with transaction.atomic():  # a row that a writer holds is skipped: waiting for it could deadlock
+            free = list(unmoved.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+            MentalModel.objects.filter(pk__in=free).update(weighed=now, stale_cause=cause)

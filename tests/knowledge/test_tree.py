@@ -1,5 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
 import pytest
 import yaml
+from django.db import connection
 
 from knowledge.models import MentalModel
 
@@ -25,7 +29,7 @@ def test_nodes_are_moved_renamed_and_deleted_with_their_subtree(bank):
     bank.patch(f"/knowledge-base/nodes/{kept}", {"name": None, "parent_id": None})
     assert bank.delete(f"/knowledge-base/nodes/{outer}") == {"status": "deleted"}
     assert outline(bank.get("/knowledge-base/tree")["roots"]) == {"Moved": {}}
-    assert [model.name for model in MentalModel.objects.all()] == ["Moved"]
+    assert [model["name"] for model in bank.get("/mental-models")["items"]] == ["Moved"]
 
 
 @pytest.mark.parametrize(
@@ -70,3 +74,19 @@ def test_pages_are_searched_by_word_and_meaning_and_exported(bank):
     files = {file["path"]: file["content"] for file in bank.get("/knowledge-base/export")["files"]}
     assert set(files) == {"index.md", f"{bees}.md", f"{deploys}.md", f"{deploys}.log.md"}
     assert yaml.safe_load(files[f"{bees}.md"].split("---")[1])["title"] == "Bees: [a] list"
+
+
+def test_of_two_folders_moved_into_each_other_at_once_one_is_refused(transactional_db, api):
+    bank = api("race")
+    bank.put("", {})
+    x, y, together = folder(bank, "X"), folder(bank, "Y"), Barrier(2)
+
+    def move(node, parent):
+        together.wait()
+        status = api("race").send("PATCH", f"/knowledge-base/nodes/{node}", {"parent_id": parent}).status_code
+        connection.close()
+        return status
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(move, (x, y), (y, x))) == [200, 400]
+    assert outline(bank.get("/knowledge-base/tree")["roots"]) in ({"X": {"Y": {}}}, {"Y": {"X": {}}})

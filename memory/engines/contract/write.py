@@ -1,4 +1,6 @@
+import re
 from dataclasses import dataclass, field
+from typing import Literal
 
 from memory.models import Memory
 
@@ -16,13 +18,45 @@ class Statement:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """A block that is on the page now."""
+
+    id: str
+    text: str
+    is_pinned: bool = False
+    statements: list[Statement] = field(default_factory=list)  # those that it cites and that still stand
+
+
+@dataclass(frozen=True)
 class Brief:
     question: str
     statements: list[Statement]  # most relevant first
     max_tokens: int
+    page: list[Standing] = field(default_factory=list)
+    # The keys of memories not to write of: a person removed them, or a pinned block speaks for them.
+    withheld: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
 class DraftBlock:
     text: str
     statements: list[Statement] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Edit:
+    op: Literal["add", "replace", "remove"]
+    block: str  # the block to replace or remove, or to add after; blank adds at the top
+    text: str = ""
+    statements: list[Statement] = field(default_factory=list)
+    cites_unseen: bool = False  # it also named a statement that it was not shown
+
+
+def heading_level(block: str) -> int:
+    """Nought for a block that is no heading."""
+    found = re.match(r"\s*(#{1,6})[ \t]", block)
+    return len(found[1]) if found else 0
+
+
+def is_heading(block: str) -> bool:
+    return heading_level(block) > 0

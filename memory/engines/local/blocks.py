@@ -33,6 +33,9 @@ def markdown(layouts: list[Layout]) -> str:
     return f"{escape(first.lead)}\n\n{body}" if first.lead else body
 
 
+def table_row(cells: list[str]) -> str:
+    return "| " + " | ".join(escape(cell).replace("|", "\\|") for cell in cells) + " |"
+
+
 def _table(header: list[str], rows: list[list[str]]) -> str:
-    lines = [[escape(cell).replace("|", "\\|") for cell in row] for row in (header, *rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in (lines[0], ["---"] * len(header), *lines[1:]))
+    return "\n".join([table_row(header), "|" + " --- |" * len(header), *map(table_row, rows)])

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from memory.engines.contract.write import BEARS_ON, Brief, DraftBlock
+from memory.engines.contract.write import BEARS_ON, Brief, DraftBlock, is_heading
 from memory.engines.local import blocks
 from memory.engines.local.points import LONG_AGO, Point, points_of, split_replaced
 from memory.inference import count_tokens
@@ -25,7 +25,15 @@ def write(brief: Brief) -> list[DraftBlock]:
     current = sorted((now for now, _ in halves if now), key=lambda point: -point.worth)
     sections, asides = _choose(current)
     replaced = [old for _, old in halves if old and old.relevance >= BEARS_ON]
-    return _within(brief.max_tokens, list(_set_out(sections, asides, replaced)))
+    sections = {title: _shown(its, brief) for title, its in sections.items()}
+    drafts = _set_out(sections, _shown(asides, brief), _shown(replaced, brief))
+    return _within(brief.max_tokens, list(drafts))
+
+
+def _shown(points: list[Point], brief: Brief) -> list[Point]:
+    """What is withheld is dropped only after the choice, so that nothing worse takes its place."""
+    kept = ([each for each in point.statements if each.memory.pk not in brief.withheld] for point in points)
+    return [Point(statements) for statements in kept if statements]
 
 
 def _trimmed(point: Point) -> Point:
@@ -90,7 +98,7 @@ def _set_out(
 ) -> Iterator[DraftBlock]:
     for position, (title, points) in enumerate(sections.items()):
         if title:
-            yield DraftBlock(blocks.heading(title))
+            yield DraftBlock(blocks.heading(title), [each.statements[0] for each in points[:1]])
             # The newest source first; within it, its conclusions, then the rest in its own order.
             points.sort(key=lambda point: (not point.concludes, point.place))
             points.sort(key=lambda point: point.said_at, reverse=True)
@@ -120,7 +128,7 @@ def _within(room: int, drafts: list[DraftBlock]) -> list[DraftBlock]:
     kept: list[DraftBlock] = []
     heading: list[DraftBlock] = []
     for draft in drafts:
-        if not draft.statements:
+        if is_heading(draft.text):
             heading = [draft]
         elif (size := sum(count_tokens(each.text) + 1 for each in (*heading, draft))) <= room:
             kept += [*heading, draft]

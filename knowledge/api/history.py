@@ -1,0 +1,166 @@
+"""A mental model's past revisions, and what a refresh would make of it."""
+
+import time
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+from django.urls import path
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from banks import llm
+from banks.api.parsing import Paging, body, query
+from banks.api.views import BankView
+from knowledge.api.mental_models import ModelReply, RefreshRequest, model_response
+from knowledge.api.revisions import BlockReply, describe_blocks, on_revision
+from knowledge.editing import find_revision
+from knowledge.history import based_on, published
+from knowledge.mental_models import Based, find_model, restore_revision
+from knowledge.models import MentalModel, Revision
+from knowledge.refresh import staleness
+from knowledge.refresh.planning import Outcome, Plan, plan_refresh
+from knowledge.revisions import blocks_of, body_of, diff_of
+from knowledge.triggers import TYPE_TAG, trigger_of
+from memory.engines.contract.write import Edit
+
+
+class Change(BaseModel):
+    revision: int | None
+    changed_at: datetime
+    author: str | None
+    cause: str
+    content: str
+    previous_content: str
+    previous_reflect_response: dict[str, Any]
+    diff: str
+    blocks: list[BlockReply] | None = None
+
+
+class DryRun(BaseModel):
+    mental_model_id: str
+    name: str
+    requested_mode: str
+    effective_mode: str
+    outcome: Outcome
+    would_persist: bool
+    scope: dict[str, Any]
+    window: dict[str, datetime | None]
+    facts: dict[str, dict[str, int]]
+    based_on: dict[str, list[dict[str, Any]]]
+    current_content: str
+    candidate_content: str
+    preview_content: str
+    diff: str
+    delta_operations: dict[str, list[dict[str, Any]]]
+    trace: dict[str, Any]
+    usage: dict[str, int] = {}
+    duration_ms: int = 0
+    warnings: list[str]
+
+
+def describe_change(revision: Revision) -> Change:
+    earlier = blocks_of(revision.base)
+    before, after = body_of(earlier), body_of(list(revision.blocks.all()))
+    return Change(
+        revision=revision.number,
+        changed_at=revision.created_at,
+        author=revision.author or None,
+        cause=revision.cause,
+        content=after,
+        previous_content=before,
+        previous_reflect_response={"based_on": based_on(earlier)},
+        diff=diff_of(before, after),
+    )
+
+
+def describe_plan(model: MentalModel, plan: Plan) -> DryRun:
+    trigger, used = trigger_of(model), based_on(plan.blocks)
+    before, after = body_of(plan.before), body_of(plan.blocks)
+    mode = "full" if plan.is_full else "delta"
+    texts = {each.public_id: each.text for each in plan.before}
+    made = [it for it in plan.edits.applied if it.op != "replace" or it.text != texts[it.block]]
+    return DryRun(
+        mental_model_id=model.public_id,
+        name=model.name,
+        requested_mode=trigger.mode,
+        effective_mode=mode,
+        outcome=plan.outcome,
+        would_persist=plan.outcome == Outcome.WRITTEN and not (model.needs_approval or model.is_written),
+        scope=trigger.model_dump(by_alias=True, include={"tag_groups", "fact_types"})
+        | {
+            "tags": [tag for tag in model.tags if not tag.startswith(TYPE_TAG)],
+            "tags_match": trigger.tags_match or "all_strict",
+            "exclude_mental_models": True,
+        },
+        window={
+            "created_after": None if plan.is_full else model.refreshed_at,
+            "created_before": timezone.now(),
+        },
+        facts={
+            "retrieved": Counter(each.memory.type for each in plan.statements),
+            "used": {kind: len(its) for kind, its in used.items() if its},
+        },
+        based_on=used,
+        current_content=before,
+        candidate_content=after,
+        preview_content=after,
+        diff=diff_of(before, after),
+        delta_operations={
+            "applied": [_describe_edit(each) for each in made],
+            "skipped": [_describe_edit(each) | {"reason": why} for each, why in plan.edits.skipped],
+        },
+        trace={"effective_mode": mode, "outcome": plan.outcome},
+        warnings=[plan.failure] if plan.failure else [],
+    )
+
+
+def _describe_edit(edit: Edit) -> dict[str, Any]:
+    return {"op": edit.op, "block_id": edit.block or None, "text": edit.text}
+
+
+class History(BankView):
+    @extend_schema(responses=Change)
+    def get(self, request: Request, model_id: str) -> Response:
+        revisions = query(request, Paging).of(published(find_model(self.bank, model_id)))
+        return Response([describe_change(each) for each in revisions])
+
+
+class RevisionDetail(BankView):
+    @extend_schema(responses=Change)
+    def get(self, request: Request, model_id: str, number: int) -> Response:
+        revision = find_revision(find_model(self.bank, model_id), number)
+        return Response(describe_change(revision).model_copy(update={"blocks": describe_blocks(revision)}))
+
+
+class Restore(BankView):
+    @extend_schema(request=Based, responses=ModelReply)
+    def post(self, request: Request, model_id: str, number: int) -> Response:
+        based = on_revision(request, body(request, Based))
+        return model_response(request, restore_revision(self.bank, model_id, number, based))
+
+
+class DryRunRefresh(BankView):
+    @extend_schema(request=RefreshRequest, responses=DryRun)
+    def post(self, request: Request, model_id: str) -> Response:
+        model, started = find_model(self.bank, model_id), time.monotonic()
+        staleness.weigh([model])
+        with llm.metering() as usage:
+            plan = plan_refresh(model, in_full=body(request, RefreshRequest).mode == "full")
+        reply = describe_plan(model, plan)
+        reply.usage = {
+            name: getattr(usage, name) for name in ("input_tokens", "output_tokens", "total_tokens")
+        }
+        reply.duration_ms = round(1000 * (time.monotonic() - started))
+        return Response(reply)
+
+
+urlpatterns = [
+    path("/mental-models/<model_id>/history", History.as_view()),
+    path("/mental-models/<model_id>/revisions/<int:number>", RevisionDetail.as_view()),
+    path("/mental-models/<model_id>/revisions/<int:number>/restore", Restore.as_view()),
+    path("/mental-models/<model_id>/dry-run-refresh", DryRunRefresh.as_view()),
+]

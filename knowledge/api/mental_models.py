@@ -1,0 +1,185 @@
+"""Mental models: create, read, change, refresh, clear and delete them, and edit their blocks."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from banks.api.parsing import Paging, body, query
+from banks.api.views import BankView, Listing
+from banks.fields import Input
+from knowledge import mental_models, tree
+from knowledge.api.revisions import BlockReply, Gone, describe_blocks, on_revision, tagged
+from knowledge.history import based_on
+from knowledge.mental_models import BlockChanges, ModelChanges, NewModel, find_model
+from knowledge.models import MentalModel
+from knowledge.refresh import staleness
+from knowledge.revisions import blocks_of, content_of
+from knowledge.triggers import Trigger, trigger_of
+from knowledge.visibility import visible_models
+from memory.api.filters import TagQuery
+from memory.scope import Scope
+
+Detail = Literal["metadata", "content", "full"]
+
+
+class ModelQuery(Input):
+    detail: Detail = "full"
+
+
+class ModelsQuery(Paging, TagQuery):
+    detail: Detail = "metadata"
+    exclude_knowledge_pages: bool = False
+
+
+class RefreshRequest(Input):
+    mode: Literal["full"] | None = None
+
+
+class ModelReply(BaseModel):
+    id: str
+    bank_id: str
+    name: str
+    source_query: str
+    tags: list[str]
+    max_tokens: int
+    trigger: Trigger
+    needs_approval: bool
+    is_knowledge_page: bool
+    is_stale: bool
+    stale_cause: str | None
+    revision: int
+    created_at: datetime
+    last_refreshed_at: datetime | None
+    last_refresh_failed_at: datetime | None
+    next_refresh_at: datetime | None
+    content: str | None = None
+    blocks: list[BlockReply] | None = None
+    reflect_response: dict[str, Any] | None = None
+
+
+class ModelList(Listing):
+    items: list[ModelReply]
+
+
+class ModelCreated(BaseModel):
+    mental_model_id: str
+    operation_id: UUID
+
+
+class Submitted(BaseModel):
+    operation_id: UUID
+    status: str
+
+
+def describe_model(model: MentalModel, detail: Detail) -> ModelReply:
+    cause = staleness.known_cause(model)
+    reply = ModelReply(
+        id=model.public_id,
+        bank_id=model.bank.public_id,
+        name=model.name,
+        source_query=model.question,
+        tags=model.tags,
+        max_tokens=model.max_tokens,
+        trigger=trigger_of(model),
+        needs_approval=model.needs_approval,
+        is_knowledge_page=hasattr(model, "page"),
+        is_stale=bool(cause),
+        stale_cause=cause,
+        revision=model.revision_number,
+        created_at=model.created_at,
+        last_refreshed_at=model.refreshed_at,
+        last_refresh_failed_at=model.failed_at,
+        next_refresh_at=model.due_at,
+    )
+    if detail != "metadata":
+        reply.content = content_of(model)
+    if detail == "full":
+        reply.blocks = describe_blocks(model.revision)
+        reply.reflect_response = {"text": reply.content, "based_on": based_on(blocks_of(model.revision))}
+    return reply
+
+
+def model_response(request: Request, model: MentalModel, detail: Detail = "full") -> Response:
+    staleness.weigh([model])
+    return tagged(request, model, describe_model(model, detail))
+
+
+class Models(BankView):
+    @extend_schema(operation_id="list_mental_models", responses=ModelList)
+    def get(self, request: Request) -> Response:
+        wanted = query(request, ModelsQuery)
+        models = visible_models(Scope(self.bank, wanted.groups())).select_related("bank", "revision", "page")
+        models = (models.filter(page=None) if wanted.exclude_knowledge_pages else models).order_by("-pk")
+        items = [describe_model(each, wanted.detail) for each in wanted.of(models)]
+        return Response(ModelList(items=items, **wanted.counts(models)))
+
+    @extend_schema(request=NewModel, responses=ModelCreated)
+    def post(self, request: Request) -> Response:
+        model, operation = mental_models.create_model(self.bank, body(request, NewModel))
+        return Response(ModelCreated(mental_model_id=model.public_id, operation_id=operation.public_id))
+
+
+class ModelDetail(BankView):
+    """A page's name and its deletion are the tree's business, by whichever route they come."""
+
+    @extend_schema(responses=ModelReply)
+    def get(self, request: Request, model_id: str) -> Response:
+        return model_response(request, find_model(self.bank, model_id), query(request, ModelQuery).detail)
+
+    @extend_schema(request=ModelChanges, responses=ModelReply)
+    def patch(self, request: Request, model_id: str) -> Response:
+        changes = on_revision(request, body(request, ModelChanges))
+        if page := getattr(find_model(self.bank, model_id), "page", None):
+            tree.update_node(self.bank, page.public_id, tree.NodeChanges(**changes.given()))
+        else:
+            mental_models.update_model(self.bank, model_id, changes)
+        return model_response(request, find_model(self.bank, model_id))
+
+    @extend_schema(responses=Gone)
+    def delete(self, request: Request, model_id: str) -> Response:
+        if page := getattr(find_model(self.bank, model_id), "page", None):
+            tree.delete_node(self.bank, page.public_id)
+        else:
+            mental_models.delete_model(self.bank, model_id)
+        return Response(Gone())
+
+
+class Refresh(BankView):
+    @extend_schema(request=RefreshRequest, responses=Submitted)
+    def post(self, request: Request, model_id: str) -> Response:
+        in_full = body(request, RefreshRequest).mode == "full"
+        operation = mental_models.request_refresh(self.bank, model_id, in_full=in_full)
+        return Response(Submitted(operation_id=operation.public_id, status=operation.status))
+
+
+class Clear(BankView):
+    @extend_schema(request=None, responses=ModelReply)
+    def post(self, request: Request, model_id: str) -> Response:
+        return model_response(request, mental_models.clear_model(self.bank, model_id))
+
+
+class BlockDetail(BankView):
+    @extend_schema(request=BlockChanges, responses=ModelReply)
+    def patch(self, request: Request, model_id: str, block_id: str) -> Response:
+        changes = on_revision(request, body(request, BlockChanges))
+        return model_response(request, mental_models.update_block(self.bank, model_id, block_id, changes))
+
+    @extend_schema(responses=ModelReply)
+    def delete(self, request: Request, model_id: str, block_id: str) -> Response:
+        changes = on_revision(request, BlockChanges(text=""))
+        return model_response(request, mental_models.update_block(self.bank, model_id, block_id, changes))
+
+
+urlpatterns = [
+    path("/mental-models", Models.as_view()),
+    path("/mental-models/<model_id>", ModelDetail.as_view()),
+    path("/mental-models/<model_id>/refresh", Refresh.as_view()),
+    path("/mental-models/<model_id>/clear", Clear.as_view()),
+    path("/mental-models/<model_id>/blocks/<block_id>", BlockDetail.as_view()),
+]

@@ -1,0 +1,116 @@
+"""What waits for a curator, and settling it."""
+
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from banks.api.parsing import Paging, body, query
+from banks.api.views import BankView, Listing
+from knowledge import reviews
+from knowledge.models import Review
+from knowledge.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
+from memory.api.filters import TagQuery
+from memory.citing import Quote, quote_of
+from memory.scope import Scope
+
+
+class ReviewsQuery(Paging, TagQuery):
+    kind: Literal["conflict", "challenge", "proposal", "flag"] | None = None
+    mental_model_id: str | None = None
+
+
+class ReviewReply(BaseModel):
+    id: UUID
+    kind: str
+    created_at: datetime
+    mental_model_id: str
+    page_id: str | None
+    name: str
+    author: str | None
+    block_id: str | None
+    text: str | None = None  # of the block, as it stands
+    note: str | None = None
+    evidence: list[Quote] = []
+    suggested_text: str | None = None  # for the block; of a proposal, for the whole page
+    diff: str | None = None
+
+
+class ReviewList(Listing):
+    items: list[ReviewReply]
+
+
+class Settled(BaseModel):
+    id: str
+    outcome: str
+
+
+def describe_review(review: Review) -> ReviewReply:
+    model, blocks = review.model, review.model.blocks()
+    reply = ReviewReply(
+        id=review.public_id,
+        kind=review.kind,
+        created_at=review.created_at,
+        mental_model_id=model.public_id,
+        page_id=model.page.public_id if hasattr(model, "page") else None,
+        name=model.name,
+        author=review.author or None,
+        block_id=review.block_id or None,
+        text=next((each.text for each in blocks if each.public_id == review.block_id), None),
+    )
+    if review.revision:
+        reply.note, reply.suggested_text = review.revision.cause, body_of(reviews.proposed_blocks(review))
+        reply.diff = diff_of(body_of(blocks), reply.suggested_text)
+        new = facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
+        cited = dict.fromkeys(fact for each in cited_blocks(review.revision) for fact in each.facts())
+        reply.evidence = [quote_of(fact) for fact in cited if fact.pk in new]
+    elif review.fact:
+        reply.evidence, reply.suggested_text = [quote_of(review.fact)], review.note
+        reply.diff = diff_of(reply.text or "", review.note)
+    else:
+        reply.note = review.note
+    return reply
+
+
+class Reviews(BankView):
+    @extend_schema(responses=ReviewList)
+    def get(self, request: Request) -> Response:
+        wanted = query(request, ReviewsQuery)
+        rows = reviews.waiting(Scope(self.bank, wanted.groups())).order_by("pk")
+        rows = rows.filter(kind=wanted.kind) if wanted.kind else rows
+        rows = rows.filter(model__public_id=wanted.mental_model_id) if wanted.mental_model_id else rows
+        return Response(
+            ReviewList(items=[describe_review(each) for each in wanted.of(rows)], **wanted.counts(rows))
+        )
+
+    @extend_schema(request=reviews.NewFlag, responses={201: ReviewReply})
+    def post(self, request: Request) -> Response:
+        return Response(
+            describe_review(reviews.raise_flag(self.bank, body(request, reviews.NewFlag))), status=201
+        )
+
+
+class Accept(BankView):
+    @extend_schema(request=reviews.Acceptance, responses=Settled)
+    def post(self, request: Request, review_id: str) -> Response:
+        reviews.accept(self.bank, review_id, body(request, reviews.Acceptance))
+        return Response(Settled(id=review_id, outcome="accepted"))
+
+
+class Reject(BankView):
+    @extend_schema(request=None, responses=Settled)
+    def post(self, request: Request, review_id: str) -> Response:
+        reviews.reject(self.bank, review_id)
+        return Response(Settled(id=review_id, outcome="rejected"))
+
+
+urlpatterns = [
+    path("/reviews", Reviews.as_view()),
+    path("/reviews/<review_id>/accept", Accept.as_view()),
+    path("/reviews/<review_id>/reject", Reject.as_view()),
+]

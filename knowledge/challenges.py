@@ -1,0 +1,153 @@
+"""Hold new facts against pinned blocks. Contrary evidence raises a challenge; it never overwrites."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from banks import llm
+from banks.banks import writing
+from knowledge.models import MentalModel, Review
+from knowledge.revisions import NewBlock, blocks_of, facts_stated
+from knowledge.triggers import scope_of
+from memory import index
+from memory.engines.contract.write import is_heading
+from memory.engines.llm.write import contradicted
+from memory.engines.local.blocks import escape, table_row
+from memory.inference import embed, entail, parse
+from memory.layout import Layout
+from memory.models import Fact, Memory
+from memory.segments import cells_of, plain_text
+
+NEAR = 0.45  # the cosine below which a fact is about something else
+NEAREST = 5  # facts held against each claim
+PAIRS_AT_ONCE = 20
+LINE = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(\S(?:.*\S)?)", re.MULTILINE)
+WRAPPED = re.compile(r"(?<=[^\s|])\r?\n(?![ \t]*(?:[-*+>|]|\d+[.)]|\r?\n))")
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A sentence, item or row of a block."""
+
+    block: NewBlock
+    start: int
+    end: int
+    layout: Layout
+
+
+@dataclass(frozen=True)
+class Dispute:
+    claim: Claim
+    memory: Memory
+
+    @property
+    def suggestion(self) -> str:
+        """The block, with the new words in place of those that they contradict."""
+        claim, new = self.claim, Layout.of(self.memory)
+        words = escape(new.statement)
+        if claim.layout.kind == "row":
+            is_alike = len(new.cells) == len(claim.layout.cells)
+            words = table_row(new.cells if is_alike else [claim.layout.cells[0], new.statement])
+        return claim.block.text[: claim.start] + words + claim.block.text[claim.end :]
+
+
+def vet(model: MentalModel, now: int) -> bool:
+    """Open a challenge for each new fact against a pinned block. False if an edit came in between."""
+    pinned = [each for each in blocks_of(model.revision) if each.is_pinned]
+    new = Fact.objects.valid().filter(
+        scope_of(model).tags(), bank=model.bank, changed__gt=model.vetted, valid_until=None, is_lasting=True
+    )
+    found = []
+    if new.exists():
+        new = new.exclude(pk__in=facts_stated(pinned)).exclude(
+            pk__in=model.exclusions.exclude(fact=None).values("fact")
+        )
+        claims, vectors = _claims(pinned)
+        keys = {key for vector in vectors for key in index.nearest(new, vector, NEAREST, exact=True)}
+        found = _upheld(model, list(filter(_is_newer, _near(claims, vectors, list(new.filter(pk__in=keys))))))
+    with writing(model.bank):
+        if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).update(vetted=now):
+            return False
+        for dispute in found:
+            _open(model, dispute)
+    return True
+
+
+def disputes(blocks: list[NewBlock], memories: list[Memory]) -> list[Dispute]:
+    """By the local engine's judgement, which costs no call."""
+    return list(filter(_contradicts, _near(*_claims(blocks), memories))) if blocks and memories else []
+
+
+def _upheld(model: MentalModel, possible: list[Dispute]) -> list[Dispute]:
+    if not (possible and llm.is_configured()):
+        return list(filter(_contradicts, possible))
+    upheld: list[Dispute] = []
+    for start in range(0, len(possible), PAIRS_AT_ONCE):
+        batch = possible[start : start + PAIRS_AT_ONCE]
+        pairs = [(each.claim.layout.statement, each.memory.text) for each in batch]
+        upheld += compress(batch, contradicted(model.bank, pairs))
+    return upheld
+
+
+def _near(claims: list[Claim], vectors: list[np.ndarray], memories: list[Memory]) -> list[Dispute]:
+    found = []
+    for claim, vector in zip(claims, vectors, strict=True):
+        cosines = {memory: float(vector @ memory.embedding) for memory in memories}
+        near = sorted((it for it in memories if cosines[it] >= NEAR), key=cosines.__getitem__, reverse=True)
+        found += [Dispute(claim, each) for each in near[:NEAREST]]
+    return found
+
+
+def _contradicts(dispute: Dispute) -> bool:
+    old, new = dispute.claim.layout, Layout.of(dispute.memory)
+    if old.kind == new.kind == "row" and old.header == new.header:
+        return old.cells[0] == new.cells[0] and old.cells != new.cells
+    return new.kind != "code" and entail([(new.statement, old.statement)])[0][1] > 0.9
+
+
+def _is_newer(dispute: Dispute) -> bool:
+    """A source that is older than the block's own is history, however late it arrives."""
+    said = dispute.memory.mentioned_at
+    own = Memory.objects.filter(pk__in=facts_stated([dispute.claim.block]))
+    return not (said and own.filter(mentioned_at__gt=said).exists())
+
+
+def _open(model: MentalModel, dispute: Dispute) -> None:
+    block_id, fact = dispute.claim.block.public_id, dispute.memory
+    raised = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id=block_id, fact__text=fact.text)
+    if not raised.exclude(outcome="withdrawn").exists() and Memory.objects.filter(pk=fact.pk).exists():
+        Review.objects.create(
+            bank=model.bank,
+            model=model,
+            kind=Review.Kind.CHALLENGE,
+            block_id=block_id,
+            fact=fact,
+            note=dispute.suggestion,
+        )
+
+
+def _claims(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:
+    claims = [claim for block in blocks for claim in _claims_in(block)]
+    return claims, list(embed([each.layout.statement for each in claims])) if claims else []
+
+
+def _claims_in(block: NewBlock) -> Iterator[Claim]:
+    if is_heading(block.text) or "```" in block.text:
+        return
+    header: list[str] = []
+    # Wrapped lines are joined by as many spaces, so that offsets hold.
+    for line in LINE.finditer(WRAPPED.sub(lambda end: " " * len(end[0]), block.text)):
+        text, start = line[1], line.start(1)
+        if not re.search(r"\w", text):
+            continue
+        if not text.startswith("|"):
+            for each in parse([text])[0].sents:
+                words = " ".join(plain_text(each.text).split())
+                yield Claim(block, start + each.start_char, start + each.end_char, Layout(body=words))
+        elif header:
+            yield Claim(block, start, line.end(1), Layout("row", header=header, cells=cells_of(text)))
+        else:
+            header = cells_of(text)

@@ -1,0 +1,72 @@
+"""Apply an engine's edits to a page. A block that no edit names stays as it is, byte for byte."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from knowledge.revisions import NewBlock
+from memory.engines.contract.write import Edit, Statement, is_heading
+
+
+@dataclass
+class Sifted:
+    applied: list[Edit] = field(default_factory=list)
+    skipped: list[tuple[Edit, str]] = field(default_factory=list)  # each with the reason
+
+    def take(self, edits: list[Edit], fault: str) -> None:
+        if fault:
+            self.skipped += [(each, fault) for each in edits]
+        else:
+            self.applied += edits
+
+
+def fault_in(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> str:
+    """Why an edit cannot be made, whichever engine asks for it; blank if it can."""
+    target = next((each for each in page if each.public_id == edit.block), None)
+    if target is None and (edit.block or edit.op != "add"):
+        return "it names no block of the page"
+    if target and edit.op != "add":
+        if target.is_pinned:
+            return "the block is pinned"
+        if any(each.op != "add" and each.block == edit.block for each in accepted):
+            return "the block was already edited"
+    if edit.op != "remove" and not edit.text.strip():
+        return "it has no text"
+    if edit.op != "remove" and not edit.statements and not is_heading(edit.text):
+        return "it cites nothing"
+    return ""
+
+
+def apply(edits: list[Edit], page: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
+    """`before` is the page as last published: a text that only moves keeps the id that it had there."""
+    changes = {edit.block: edit for edit in edits if edit.op != "add"}
+    staying = {each.public_id for each in page} - {key for key, it in changes.items() if it.op == "remove"}
+    free = {each.text: each for each in before if each.public_id not in staying}
+    added = defaultdict(list)
+    for edit in edits:
+        if edit.op == "add":
+            added[edit.block].append(_written(free.pop(edit.text, NewBlock("")), edit))
+    blocks = added[""]
+    for block in page:
+        if block.public_id in staying:
+            blocks.append(_written(block, changes[block.public_id]) if block.public_id in changes else block)
+        blocks += added[block.public_id]
+    return blocks
+
+
+def citations(statements: list[Statement]) -> list[tuple[int, int | None]]:
+    pairs = (
+        (fact.pk, None if each.memory.is_fact else each.memory.pk)
+        for each in statements
+        for fact in each.facts
+    )
+    return list(dict.fromkeys(pairs))
+
+
+def recited(block: NewBlock, statements: list[Statement]) -> NewBlock:
+    """The same text, with the evidence that stands behind it now."""
+    cites = citations(statements)
+    return block if is_heading(block.text) or set(cites) == set(block.cites) else replace(block, cites=cites)
+
+
+def _written(block: NewBlock, edit: Edit) -> NewBlock:
+    return replace(block, text=edit.text, cites=citations(edit.statements))

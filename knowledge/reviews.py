@@ -1,0 +1,136 @@
+"""What waits for a curator: challenges, proposals and flags, and how each is settled."""
+
+from contextlib import suppress
+from dataclasses import replace
+from uuid import UUID
+
+from django.db.models import QuerySet
+from pydantic import Field
+
+from banks.actors import current_actor
+from banks.banks import writing
+from banks.errors import Conflict, NotFound, Refusal
+from banks.fields import Id, Input, Text
+from banks.models import Bank
+from knowledge import editing
+from knowledge.erasure import SOURCE_ERASED, erase_block
+from knowledge.mental_models import Content, find_model
+from knowledge.models import MentalModel, Review
+from knowledge.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
+from knowledge.visibility import visible_models
+from memory.models import Memory
+from memory.scope import Scope
+
+
+class NewFlag(Input):
+    mental_model_id: Id
+    block_id: Id | None = None
+    note: Text = Field(max_length=2000)
+
+
+class Acceptance(Input):
+    text: Content | None = Field(None, description="For the block, in place of what a challenge suggests.")
+
+
+def waiting(scope: Scope) -> QuerySet[Review]:
+    """A review is as private as its page, its challenger, and all that it proposes."""
+    reviews = Review.objects.filter(model__in=visible_models(scope), outcome="")
+    if scope.groups:
+        hidden = Memory.objects.filter(~scope.tags(), bank=scope.bank)
+        reviews = reviews.exclude(fact__in=hidden).exclude(revision__blocks__citations__fact__in=hidden)
+    return reviews.select_related("model__revision", "revision__base", "fact__chunk__part__document")
+
+
+def raise_flag(bank: Bank, flag: NewFlag) -> Review:
+    with writing(bank):
+        model = find_model(bank, flag.mental_model_id)
+        if flag.block_id and all(each.public_id != flag.block_id for each in model.blocks()):
+            raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.")
+        said = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
+        return Review.objects.create(bank=bank, kind=Review.Kind.FLAG, model=model, **said)
+
+
+def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
+    with writing(bank):
+        review = _settle(bank, public_id, "accepted")
+        model, text = review.model, acceptance.text
+        if text is not None and not review.block_id:
+            raise Refusal("Only a review of one block takes a text.")
+        if review.kind == Review.Kind.PROPOSAL:
+            _accept_proposal(review)
+        elif review.fact:
+            cited = [(review.fact.pk, None)]
+            editing.change_block(
+                model,
+                review.block_id,
+                review.note if text is None else text,
+                None,
+                "challenge accepted",
+                cited,
+            )
+        elif text is not None:
+            editing.change_block(model, review.block_id, text)
+        elif review.note == SOURCE_ERASED and not review.author:
+            erase_block(model, review.block_id, current_actor().name)
+
+
+def reject(bank: Bank, public_id: str) -> None:
+    """What was turned down is not proposed again."""
+    with writing(bank):
+        review = _settle(bank, public_id, "rejected")
+        if review.revision and not review.author:
+            model = review.model
+            editing.exclude(
+                model, facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
+            )
+
+
+def proposed_blocks(review: Review) -> list[NewBlock]:
+    """The page as accepting would leave it: the proposal's changes, made to the current revision."""
+    assert review.revision, "only a proposal has blocks"
+    ours, theirs = blocks_of(review.model.revision), blocks_of(review.revision)
+    if review.revision.base_id == review.model.revision_id:
+        return theirs
+    base = {each.public_id: each.text for each in blocks_of(review.revision.base)}
+    # The machine gives way wherever a person has been since; a person's accepted text wins.
+    present = {each.public_id: each for each in ours}
+    guarded = set() if review.author else {it for it in base if it not in present or present[it].is_pinned}
+    changed = {
+        it.public_id: it for it in theirs if base.get(it.public_id) != it.text and it.public_id not in guarded
+    }
+    removed = base.keys() - {each.public_id for each in theirs} - guarded
+    merged = [changed.get(each.public_id, each) for each in ours if each.public_id not in removed]
+    at = 0
+    for block in theirs:
+        ids = [each.public_id for each in merged]
+        if block.public_id in ids:
+            at = ids.index(block.public_id) + 1
+        elif block.public_id in changed:
+            merged.insert(at, block)
+            at += 1
+    return tidied(merged, ours)
+
+
+def _accept_proposal(review: Review) -> None:
+    model, blocks = review.model, proposed_blocks(review)
+    if review.author:
+        editing.save(model, blocks, f"accepted an edit by {review.author}")
+    else:
+        kept = [replace(each, is_pinned=True) for each in blocks] if model.is_written else blocks
+        publish(model, kept, "proposal accepted", current_actor().name)
+
+
+def _settle(bank: Bank, public_id: str, outcome: str) -> Review:
+    review = None
+    with suppress(ValueError):
+        review = Review.objects.filter(
+            model__in=visible_models(Scope(bank)), public_id=UUID(public_id)
+        ).first()
+    if review is None:
+        raise NotFound(f"There is no review {public_id!r} in this bank.")
+    if review.outcome:
+        raise Conflict(f"This {review.kind} is no longer open: it was {review.outcome}.")
+    close(Review.objects.filter(pk=review.pk), outcome, current_actor().name)
+    if review.revision_id:
+        MentalModel.objects.filter(pk=review.model_id, proposal=review.revision_id).update(proposal=None)
+    return review

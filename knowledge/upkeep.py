@@ -1,0 +1,82 @@
+"""What follows a change of memories, or the clock: staleness, challenges and automatic refreshes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+from django.dispatch import receiver
+from django.utils import timezone
+
+from banks import operations
+from banks.banks import latest_change, writing
+from banks.errors import NotFound
+from banks.models import Bank, Operation
+from knowledge import challenges
+from knowledge.erasure import redact
+from knowledge.models import Block, MentalModel, Review
+from knowledge.refresh import queue_refresh, staleness
+from knowledge.revisions import close
+from knowledge.triggers import next_scheduled, trigger_of
+from knowledge.visibility import visible_models
+from memory.models import Memory
+from memory.scope import Scope
+from memory.signals import memories_changed
+
+KIND = "check_mental_models"
+DUE_AT_ONCE = 200
+
+
+@receiver(memories_changed)
+def follow_memories(bank: Bank, erased: Sequence[int], **_: Any) -> None:
+    """This runs inside the transaction that changed them, so it only writes rows."""
+    if erased:
+        redact(bank, erased)
+    if visible_models(Scope(bank)).exists():
+        queue_upkeep(bank)
+
+
+def queue_upkeep(bank: Bank) -> Operation:
+    return operations.enqueue(bank, KIND, lane=KIND)
+
+
+@operations.handles(KIND)
+def check_models(operation: Operation) -> bool:
+    """One pass for the whole bank. Only a model that a change bears on gets a refresh of its own."""
+    bank = operation.bank
+    now = latest_change(bank)
+    pins = Block.objects.filter(revision=OuterRef("revision"), is_pinned=True)
+    rows = visible_models(Scope(bank)).select_related("bank", "revision").annotate(has_pins=Exists(pins))
+    models = list(rows)
+    staleness.weigh(models)
+    with writing(bank):
+        MentalModel.objects.filter(pk__in=[it.pk for it in models if not it.has_pins]).update(vetted=now)
+        lapsed = ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False)
+        close(Review.objects.filter(lapsed, bank=bank, kind=Review.Kind.CHALLENGE, outcome=""), "withdrawn")
+        for model in models:
+            if staleness.unread_cause(model) and trigger_of(model).refresh_after_consolidation:
+                _refresh_soon(model)
+    overtaken = [model for model in models if model.has_pins and not challenges.vet(model, now)]
+    return bool(overtaken)
+
+
+def _refresh_soon(model: MentalModel) -> None:
+    rest = timedelta(seconds=trigger_of(model).min_refresh_interval_seconds or 0)
+    if model.refreshed_at and model.refreshed_at + rest > timezone.now():
+        MentalModel.objects.filter(pk=model.pk).update(due_at=model.refreshed_at + rest)
+    else:
+        queue_refresh(model)
+
+
+@operations.on_sweep
+def refresh_those_due() -> None:
+    """A time that was missed is made up for once."""
+    due = MentalModel.objects.filter(due_at__lte=timezone.now(), page__trashed_at=None).select_related("bank")
+    for found in due.order_by("due_at")[:DUE_AT_ONCE]:
+        with suppress(NotFound), writing(found.bank):  # the bank may have gone
+            if model := due.filter(pk=found.pk).first():  # or another sweep been here
+                model.due_at = next_scheduled(model)
+                model.save(update_fields=["due_at"])
+                if staleness.unread_cause(model):
+                    _refresh_soon(model)
