@@ -8,4 +8,5 @@ class HindsightWebConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("hindsight_web.celery")  # so that tasks go to our broker, from any process
-        import_module("hindsight_web.console.accounts")  # for its sweepers
+        for handlers in ("hindsight_web.console.accounts", "hindsight_web.transfer.jobs", "memory.leftovers"):
+            import_module(handlers)

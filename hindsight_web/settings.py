@@ -133,10 +133,19 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["banks.api.parsing.JsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["banks.api.rendering.JsonRenderer"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "banks.api.rendering.AlwaysJson",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "hindsight_web.openapi.Schema",
     "EXCEPTION_HANDLER": "banks.api.rendering.explain_error",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "hindsight-web", "VERSION": __version__, "OAS_VERSION": "3.1.0"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "hindsight-web",
+    "VERSION": __version__,
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": r"/v1/default(/banks/\{bank_id\})?",
+    "POSTPROCESSING_HOOKS": [],  # pydantic has named the enumerations already
+    "COMPONENT_SPLIT_PATCH": False,
+    "APPEND_COMPONENTS": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
+    "SECURITY": [{"key": []}],
+}
 
 LOGGING = {
     "version": 1,

@@ -45,9 +45,11 @@ class Server:
         self.process.terminate()
         self.process.wait(PATIENCE)
 
-    def command(self, *arguments, **settings):
+    def command(self, *arguments, stdin="", **settings):
         env = self.env | {f"HINDSIGHT_{name}": str(value) for name, value in settings.items()}
-        return subprocess.run([*COMMAND, *map(str, arguments)], env=env, capture_output=True, text=True)
+        return subprocess.run(
+            [*COMMAND, *map(str, arguments)], env=env, input=stdin, capture_output=True, text=True
+        )
 
     def call(self, method, path, body=None):
         return self.http.request(method, f"/v1/default/banks/{path}", json=body).raise_for_status().json()

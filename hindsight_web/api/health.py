@@ -25,7 +25,7 @@ FEATURES = {
     "mcp": False,
     "document_export_api": False,
     "document_import_api": False,
-    "audit_log": False,
+    "audit_log": True,
 }
 
 

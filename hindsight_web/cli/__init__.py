@@ -9,7 +9,19 @@ from banks.errors import Refusal
 from hindsight_web import __version__
 from hindsight_web.embedded import StartupError
 
-COMMANDS = ["up", "ingest", "manage"]
+COMMANDS = [
+    "up",
+    "ingest",
+    "admin",
+    "key",
+    "export",
+    "import_",
+    "clone",
+    "backup",
+    "restore",
+    "reembed",
+    "manage",
+]
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -19,7 +31,7 @@ def main(arguments: list[str] | None = None) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f"hindsight_web.cli.{name}")
-        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command = commands.add_parser(name.rstrip("_"), help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)
@@ -27,5 +39,7 @@ def main(arguments: list[str] | None = None) -> None:
         options.run(options)
     except (StartupError, Refusal) as error:
         sys.exit(f"hindsight-web: {error}")
+    except OSError as error:
+        sys.exit(f"hindsight-web: {error.filename or 'a file'}: {error.strerror}")
     except KeyboardInterrupt:
         sys.exit(130)

@@ -9,10 +9,8 @@ from contextlib import ExitStack, suppress
 
 import django
 import httpx
-from django.core.management import call_command
-from django.db import DatabaseError, connection
 
-from hindsight_web import environment
+from hindsight_web import environment, startup
 from hindsight_web.embedded import StartupError, downloads, services
 from hindsight_web.embedded.children import Child
 
@@ -44,13 +42,14 @@ def run(options: argparse.Namespace) -> None:
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         children = stack.enter_context(services.running())
         downloads.fetch_models()
-        _migrate()
+        _prepare()
         web = Child("The web server", [sys.executable, "-m", "hindsight_web.wsgi"])
         # SIGQUIT does not wait for running operations: their leases end, and they run again.
         ours = [web, Child("The worker", WORKER, signal.SIGQUIT), Child("Beat", [*CELERY, "beat"])]
         children += [stack.enter_context(child) for child in ours]
         web.wait_until(_is_ready)
-        print(f"hindsight-web is ready: open {environment.address()}  (Ctrl-C stops it)", flush=True)
+        address = environment.PUBLIC_URL or environment.address()
+        print(f"hindsight-web is ready: open {address}  (Ctrl-C stops it)", flush=True)
         print(
             f"Data: {'in your PostgreSQL' if environment.DATABASE_URL else environment.DATA_DIR}", flush=True
         )
@@ -74,18 +73,13 @@ def _check_port() -> None:
         ) from error
 
 
-def _migrate() -> None:
+def _prepare() -> None:
     from hindsight_web.api.health import broker_answers
 
     if not broker_answers():
         raise StartupError("Redis does not answer. Check HINDSIGHT_REDIS_URL.")
-    try:
-        call_command("migrate", verbosity=0, skip_checks=True)
-    except DatabaseError as error:
-        cause = " ".join(str(error).split())
-        raise StartupError(f"cannot prepare the database: {cause}. Check HINDSIGHT_DATABASE_URL.") from error
-    finally:
-        connection.close()
+    startup.migrate()
+    startup.check_may_serve()
 
 
 def _is_ready() -> bool:

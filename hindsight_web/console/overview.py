@@ -7,8 +7,9 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils.text import slugify
+from django.views.decorators.http import require_POST
 
-from banks import limits
+from banks import limits, operations
 from banks.access import audit
 from banks.access.callers import caller_of
 from banks.actors import Rank
@@ -70,5 +71,15 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
     return TemplateResponse(request, "overview.html", context)
 
 
-urlpatterns = [path("", overview, name="overview")]
+@require_POST
+@bank_view
+def retry(request: HttpRequest, bank: Bank, operation_id: str) -> HttpResponse:
+    operations.retry(operations.find_operation(bank, operation_id))
+    return redirect("overview", bank.public_id)
+
+
+urlpatterns = [
+    path("", overview, name="overview"),
+    path("operations/<operation_id>/retry", retry, name="retry"),
+]
 site_urlpatterns = [path("", home, name="home")]

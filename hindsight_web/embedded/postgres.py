@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from hindsight_web import environment
 from hindsight_web.embedded import StartupError
@@ -58,6 +59,20 @@ def answers() -> bool:
     except psycopg.OperationalError:
         return False
     return True
+
+
+def run_client(name: str, *arguments: str, **streams: Any) -> None:
+    """Run one of PostgreSQL's own programs against the database in use, embedded or not."""
+    given = conninfo_to_dict(
+        environment.DATABASE_URL or make_conninfo(host=str(SOCKETS), user=NAME, dbname=NAME)
+    )
+    password = (
+        {"PGPASSWORD": str(given.pop("password"))} if "password" in given else {}
+    )  # not for `ps` to show
+    command = [program(name), "--dbname", make_conninfo("", **given), *arguments]
+    ended = subprocess.run(command, env=os.environ | password, stderr=subprocess.PIPE, text=True, **streams)
+    if ended.returncode:
+        raise StartupError(" ".join(ended.stderr.split()))
 
 
 def _connect() -> psycopg.Connection:

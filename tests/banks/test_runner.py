@@ -1,11 +1,13 @@
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
 
 from banks import operations, runner
-from banks.errors import Refusal
+from banks.errors import Refusal, Unavailable
 from banks.models import Operation
+from memory import lifecycle
 
 
 @pytest.fixture
@@ -75,3 +77,76 @@ def test_a_backlog_does_not_starve_another_bank(api, bank, handler):
         operations.enqueue(each.row, "chore")
     runner.work()
     assert "other" in served[:2] and len(served) == 4
+
+
+def test_a_job_that_always_kills_its_worker_fails_and_blocks_nothing(bank, handler):
+    def die(operation):
+        raise SystemExit
+
+    handler(die)
+    poison = operations.enqueue(bank.row, "chore", lane="one")
+    for _ in range(runner.MOST_ATTEMPTS):
+        with pytest.raises(SystemExit):
+            runner.work()
+        make_due()
+        runner.sweep()
+        make_due()
+    assert "worker stopped" in bank.get(f"/operations/{poison.public_id}")["error_message"]
+    handler(lambda operation: None)
+    operations.enqueue(bank.row, "chore", lane="one")
+    runner.work()
+    assert [each["status"] for each in bank.get("/operations")["operations"]] == ["completed", "failed"]
+
+
+def test_work_that_gets_further_each_time_outlives_any_number_of_crashes(bank, handler):
+    def step(operation):
+        operations.report(operation, done=operation.done + 1)
+        if operation.done < 2 * runner.MOST_ATTEMPTS:
+            raise Unavailable("Killed.")
+
+    handler(step)
+    operations.enqueue(bank.row, "chore")
+    for _ in range(2 * runner.MOST_ATTEMPTS):
+        make_due()
+        runner.work()
+    assert Operation.objects.get().status == "completed"
+
+
+def test_an_operation_can_be_cancelled_retried_and_deleted(bank):
+    queued = bank.post("/memories", {"items": [{"content": "The van is red."}], "async": True})
+    path = f"/operations/{queued['operation_id']}"
+    assert (
+        bank.send("POST", f"{path}/retry").status_code
+        == bank.send("DELETE", f"{path}/delete").status_code
+        == 409
+    )
+    bank.delete(path)
+    bank.settle()
+    assert bank.get(path)["status"] == "cancelled" and not bank.facts()
+    bank.post(f"{path}/retry")
+    bank.settle()
+    assert len(bank.facts()) == 1 and bank.send("DELETE", path).status_code == 409
+    bank.delete(f"{path}/delete")
+    assert bank.send("GET", path).status_code == 404
+
+
+@pytest.mark.parametrize(("taken", "status"), [({"status": "cancelled"}, 409), ({"lease": uuid4()}, 503)])
+def test_a_retain_that_loses_its_operation_does_not_claim_success(bank, monkeypatch, taken, status):
+    monkeypatch.setitem(operations.handlers, "retain", lambda _: not Operation.objects.update(**taken))
+    assert bank.send("POST", "/memories", {"items": [{"content": "The van is red."}]}).status_code == status
+
+
+def test_the_facts_of_a_retain_that_fails_part_of_the_way_are_consolidated(bank, monkeypatch):
+    def fail(documents):
+        raise Refusal("Stopped.")
+
+    monkeypatch.setattr(lifecycle, "drop_empty_history", fail)
+    bank.send("POST", "/memories", {"items": [{"content": "Noor keeps bees."}]})
+    runner.work()
+    assert bank.observations()
+    monkeypatch.undo()
+    failed = Operation.objects.get(status="failed")
+    assert b"Try again" in bank.client.get("/banks/notes/").content
+    bank.client.post(f"/banks/notes/operations/{failed.public_id}/retry")
+    bank.settle()
+    assert len(bank.facts()) == 1

@@ -1,0 +1,127 @@
+from contextlib import suppress
+from io import BytesIO
+from typing import Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.http import FileResponse
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel, Field, field_validator
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from banks import limits
+from banks.access.callers import caller_of
+from banks.actors import Rank
+from banks.api.parsing import query
+from banks.api.views import BankView
+from banks.banks import ensure_bank
+from banks.errors import Forbidden, NotFound, Refusal, TooLarge
+from banks.fields import Id, Input
+from banks.models import Bank, Operation, StoredFile
+from hindsight_web.transfer import jobs, tables
+from hindsight_web.transfer.unpacking import read_manifest
+
+UPLOAD = {
+    "type": "object",
+    "properties": {"file": {"type": "string", "format": "binary"}},
+    "required": ["file"],
+}
+
+
+class Contents(Input):
+    include_data: bool = True
+    include_bank_config: bool = True
+    include_history: bool = Field(False, description="The record of LLM calls.")
+    document_id: None = Field(None, description="Not supported: an archive holds a whole bank.")
+
+    @field_validator("include_data", "include_bank_config")
+    @classmethod
+    def _whole(cls, wanted: bool) -> bool:
+        if not wanted:
+            raise ValueError("an archive holds a whole bank, because pages cite its facts")
+        return wanted
+
+
+class ImportQuery(Contents):
+    mode: Literal["restore"] = "restore"
+    target_bank_id: Id | None = None
+
+
+class CloneQuery(Contents):
+    target_bank_id: Id
+
+
+class TransferQueued(BaseModel):
+    operation_id: UUID
+    status: str
+
+
+def _queued(operation: Operation) -> Response:
+    return Response(TransferQueued(operation_id=operation.public_id, status=operation.status), status=202)
+
+
+def _check_may_create(request: Request, bank_id: str) -> None:
+    """The gate has checked the bank in the address. This is the other one."""
+    if caller_of(request).rank_in(bank_id) < Rank.CURATOR:
+        raise Forbidden(f"Creating {bank_id!r} needs a site admin, or a key that may write to its prefix.")
+    with transaction.atomic():  # a trial, so that a bad id is refused now and not by the worker
+        ensure_bank(bank_id)
+        transaction.set_rollback(True)
+
+
+class BankExport(BankView):
+    @extend_schema(request=None, responses={202: TransferQueued})
+    def post(self, request: Request) -> Response:
+        return _queued(jobs.queue_export(self.bank, with_history=query(request, Contents).include_history))
+
+
+class BankImport(BankView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request={"multipart/form-data": UPLOAD}, responses={202: TransferQueued})
+    def post(self, request: Request) -> Response:
+        wanted = query(request, ImportQuery)
+        if int(request.META.get("CONTENT_LENGTH") or 0) > limits.FILE_BYTES + limits.MEGABYTE:
+            raise TooLarge(f"An uploaded archive may be at most {limits.FILE_BYTES // limits.MEGABYTE} MB.")
+        if not (file := request.FILES.get("file")):
+            raise Refusal("Send the archive as the multipart field `file`.")
+        manifest = read_manifest(file, limits.UNPACKED_BYTES)
+        is_new = not Bank.objects.filter(public_id=self.bank_id).exists()
+        target = wanted.target_bank_id or (self.bank_id if is_new else manifest.bank_id)
+        _check_may_create(request, target)
+        if is_new and target == self.bank_id:
+            return _queued(jobs.import_at_once(file, target))
+        file.seek(0)
+        return _queued(jobs.queue_import(self.bank, file.read(), target))
+
+
+class BankClone(BankView):
+    @extend_schema(request=None, responses={202: TransferQueued})
+    def post(self, request: Request) -> Response:
+        wanted = query(request, CloneQuery)
+        _check_may_create(request, wanted.target_bank_id)
+        return _queued(
+            jobs.queue_clone(self.bank, wanted.target_bank_id, with_history=wanted.include_history)
+        )
+
+
+class Download(APIView):
+    @extend_schema(responses={(200, "application/zip"): bytes})
+    def get(self, request: Request, key: str) -> FileResponse:
+        exports = StoredFile.objects.filter(operation__kind=tables.EXPORT).exclude(content=b"")
+        with suppress(ValueError, StoredFile.DoesNotExist):
+            stored = exports.get(public_id=UUID(key))
+            return FileResponse(BytesIO(stored.content), as_attachment=True, filename=stored.name)
+        raise NotFound("There is no such archive. One is kept for a day, or until something in it is erased.")
+
+
+urlpatterns = [
+    path("/transfer/export", BankExport.as_view()),
+    path("/transfer/import", BankImport.as_view()),
+    path("/clone", BankClone.as_view()),
+]
+site_urlpatterns = [path("v1/default/files/download/<key>", Download.as_view())]

@@ -1,0 +1,51 @@
+"""Make the database ready, for the server and for commands that use it directly."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+import django
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+
+from hindsight_web import environment
+from hindsight_web.embedded import StartupError, services
+
+MIGRATION_LOCK = 0x48535700
+
+
+@contextmanager
+def database(*, migrated: bool = True) -> Iterator[None]:
+    """Use the running server's services, or start them for as long as the block lasts."""
+    django.setup()
+    with nullcontext() if services.are_running() else services.running():
+        try:
+            if migrated:
+                migrate()
+            yield
+        finally:
+            connection.close()
+
+
+def migrate() -> None:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])  # hosts may start together
+        call_command("migrate", verbosity=0, skip_checks=True)
+    except DatabaseError as error:
+        cause = " ".join(str(error).split())
+        raise StartupError(f"cannot prepare the database: {cause}. Check HINDSIGHT_DATABASE_URL.") from error
+    finally:
+        connection.close()  # which frees the lock
+
+
+def check_may_serve() -> None:
+    from banks.access.accounts import has_accounts
+    from hindsight_web.access.identity import is_loopback
+    from memory.reembedding import check_vectors
+
+    if not (is_loopback(environment.HOST) or has_accounts()):
+        raise StartupError(
+            f"will not listen on {environment.HOST} with no account. Create one: `hindsight-web admin NAME`."
+        )
+    check_vectors()
+    connection.close()

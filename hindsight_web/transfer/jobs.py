@@ -1,0 +1,108 @@
+"""Export, import and clone as operations. Archives wait in PostgreSQL, so any host can serve them."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from io import BytesIO
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+from django.db import transaction
+from django.dispatch import receiver
+from django.utils import timezone
+
+from banks import limits, operations
+from banks.banks import writing
+from banks.errors import Conflict, TooLarge
+from banks.models import Bank, Operation, StoredFile
+from hindsight_web.transfer.packing import pack
+from hindsight_web.transfer.tables import CLONE, EXPORT, IMPORT
+from hindsight_web.transfer.unpacking import check_is_free, unpack
+from memory.signals import memories_changed
+
+KEPT_FOR = timedelta(days=1)
+ARCHIVE = StoredFile.Kind.ARCHIVE
+
+
+def queue_export(bank: Bank, *, with_history: bool) -> Operation:
+    with writing(bank):
+        return operations.enqueue(bank, EXPORT, {"with_history": with_history})
+
+
+def queue_import(bank: Bank, content: bytes, target: str) -> Operation:
+    check_is_free(target)
+    with writing(bank):
+        operation = operations.enqueue(bank, IMPORT, {"target": target})
+        StoredFile.objects.create(bank=bank, kind=ARCHIVE, name="", content=content, operation=operation)
+    return operation
+
+
+def queue_clone(bank: Bank, target: str, *, with_history: bool) -> Operation:
+    check_is_free(target)
+    with writing(bank):
+        return operations.enqueue(bank, CLONE, {"target": target, "with_history": with_history})
+
+
+@transaction.atomic
+def import_at_once(file: IO[bytes], target: str) -> Operation:
+    """For a server that has no bank yet to record the operation in."""
+    bank, manifest = unpack(file, target, limits.UNPACKED_BYTES)
+    result = {"target_bank_id": target, "rows": manifest.rows}
+    return Operation.objects.create(bank=bank, kind=IMPORT, status=Operation.Status.COMPLETED, result=result)
+
+
+@operations.handles(EXPORT)
+def export_bank(operation: Operation) -> bool:
+    bank = operation.bank
+    with writing(bank):  # the row comes first, so that an erasure during the export finds it
+        operation.files.all().delete()
+        stored = operation.files.create(bank=bank, kind=ARCHIVE, name=f"{bank.public_id}.zip", content=b"")
+    with TemporaryFile() as file:
+        manifest = pack(bank, file, with_history=operation.payload["with_history"])
+        if (size := file.tell()) > limits.FILE_BYTES:
+            raise TooLarge("The archive is too large for the API. Use `hindsight-web export` on the server.")
+        file.seek(0)
+        with writing(bank):
+            if not StoredFile.objects.filter(pk=stored.pk).update(content=file.read()):
+                return True  # it may hold erased text: begin again
+            address = f"/v1/default/files/download/{stored.public_id}"
+            operations.report(
+                operation, result={"download_url": address, "byte_size": size, "rows": manifest.rows}
+            )
+    return False
+
+
+@operations.handles(IMPORT)
+def import_bank(operation: Operation) -> None:
+    if not operation.result:
+        upload = operation.files.first()
+        if upload is None:
+            raise Conflict("The uploaded archive has expired. Send it again.")
+        _restore(operation, BytesIO(upload.content), limits.UNPACKED_BYTES)
+    operation.files.all().delete()
+
+
+@operations.handles(CLONE)
+def clone_bank(operation: Operation) -> None:
+    if not operation.result:
+        with TemporaryFile() as file:
+            pack(operation.bank, file, with_history=operation.payload["with_history"])
+            _restore(operation, file, None)
+
+
+@transaction.atomic
+def _restore(operation: Operation, file: IO[bytes], most_bytes: int | None) -> None:
+    """The result is saved with the bank, so a second run knows that the first one finished."""
+    bank, manifest = unpack(file, operation.payload["target"], most_bytes)
+    operations.report(operation, result={"target_bank_id": bank.public_id, "rows": manifest.rows})
+
+
+@receiver(memories_changed)
+def drop_exports(bank: Bank, erased: Sequence[int], **_: Any) -> None:
+    if erased:
+        StoredFile.objects.filter(bank=bank, operation__kind=EXPORT).delete()
+
+
+@operations.on_sweep
+def drop_old_archives() -> None:
+    old = StoredFile.objects.filter(kind=ARCHIVE, created_at__lt=timezone.now() - KEPT_FOR)
+    old.exclude(operation__status__in=Operation.UNFINISHED).only("pk").delete()

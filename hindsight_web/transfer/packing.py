@@ -1,0 +1,81 @@
+"""Write a bank into an archive."""
+
+from array import array
+from base64 import b64encode
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+from uuid import uuid4
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+from django.conf import settings
+from django.db import connection, models, transaction
+from pgvector.django import HalfVectorField
+from pydantic_core import to_json
+
+from banks.banks import find_bank, latest_change
+from banks.models import Bank
+from hindsight_web import __version__
+from hindsight_web.transfer import tables
+from hindsight_web.transfer.tables import Manifest, Table
+
+
+def pack(bank: Bank, file: IO[bytes], *, with_history: bool) -> Manifest:
+    with _one_moment(), ZipFile(file, "w", ZIP_DEFLATED) as archive:
+        bank = find_bank(bank.public_id)
+        rows = {it: tables.rows_of(it, bank, with_history=with_history) for it in tables.tables().values()}
+        keys = {table: array("q", its.values_list("pk", flat=True).iterator()) for table, its in rows.items()}
+
+        def line_of(table: Table, key: int) -> int | None:
+            place = bisect_left(keys[table], key)
+            return place + 1 if key in keys[table][place : place + 1] else None
+
+        for table, its in rows.items():
+            _write_table(archive, table, its, line_of)
+        manifest = Manifest(
+            format="hindsight-web bank",
+            version=tables.VERSION,
+            made_by=__version__,
+            bank_id=bank.public_id,
+            bank={field.name: getattr(bank, field.name) for field in tables.BANK_FIELDS},
+            clock=latest_change(bank),
+            embedding_model=settings.EMBEDDING_MODEL,
+            rows={table._meta.label_lower: len(its) for table, its in keys.items()},
+        )
+        archive.writestr(tables.MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """Read every table as it was at one moment, without holding up the bank's writers."""
+    is_outermost = not connection.in_atomic_block
+    with transaction.atomic(), connection.cursor() as cursor:
+        if is_outermost:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        yield
+
+
+def _write_table(archive: ZipFile, table: Table, rows: models.QuerySet, line_of: tables.Translate) -> None:
+    columns = tables.columns(table)
+    blobs = [it.name for it in columns if isinstance(it, models.BinaryField)]
+    inline = [it for it in columns if it.name not in blobs]
+    waiting = []  # a zip file is written one member at a time
+    with archive.open(tables.file_of(table), "w", force_zip64=True) as lines:
+        for key, *values in rows.values_list("pk", *(it.name for it in inline)).iterator():
+            row = {it.name: _plain(it, value) for it, value in zip(inline, values, strict=True)}
+            for name in blobs:
+                row[name] = f"files/{uuid4()}"
+                waiting.append((row[name], rows.filter(pk=key).values_list(name, flat=True)))
+            tables.translate_keys(table, row, line_of)
+            lines.write(to_json(row) + b"\n")
+    for member, content in waiting:
+        archive.writestr(member, content.get())
+
+
+def _plain(column: models.Field, value: Any) -> Any:
+    if isinstance(column, HalfVectorField) and value is not None:
+        return b64encode(np.asarray(value, "<f2").tobytes()).decode()
+    return value

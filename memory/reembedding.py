@@ -1,0 +1,69 @@
+"""Vectors of two embedding models cannot be compared, even when they have one size."""
+
+from collections.abc import Iterator
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from banks.errors import Conflict
+from memory import index
+from memory.inference import embed_query
+from memory.models import Memory
+from memory.models.memories import vector_index
+from memory.models.vectors import VectorSpace
+
+AT_ONCE = 256
+
+
+def check_vectors() -> None:
+    """Refuse to go on with vectors that the configured model did not make."""
+    if not Memory.objects.exists():
+        _finish()
+    space = _space()
+    if space.model != settings.EMBEDDING_MODEL:
+        raise Conflict(
+            f"the memories were embedded with {space.model}, but HINDSIGHT_EMBEDDING_MODEL is "
+            f"{settings.EMBEDDING_MODEL}. Change it back, or run `hindsight-web reembed`."
+        )
+    if space.redone_to is not None:
+        raise Conflict("re-embedding was interrupted. Run `hindsight-web reembed` to finish it.")
+
+
+def reembed_all() -> Iterator[int]:
+    """Yields the size of each batch once it is saved. After an interruption, it goes on from there."""
+    space = _space()
+    if space.model != settings.EMBEDDING_MODEL:
+        space.model, space.redone_to = settings.EMBEDDING_MODEL, 0
+        space.save()
+    if space.redone_to is not None:
+        for batch in reembed(Memory.objects.filter(pk__gt=space.redone_to)):
+            VectorSpace.objects.update(redone_to=batch[-1].pk)
+            yield len(batch)
+    _finish()
+
+
+def reembed(memories: QuerySet[Memory]) -> Iterator[list[Memory]]:
+    after = 0
+    while batch := list(memories.filter(pk__gt=after).only("text", "cue").order_by("pk")[:AT_ONCE]):
+        index.prepare(batch)
+        Memory.objects.bulk_update(batch, ["embedding"])
+        after = batch[-1].pk
+        yield batch
+
+
+def _space() -> VectorSpace:
+    return VectorSpace.objects.get_or_create(pk=1, defaults={"model": settings.EMBEDDING_MODEL})[0]
+
+
+@transaction.atomic
+def _finish() -> None:
+    wanted = vector_index(len(embed_query("size")))
+    with connection.cursor() as cursor:
+        present = connection.introspection.get_constraints(cursor, Memory._meta.db_table)
+    if wanted.name not in present:
+        with connection.schema_editor() as editor:
+            editor.add_index(Memory, wanted)
+    VectorSpace.objects.update_or_create(
+        pk=1, defaults={"model": settings.EMBEDDING_MODEL, "redone_to": None}
+    )
