@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 from pydantic import Field
 
-from banks import limits
+from banks import limits, llm
 from banks.config import Config
 from banks.errors import NotFound, Refusal
 from banks.fields import Input, Name
@@ -72,6 +72,32 @@ def update_bank(bank: Bank, changes: BankChanges) -> Bank:
         bank.overrides |= {key: value for key, value in given.items() if key in Config.model_fields}
         bank.save()
     return bank
+
+
+def reset_config(bank: Bank) -> Bank:
+    with writing(bank):
+        bank.overrides, bank.mission = {}, ""
+        for trait in TRAITS:
+            setattr(bank, trait, getattr(Bank(), trait))
+        bank.save(update_fields=["overrides", "mission", *TRAITS, "updated_at"])
+    return bank
+
+
+def idle_settings(bank: Bank) -> list[str]:
+    """A sentence for each setting that was given and has no effect."""
+    config, idle = bank.config, {}
+    mode = config.retain_extraction_mode
+    if config.retain_mission and config.keeps_chunks_whole:
+        idle["retain_mission"] = f"in the mode {mode}"
+    if config.retain_custom_instructions and mode != "custom":
+        idle["retain_custom_instructions"] = f"in the mode {mode}"
+    if mode == "custom" and not config.retain_custom_instructions:
+        idle["The mode custom"] = "without retain_custom_instructions"
+    if not llm.is_configured():
+        names = [name for name in ("retain_mission", "observations_mission") if getattr(config, name)]
+        names += [f"The mode {mode}"] if mode in ("verbose", "custom") else []
+        idle = dict.fromkeys(names, "without an LLM (HINDSIGHT_LLM_MODEL)") | idle
+    return [f"{name} has no effect {reason}." for name, reason in idle.items()]
 
 
 def delete_bank(bank: Bank) -> None:

@@ -7,5 +7,5 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
-        for handlers in ("memory.retain", "memory.consolidation"):
+        for handlers in ("memory.retain.uploads", "memory.consolidation"):
             import_module(handlers)

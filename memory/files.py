@@ -1,5 +1,10 @@
-"""Turn a file into an item to retain."""
+"""Turn a file into an item to retain. Only the bytes given are read: no link in them is followed."""
 
+import json
+import re
+import unicodedata
+import zipfile
+from io import SEEK_END, BytesIO
 from pathlib import PurePosixPath
 from typing import IO, Any
 
@@ -7,22 +12,140 @@ from charset_normalizer import from_bytes
 
 from banks import limits
 from banks.errors import Refusal, TooLarge
+from memory import tables
 from memory.times import stated_date
 
-SUFFIXES = (".md", ".markdown", ".txt")
+PLAIN = (".md", ".markdown", ".txt")
+OFFICE = (".docx", ".pptx", ".xlsx")
+SUFFIXES = (*PLAIN, ".pdf", *OFFICE, ".html", ".htm", ".csv", ".tsv", ".json")
+LOCKED_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")  # how both an encrypted file and one from before 2007 begin
+SLIDE_MARK = re.compile(r"^<!-- Slide number: \d+ -->$", re.MULTILINE)
+PICTURE = re.compile(r"!\[([^\]\n]*)\]\([^()\s]*\)")
 
 
 def item_for(name: str, file: IO[bytes]) -> dict[str, Any]:
     """A file that states its own date is retained as of that date."""
-    if PurePosixPath(name).suffix.lower() not in SUFFIXES:
+    check(name, file)
+    text = _text_of(_suffix(name), file.read())
+    text = unicodedata.normalize("NFC", re.sub(r"\r\n?|\f", "\n", text))
+    text = re.sub("[\0\ud800-\udfff]", "", text)
+    if len(text.encode()) > limits.JSON_BYTES:
+        raise TooLarge(
+            f"The text of one file may be at most {_megabytes(limits.JSON_BYTES)}. Split the file."
+        )
+    if not text.strip():
+        is_scan = _suffix(name) == ".pdf"
+        raise Refusal(
+            "The PDF holds no text. If it is a scan, run OCR on it." if is_scan else "The file holds no text."
+        )
+    date = stated_date(text)
+    return {"content": text, "document_id": name, "timestamp": date and date.isoformat()}
+
+
+def check(name: str, file: IO[bytes]) -> None:
+    """Refuse what can be refused without reading the file."""
+    check_size(name, file)
+    if _suffix(name) not in SUFFIXES:
         raise Refusal(f"This kind of file cannot be read. These can: {', '.join(SUFFIXES)}.")
-    data = file.read(limits.JSON_BYTES + 1)
-    if len(data) > limits.JSON_BYTES:
-        raise TooLarge(f"A text file may be at most {limits.JSON_BYTES // limits.MEGABYTE} MB.")
+    start = file.read(len(LOCKED_OFFICE))
+    file.seek(0)
+    if not start:
+        raise Refusal("The file is empty.")
+    if start == LOCKED_OFFICE:
+        raise Refusal(
+            "The file is encrypted, or in an Office format from before 2007. Save a plain, new copy."
+        )
+
+
+def check_size(name: str, file: IO[bytes]) -> None:
+    if file.seek(0, SEEK_END) > limits.FILE_BYTES:
+        raise TooLarge(f"A file may be at most {_megabytes(limits.FILE_BYTES)}.")
+    if _suffix(name) in OFFICE and _unpacked_size(file) > limits.UNPACKED_BYTES:
+        raise TooLarge(f"A file may unpack to at most {_megabytes(limits.UNPACKED_BYTES)}.")
+    file.seek(0)
+
+
+def _unpacked_size(file: IO[bytes]) -> int:
+    """An archive that understates this gains nothing: zipfile reads no further than the stated size."""
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        return 0  # its converter will say that it is damaged
+
+
+def _text_of(suffix: str, data: bytes) -> str:
+    if suffix in PLAIN:
+        return _decode(data)
+    if suffix in (".csv", ".tsv"):
+        return tables.as_markdown(tables.read_csv(_decode(data)))
+    if suffix == ".json":
+        return _from_json(_decode(data))
+    markdown = _convert(suffix, _decode(data).encode() if suffix in (".html", ".htm") else data)
+    return PICTURE.sub(r"\1", SLIDE_MARK.sub("", markdown)).strip()
+
+
+def _decode(data: bytes) -> str:
     decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise Refusal("This is not text in UTF-8, UTF-16 or Windows-1252.")
-    if not text.strip():
-        raise Refusal("The file is empty.")
-    date = stated_date(text)
-    return {"content": text, "document_id": name, "timestamp": date and date.isoformat()}
+    return text
+
+
+def _convert(suffix: str, data: bytes) -> str:
+    # Imported here: markitdown loads pandas and every parser, which takes seconds.
+    from markitdown import ArchiveLimits, ResourceLimitExceeded, StreamInfo, converters
+    from pdfminer.pdfdocument import PDFEncryptionError
+
+    named = {
+        ".pdf": converters.PdfConverter,
+        ".docx": converters.DocxConverter,
+        ".pptx": converters.PptxConverter,
+    }
+    try:
+        if suffix == ".xlsx":
+            return tables.workbook_as_markdown(data)
+        return (
+            named.get(suffix, converters.HtmlConverter)()
+            .convert(
+                BytesIO(data),
+                StreamInfo(extension=suffix, charset="utf-8"),
+                archive_limits=ArchiveLimits(limits.UNPACKED_BYTES, 4 * limits.UNPACKED_BYTES),
+                table_infer_header=True,  # Word marks no row as the header
+            )
+            .markdown
+        )
+    except PDFEncryptionError:
+        raise Refusal("The PDF is encrypted. Save a copy without a password.") from None
+    except ResourceLimitExceeded as error:
+        raise TooLarge(f"The file holds too much to be read: {error}") from None
+    except Refusal:
+        raise
+    except Exception as error:  # the parsers of a damaged file fail with errors of every kind
+        raise Refusal(f"The file is damaged, or is not really a {suffix} file.") from error
+
+
+def _from_json(text: str) -> str:
+    """Chat messages stay as they are, since retain reads them. Other data is set out as tables and lists."""
+    try:
+        value = json.loads(text, parse_float=str, parse_int=str)
+        messages = value.get("messages", [value]) if isinstance(value, dict) else value
+        if isinstance(messages, list) and messages and all(map(_is_message, messages)):
+            return text
+        return tables.data_as_markdown(value)
+    except json.JSONDecodeError as error:
+        raise Refusal(f"This is not valid JSON: see line {error.lineno}, column {error.colno}.") from None
+    except RecursionError:
+        raise Refusal(f"JSON may be nested at most {limits.NESTING} deep.") from None
+
+
+def _is_message(value: Any) -> bool:
+    return isinstance(value, dict) and "role" in value and ("content" in value or "tool_calls" in value)
+
+
+def _suffix(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def _megabytes(size: int) -> str:
+    return f"{size // limits.MEGABYTE} MB"

@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from banks.api.parsing import body
 from banks.api.views import BankView, Deleted
-from banks.banks import TRAITS, BankChanges, Disposition, delete_bank, ensure_bank, update_bank
+from banks.banks import TRAITS, BankChanges, Disposition, delete_bank, ensure_bank, idle_settings, update_bank
 from banks.fields import Input, Text
 from banks.models import Bank
 
@@ -17,6 +17,7 @@ class BankProfile(BaseModel):
     disposition: Disposition
     mission: str
     background: str
+    warnings: list[str]
 
 
 class NewDisposition(Input):
@@ -34,6 +35,7 @@ def profile(bank: Bank) -> BankProfile:
         disposition=Disposition(**{trait: getattr(bank, trait) for trait in TRAITS}),
         mission=bank.mission,
         background=bank.background,
+        warnings=idle_settings(bank),
     )
 
 

@@ -9,13 +9,18 @@ from banks.banks import latest_change
 from banks.console.views import bank_view
 from banks.models import Bank, Operation
 
-DOING = {"retain": "Reading", "consolidation": "Consolidating", "refresh_mental_model": "Writing pages"}
+DOING = {
+    "retain": "Reading",
+    "file_convert_retain": "Reading a file",
+    "consolidation": "Consolidating",
+    "refresh_mental_model": "Writing pages",
+}
 
 
 @bank_view
 def activity(request: HttpRequest, bank: Bank) -> HttpResponse:
     unfinished = Operation.objects.filter(bank=bank, status__in=Operation.UNFINISHED)
-    current = unfinished.order_by("-status", "pk").first()
+    current = unfinished.order_by("-status", "-error", "pk").first()
     seen = latest_change(bank)
     context = {"operation": current, "doing": current and DOING.get(current.kind, "Working"), "seen": seen}
     response = TemplateResponse(request, "banks/activity.html", context | {"count": unfinished.count()})

@@ -16,6 +16,7 @@ from hindsight_web.cli.client import BankClient, add_server_arguments
 from memory import files
 
 PAGE_SIZE = 1000
+HIDDEN = (".", "~$")  # Office keeps a ~$ file beside each one that is open
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,9 +40,8 @@ def run(options: argparse.Namespace) -> None:
                 with path.open("rb") as file:
                     item = files.item_for(document_id, file) | {"tags": options.tags}
                 if stored.get(document_id) != (_digest(item["content"]), sorted(set(options.tags))):
-                    sent[path] = bank.call("POST", "/memories", {"items": [item], "async": True})[
-                        "operation_id"
-                    ]
+                    reply = bank.call("POST", "/memories", {"items": [item], "async": True})
+                    sent[path] = reply["operation_id"]
             except (Refusal, OSError) as error:
                 failed += 1
                 console.print(f"{path}: {error}")
@@ -74,7 +74,7 @@ def _documents(paths: list[Path]) -> dict[str, Path]:
 
 def _files_in(folder: Path) -> Iterator[Path]:
     for path in folder.rglob("*"):
-        is_hidden = any(name.startswith(".") for name in path.relative_to(folder).parts)
+        is_hidden = any(name.startswith(HIDDEN) for name in path.relative_to(folder).parts)
         if path.is_file() and path.suffix.lower() in files.SUFFIXES and not is_hidden:
             yield path
 
@@ -83,7 +83,8 @@ def _stored(bank: BankClient) -> Iterator[tuple[str, Any]]:
     offset = 0
     try:
         while items := bank.call("GET", f"/documents?limit={PAGE_SIZE}&offset={offset}")["items"]:
-            yield from ((item["id"], (item["content_hash"], item["tags"])) for item in items)
+            read = [item for item in items if item["is_extracted"]]
+            yield from ((item["id"], (item["content_hash"], item["tags"])) for item in read)
             offset += len(items)
     except NotFound:
         return  # a new bank
@@ -95,9 +96,11 @@ def _digest(text: str) -> str:
 
 def _wait(bank: BankClient, operation_id: str) -> str:
     """Returns what went wrong, if anything did."""
-    while (operation := bank.call("GET", f"/operations/{operation_id}"))["status"] in (
-        "pending",
-        "processing",
-    ):
+    while True:
+        operation = bank.call("GET", f"/operations/{operation_id}")
+        status, error = operation["status"], operation["error_message"]
+        if status == "pending" and error:  # it may wait for hours
+            return f"{error} The text is saved, and the server will try again."
+        if status not in ("pending", "processing"):
+            return "" if status == "completed" else error or status
         time.sleep(0.2)
-    return "" if operation["status"] == "completed" else operation["error_message"] or operation["status"]

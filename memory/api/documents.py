@@ -1,20 +1,22 @@
 import hashlib
 from datetime import datetime
 from typing import Any, Literal
+from uuid import UUID
 
-from django.db.models import Count, Exists, OuterRef, Prefetch, Q
+from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks.api.parsing import query
+from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Deleted, Listing
 from memory.api.filters import ListFilter
-from memory.erasure import delete_document
 from memory.finding import find_document
 from memory.models import Chunk, Document, Fact, Part
+from memory.retain.changes import DocumentChanges, delete, reprocess, retag
+from memory.retain.history import history_of
 from memory.scope import Scope
 from memory.stats import tally
 
@@ -32,6 +34,7 @@ class DocumentRow(BaseModel):
     updated_at: datetime
     text_length: int
     memory_unit_count: int
+    is_extracted: bool
     tags: list[str]
     document_metadata: dict[str, str]
     retain_params: dict[str, Any]
@@ -52,7 +55,36 @@ class DocumentDeleted(Deleted):
     memory_units_deleted: int
 
 
-def _row(bank_id: str, document: Document, parts: list[Part], fact_count: int) -> DocumentRow:
+class Updated(BaseModel):
+    success: bool = True
+
+
+class Reprocessing(Updated):
+    operation_id: UUID
+    items_count: int
+
+
+class Event(BaseModel):
+    document_id: str
+    kind: str
+    created_at: datetime
+    operation_id: UUID | None
+    fact_id: UUID | None
+    facts_added: int
+    facts_removed: int
+
+
+class EventList(Listing):
+    document_id: str
+    items: list[Event]
+
+
+def _parts() -> QuerySet[Part]:
+    waiting = Chunk.objects.filter(part=OuterRef("pk"), is_extracted=False)
+    return Part.objects.filter(is_retired=False).annotate(waits=Exists(waiting)).order_by("start")
+
+
+def _row(bank_id: str, document: Document, parts: list[Any], fact_count: int) -> DocumentRow:
     last, digests = parts[-1], "".join(part.digest for part in parts)
     return DocumentRow(
         id=document.public_id,
@@ -63,6 +95,7 @@ def _row(bank_id: str, document: Document, parts: list[Part], fact_count: int) -
         updated_at=document.updated_at,
         text_length=last.start + last.length,
         memory_unit_count=fact_count,
+        is_extracted=not any(part.waits for part in parts),
         tags=sorted({tag for part in parts for tag in part.tags}),
         document_metadata={key: value for part in parts for key, value in part.metadata.items()},
         retain_params={"context": last.context, "event_date": last.timestamp},
@@ -82,7 +115,7 @@ class Documents(BankView):
                 part__document=OuterRef("pk"), part__is_retired=False, text__icontains=wanted.q
             )
             rows = rows.filter(Q(public_id__icontains=wanted.q) | Exists(says_it))
-        with_parts = rows.prefetch_related(Prefetch("parts", current.order_by("start")))
+        with_parts = rows.prefetch_related(Prefetch("parts", _parts()))
         documents = list(wanted.of(with_parts.order_by("-updated_at", "-pk")))
         facts = Fact.objects.valid().filter(chunk__part__document__in=documents)
         counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
@@ -97,17 +130,53 @@ class DocumentDetail(BankView):
     def get(self, request: Request, document_id: str) -> Response:
         document = find_document(self.bank, document_id)
         types = tally(Fact.objects.valid().filter(chunk__part__document=document), "type")
-        row = _row(self.bank_id, document, list(document.current_parts()), sum(types.values()))
+        row = _row(self.bank_id, document, list(_parts().filter(document=document)), sum(types.values()))
         return Response(DocumentReply(**dict(row), original_text=document.text(), nodes_by_fact_type=types))
+
+    @extend_schema(request=DocumentChanges, responses=Updated)
+    def patch(self, request: Request, document_id: str) -> Response:
+        retag(find_document(self.bank, document_id), body(request, DocumentChanges))
+        return Response(Updated())
 
     @extend_schema(responses=DocumentDeleted)
     def delete(self, request: Request, document_id: str) -> Response:
-        count = delete_document(find_document(self.bank, document_id))
+        count = delete(find_document(self.bank, document_id))
         message = f"The document and its {count} facts are erased."
         return Response(DocumentDeleted(message=message, document_id=document_id, memory_units_deleted=count))
 
 
+class BelowDocument(BankView):
+    def dispatch(self, request: Any, *args: Any, bank_id: str, **kwargs: Any) -> Any:  # type: ignore[override]
+        """An id may hold slashes, so "team/history" can be a document. Then it is the one meant."""
+        whole = f"{kwargs['document_id']}/{request.path_info.rpartition('/')[2]}"
+        if (
+            request.method != "POST"
+            and Document.objects.filter(bank__public_id=bank_id, public_id=whole).exists()
+        ):
+            return DocumentDetail.as_view()(request, bank_id=bank_id, document_id=whole)
+        return super().dispatch(request, *args, bank_id=bank_id, **kwargs)
+
+
+class Reprocess(BelowDocument):
+    @extend_schema(request=None, responses=Reprocessing)
+    def post(self, request: Request, document_id: str) -> Response:
+        operation = reprocess(find_document(self.bank, document_id))
+        return Response(
+            Reprocessing(operation_id=operation.public_id, items_count=operation.payload["items_count"])
+        )
+
+
+class History(BelowDocument):
+    @extend_schema(responses=EventList)
+    def get(self, request: Request, document_id: str) -> Response:
+        entries, paging = history_of(find_document(self.bank, document_id)), query(request, Paging)
+        items = [Event(document_id=document_id, **vars(entry)) for entry in paging.of(entries)]
+        return Response(EventList(document_id=document_id, items=items, total=len(entries), **dict(paging)))
+
+
 urlpatterns = [
+    path("/documents/<path:document_id>/reprocess", Reprocess.as_view()),
+    path("/documents/<path:document_id>/history", History.as_view()),
     path("/documents", Documents.as_view()),
     path("/documents/<path:document_id>", DocumentDetail.as_view()),
 ]

@@ -1,15 +1,44 @@
+from datetime import datetime
+from typing import Self
 from uuid import UUID
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks.api.parsing import body
+from banks import limits, llm
+from banks.api.parsing import body, read_json
 from banks.api.views import BankView
-from banks.banks import ensure_bank
-from memory.retain import RetainRequest, retain
+from banks.banks import ensure_bank, idle_settings
+from banks.errors import Refusal, TooLarge
+from memory import files
+from memory.engines.contract.extract import DraftFact
+from memory.retain import RetainRequest, drafting, retain, uploads
+from memory.retain.dry_run import DryRunRequest, dry_run
+
+FORM = {
+    "type": "object",
+    "properties": {
+        "files": {"type": "array", "items": {"type": "string", "format": "binary"}},
+        "request": {
+            "type": "string",
+            "description": "JSON, with `files_metadata`: one object for each file.",
+        },
+    },
+}
+
+
+class TokenUsage(BaseModel):
+    input_tokens: int
+    output_tokens: int
+    total_tokens: int
+
+    @classmethod
+    def of(cls, usage: llm.Usage) -> Self:
+        return cls.model_validate(usage, from_attributes=True)
 
 
 class RetainReply(BaseModel):
@@ -18,21 +47,119 @@ class RetainReply(BaseModel):
     items_count: int
     in_background: bool = Field(serialization_alias="async")
     operation_id: UUID
+    usage: TokenUsage | None
+
+
+class FilesReply(BaseModel):
+    operation_ids: list[UUID]
+
+
+class ExtractedFact(BaseModel):
+    text: str
+    fact_type: str
+    occurred_start: datetime | None
+    occurred_end: datetime | None
+    entities: list[str]
+    chunk_index: int
+    start: int
+    end: int
+    quote: str
+
+
+class ExtractedChunk(BaseModel):
+    text: str
+    fact_count: int
+
+
+class DryRunReply(BaseModel):
+    facts: list[ExtractedFact]
+    chunks: list[ExtractedChunk]
+    usage: TokenUsage
+    engine: str
+    overruled: dict[str, int]
+    warnings: list[str]
 
 
 class Retain(BankView):
     @extend_schema(request=RetainRequest, responses=RetainReply)
     def post(self, request: Request) -> Response:
         wanted = body(request, RetainRequest)
-        operation = retain(ensure_bank(self.bank_id), wanted)
+        with llm.metering() as usage:
+            operation = retain(ensure_bank(self.bank_id), wanted)
         return Response(
             RetainReply(
                 bank_id=self.bank_id,
                 items_count=len(wanted.items),
                 in_background=wanted.in_background,
                 operation_id=operation.public_id,
+                usage=None if wanted.in_background else TokenUsage.of(usage),
             )
         )
 
 
-urlpatterns = [path("/memories", Retain.as_view())]
+class RetainFiles(BankView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request={"multipart/form-data": FORM}, responses=FilesReply)
+    def post(self, request: Request) -> Response:
+        sent = request.FILES.getlist("files")
+        wanted = uploads.FilesRequest.model_validate(read_json(request.POST.get("request") or "{}"))
+        if not sent:
+            raise Refusal("Send one or more files, as multipart/form-data parts named `files`.")
+        if len(wanted.files_metadata) not in (0, len(sent)):
+            raise Refusal(f"files_metadata has {len(wanted.files_metadata)} entries for {len(sent)} files.")
+        options = []
+        for file, given in zip(sent, wanted.files_metadata or [{}] * len(sent), strict=True):
+            try:
+                files.check_size(file.name, file)
+            except TooLarge as error:
+                raise TooLarge(f"{file.name[: limits.NAME_LENGTH]}: {error}") from None
+            options.append(uploads.options_for(file.name, given, wanted.document_tags))
+        bank = ensure_bank(self.bank_id)
+        queued = [
+            uploads.retain_file(bank, file.name, file, its) for file, its in zip(sent, options, strict=True)
+        ]
+        return Response(FilesReply(operation_ids=[operation.public_id for operation in queued]))
+
+
+class DryRunExtract(BankView):
+    @extend_schema(request=DryRunRequest, responses=DryRunReply)
+    def post(self, request: Request) -> Response:
+        wanted = body(request, DryRunRequest)
+        with llm.metering() as usage:
+            run = dry_run(self.bank, wanted)
+        return Response(
+            DryRunReply(
+                facts=[
+                    _extracted(draft, number, wanted.content)
+                    for number, (_, drafts) in enumerate(run.chunks)
+                    for draft in drafts
+                ],
+                chunks=[ExtractedChunk(text=chunk.text, fact_count=len(its)) for chunk, its in run.chunks],
+                usage=TokenUsage.of(usage),
+                engine="llm" if drafting.uses_llm(run.bank) else "local",
+                overruled=run.counts,
+                warnings=idle_settings(run.bank),
+            )
+        )
+
+
+def _extracted(draft: DraftFact, chunk_index: int, content: str) -> ExtractedFact:
+    return ExtractedFact(
+        text=draft.layout.text,
+        fact_type=draft.type,
+        occurred_start=draft.occurred.start if draft.occurred else None,
+        occurred_end=draft.occurred.end if draft.occurred else None,
+        entities=list(dict.fromkeys(name.text for name in draft.names)),
+        chunk_index=chunk_index,
+        start=draft.start,
+        end=draft.end,
+        quote=content[draft.start : draft.end],
+    )
+
+
+urlpatterns = [
+    path("/memories", Retain.as_view()),
+    path("/memories/dry-run-extract", DryRunExtract.as_view()),
+    path("/files/retain", RetainFiles.as_view()),
+]

@@ -1,27 +1,33 @@
 """Add documents, read them, and open the passage behind a citation."""
 
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import path
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from banks import limits
+from banks.banks import idle_settings
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
 from banks.errors import NotFound, Refusal
-from banks.models import Bank
+from banks.models import Bank, Operation
 from memory import files
 from memory.finding import find_memory
 from memory.models import Document, Fact, Memory
-from memory.retain import Item, RetainRequest, retain
+from memory.retain import Item, RetainRequest, extraction, retain, uploads
 from memory.times import stated_date
+
+TROUBLE_SHOWN_FOR = timedelta(days=1)
+MOST_TROUBLES = 10
 
 
 class PasteForm(forms.Form):
@@ -66,7 +72,22 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
     rows = [(each, counts.get(each.pk, 0)) for each in page]
     context = {"form": form, "page": page, "rows": rows, "suffixes": files.SUFFIXES}
+    context |= {"idle_settings": idle_settings(bank), "troubles": _troubles(bank)}
     return TemplateResponse(request, "memory/documents.html", context)
+
+
+def _troubles(bank: Bank) -> list[str]:
+    """Why work waits, and why a text or a file was not read."""
+    failed = Q(
+        status=Operation.Status.FAILED,
+        kind__in=[extraction.KIND, uploads.KIND],
+        updated_at__gt=timezone.now() - TROUBLE_SHOWN_FOR,
+    )
+    troubled = Operation.objects.filter(failed | Q(status=Operation.Status.PENDING), bank=bank).exclude(
+        error=""
+    )
+    latest = troubled.values("error").annotate(at=Max("updated_at")).order_by("-at")
+    return [each["error"] for each in latest[:MOST_TROUBLES]]
 
 
 @require_POST
@@ -74,11 +95,13 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
 def upload(request: HttpRequest, bank: Bank) -> HttpResponse:
     saved = 0
     for file in request.FILES.getlist("files"):
+        name = str(file.name)
         try:
-            _retain(bank, files.item_for(str(file.name), file))
+            files.check(name, file)
+            uploads.retain_file(bank, name, file, uploads.options_for(name, {"document_id": name}, []))
             saved += 1
         except Refusal as refusal:
-            messages.error(request, f"{file.name}: {refusal}")
+            messages.error(request, f"{name}: {refusal}")
     if saved:
         messages.success(request, f"{saved} {'file is' if saved == 1 else 'files are'} saved.")
     return redirect("documents", bank.public_id)

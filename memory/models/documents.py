@@ -5,7 +5,7 @@ from datetime import timezone as fixed_zone
 from django.db import models
 from django.utils import timezone
 
-from banks.models import BankRow, tags_field
+from banks.models import BankRow, Operation, tags_field
 
 PART_SEPARATOR = "\n"
 
@@ -81,3 +81,20 @@ class Chunk(BankRow):
 
     class Meta:
         ordering = ["start"]
+
+
+class DocumentEvent(BankRow):
+    """One change to a document. It holds counts and no text."""
+
+    class Kind(models.TextChoices):
+        RETAIN = "retain"
+        APPEND = "append"
+        REPROCESS = "reprocess"
+        RETAG = "retag"
+
+    document = models.ForeignKey(Document, models.CASCADE, related_name="events")
+    kind = models.TextField(choices=Kind)
+    operation = models.ForeignKey(Operation, models.SET_NULL, null=True, related_name="+")
+    facts_added = models.IntegerField(default=0)
+    facts_removed = models.IntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now, help_text="When the change was asked for.")

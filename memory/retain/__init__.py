@@ -5,7 +5,7 @@ import uuid
 
 from banks import operations, runner
 from banks.banks import writing
-from banks.errors import Conflict
+from banks.errors import Conflict, Unavailable
 from banks.models import Bank, Operation
 from memory.retain import extraction, storing
 from memory.retain.request import Item, RetainRequest
@@ -20,18 +20,28 @@ def retain(bank: Bank, request: RetainRequest) -> Operation:
     with writing(bank) as change:
         if earlier := _earlier_attempt(bank, request, fingerprint):
             return earlier
-        documents = [document.pk for document in storing.store(bank, batch, change)]
         operation = operations.enqueue(
             bank,
             extraction.KIND,
-            {"documents": documents, "items_count": len(batch), "async": request.in_background},
+            {"items_count": len(batch), "async": request.in_background},
             public_id=request.operation_id or uuid.uuid4(),
             fingerprint=fingerprint,
             **({} if request.in_background else runner.claimed()),
         )
+        operation.payload |= extraction.payload_for(storing.store(operation, batch, change))
+        operation.save(update_fields=["payload"])
     if not request.in_background:
-        runner.run(operation)
+        _run_now(operation)
     return operation
+
+
+def _run_now(operation: Operation) -> None:
+    try:
+        runner.run(operation)
+    except Unavailable as error:
+        # A caller who thought the text lost would send it again, and an append would then stand twice.
+        error.args = (f"{error} The text is saved, and operation {operation.public_id} will try again.",)
+        raise
 
 
 def _fingerprint(request: RetainRequest) -> str:

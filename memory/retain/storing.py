@@ -10,10 +10,10 @@ from django.db.models import Max
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from banks.models import Bank
+from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.models import Chunk, Document, Fact, Part
-from memory.models.documents import PART_SEPARATOR
+from memory.models.documents import PART_SEPARATOR, DocumentEvent
 from memory.retain.chunking import Cut, cut
 from memory.retain.markdown import LONGEST_CONTEXT, NUMBERING
 from memory.retain.request import Item
@@ -51,22 +51,24 @@ def prepare(bank: Bank, item: Item) -> Prepared:
     return Prepared(item, part, cut(item.content, bank.config.retain_chunk_size, read_with))
 
 
-def store(bank: Bank, batch: list[Prepared], change: int) -> list[Document]:
-    """Call with the bank's write lock held."""
+def store(operation: Operation, batch: list[Prepared], change: int) -> list[Part]:
+    """Call with the bank's write lock held. Returns the parts that now hold these items."""
     by_document = defaultdict(list)
     for prepared in batch:
         by_document[prepared.item.document_id or str(uuid.uuid4())].append(prepared)
-    return [_store_document(bank, public_id, parts, change) for public_id, parts in by_document.items()]
+    return [
+        part for name, its in by_document.items() for part in _store_document(operation, name, its, change)
+    ]
 
 
-def _store_document(bank: Bank, public_id: str, batch: list[Prepared], change: int) -> Document:
-    document, is_new = Document.objects.get_or_create(bank=bank, public_id=public_id)
+def _store_document(operation: Operation, public_id: str, batch: list[Prepared], change: int) -> list[Part]:
+    document, is_new = Document.objects.get_or_create(bank=operation.bank, public_id=public_id)
     appends = not is_new and batch[0].item.update_mode == "append"
     old = [] if is_new or appends else list(document.current_parts())
     same_text = [part.digest for part in old] == [prepared.part.digest for prepared in batch]
     redated = same_text and any(map(_is_redated, old, batch))
     if same_text and not redated and all(map(_has_same_settings, old, batch)):
-        return document
+        return old
     reusable = defaultdict(list)
     if old and not redated:
         for chunk in Chunk.objects.filter(part__in=old).select_related("part").order_by("-position"):
@@ -77,14 +79,26 @@ def _store_document(bank: Bank, public_id: str, batch: list[Prepared], change: i
         _store_part(prepared, position, reusable, change)
         start += prepared.part.length + len(PART_SEPARATOR)
         position += len(prepared.cuts)
-    if old:
-        Part.objects.filter(pk__in=[part.pk for part in old]).update(is_retired=True)
-        lifecycle.retire(Fact.objects.filter(chunk__part__in=old), change)
+    document.events.create(
+        bank=operation.bank,
+        kind=DocumentEvent.Kind.APPEND if appends else DocumentEvent.Kind.RETAIN,
+        operation=operation,
+        created_at=operation.created_at,
+        facts_removed=_retire(old, change) if old else 0,
+    )
     if not appends:
         document.title = _title(batch[0].item)
     document.updated_at = timezone.now()
     document.save()
-    return document
+    return [prepared.part for prepared in batch]
+
+
+def _retire(parts: list[Part], change: int) -> int:
+    facts = Fact.objects.filter(chunk__part__in=parts)
+    count = facts.valid().count()
+    Part.objects.filter(pk__in=[part.pk for part in parts]).update(is_retired=True)
+    lifecycle.retire(facts, change)
+    return count
 
 
 def _store_part(prepared: Prepared, position: int, reusable: dict[str, list[Chunk]], change: int) -> None:
@@ -121,14 +135,13 @@ def _end_of(document: Document) -> tuple[int, int]:
     last = document.current_parts().last()
     if last is None:
         return 0, 0
-    return last.start + last.length + len(PART_SEPARATOR), last.chunks.aggregate(top=Max("position"))[
-        "top"
-    ] + 1
+    position = last.chunks.aggregate(last=Max("position"))["last"]
+    return last.start + last.length + len(PART_SEPARATOR), position + 1
 
 
 def _title(item: Item) -> str:
     heading = re.match(r"\W*?#{1,3} +(.+)", item.content[:1000])
     title = item.metadata.get("title") or (NUMBERING.sub("", plain_text(heading[1])) if heading else "")
     if not (title or item.document_id):  # the id that it is given will tell a reader nothing
-        return Truncator(" ".join(item.content[:1000].split())).chars(60)
+        title = item.metadata.get("file_name") or Truncator(" ".join(item.content[:1000].split())).chars(60)
     return title[:LONGEST_CONTEXT]

@@ -1,0 +1,200 @@
+"""Whether the LLM answers, and what its calls have used."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import Count, Sum
+from django.db.models.functions import Trunc
+from django.urls import path
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel, Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from banks import limits
+from banks.api.parsing import Paging, query
+from banks.api.views import BankView, Listing
+from banks.fields import Input, Time
+from banks.llm import gateway, health
+from banks.models import Bank, ModelCall
+
+PERIODS = {"1d": (1, "hour"), "7d": (7, "day"), "30d": (30, "day"), "90d": (90, "day")}
+
+
+class OperationHealth(BaseModel):
+    operation: str
+    ok: bool
+    status: str
+    latency_ms: int | None
+    error: str | None
+
+
+class HealthReply(BaseModel):
+    bank_id: str
+    operations: list[OperationHealth]
+
+
+class Purpose(Input):
+    operation: str | None = None
+    call_type: Literal["llm"] = "llm"
+
+
+class CallFilter(Purpose, Paging):
+    limit: int = Field(50, ge=0, le=limits.PAGE_SIZE)
+    status: Literal["success", "error", "running"] | None = None
+    scope: str | None = None
+    provider: str | None = None
+    trace_id: UUID | None = None
+    start_date: Time | None = None
+    end_date: Time | None = None
+    document_id: None = Field(None, description="Not supported: filter by trace_id, the operation's id.")
+    memory_id: None = Field(None, description="Not supported.")
+
+
+class StatsFilter(Purpose):
+    period: Literal["1d", "7d", "30d", "90d"] = "7d"
+
+
+class CallRow(BaseModel):
+    id: UUID
+    bank_id: str
+    operation: str
+    scope: str
+    trace_id: UUID | None
+    provider: str | None
+    model: str
+    status: str
+    started_at: datetime
+    ended_at: datetime | None
+    duration_ms: int | None
+    input_tokens: int
+    output_tokens: int
+    total_tokens: int
+    error: str | None
+    llm_info: dict[str, Any]
+    # The stock client wants these. Prompts and replies are not kept.
+    span_id: None = None
+    parent_span_id: None = None
+    cached_tokens: None = None
+    thoughts_tokens: None = None
+    metadata: dict[str, Any] = {}
+
+
+class CallList(Listing):
+    bank_id: str
+    items: list[CallRow]
+
+
+class Bucket(BaseModel):
+    time: datetime
+    statuses: dict[str, int]
+    total: int
+    tokens: dict[str, int]
+    cost: float
+
+
+class StatsReply(BaseModel):
+    bank_id: str
+    period: str
+    trunc: str
+    start: datetime
+    buckets: list[Bucket]
+
+
+def _outcome(status: str) -> str:
+    return status if status in (gateway.SUCCESS, gateway.RUNNING) else "error"
+
+
+def _row(bank: Bank, call: ModelCall) -> CallRow:
+    return CallRow(
+        id=call.public_id,
+        bank_id=bank.public_id,
+        operation=call.purpose,
+        scope=call.purpose,
+        trace_id=call.operation.public_id if call.operation else None,
+        provider=call.model.partition("/")[0] if "/" in call.model else None,
+        model=call.model,
+        status=_outcome(call.status),
+        started_at=call.started_at,
+        ended_at=call.ended_at,
+        duration_ms=call.duration_ms,
+        input_tokens=call.input_tokens,
+        output_tokens=call.output_tokens,
+        total_tokens=call.input_tokens + call.output_tokens,
+        error=call.error or None,
+        llm_info={"cost": call.cost, "outcome": call.status},
+    )
+
+
+def _bucket(time: datetime, groups: list[dict[str, Any]]) -> Bucket:
+    statuses: dict[str, int] = defaultdict(int)
+    for group in groups:
+        statuses[_outcome(group["status"])] += group["calls"]
+    sent, received, cost = (sum(group[key] or 0 for group in groups) for key in ("sent", "received", "paid"))
+    tokens = {"input": sent, "output": received, "cached": 0, "total": sent + received}
+    return Bucket(time=time, statuses=statuses, total=sum(statuses.values()), tokens=tokens, cost=cost)
+
+
+class Health(BankView):
+    @extend_schema(request=None, responses=HealthReply)
+    def post(self, request: Request) -> Response:
+        status, call = health.probe(self.bank)
+        is_ok = status == health.CONNECTED
+        latency, error = (call.duration_ms, None if is_ok else call.error) if call else (None, None)
+        operations = [  # one model serves them all
+            OperationHealth(operation=name, ok=is_ok, status=status, latency_ms=latency, error=error)
+            for name in ("retain", "consolidation", "reflect")
+        ]
+        return Response(HealthReply(bank_id=self.bank_id, operations=operations))
+
+
+class Calls(BankView):
+    @extend_schema(responses=CallList)
+    def get(self, request: Request) -> Response:
+        wanted = query(request, CallFilter)
+        conditions = {
+            "purpose": wanted.operation or wanted.scope,
+            "status": None if wanted.status == "error" else wanted.status,
+            "model__startswith": wanted.provider and f"{wanted.provider}/",
+            "operation__public_id": wanted.trace_id,
+            "started_at__gte": wanted.start_date,
+            "started_at__lt": wanted.end_date,
+        }
+        calls = ModelCall.objects.filter(bank=self.bank, **{key: it for key, it in conditions.items() if it})
+        if wanted.status == "error":
+            calls = calls.exclude(error="")
+        page = wanted.of(
+            calls.select_related("operation").defer("operation__payload").order_by("-started_at")
+        )
+        items = [_row(self.bank, call) for call in page]
+        return Response(CallList(bank_id=self.bank_id, items=items, **wanted.counts(calls)))
+
+
+class Stats(BankView):
+    @extend_schema(responses=StatsReply)
+    def get(self, request: Request) -> Response:
+        wanted = query(request, StatsFilter)
+        days, unit = PERIODS[wanted.period]
+        start = timezone.now() - timedelta(days=days)
+        calls = ModelCall.objects.filter(bank=self.bank, started_at__gte=start)
+        if wanted.operation:
+            calls = calls.filter(purpose=wanted.operation)
+        by_time = defaultdict(list)
+        for group in calls.values("status", time=Trunc("started_at", unit)).annotate(
+            calls=Count("pk"), sent=Sum("input_tokens"), received=Sum("output_tokens"), paid=Sum("cost")
+        ):
+            by_time[group["time"]].append(dict(group))
+        buckets = [_bucket(time, by_time[time]) for time in sorted(by_time)]
+        return Response(
+            StatsReply(bank_id=self.bank_id, period=wanted.period, trunc=unit, start=start, buckets=buckets)
+        )
+
+
+urlpatterns = [
+    path("/health/llm", Health.as_view()),
+    path("/llm-requests", Calls.as_view()),
+    path("/llm-requests/stats", Stats.as_view()),
+]

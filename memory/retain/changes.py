@@ -1,0 +1,65 @@
+"""Change a stored document without sending its text again."""
+
+from django.utils import timezone
+
+from banks import limits, operations
+from banks.banks import writing
+from banks.errors import NotFound, Refusal
+from banks.fields import Input, Tags
+from banks.models import Operation
+from memory import erasure, lifecycle
+from memory.models import Chunk, Document, Fact, Part
+from memory.models.documents import DocumentEvent
+from memory.retain import extraction, uploads
+from memory.retain.request import ObservationScopes
+
+
+class DocumentChanges(Input):
+    tags: Tags | None = None
+    observation_scopes: ObservationScopes | None = None
+
+
+def reprocess(document: Document) -> Operation:
+    """Extract its facts again, with today's engine and settings."""
+    with writing(document.bank):
+        parts = _current_parts(document)
+        Chunk.objects.filter(part__in=parts).update(is_extracted=False)
+        payload = {**extraction.payload_for(parts), "items_count": len(parts), "async": True}
+        operation = operations.enqueue(document.bank, extraction.KIND, payload)
+        document.events.create(bank=document.bank, kind=DocumentEvent.Kind.REPROCESS, operation=operation)
+    return operation
+
+
+def retag(document: Document, changes: DocumentChanges) -> None:
+    """Its facts and its history move to the new tags, and beliefs follow. Nothing is extracted again."""
+    given = changes.given()
+    if not given:
+        raise Refusal("Give tags or observation_scopes.")
+    with writing(document.bank) as change:
+        _current_parts(document)
+        parts = [
+            part for part in document.parts.all() if any(getattr(part, key) != given[key] for key in given)
+        ]
+        for part in parts:
+            for key, value in given.items():
+                setattr(part, key, value)
+            if part.observation_scopes == "all_combinations" and len(part.tags) > limits.COMBINED_TAGS:
+                raise Refusal(f"all_combinations takes at most {limits.COMBINED_TAGS} tags.")
+            part.save(update_fields=list(given))
+            lifecycle.relabel(Fact.objects.filter(chunk__part=part), part, change)
+        if parts:
+            Document.objects.filter(pk=document.pk).update(updated_at=timezone.now())
+            document.events.create(bank=document.bank, kind=DocumentEvent.Kind.RETAG)
+            lifecycle.announce(document.bank)
+
+
+def delete(document: Document) -> int:
+    """Erase it and all that rests on it. Returns how many facts it had."""
+    uploads.drop_waiting(document.bank, document.public_id)
+    return erasure.delete_document(document)
+
+
+def _current_parts(document: Document) -> list[Part]:
+    if parts := list(document.current_parts()):
+        return parts
+    raise NotFound(f"The document {document.public_id!r} has been deleted.")

@@ -1,0 +1,48 @@
+"""Show what would be extracted from a text, and store nothing."""
+
+from collections import Counter
+from copy import copy
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
+from banks.config import ChunkSize, Config, ExtractionMode
+from banks.fields import Name
+from banks.models import Bank
+from memory.engines.contract.extract import DraftFact, Passage
+from memory.retain import chunking, drafting, storing
+from memory.retain.request import Content, Item
+
+LONGEST_TEXT = 100_000  # characters; the caller waits for all of it
+
+
+class DryRunRequest(Item):
+    content: Annotated[Content, Field(max_length=LONGEST_TEXT)]
+    agent_name: Name | None = None
+    retain_mission: str | None = None
+    retain_extraction_mode: ExtractionMode | None = None
+    retain_custom_instructions: str | None = None
+    retain_chunk_size: ChunkSize | None = None
+    entity_labels: None = Field(None, description="Not supported.")
+    llm_output_language: None = Field(None, description="Not supported: facts keep their source's language.")
+
+
+@dataclass(frozen=True)
+class DryRun:
+    bank: Bank  # with the settings that were tried
+    chunks: list[tuple[Passage, list[DraftFact]]]
+    counts: Counter[str]
+
+
+def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
+    trial = copy(bank)
+    trial.name = request.agent_name or bank.name
+    trial.overrides = bank.overrides | {
+        key: value for key, value in request.given().items() if key in Config.model_fields
+    }
+    prepared, segments = storing.prepare(trial, request), chunking.read(request.content)
+    passages = [drafting.passage_of(prepared.part, segments, cut.start, cut.text) for cut in prepared.cuts]
+    counts: Counter[str] = Counter()
+    drafts = drafting.draft_facts(trial, passages, counts)
+    return DryRun(trial, list(zip(passages, drafts, strict=True)), counts)

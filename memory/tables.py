@@ -1,0 +1,152 @@
+"""Set out spreadsheets and data as Markdown, so that each row can stand alone under its header."""
+
+import csv
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, time
+from io import BytesIO, StringIO
+from itertools import islice
+from typing import Any
+
+from banks import limits
+from banks.errors import Refusal, TooLarge
+
+DELIMITERS = "\t;,|"  # the earlier wins a tie: a comma is the likeliest to be part of a value
+EXCEL_HINT = re.compile(r'\A"?sep=(.)"?\s*?\n')
+ROWS_SAMPLED = 100
+SAMPLE_LENGTH = 100_000
+MOST_CELLS = 5_000_000
+
+
+def read_csv(text: str) -> list[list[str]]:
+    hint = EXCEL_HINT.match(text)
+    text = EXCEL_HINT.sub("\n", text)
+    delimiter = hint[1] if hint else max(DELIMITERS, key=lambda each: _regularity(text, each))
+    reader = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    rows, line = [], 0
+    try:
+        for row in reader:
+            rows.append(row)
+            line = reader.line_num
+    except csv.Error as error:
+        raise Refusal(
+            f"The row at line {line + 1} cannot be read ({error}). Check its quotation marks."
+        ) from None
+    return rows
+
+
+def _regularity(text: str, delimiter: str) -> int:
+    """How many rows agree on a number of columns. A title above the header misleads csv.Sniffer."""
+    rows = csv.reader(StringIO(text[:SAMPLE_LENGTH], newline=""), delimiter=delimiter, skipinitialspace=True)
+    return max(Counter(len(row) for row in islice(rows, ROWS_SAMPLED) if len(row) > 1).values(), default=0)
+
+
+def workbook_as_markdown(data: bytes) -> str:
+    """markitdown reads sheets through pandas, which takes a title for the header and rounds long numbers."""
+    from openpyxl import load_workbook
+
+    sections = []
+    for sheet in load_workbook(BytesIO(data), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()  # many programs state them wrongly
+        if table := as_markdown([_shown(cell) for cell in row] for row in sheet.rows):
+            is_named = not re.fullmatch(r"Sheet ?\d*", sheet.title)
+            sections.append(f"## {sheet.title}\n\n{table}" if is_named or sections else table)
+    return "\n\n".join(sections)
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, datetime):
+        return str(value.date() if value.time() == time() else value)
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if cell.number_format.endswith("%"):
+            return f"{value * 100:.12g}%"
+        if set(cell.number_format) == {"0"} and value == int(value):  # a code with leading zeros
+            return f"{int(value):0{len(cell.number_format)}}"
+        return f"{value:.15g}"
+    return "" if value is None else str(value)
+
+
+def as_markdown(rows: Iterable[Sequence[str]]) -> str:
+    """Blank rows and columns are left out, and what stands above the header becomes a paragraph."""
+    from markitdown import StreamInfo
+    from markitdown.converters import CsvConverter
+
+    filled = list(_filled(rows))
+    widest = max(map(len, filled), default=0)
+    top = next((number for number, row in enumerate(filled) if _may_be_header(row, filled, widest)), 0)
+    titles = [" ".join(row.values()).rstrip(".:") + "." for row in filled[:top]]
+    body = [row for row in filled[top + 1 :] if row != filled[top]]  # a header repeated on every page
+    if not body:
+        return "\n\n".join([*titles, *("; ".join(row.values()) for row in filled[top : top + 1])])
+    columns = sorted({column for row in filled[top:] for column in row})
+    _check_cells(len(columns) * len(body))
+    table = StringIO()
+    csv.writer(table).writerows([row.get(column, "") for column in columns] for row in [filled[top], *body])
+    data = BytesIO(table.getvalue().encode(errors="replace"))
+    return "\n\n".join([*titles, CsvConverter().convert(data, StreamInfo(charset="utf-8")).markdown])
+
+
+def _filled(rows: Iterable[Sequence[str]]) -> Iterator[dict[int, str]]:
+    seen = 0
+    for row in rows:
+        _check_cells(seen := seen + len(row))
+        if cells := {column: " ".join(cell.split()) for column, cell in enumerate(row) if cell.strip()}:
+            yield cells
+
+
+def _may_be_header(row: dict[int, str], rows: list[dict[int, str]], widest: int) -> bool:
+    lacks_only_corner = len(row) == widest - 1 and min(row) > min(rows[-1])
+    return 2 * len(row) > widest or lacks_only_corner
+
+
+def _check_cells(count: int) -> None:
+    if count > MOST_CELLS:
+        raise TooLarge(f"A table may have at most {MOST_CELLS:,} cells. Split the file.")
+
+
+def data_as_markdown(value: Any, path: tuple[str, ...] = ()) -> str:
+    """Records become a table, and other values a list, each under the keys that lead to it."""
+    heading = f"## {' › '.join(path)}\n\n" if path else ""
+    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
+        records = [dict(_fields(each)) for each in value]
+        header = list(dict.fromkeys(key for record in records for key in record))
+        _check_cells(len(header) * len(records))
+        return heading + as_markdown(
+            [header, *([record.get(key, "") for key in header] for record in records)]
+        )
+    if not isinstance(value, dict):
+        items = map(_inline, value if isinstance(value, list) else [value])
+        return heading + "\n".join(f"- {item}" for item in items if item)
+    if len(path) > limits.NESTING:
+        raise RecursionError
+    nested = {key: each for key, each in value.items() if _has_parts(each)}
+    own = "\n".join(
+        f"- {key}: {text}" for key, text in _fields({k: v for k, v in value.items() if k not in nested})
+    )
+    below = [data_as_markdown(each, (*path, _inline(key))) for key, each in nested.items()]
+    return "\n\n".join(filter(None, [own and heading + own, *below]))
+
+
+def _has_parts(value: Any) -> bool:
+    return isinstance(value, dict) or (
+        isinstance(value, list) and any(isinstance(each, dict) for each in value)
+    )
+
+
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{_inline(key)} ")
+        elif text := _inline(value):
+            yield prefix + _inline(key), text
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_inline, value)))
+    if isinstance(value, dict):
+        return f"({', '.join(f'{key}: {text}' for key, text in _fields(value))})"
+    return " ".join(value.split()) if isinstance(value, str) else "" if value is None else json.dumps(value)

@@ -1,0 +1,64 @@
+"""Small files of each kind, made in memory."""
+
+import zipfile
+from io import BytesIO
+
+import openpyxl
+import pptx
+
+WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+
+
+def zipped(members):
+    with zipfile.ZipFile(file := BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def docx(text, rows=()):
+    def paragraph(words):
+        return f"<w:p><w:r><w:t>{words}</w:t></w:r></w:p>"
+
+    cells = ["".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in row) for row in rows]
+    table = f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>" if rows else ""
+    body = f'<w:document xmlns:w="{WORD}"><w:body>{paragraph(text)}{table}</w:body></w:document>'
+    return zipped({"word/document.xml": body})
+
+
+def xlsx(rows, formats=()):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cell, number_format in dict(formats).items():
+        book.active[cell].number_format = number_format
+    book.save(file := BytesIO())
+    return file.getvalue()
+
+
+def slides(title, text):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    slide.shapes.title.text, slide.placeholders[1].text = title, text
+    deck.save(file := BytesIO())
+    return file.getvalue()
+
+
+def pdf(text, *, locked=False):
+    drawing = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET" if text else "72 72 400 600 re f"
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R "
+        "/Resources << /Font << /F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>",
+        f"<< /Length {len(drawing)} >>\nstream\n{drawing}\nendstream",
+    ]
+    lock = (
+        f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<01> <01>]"
+    )
+    body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    trailer = f"trailer\n<< /Size 5 /Root 1 0 R {lock if locked else ''} >>\nstartxref\n{len(body)}\n%%EOF"
+    return f"{body}xref\n0 5\n{table}{trailer}".encode()
