@@ -122,7 +122,9 @@ def test_eight_appends_at_once_all_arrive_and_each_is_read_once(api, llm):
 
 
 def test_every_code_word_of_a_long_document_is_found(bank):
-    filler = f"The survey went {'on' * 990}"  # one long word: the length is what counts, and it is quick to parse
+    filler = (
+        f"The survey went {'on' * 990}"  # one long word: the length is what counts, and it is quick to parse
+    )
     bank.retain("\n\n".join(f"{filler} and ended. The code word is FIG-{number}9." for number in range(75)))
     text = " ".join(fact["text"] for fact in bank.facts())
     assert all(f"FIG-{number}9." in text for number in range(75))
