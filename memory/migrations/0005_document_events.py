@@ -8,7 +8,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("banks", "0002_access"),
-        ("memory", "0003_conflicts_and_failures"),
+        ("memory", "0004_vector_space"),
     ]
 
     operations = [
