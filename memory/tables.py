@@ -15,12 +15,14 @@ from banks.errors import Refusal, TooLarge
 
 DELIMITERS = "\t;,|"  # the earlier wins a tie: a comma is the likeliest to be part of a value
 EXCEL_HINT = re.compile(r'\A"?sep=(.)"?\s*?\n')
+FENCE = re.compile(r"\A```\w*|```\s*\Z")  # around a table that was copied from a chat
 ROWS_SAMPLED = 100
 SAMPLE_LENGTH = 100_000
 MOST_CELLS = 5_000_000
 
 
 def read_csv(text: str) -> list[list[str]]:
+    text = FENCE.sub("", text)
     hint = EXCEL_HINT.match(text)
     text = EXCEL_HINT.sub("\n", text)
     delimiter = hint[1] if hint else max(DELIMITERS, key=lambda each: _regularity(text, each))
@@ -77,7 +79,8 @@ def as_markdown(rows: Iterable[Sequence[str]]) -> str:
     filled = list(_filled(rows))
     widest = max(map(len, filled), default=0)
     top = next((number for number, row in enumerate(filled) if _may_be_header(row, filled, widest)), 0)
-    titles = [" ".join(row.values()).rstrip(".:") + "." for row in filled[:top]]
+    # As a sentence, so that it is not taken for a heading or a lead-in, which every row would repeat.
+    titles = [" ".join(row.values()).lstrip("#`~ ").rstrip(".:") + "." for row in filled[:top]]
     body = [row for row in filled[top + 1 :] if row != filled[top]]  # a header repeated on every page
     if not body:
         return "\n\n".join([*titles, *("; ".join(row.values()) for row in filled[top : top + 1])])

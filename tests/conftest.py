@@ -45,6 +45,7 @@ def llm(settings, monkeypatch):
         settings.LLM_MODEL = "openai/scripted"
         settings.LLM_BASE_URL = scripted.url
         settings.LLM_API_KEY = scripted.key
+        settings.LLM_CONCURRENCY = 1  # other threads cannot see into a test's transaction
         monkeypatch.setattr(provider, "FIRST_RETRY_SECONDS", 0)
         yield scripted
 

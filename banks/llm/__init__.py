@@ -2,7 +2,7 @@
 
 from banks.llm.asking import ToolCall, Turn, ask, converse
 from banks.llm.errors import BadReply, CutOff, ModelFailed, TooLong
-from banks.llm.gateway import Usage, is_configured, metering
+from banks.llm.gateway import Usage, is_configured, metering, together
 
 __all__ = [
     "BadReply",
@@ -16,4 +16,5 @@ __all__ = [
     "converse",
     "is_configured",
     "metering",
+    "together",
 ]

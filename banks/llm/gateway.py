@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
 from banks.errors import NotFound
@@ -55,6 +56,24 @@ def metering() -> Iterator[Usage]:
         yield usage
     finally:
         _meters.reset(token)
+
+
+def together(tasks: list[Callable[[], Result]]) -> Iterator[Result]:
+    """Run tasks that call the model at the same time. Results come in order, up to the first failure."""
+
+    def in_thread(task: Callable[[], Result]) -> Result:
+        try:
+            return task()
+        finally:
+            connection.close()
+
+    if len(tasks) == 1:
+        yield tasks[0]()
+        return
+    provider.library()
+    with ThreadPoolExecutor(settings.LLM_CONCURRENCY) as threads:
+        for running in [threads.submit(copy_context().run, in_thread, task) for task in tasks]:
+            yield running.result()
 
 
 def call(

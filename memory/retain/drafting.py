@@ -2,7 +2,10 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from banks import llm
 from banks.models import Bank
@@ -13,6 +16,11 @@ from memory.engines.local import extract as local
 from memory.models import Part
 from memory.retain import chunking
 from memory.segments import Segment
+
+
+class Drafted(NamedTuple):
+    facts: list[DraftFact]
+    overruled: Counter[str]  # how often the server did not take a model's word
 
 
 def uses_llm(bank: Bank) -> bool:
@@ -29,15 +37,19 @@ def passage_of(part: Part, segments: list[Segment], start: int, text: str) -> Pa
     )
 
 
-def draft_facts(bank: Bank, passages: list[Passage], counts: Counter[str]) -> list[list[DraftFact]]:
-    """The facts of each passage. `counts` gains what the server overruled of a model's work."""
-    readings = local.extract(bank, passages)
-    pairs = zip(passages, readings, strict=True)
+def draft_facts(bank: Bank, passages: list[Passage]) -> Iterable[Drafted]:
+    """The facts of each passage, in order. An LLM is asked about all of them at once."""
+    pairs = list(zip(passages, local.extract(bank, passages), strict=True))
     if bank.config.keeps_chunks_whole:
-        return [_whole(bank, passage, reading) for passage, reading in pairs]
+        return [Drafted(_whole(bank, passage, reading), Counter()) for passage, reading in pairs]
     if uses_llm(bank):
-        return [Extraction(bank, passage, reading, counts).facts() for passage, reading in pairs]
-    return readings
+        return llm.together([partial(_by_llm, bank, passage, reading) for passage, reading in pairs])
+    return [Drafted(reading, Counter()) for _, reading in pairs]
+
+
+def _by_llm(bank: Bank, passage: Passage, reading: list[DraftFact]) -> Drafted:
+    extraction = Extraction(bank, passage, reading)
+    return Drafted(extraction.facts(), extraction.counts)
 
 
 def _whole(bank: Bank, passage: Passage, reading: list[DraftFact]) -> list[DraftFact]:

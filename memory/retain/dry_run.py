@@ -43,6 +43,6 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
     }
     prepared, segments = storing.prepare(trial, request), chunking.read(request.content)
     passages = [drafting.passage_of(prepared.part, segments, cut.start, cut.text) for cut in prepared.cuts]
-    counts: Counter[str] = Counter()
-    drafts = drafting.draft_facts(trial, passages, counts)
-    return DryRun(trial, list(zip(passages, drafts, strict=True)), counts)
+    drafted = [each for passage in passages for each in drafting.draft_facts(trial, [passage])]
+    chunks = [(passage, each.facts) for passage, each in zip(passages, drafted, strict=True)]
+    return DryRun(trial, chunks, sum((each.overruled for each in drafted), Counter()))

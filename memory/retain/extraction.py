@@ -4,6 +4,9 @@ import time
 from collections import Counter
 from functools import lru_cache
 
+from django.conf import settings
+from django.db.models import QuerySet
+
 from banks import operations
 from banks.banks import writing
 from banks.models import Operation
@@ -14,6 +17,7 @@ from memory.segments import Segment
 
 KIND = "retain"
 CHUNKS_AT_ONCE = 24
+MOST_CALLS_AT_ONCE = 8
 TURN_SECONDS = 20  # then a worker lets other banks have a turn
 
 
@@ -24,32 +28,49 @@ def payload_for(parts: list[Part]) -> dict[str, list[int]]:
 
 @operations.handles(KIND)
 def extract_waiting_chunks(operation: Operation) -> bool:
-    bank = operation.bank
-    waiting = Chunk.objects.filter(
-        part__in=operation.payload["parts"], part__is_retired=False, is_extracted=False
-    )
+    bank, waiting = operation.bank, _waiting(operation)
     operations.report(operation, total=operation.done + waiting.count())
     deadline = time.monotonic() + TURN_SECONDS
     read = lru_cache(maxsize=1)(_read)
-    at_once = 1 if drafting.uses_llm(bank) else CHUNKS_AT_ONCE  # what was paid for is saved at once
-    while chunks := list(waiting.select_related("part").order_by("part", "start")[:at_once]):
-        counts = Counter(operation.result)
+    while chunks := list(waiting.select_related("part").order_by("part", "start")[: _at_once(operation)]):
         passages = [drafting.passage_of(each.part, read(each.part), each.start, each.text) for each in chunks]
-        drafts = drafting.draft_facts(bank, passages, counts)
-        built = [new for chunk, its in zip(chunks, drafts, strict=True) for new in facts.build(chunk, its)]
-        index.prepare([each.fact for each in built])
-        with writing(bank) as change, history.counting(operation, chunks):
-            # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
-            still_waiting = waiting.filter(pk__in=[chunk.pk for chunk in chunks])
-            lifecycle.retire(Fact.objects.filter(chunk__in=still_waiting), change)
-            counts["facts"] += facts.save(bank, chunks, built, change)
-            operations.report(operation, done=operation.done + len(chunks), result=dict(counts))
+        done: list[drafting.Drafted] = []
+        try:
+            for drafted in drafting.draft_facts(bank, passages):
+                done.append(drafted)
+        finally:  # what was paid for before a failure is kept
+            if done:
+                _save(operation, chunks[: len(done)], done)
         if operation.payload["async"] and time.monotonic() > deadline:
             return True
     with writing(bank):
         lifecycle.drop_empty_history(operation.payload["documents"])
         lifecycle.announce(bank)
     return False
+
+
+def _waiting(operation: Operation) -> QuerySet[Chunk]:
+    parts = operation.payload["parts"]
+    return Chunk.objects.filter(part__in=parts, part__is_retired=False, is_extracted=False)
+
+
+def _at_once(operation: Operation) -> int:
+    if not drafting.uses_llm(operation.bank):
+        return CHUNKS_AT_ONCE
+    # Each call holds a database connection, and the web server has none to spare.
+    return min(settings.LLM_CONCURRENCY, MOST_CALLS_AT_ONCE) if operation.payload["async"] else 1
+
+
+def _save(operation: Operation, chunks: list[Chunk], drafted: list[drafting.Drafted]) -> None:
+    built = [new for chunk, its in zip(chunks, drafted, strict=True) for new in facts.build(chunk, its.facts)]
+    index.prepare([each.fact for each in built])
+    counts = sum((each.overruled for each in drafted), Counter(operation.result))
+    with writing(operation.bank) as change, history.counting(operation, chunks):
+        # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
+        still_waiting = _waiting(operation).filter(pk__in=[chunk.pk for chunk in chunks])
+        lifecycle.retire(Fact.objects.filter(chunk__in=still_waiting), change)
+        counts["facts"] += facts.save(operation.bank, chunks, built, change)
+        operations.report(operation, done=operation.done + len(chunks), result=dict(counts))
 
 
 def _read(part: Part) -> list[Segment]:

@@ -12,4 +12,5 @@ def live_llm(settings):
     settings.LLM_MODEL = model
     settings.LLM_BASE_URL = os.environ.get("LIVE_LLM_BASE_URL", "")
     settings.LLM_API_KEY = os.environ.get("LIVE_LLM_API_KEY", "")
+    settings.LLM_CONCURRENCY = 1
     settings.LLM_TIMEOUT = 600  # a model on two cores writes a few tokens a second

@@ -7,6 +7,7 @@ from functools import cached_property
 from rapidfuzz import fuzz
 
 from memory.engines.contract.extract import DraftFact, Passage
+from memory.engines.llm.support import NUMERAL
 from memory.layout import Layout
 from memory.segments import Plain, Segment, cells_of
 
@@ -87,8 +88,19 @@ class Excerpt:
             place += len(line.words.text) + 1
         return Excerpt(lines)
 
+    def with_numbers_of(self, fact: str, span: Span) -> Span:
+        """A span, stretched over the numbers that a fact took from elsewhere in this text.
+
+        A reader must find them in the quote, and erasing their sentence must reach this fact.
+        """
+        places = [span]
+        for number in set(NUMERAL.findall(fact)):
+            found = [match.span() for match in NUMERAL.finditer(self.text) if match[0] == number]
+            places += sorted(found, key=lambda place: max(span[0] - place[1], place[0] - span[1]))[:1]
+        return min(start for start, _ in places), max(end for _, end in places)
+
     def halves(self) -> list["Excerpt"]:
-        """None when it is one sentence."""
+        """Empty when it is one sentence."""
         lines = self.lines if len(self.lines) > 1 else self.lines[0].sentences()
         middle = len(lines) // 2
         return [Excerpt(lines[:middle]), Excerpt(lines[middle:])] if middle else []

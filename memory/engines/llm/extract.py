@@ -58,7 +58,7 @@ class Extraction:
     bank: Bank
     passage: Passage
     plain_reading: list[DraftFact]  # the local engine's: it knows who speaks, and what is small talk
-    counts: Counter[str]  # of what the server overruled
+    counts: Counter[str] = field(default_factory=Counter)  # of what the server overruled
     drafts: list[DraftFact] = field(default_factory=list)
 
     def facts(self) -> list[DraftFact]:
@@ -134,6 +134,7 @@ class Extraction:
             after = found[1]
             if support.holds(each.fact):
                 draft = self.reworded(quoted, each, support)
+                draft.start, draft.end = excerpt.around(excerpt.with_numbers_of(each.fact, found)).span
             else:
                 self.counts["facts_cut_back"] += 1
                 draft = as_written(quoted, self.passage, self.plain_reading)

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 from django.utils import timezone
@@ -204,3 +205,24 @@ def test_a_dry_run_tries_settings_and_stores_nothing(bank, llm):
     assert [chunk["fact_count"] for chunk in run["chunks"]] == [1, 1, 1] and "no effect" in run["warnings"][0]
     assert not bank.get("/documents")["total"] and not bank.get("/config")["config"]["retain_mission"]
     assert bank.send("POST", "/memories/dry-run-extract", {"content": "a " * 60_000}).status_code == 422
+
+
+def test_a_quote_grows_to_cover_a_number_that_its_fact_borrowed(bank, llm):
+    llm.on("retain", says(("Ana set it.", "Ana set the gate code to 5582.")))
+    bank.retain("It rained. The gate code is 5582. Ana set it. It cleared up.")
+    assert stored(bank) == [("Ana set the gate code to 5582.", "The gate code is 5582. Ana set it.")]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_asks_about_several_chunks_at_once(bank, llm, settings):
+    settings.LLM_CONCURRENCY, all_three = 3, threading.Barrier(3, timeout=30)
+
+    def reply(request):
+        all_three.wait()
+        return each_sentence(request)
+
+    llm.on("retain", reply)
+    queued = bank.post("/memories", {"items": [{"content": SECTIONS}], "async": True})
+    bank.settle()
+    assert [quote for _, quote in stored(bank)] == SECTIONS.split("\n\n")[1::2]
+    assert bank.get(f"/llm-requests?trace_id={queued['operation_id']}")["total"] == 3

@@ -60,6 +60,7 @@ def test_each_kind_of_file_gives_its_facts(bank, name, content, facts):
 @pytest.mark.parametrize(
     "saved",
     [
+        f"```csv\n{CSV}```\n".encode(),
         CSV.encode("utf-8-sig"),
         CSV.replace("\n", "\r\n").encode("utf-16"),
         CSV.replace("\n", "\r").encode("cp1252"),
@@ -68,7 +69,7 @@ def test_each_kind_of_file_gives_its_facts(bank, name, content, facts):
         "\n".join(["sep=;", *map(";".join, ROWS)]).encode(),
         "\n".join(map("\t".join, ROWS)).encode("utf-16"),
     ],
-    ids=["bom", "utf-16", "cp1252", "blank rows", "semicolons", "hint", "tabs"],
+    ids=["fenced", "bom", "utf-16", "cp1252", "blank rows", "semicolons", "hint", "tabs"],
 )
 def test_a_table_saved_another_way_gives_the_same_text(saved):
     assert text_of("PRICES.CSV", saved) == text_of("prices.csv", CSV.encode())
@@ -76,7 +77,7 @@ def test_a_table_saved_another_way_gives_the_same_text(saved):
 
 def test_a_title_above_the_header_leaves_the_table_as_it_was():
     table = text_of("a.csv", CSV.encode())
-    assert text_of("a.csv", f"Prices,,\n\n{CSV}".encode()) == f"Prices.\n\n{table}"
+    assert text_of("a.csv", f"# Prices,,\n\n{CSV}".encode()) == f"Prices.\n\n{table}"
 
 
 def test_a_sheet_keeps_its_values_as_they_are_shown():
