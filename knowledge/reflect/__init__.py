@@ -1,1 +1,117 @@
 """Reflect: answer a question from mental models, then observations, then facts."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from banks import llm
+from banks.actors import current_actor
+from banks.banks import latest_change
+from banks.errors import Refusal
+from banks.models import Bank, Directive
+from knowledge import opinions
+from knowledge.models import MentalModel
+from knowledge.reflect.canonical import canonical_answer
+from knowledge.reflect.request import ReflectRequest
+from knowledge.reflect.research import THE_ANSWER, Research
+from knowledge.reflect.tools import DEFINITIONS, Tools, ToolUse
+from memory.engines.contract.answer import Draft, Inquiry, Source
+from memory.engines.llm import answer as reasoner
+from memory.engines.llm.structure import structure
+from memory.engines.local import answer as local
+from memory.models import Memory
+
+__all__ = ["ReflectRequest", "Reflection", "reflect"]
+
+
+@dataclass
+class Reflection:
+    """An answer, what it rests on, and how it was reached."""
+
+    draft: Draft
+    engine: str = "local"
+    directives: list[Directive] = field(default_factory=list)  # those that were applied
+    canonical: MentalModel | None = None
+    opinions: list[Memory] = field(default_factory=list)  # formed, updated or drawn on
+    structured: dict[str, Any] | None = None
+    structure_error: str | None = None
+    trace: list[ToolUse] = field(default_factory=list)
+    usage: llm.Usage = field(default_factory=llm.Usage)
+
+
+def reflect(bank: Bank, request: ReflectRequest) -> Reflection:
+    inquiry = Inquiry(
+        bank, request.query, request.context or "", request.directives(bank), request.max_tokens
+    )
+    research = Research(request.scope(bank), request)
+    tools = Tools(research)
+    if standing := canonical_answer(research.nearest(request.query), request, inquiry.directives):
+        draft = Draft(standing.text, [research.part_of(standing, standing.blocks, THE_ANSWER)])
+        engine = "llm" if llm.is_configured() else "local"
+        return Reflection(draft, engine, inquiry.directives, canonical=standing.model)
+    with llm.metering() as usage:
+        reflection = _reason(inquiry, tools) if llm.is_configured() else _select(inquiry, tools)
+        if request.response_schema:
+            _structure(reflection, inquiry, request.response_schema)
+    return replace(reflection, trace=tools.trace, usage=usage)
+
+
+def _select(inquiry: Inquiry, tools: Tools) -> Reflection:
+    tools.search_every_layer(inquiry.question)
+    return Reflection(local.answer(inquiry, tools.research.sources))
+
+
+def _reason(inquiry: Inquiry, tools: Tools) -> Reflection:
+    research = tools.research
+    seen = latest_change(inquiry.bank)  # read first: what arrives while we reason is weighed afterwards
+    tools.search_every_layer(inquiry.question)
+    reasoner.investigate(inquiry, research.sources, DEFINITIONS, tools.use, research.depth.turns)
+    if not (research.sources or inquiry.context):
+        return Reflection(Draft(local.UNKNOWN), "llm")
+    draft = reasoner.answer(inquiry, research.sources)
+    held = [each.memory for each in draft.cited if each.kind == "opinion" and each.memory]
+    if current_actor().may_write:
+        tags = sorted({*research.request.tags, *current_actor().tags})
+        occasion = opinions.Occasion(research.scope, tags, inquiry.question, seen)
+        held += [it for each in draft.judgements if (it := opinions.hold(occasion, each))]
+    held = list({each.pk: each for each in held}.values())
+    if not draft.refused_under:
+        draft = _with_notes(draft, research.sources, held)
+    return Reflection(draft, "llm", inquiry.directives, opinions=held)
+
+
+def _with_notes(draft: Draft, sources: list[Source], held: list[Memory]) -> Draft:
+    """Notes that a reader needs, whatever the model wrote. They skip the directives, so none quotes."""
+    cited, notes = list(draft.cited), []
+
+    def mark(source: Source) -> str:
+        if source not in cited:
+            cited.append(source)
+        return f" [{cited.index(source) + 1}]"
+
+    used = {fact for each in cited for fact in each.facts}
+    for source in (each for each in sources if each.is_challenged):
+        is_in_play = any(fact in used for rival in source.rivals for fact in rival.facts)
+        if source in cited or source.fit >= local.ANSWERS or is_in_play:
+            challenged, evidence = mark(source), "".join(map(mark, source.rivals))
+            notes.append(
+                f"A challenge is open: newer evidence{evidence} disputes the curated text{challenged}."
+            )
+    if held:
+        figures = " and ".join(f"{each.confidence or 0:.0%}" for each in held)
+        notes.append(
+            f"Confidence in {'this judgement' if len(held) == 1 else 'these judgements'}: {figures}."
+        )
+    return replace(draft, text="\n\n".join([draft.text, *notes]), cited=cited)
+
+
+def _structure(reflection: Reflection, inquiry: Inquiry, schema: dict[str, Any]) -> None:
+    """A failure here does not cost the caller the answer."""
+    if not llm.is_configured():
+        reflection.structure_error = "Structured output needs an LLM. Set HINDSIGHT_LLM_MODEL."
+    elif reflection.draft.refused_under or not (reflection.draft.cited or inquiry.context):
+        reflection.structure_error = "There is no grounded answer to put into the schema."
+    else:
+        try:
+            reflection.structured = structure(inquiry.bank, inquiry.question, reflection.draft.text, schema)
+        except Refusal as refusal:
+            reflection.structure_error = str(refusal)

@@ -1,0 +1,25 @@
+"""How sure a bank is of an opinion. It depends on the evidence and on skepticism, and on nothing else."""
+
+import math
+from collections import defaultdict
+
+from memory.models import Memory
+from memory.models.documents import Authority
+
+WEIGHTS: dict[int, float] = {Authority.CASUAL: 0.5, Authority.NORMAL: 1, Authority.POLICY: 2}
+DOUBT = {1: 0.5, 2: 0.7, 3: 1.0, 4: 1.5, 5: 2.0}  # by skepticism
+
+
+def confidence(supporting: list[Memory], opposing: list[Memory], skepticism: int) -> float:
+    """Laplace's rule of succession, with the side against multiplied by the bank's doubt."""
+    pro, contra = 1 + weight(supporting), DOUBT[skepticism] * (1 + weight(opposing))
+    return round(pro / (pro + contra), 3)
+
+
+def weight(facts: list[Memory]) -> float:
+    """The same words count once, and four facts from one document count as two from two."""
+    distinct = {fact.text.casefold(): fact for fact in sorted(facts, key=lambda fact: fact.authority)}
+    by_document = defaultdict(list)
+    for fact in distinct.values():
+        by_document[fact.source.part.document_id].append(WEIGHTS[fact.authority])
+    return sum(math.hypot(*weights) for weights in by_document.values())

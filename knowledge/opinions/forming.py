@@ -1,0 +1,135 @@
+"""Store a judgement that reflect reached: as a new opinion, as news for an earlier one, or not at all."""
+
+from dataclasses import dataclass
+
+from django.utils import timezone
+
+from banks.banks import writing
+from knowledge.models.opinions import Outlook
+from knowledge.opinions import records
+from knowledge.opinions.weighing import queue_weighing
+from memory import index
+from memory.engines.contract.answer import Judgement
+from memory.inference import embed, entail
+from memory.models import Memory
+from memory.scope import Scope
+
+COMPARED = 5
+SAME_MATTER = 0.85  # the cosine of two judgements
+SAME_GROUNDS = 0.6  # the same, where one rests on nothing but the other's evidence
+CONTRADICTED = 0.8
+LONGEST_CUE = 300  # characters
+LONGEST_JUDGEMENT, LONGEST_REASONS = 600, 1200
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """The reflect in which a judgement was reached."""
+
+    scope: Scope
+    tags: list[str]
+    question: str
+    seen: int  # the bank's clock before it searched
+
+    @property
+    def groups(self) -> list[dict]:
+        return [group.model_dump(mode="json", by_alias=True) for group in self.scope.groups]
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """An opinion on the same matter."""
+
+    opinion: Memory
+    agrees: bool
+
+
+def hold(occasion: Occasion, judgement: Judgement) -> Memory | None:
+    """The opinion that now stands for the judgement, if any does."""
+    supports = dict.fromkeys(judgement.supporting, True) | dict.fromkeys(judgement.opposing, False)
+    grounds = [occasion.question, *(fact.text for fact in supports)]
+    grounds += [judgement.updates.text] if judgement.updates else []
+    if len(judgement.text) > LONGEST_JUDGEMENT or not records.is_grounded(judgement.text, grounds):
+        return None
+    reasons = judgement.reasons[:LONGEST_REASONS] if records.is_grounded(judgement.reasons, grounds) else ""
+    wording = records.worded(judgement.text, reasons, occasion.question[-LONGEST_CUE:])
+    opinions = occasion.scope.visible().filter(type=Memory.Type.OPINION)
+    while True:
+        known = set(opinions.values_list("pk", "changed"))
+        earlier = _on_same_matter(occasion, judgement, wording)
+        with writing(occasion.scope.bank) as change:
+            if occasion.scope.by_key().filter(pk__in=[fact.pk for fact in supports]).count() < len(supports):
+                return None  # erased or ruled out while the model wrote
+            if known == set(opinions.values_list("pk", "changed")):  # else another reflect came first
+                return _store(occasion, supports, wording, earlier, change)
+
+
+def _on_same_matter(occasion: Occasion, judgement: Judgement, wording: Memory) -> list[Earlier]:
+    opinions = occasion.scope.visible().filter(type=Memory.Type.OPINION, outlook__isnull=False)
+    named = judgement.updates.pk if judgement.updates else None
+    keys = [named, *index.nearest(opinions, wording.embedding, COMPARED, exact=True)]
+    near = sorted(opinions.filter(pk__in=keys).select_related("outlook"), key=lambda it: keys.index(it.pk))
+    texts = [records.judgement_of(each) for each in near]
+    ours, *theirs = embed([judgement.text, *texts])
+    found = []
+    for opinion, text, vector in zip(near, texts, theirs, strict=True):
+        cosine = float(ours @ vector)
+        same_names = records.is_grounded(judgement.text, [text, opinion.cue])
+        same_grounds = {fact.pk for fact in judgement.supporting} <= _evidence(opinion).keys()
+        is_alike = same_names and cosine >= (SAME_GROUNDS if same_grounds else SAME_MATTER)
+        if is_alike or opinion.pk == named or (opinion.cue == wording.cue and cosine >= SAME_GROUNDS):
+            verdicts = entail([(text, judgement.text), (judgement.text, text)])
+            found.append(Earlier(opinion, min(contradicts for _, contradicts in verdicts) < CONTRADICTED))
+    return found
+
+
+def _store(
+    occasion: Occasion, supports: dict[Memory, bool], wording: Memory, earlier: list[Earlier], change: int
+) -> Memory | None:
+    rejected = [each for each in earlier if each.opinion.state == Memory.State.INVALIDATED]
+    if any(each.agrees and not _has_new_support(each.opinion, supports) for each in rejected):
+        return None
+    for each in (each for each in earlier if each not in rejected):
+        opinion, known = each.opinion, _evidence(each.opinion)
+        new = {fact: side for fact, side in supports.items() if fact.pk not in known}
+        if not new:  # asking again is not evidence
+            return opinion if each.agrees and opinion.state == Memory.State.VALID else None
+        if opinion.outlook.groups != occasion.groups:
+            continue  # this caller's facts would hide it from those who formed it
+        if each.agrees:
+            records.update(opinion.outlook, new, None, change)
+            return opinion
+        if any(supports.values()) and not records.is_curated(opinion):
+            for side in (True, False):  # what spoke against the old judgement speaks for its opposite
+                opinion.evidence.filter(fact__in=[key for key in known if known[key] == side]).update(
+                    supports=not side
+                )
+            records.update(opinion.outlook, supports, wording, change, "reversed")
+            return opinion
+        return None
+    return _found(occasion, supports, wording, change) if any(supports.values()) else None
+
+
+def _found(occasion: Occasion, supports: dict[Memory, bool], opinion: Memory, change: int) -> Memory:
+    bank = occasion.scope.bank
+    opinion.bank, opinion.changed, opinion.mentioned_at = bank, change, timezone.now()
+    opinion.save()
+    outlook = Outlook.objects.create(
+        bank=bank, opinion=opinion, groups=occasion.groups, tags=occasion.tags, seen=occasion.seen
+    )
+    records.update(outlook, supports, None, change, "formed")
+    queue_weighing(bank)
+    return opinion
+
+
+def _evidence(opinion: Memory) -> dict[int, bool]:
+    return dict(opinion.evidence.values_list("fact", "supports"))
+
+
+def _has_new_support(rejected: Memory, supports: dict[Memory, bool]) -> bool:
+    """Only something learnt since a curator's ruling can reopen the matter."""
+    said = {text.casefold() for text in rejected.evidence.values_list("fact__text", flat=True)}
+    return any(
+        side and fact.created_at > rejected.updated_at and fact.text.casefold() not in said
+        for fact, side in supports.items()
+    )

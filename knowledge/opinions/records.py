@@ -1,0 +1,102 @@
+"""Write an opinion, its evidence and its history."""
+
+import re
+from collections.abc import Iterable
+
+from django.utils import timezone
+
+from knowledge.models.opinions import Outlook
+from knowledge.opinions.confidence import confidence
+from memory import index
+from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory
+from memory.scope import Scope, TagFilter
+from memory.terms import terms_of
+
+# The reasons are part of an opinion's text, so that recall, history, rulings and erasure all cover them.
+REASONS = " Reasons: "
+WORDING = ("text", "embedding", "token_count", "term_count")
+
+
+def judgement_of(opinion: Memory) -> str:
+    return opinion.text.partition(REASONS)[0]
+
+
+def reasons_of(opinion: Memory) -> str:
+    return opinion.text.partition(REASONS)[2]
+
+
+def worded(judgement: str, reasons: str, cue: str) -> Memory:
+    """An opinion that is ready to be saved. This is slow, so call it before taking the write lock."""
+    judgement += "." if judgement[-1].isalnum() else ""
+    opinion = Memory(type=Memory.Type.OPINION, text=judgement + (reasons and REASONS + reasons), cue=cue)
+    index.prepare([opinion])
+    return opinion
+
+
+def is_grounded(text: str, grounds: Iterable[str]) -> bool:
+    """Each name and number in it comes from what it rests on. Any other is invented, or another source's."""
+    particulars = re.findall(r"(?<=[\w,;] )[A-Z][\w-]+|[\w-]*\d[\w-]*", text)
+    return set(terms_of(" ".join(particulars))) <= set(terms_of(" ".join(grounds)))
+
+
+def scope_of(outlook: Outlook) -> Scope:
+    groups = TagFilter.model_validate({"tag_groups": outlook.groups}).groups()
+    return Scope(outlook.bank, groups, Memory.FACT_TYPES)
+
+
+def live_evidence(outlook: Outlook, *, supports: bool) -> list[Memory]:
+    """The facts on one side that still hold."""
+    facts = scope_of(outlook).by_key().filter(valid_until=None)
+    return list(facts.filter(backs__belief=outlook.opinion_id, backs__supports=supports).with_source())
+
+
+def update(
+    outlook: Outlook, supports: dict[Memory, bool], wording: Memory | None, change: int, cause: str = ""
+) -> None:
+    """Add evidence, take a new wording, and count again. Call with the bank's write lock held."""
+    opinion, bank = outlook.opinion, outlook.bank
+    before = (opinion.text, opinion.confidence, opinion.state, opinion.tags)
+    previous_text, previous = before[:2]
+    for fact, side in supports.items():
+        Evidence.objects.update_or_create(bank=bank, belief=opinion, fact=fact, defaults={"supports": side})
+    if wording and not is_curated(opinion):
+        for name in WORDING:
+            setattr(opinion, name, getattr(wording, name))
+    _recount(outlook)
+    if not supports and before == (opinion.text, opinion.confidence, opinion.state, opinion.tags):
+        return
+    opinion.changed, opinion.updated_at = change, timezone.now()
+    opinion.save()
+    index.remove([opinion])
+    index.add([opinion] if opinion.state == Memory.State.VALID else [])
+    entry = HistoryEntry.objects.create(
+        bank=bank,
+        belief=opinion,
+        cause=cause or _cause(opinion, previous or 0),
+        previous_text="" if previous is None else previous_text,
+        text=opinion.text,
+        confidence=opinion.confidence,
+    )
+    AddedEvidence.objects.bulk_create(AddedEvidence(bank=bank, entry=entry, fact=fact) for fact in supports)
+
+
+def is_curated(opinion: Memory) -> bool:
+    return opinion.is_pinned or opinion.rulings.filter(undone_at=None).exists()
+
+
+def _recount(outlook: Outlook) -> None:
+    opinion = outlook.opinion
+    supporting, opposing = (live_evidence(outlook, supports=side) for side in (True, False))
+    opinion.confidence = confidence(supporting, opposing, outlook.bank.skepticism)
+    opinion.proof_count = len({fact.source.part.document_id for fact in supporting})
+    opinion.state = Memory.State.VALID if supporting or opinion.is_pinned else Memory.State.RETIRED
+    carried = opinion.evidence.values_list("fact__tags", flat=True)
+    opinion.tags = sorted({*outlook.tags, *(tag for tags in carried for tag in tags)})
+
+
+def _cause(opinion: Memory, previous: float) -> str:
+    if opinion.state == Memory.State.RETIRED:
+        return "evidence withdrawn"
+    if opinion.confidence == previous:
+        return "reviewed"
+    return "reinforced" if (opinion.confidence or 0) > previous else "weakened"

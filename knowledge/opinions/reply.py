@@ -1,0 +1,47 @@
+"""An opinion as clients read it."""
+
+from collections import defaultdict
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from knowledge.opinions.records import judgement_of, reasons_of
+from memory.citing import Quote, quote_of
+from memory.models import Evidence, Memory
+from memory.scope import Scope
+
+
+class OpinionReply(BaseModel):
+    id: UUID
+    text: str
+    reasons: str
+    confidence: float | None
+    state: str
+    tags: list[str]
+    evidence: list[Quote]
+    evidence_against: list[Quote]
+    updated_at: datetime
+
+
+def describe_opinions(scope: Scope, opinions: list[Memory]) -> list[OpinionReply]:
+    rows = Evidence.objects.filter(
+        scope.tags("fact__tags"), belief__in=opinions, fact__state=Memory.State.VALID
+    )
+    quotes = defaultdict(list)
+    for row in rows.select_related("fact__chunk__part__document").defer("fact__embedding").order_by("pk"):
+        quotes[row.belief_id, row.supports].append(quote_of(row.fact))
+    return [
+        OpinionReply(
+            id=each.public_id,
+            text=judgement_of(each),
+            reasons=reasons_of(each),
+            confidence=each.confidence,
+            state=each.state,
+            tags=each.tags,
+            evidence=quotes[each.pk, True],
+            evidence_against=quotes[each.pk, False],
+            updated_at=each.updated_at,
+        )
+        for each in opinions
+    ]

@@ -1,0 +1,98 @@
+"""In the background, let facts that have changed raise or lower the confidence of opinions."""
+
+import time
+from typing import Any
+
+from django.db.models import Max, Q, QuerySet
+from django.dispatch import receiver
+
+from banks import llm, operations
+from banks.banks import latest_change, writing
+from banks.models import Bank, Operation
+from knowledge.models.opinions import Outlook
+from knowledge.opinions import records
+from memory import index
+from memory.engines.llm.weigh import Weighed, weigh
+from memory.inference import embed, entail
+from memory.models import Memory, Ruling
+from memory.signals import memories_changed
+
+KIND = "weigh_opinions"
+BEARS_ON = 0.3  # the cosine from which a fact is shown to the model
+MOST_FACTS = 20
+SAME_MATTER = 0.6  # the cosine of a judgement and its rewording
+CONTRADICTED = 0.8
+TURN_SECONDS = 20  # then a worker lets other banks have a turn
+
+
+@receiver(memories_changed)
+def follow_memories(bank: Bank, erased: list[int], **_: Any) -> None:
+    # An erased fact leaves no changed row behind, so its opinions are marked before it goes.
+    Outlook.objects.filter(opinion__evidence__fact__in=erased).update(must_recount=True)
+    queue_weighing(bank)
+
+
+def queue_weighing(bank: Bank) -> None:
+    if _behind(bank).exists():
+        operations.enqueue(bank, KIND, lane=KIND)
+
+
+def _behind(bank: Bank) -> QuerySet[Outlook]:
+    outlooks = Outlook.objects.filter(bank=bank).exclude(opinion__state=Memory.State.INVALIDATED)
+    others = Memory.objects.filter(bank=bank).exclude(type=Memory.Type.OPINION)
+    return outlooks.filter(
+        Q(must_recount=True) | Q(seen__lt=others.aggregate(last=Max("changed"))["last"] or 0)
+    )
+
+
+@operations.handles(KIND)
+def weigh_opinions(operation: Operation) -> bool:
+    deadline = time.monotonic() + TURN_SECONDS
+    for key in list(_behind(operation.bank).order_by("seen").values_list("pk", flat=True)):
+        if not _weigh(operation.bank, key) or (llm.is_configured() and time.monotonic() > deadline):
+            return True
+        operations.report(operation, done=operation.done + 1)
+    return False
+
+
+def _weigh(bank: Bank, key: int) -> bool:
+    """False when what it read changed before it could write."""
+    seen = latest_change(bank)  # read first: what commits while the model reads is weighed next time
+    stored = Outlook.objects.filter(pk=key).exclude(opinion__state=Memory.State.INVALIDATED)
+    outlook = stored.select_related("bank", "opinion").first()
+    if outlook is None:
+        return True
+    opinion = outlook.opinion
+    facts = _new_facts(outlook) if llm.is_configured() else []
+    objections = records.live_evidence(outlook, supports=False)
+    weighed = weigh(bank, opinion.text, objections, facts) if facts else Weighed()
+    wording = _rewording(opinion, weighed)
+    with writing(bank) as change:
+        read = {each.pk: each.changed for each in [opinion, *facts]}
+        if dict(Memory.objects.filter(pk__in=read).values_list("pk", "changed")) != read:
+            return False
+        records.update(outlook, weighed.supports, wording, change)
+        # With no LLM nothing new was read, and it is still to be weighed when there is one.
+        stored.update(must_recount=False, seen=seen if llm.is_configured() else outlook.seen)
+    return True
+
+
+def _new_facts(outlook: Outlook) -> list[Memory]:
+    opinion = outlook.opinion
+    corrected = Ruling.objects.filter(bank=outlook.bank, kind=Ruling.Kind.EDIT).values("memory")
+    counted = opinion.evidence.exclude(fact__in=corrected).values("fact")
+    facts = records.scope_of(outlook).memories().filter(changed__gt=outlook.seen).exclude(pk__in=counted)
+    near = index.nearest(facts, opinion.embedding, MOST_FACTS, exact=True)
+    return list(Memory.objects.filter(pk__in=[key for key in near if near[key] >= BEARS_ON]).order_by("pk"))
+
+
+def _rewording(opinion: Memory, weighed: Weighed) -> Memory | None:
+    """It may qualify the judgement. To turn it round would leave its evidence on the wrong sides."""
+    old, new = records.judgement_of(opinion), weighed.reworded.partition(records.REASONS)[0]
+    grounds = [opinion.text, *(fact.text for fact in weighed.supports)]
+    if not new or new == old or not records.is_grounded(new, grounds):
+        return None
+    ours, theirs = embed([old, new])
+    if ours @ theirs < SAME_MATTER or entail([(new, old)])[0][1] >= CONTRADICTED:
+        return None
+    return records.worded(new, records.reasons_of(opinion), opinion.cue)

@@ -1,0 +1,73 @@
+"""Canonical answers: the question that a mental model answers gets its text, word for word."""
+
+import hashlib
+
+from banks import llm, operations
+from banks.actors import current_actor
+from banks.banks import writing
+from banks.models import Directive, Operation
+from knowledge.models import MentalModel
+from knowledge.models.canonical import Clearance
+from knowledge.reflect.request import ReflectRequest
+from knowledge.reflect.standing import Standing
+from knowledge.revisions import body_of
+from memory.engines.llm.answer import breaches
+from memory.inference import count_tokens
+
+CLEARANCE = "check_directives"
+
+
+def canonical_answer(
+    nearest: list[Standing], request: ReflectRequest, rules: list[Directive]
+) -> Standing | None:
+    if request.context or request.response_schema:
+        return None
+    for standing in (each for each in nearest if each.sameness):
+        if standing.challenges:
+            return None  # another model's text would hide the challenge
+        if standing.blocks and not standing.is_stale:
+            fits = count_tokens(standing.text) <= request.max_tokens
+            return standing if fits and _has_passed(standing, rules) else None
+    return None
+
+
+def _has_passed(standing: Standing, directives: list[Directive]) -> bool:
+    """What has not been checked is checked in the background, for the next caller."""
+    model = standing.model
+    verdicts = _verdicts(model, standing.text, directives)
+    unchecked = [str(each.public_id) for each in directives if each not in verdicts]
+    if unchecked and llm.is_configured() and current_actor().may_write:
+        with writing(model.bank):
+            for directive_id in unchecked:
+                payload = {"mental_model_id": model.public_id, "directive_id": directive_id}
+                operations.enqueue(model.bank, CLEARANCE, payload, lane=f"check-{model.pk}-{directive_id}")
+    return not unchecked and all(verdicts.values())
+
+
+def _verdicts(model: MentalModel, text: str, directives: list[Directive]) -> dict[Directive, bool]:
+    stored = dict(model.clearances.values_list("digest", "is_kept")) if directives else {}
+    return {each: stored[digest] for each in directives if (digest := _digest(text, each)) in stored}
+
+
+def _digest(text: str, directive: Directive) -> str:
+    return hashlib.sha256(f"{directive.content}\0{text}".encode()).hexdigest()
+
+
+@operations.handles(CLEARANCE)
+def check_directive(operation: Operation) -> None:
+    bank, payload = operation.bank, operation.payload
+    models = MentalModel.objects.filter(bank=bank, public_id=payload["mental_model_id"])
+    directives = Directive.objects.filter(bank=bank, public_id=payload["directive_id"])
+    model, directive = models.first(), directives.first()
+    if not (model and directive and llm.is_configured()):
+        return
+    text = body_of(model.blocks())
+    if _verdicts(model, text, [directive]):
+        return
+    verdict = {
+        "digest": _digest(text, directive),
+        "is_kept": not breaches(bank, [directive], text, model.question),
+    }
+    with writing(bank):
+        if models.filter(pk=model.pk).exists() and directives.exists():
+            Clearance.objects.update_or_create(bank=bank, model=model, directive=directive, defaults=verdict)

@@ -1,0 +1,139 @@
+"""A reflection as clients read it."""
+
+from collections import defaultdict
+from uuid import UUID
+
+from pydantic import BaseModel, JsonValue
+
+from banks.models import Directive, ModelCall
+from knowledge.opinions.reply import OpinionReply, describe_opinions
+from knowledge.reflect import Reflection
+from knowledge.reflect.request import ReflectRequest
+from knowledge.reflect.tools import ToolUse
+from memory.citing import Quote, quote_of
+from memory.engines.contract.answer import Source
+from memory.recall.reply import QUOTES_SHOWN, RecallResult, entities_of, result_of
+from memory.scope import Scope
+
+
+class ModelUsed(BaseModel):
+    id: str
+    text: str
+    context: str  # its name
+
+
+class DirectiveUsed(BaseModel):
+    id: UUID
+    name: str
+    content: str
+
+
+class BasedOn(BaseModel):
+    memories: list[RecallResult]
+    mental_models: list[ModelUsed]
+    directives: list[DirectiveUsed]
+
+
+class Cited(BaseModel):
+    """What `[number]` in the text stands for."""
+
+    number: int
+    memory_id: UUID | None
+    mental_model_id: str | None
+    evidence: list[Quote]
+
+
+class Canonical(BaseModel):
+    mental_model_id: str
+    revision: int
+
+
+class TokenUsage(BaseModel):
+    input_tokens: int
+    output_tokens: int
+    total_tokens: int
+
+
+class CallTrace(BaseModel):
+    scope: str
+    duration_ms: int
+
+
+class ReflectTrace(BaseModel):
+    tool_calls: list[ToolUse]
+    llm_calls: list[CallTrace]
+
+
+class ReflectReply(BaseModel):
+    text: str
+    engine: str
+    canonical: Canonical | None = None
+    citations: list[Cited]
+    opinions: list[OpinionReply]
+    refused_under: list[DirectiveUsed]
+    based_on: BasedOn | None = None
+    structured_output: dict[str, JsonValue] | None
+    structured_output_error: str | None
+    usage: TokenUsage
+    trace: ReflectTrace | None = None
+
+
+def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> ReflectReply:
+    draft, model = reflection.draft, reflection.canonical
+    reply = ReflectReply(
+        text=draft.text,
+        engine=reflection.engine,
+        citations=[_cited(number, each) for number, each in enumerate(draft.cited, 1)],
+        opinions=describe_opinions(scope, reflection.opinions),
+        refused_under=_directives(draft.refused_under),
+        structured_output=reflection.structured,
+        structured_output_error=reflection.structure_error,
+        usage=TokenUsage.model_validate(reflection.usage, from_attributes=True),
+    )
+    if model:
+        reply.canonical = Canonical(mental_model_id=model.public_id, revision=model.revision_number)
+    if request.include.facts:
+        reply.based_on = _based_on(scope, reflection)
+    if wanted := request.include.tool_calls:
+        hidden = {} if wanted.output else {"output": None}
+        reply.trace = ReflectTrace(
+            tool_calls=[each.model_copy(update=hidden) for each in reflection.trace],
+            llm_calls=[_timed(call) for call in reflection.usage.calls],
+        )
+    return reply
+
+
+def _cited(number: int, source: Source) -> Cited:
+    memory = source.facts[0] if source.kind == "passage" else source.memory
+    quoted = source.facts if source.model_id else source.facts[:QUOTES_SHOWN]
+    return Cited(
+        number=number,
+        memory_id=memory.public_id if memory else None,
+        mental_model_id=source.model_id or None,
+        evidence=[quote_of(fact) for fact in quoted],
+    )
+
+
+def _based_on(scope: Scope, reflection: Reflection) -> BasedOn:
+    cited = reflection.draft.cited
+    memories = {each.memory or each.facts[0]: each.facts for each in cited if not each.model_id}
+    named = entities_of(scope, memories)
+    texts = defaultdict(list)
+    for source in (each for each in cited if each.model_id):
+        texts[source.model_id, source.title].append(source.text)
+    return BasedOn(
+        memories=[result_of(memory, facts, named) for memory, facts in memories.items()],
+        mental_models=[
+            ModelUsed(id=key, text="\n\n".join(its), context=name) for (key, name), its in texts.items()
+        ],
+        directives=_directives(reflection.directives),
+    )
+
+
+def _directives(directives: list[Directive]) -> list[DirectiveUsed]:
+    return [DirectiveUsed(id=each.public_id, name=each.name, content=each.content) for each in directives]
+
+
+def _timed(call: ModelCall) -> CallTrace:
+    took = (call.ended_at or call.started_at) - call.started_at
+    return CallTrace(scope=call.purpose, duration_ms=round(1000 * took.total_seconds()))

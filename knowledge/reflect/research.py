@@ -1,0 +1,220 @@
+"""Search each layer for sources, and check what may be out of date against the facts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from django.db.models import Q, QuerySet
+
+from knowledge.models import Block
+from knowledge.reflect.request import ReflectRequest
+from knowledge.reflect.sameness import vector_of
+from knowledge.reflect.standing import Standing, nearest_models, readable_models
+from knowledge.revisions import body_of
+from memory import index, lifecycle
+from memory.citing import facts_behind
+from memory.consolidation.freshness import affected
+from memory.engines.contract.answer import Kind, Source
+from memory.engines.contract.write import is_heading
+from memory.engines.local.consolidate import contradicts
+from memory.inference import embed_query, rerank
+from memory.inference.tokens import first_tokens
+from memory.layout import Layout
+from memory.models import Conflict, Memory
+from memory.recall import RecallRequest, recall
+from memory.scope import Scope
+
+OBSERVATION, OPINION = Memory.Type.OBSERVATION, Memory.Type.OPINION
+KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}
+
+# A text is left out when both its logit and its cosine say that it is about something else.
+UNRELATED, FAR = -8.0, 0.3
+THE_ANSWER = 12.0  # the fit of a mental model to its own question: no other text reaches it
+NEWER_FACTS = 4  # that one stale source is checked against
+PASSAGE_TOKENS = 1000
+LONGEST_SEARCH = 600  # characters; agents send whole prompts, which end with what they ask
+
+
+@dataclass(frozen=True)
+class Depth:
+    turns: int  # of the tool loop
+    models: int  # the rest are for one search
+    memories: int
+    tokens: int
+
+
+DEPTHS = {"low": Depth(2, 2, 10, 1000), "mid": Depth(4, 3, 20, 2000), "high": Depth(8, 5, 40, 4000)}
+
+
+class Research:
+    """One reflect's searches. Each source that they find is numbered once."""
+
+    def __init__(self, scope: Scope, request: ReflectRequest) -> None:
+        self.scope, self.request, self.depth = scope, request, DEPTHS[request.budget]
+        self._found: dict[tuple, Source] = {}
+        self._nearest: dict[str, list[Standing]] = {}
+
+    @property
+    def sources(self) -> list[Source]:
+        return list(self._found.values())
+
+    def nearest(self, query: str) -> list[Standing]:
+        if query not in self._nearest:
+            models = readable_models(self.scope, self.request)
+            self._nearest[query] = nearest_models(models, query[-LONGEST_SEARCH:], self.depth.models)
+        return self._nearest[query]
+
+    def mental_models(self, query: str) -> list[Source]:
+        found: list[Source] = []
+        for standing in self.nearest(query):
+            parts = [self.part_of(standing, *each) for each in self._parts(standing, query[-LONGEST_SEARCH:])]
+            found += parts
+            if parts and standing.is_stale:
+                newer = (
+                    self._of_types(Memory.FACT_TYPES).memories().filter(changed__gt=standing.model.seen or 0)
+                )
+                found += self._admit(self._closest(newer, standing.model.question), query)
+        return _with_rivals(found)
+
+    def observations(self, query: str) -> list[Source]:
+        room = self.request.reflect_search_observations_max_tokens or self.depth.tokens
+        found = self._search(query, (OBSERVATION,), room)
+        by_memory = {each.memory: each for each in found if each.memory}
+        doubted = affected(self.scope, list(by_memory))
+        waiting = self._of_types(Memory.FACT_TYPES).memories() & lifecycle.unconsolidated(self.scope.bank)
+        for memory, source in by_memory.items():
+            if memory.pk in doubted:
+                source.is_stale = True
+                newer = self._admit(self._closest(waiting, memory.text), query)
+                for fact in (each for each in newer if contradicts(Layout.of(memory).text, each.text)):
+                    _oppose(source, fact)
+                found += newer
+        self._add_conflicts(by_memory, query)
+        return _with_rivals(found)
+
+    def opinions(self, query: str) -> list[Source]:
+        scope = replace(self.scope, types=(OPINION,))
+        return self._admit(self._closest(scope.memories(), query), query, related_only=True)
+
+    def facts(self, query: str) -> list[Source]:
+        return self._search(query, Memory.FACT_TYPES, self.depth.tokens)
+
+    def passage(self, source: Source) -> list[Source]:
+        """The text around the first fact that a source rests on."""
+        if not source.facts:
+            return []
+        fact = source.facts[0]
+        chunk, reach = fact.source, 2 * PASSAGE_TOKENS  # characters before the quote
+        text = chunk.text
+        for wrong in chunk.facts.filter(state=Memory.State.INVALIDATED).only("start", "end"):
+            text = text[: wrong.start] + " " * (wrong.end - wrong.start) + text[wrong.end :]
+        text = first_tokens(text[max(0, fact.start - reach) :], PASSAGE_TOKENS)
+        passage = Source("passage", text, source.fit, [fact])
+        return [self._keep(("passage", fact.pk), passage)]
+
+    def part_of(self, standing: Standing, blocks: list[Block], fit: float) -> Source:
+        model, ids = standing.model, tuple(block.public_id for block in blocks)
+        challenges = [each for each in standing.challenges if each.block_id in (*ids, "")]
+        challengers = self.scope.visible().valid().filter(pk__in=[each.fact_id for each in challenges])
+        source = Source(
+            "mental model",
+            body_of(blocks).strip(),
+            fit,
+            list(dict.fromkeys(fact for block in blocks for fact in block.facts())),
+            model_id=model.public_id,
+            title=model.name,
+            is_stale=standing.is_stale and not all(block.is_pinned for block in blocks),
+            is_challenged=bool(challenges),
+        )
+        source = self._keep((model.pk, *ids), source)
+        source.rivals = self._admit(challengers.with_source(), model.question)
+        return source
+
+    def _parts(self, standing: Standing, query: str) -> list[tuple[list[Block], float]]:
+        """All of a model that answers this very question; of another, the blocks that bear on it."""
+        blocks = [block for block in standing.blocks if block.is_pinned or _still_stands(block)]
+        if standing.sameness and blocks and not standing.is_stale:
+            return [(blocks, THE_ANSWER)]
+        cosines = {
+            block: float(vector_of(query) @ vector_of(block.text))
+            for block in blocks
+            if not is_heading(block.text)
+        }
+        near = sorted(cosines, key=lambda block: -cosines[block])[: self.depth.memories // 2]
+        fits = dict(zip(near, rerank(query, [block.text for block in near]), strict=True))
+        return [
+            ([block], fits[block])
+            for block in blocks
+            if block in fits and (standing.sameness or fits[block] >= UNRELATED or cosines[block] >= FAR)
+        ]
+
+    def _of_types(self, types: tuple[str, ...]) -> Scope:
+        return replace(self.scope, types=types)
+
+    def _search(self, query: str, types: tuple[str, ...], room: int) -> list[Source]:
+        wanted = tuple(each for each in types if each in (self.request.fact_types or types))
+        if not wanted:
+            return []
+        asked = RecallRequest(query=query, budget=self.request.budget, max_tokens=room)
+        best = recall(self._of_types(wanted), asked, rerank=False).results[: self.depth.memories]
+        loaded = Memory.objects.with_source().filter(profile_of=None).in_bulk([each.key for each in best])
+        # A statement that the graph reached answers only together with the one that led to it.
+        bridges = {each.key: each.bridge for each in best}
+        memories = [loaded[each.key] for each in best if each.key in loaded]
+        return self._admit(memories, query, related_only=True, bridges=bridges)
+
+    def _closest(self, memories: QuerySet[Memory], text: str) -> list[Memory]:
+        if not memories.exists():
+            return []
+        near = index.nearest(memories, embed_query(text), NEWER_FACTS, exact=index.is_small(memories))
+        return list(Memory.objects.with_source().filter(pk__in=[key for key in near if near[key] >= FAR]))
+
+    def _admit(
+        self,
+        memories: Iterable[Memory],
+        query: str,
+        *,
+        related_only: bool = False,
+        bridges: dict[int, str] | None = None,
+    ) -> list[Source]:
+        memories, query = list(memories), query[-LONGEST_SEARCH:]
+        if not memories:
+            return []
+        texts = [f"{(bridges or {}).get(each.pk) or each.cue} {each.text}".strip() for each in memories]
+        behind = facts_behind(self.scope, memories)
+        rows = Memory.objects.filter(pk__in=behind).annotate(cosine=-index.distance(vector_of(query)))
+        cosines = dict(rows.values_list("pk", "cosine"))
+        found = []
+        for memory, fit in zip(memories, rerank(query, texts), strict=True):
+            is_related = fit >= UNRELATED or cosines.get(memory.pk, 0) >= FAR
+            if behind[memory.pk] and (is_related or not related_only):
+                kind = KINDS.get(memory.type, "fact")
+                source = Source(kind, memory.text, fit, behind[memory.pk], memory)
+                found.append(self._keep((memory.pk,), source))
+        return found
+
+    def _add_conflicts(self, sources: dict[Memory, Source], query: str) -> None:
+        by_key = {memory.pk: source for memory, source in sources.items()}
+        conflicts = Conflict.objects.filter(Q(standing__in=by_key) | Q(contrary__in=by_key), outcome="")
+        for pair in conflicts.values_list("standing", "contrary"):
+            sides = self._admit(self.scope.visible().valid().filter(pk__in=pair).with_source(), query)
+            if len(sides) == len(pair):
+                _oppose(*sides)
+
+    def _keep(self, key: tuple, source: Source) -> Source:
+        source.number = len(self._found) + 1
+        return self._found.setdefault(key, source)
+
+
+def _still_stands(block: Block) -> bool:
+    facts = [citation.fact for citation in block.citations.all()]
+    return all(fact.state == Memory.State.VALID for fact in facts)
+
+
+def _oppose(one: Source, other: Source) -> None:
+    if other not in one.rivals:
+        one.rivals.append(other)
+        other.rivals.append(one)
+
+
+def _with_rivals(sources: list[Source]) -> list[Source]:
+    return list(dict.fromkeys([*sources, *(rival for each in sources for rival in each.rivals)]))

@@ -1,0 +1,150 @@
+"""Whether two questions are one question. A wrong match gives a confident wrong answer, so doubt means no.
+
+Embeddings alone cannot tell: "import my contacts" is nearer to "export my contacts" than most rewordings are.
+So each must entail the other, and since that model overlooks small words, these are compared as well.
+"""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import product
+from typing import TYPE_CHECKING
+
+from memory.inference import embed, entail, parse
+from memory.inference.networks import Vectors
+from memory.terms import fold, terms_of
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
+NEAR = 0.7  # the cosine below which two questions are not compared
+RELATED = 0.35  # the cosine of two words that may stand for each other
+SAME_THING = 0.5  # the same, for what a preposition governs: "dismissal" in "notice for dismissal"
+SYNONYMS = 0.75  # the same, for a word that narrows another: "travel" in "travel expenses"
+ENTAILED = 0.9
+CONTRADICTED = 0.5
+LONGEST = 300  # characters; past this, only the very same words match
+
+# Each is taken out of a question, and says what kind of answer it wants. The first that fits decides.
+KINDS = {
+    "why": r"why|what (?:is|are|was|were) (?:the|our) reasons? (?:for|why|that)",
+    "frequency": r"how (?:often|frequently)|(?:what is )?the frequency of",
+    "duration": r"(?:for )?how long|what is the (?:length|duration) of",
+    "amount": r"how (?:many|much)|what is the (?:number|amount) of",
+    "how": r"how(?: to)?|(?:what (?:is|are) (?:the|our)|is there a) "
+    r"(?:process|procedure|steps|way|instructions)(?: (?:for|to|of))?|"
+    r"what do (?:i|we) (?:need|have) to do to",
+    "when": r"(?:at )?what time|^(?:by )?when",
+    "where": r"where|what is the location of",
+    "who": r"whom?|which person",
+    "what": r"what|which|explain|describe|tell me(?! if| whether)",
+}
+COURTESY = re.compile(
+    r"\b(?:please|(?:can|could|would) you(?: please)?(?= tell| explain)|tell me(?= wh| how)|go about)\b"
+)
+# Small words that search ignores, and that change a question.
+TURNING = frozenset("not no never without except only before after again more most other another".split())
+NARROWING = {"compound": SYNONYMS, "amod": SYNONYMS, "pobj": SAME_THING, "pcomp": SAME_THING}
+DIRECTIONS = frozenset({"from", "to"})
+FILLERS = frozenset("get need want use using take place".split())
+MOODS = {"can": "may", "could": "may", "may": "may", "allowed": "may", "permitted": "may", "must": "must"}
+MOODS |= {"should": "should", "shall": "should"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    kind: str
+    words: dict[str, str]  # by stem
+    exact: frozenset[str]  # the stems that nothing can stand for: names, numbers and turning words
+    narrowing: dict[str, float]  # the words that qualify a noun, and how like each its counterpart must be
+    roles: dict[
+        str, str
+    ]  # by stem: the "from" or "to" that governs it, or whether a name acts or is acted on
+
+    def beyond(self, other: "Reading") -> list[str]:
+        return [word for stem, word in self.words.items() if stem not in other.words]
+
+
+@lru_cache(maxsize=4096)
+def vector_of(text: str) -> Vectors:
+    return embed([text])[0]
+
+
+def sameness(asked: str, known: str) -> float:
+    """Nought for different questions; otherwise their cosine, to choose among matches."""
+    if _plain(asked) == _plain(known):
+        return 1.0
+    if max(len(asked), len(known)) > LONGEST:
+        return 0.0
+    cosine = float(vector_of(asked) @ vector_of(known))
+    return cosine if cosine >= NEAR and _agree(asked, known) else 0.0
+
+
+def _agree(asked: str, known: str) -> bool:
+    one, other = _read(asked), _read(known)
+    if not (_is_answered_by(one, other) and _is_answered_by(other, one)):
+        return False
+    ours, theirs = one.beyond(other), other.beyond(one)
+    if ours and theirs and _likeness(ours, theirs) < RELATED:
+        return False
+    verdicts = entail([(asked, known), (known, asked)])
+    if ours or theirs:
+        return all(follows >= ENTAILED for follows, _ in verdicts)
+    return all(contradicts < CONTRADICTED for _, contradicts in verdicts)
+
+
+def _is_answered_by(one: Reading, other: Reading) -> bool:
+    """Nothing that makes the first question particular is missing from the other."""
+    ours, theirs = one.beyond(other), other.beyond(one)
+    # "What is the price of" asks with a noun what "how much" asks without one.
+    asks_by_noun = (one.kind == "what" and ours) or (other.kind == "what" and theirs)
+    return (
+        (one.kind == other.kind or bool(asks_by_noun))
+        and one.exact <= other.words.keys()
+        and all(other.roles.get(stem, role) == role for stem, role in one.roles.items())
+        and all(_likeness([word], theirs) >= one.narrowing[word] for word in ours if word in one.narrowing)
+    )
+
+
+def _likeness(ours: list[str], theirs: list[str]) -> float:
+    return max((float(vector_of(one) @ vector_of(other)) for one, other in product(ours, theirs)), default=0)
+
+
+def _plain(text: str) -> str:
+    text = re.sub(r"\b(what|who|where|when|how)'s\b", r"\1 is", fold(text).replace("’", "'"))
+    text = re.sub(r"n't\b|(?<=\bcan)not\b", " not", text.replace("can't", "cannot"))
+    return " ".join(re.findall(r"\w+(?:\.\w+)*[+#]*|[^\w\s.,;:!?'\"“”‘()/–—¿？。、-]", text))
+
+
+def _kind_and_rest(text: str) -> tuple[str, list[str]]:
+    plain = COURTESY.sub("", _plain(text)).strip()
+    for kind, pattern in KINDS.items():
+        rest, found = re.subn(rf"\b(?:{pattern})\b", "", plain, count=1)
+        if found:
+            return kind, rest.split()
+    return next((MOODS[word] for word in plain.split() if word in MOODS), "whether"), plain.split()
+
+
+@lru_cache(maxsize=1024)
+def _read(text: str) -> Reading:
+    kind, rest = _kind_and_rest(text)
+    words = {stem: word for word in rest if word not in FILLERS | MOODS.keys() for stem in terms_of(word)}
+    # The models read English, and cannot tell one symbol or foreign word from another.
+    verbatim = {word for word in rest if word in TURNING or not (word.isascii() and word.isalnum())}
+    words |= {word: word for word in verbatim}
+    particulars = terms_of(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|\w*\d[\w.]*", text)))
+    [parsed] = parse([text])
+    return Reading(
+        kind,
+        words,
+        exact=frozenset(verbatim.union(particulars).intersection(words)),
+        narrowing={token.lower_: NARROWING[token.dep_] for token in parsed if token.dep_ in NARROWING},
+        roles={stem: role for token in parsed if (role := _role(token)) for stem in terms_of(token.text)},
+    )
+
+
+def _role(token: "Token") -> str:
+    if token.dep_ == "pobj" and token.head.lower_ in DIRECTIONS:
+        return token.head.lower_
+    is_active = token.head.pos_ == "VERB" and token.pos_ == "PROPN"
+    return token.dep_ if is_active and token.dep_ in ("nsubj", "dobj") else ""

@@ -1,0 +1,85 @@
+"""The searches as tools: what a model may call, and the trace of what was called."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from knowledge.reflect.research import Research
+from memory.engines.contract.answer import Source
+from memory.engines.llm.answer import describe
+from memory.recall.request import QueryText
+
+
+class Search(BaseModel):
+    query: QueryText
+
+
+class Expand(BaseModel):
+    id: int = Field(description="Of a source.")
+
+
+class ToolUse(BaseModel):
+    tool: str
+    input: dict[str, Any]
+    output: dict[str, Any] | None
+    duration_ms: int
+    iteration: int
+
+
+def _expand(research: Research, id: int) -> list[Source]:
+    return [passage for each in research.sources if each.number == id for passage in research.passage(each)]
+
+
+# In the order of the layers.
+TOOLS: dict[str, tuple[str, type[BaseModel], Callable[..., list[Source]]]] = {
+    "search_mental_models": ("Search curated answers.", Search, Research.mental_models),
+    "search_opinions": ("Search earlier judgements.", Search, Research.opinions),
+    "search_observations": ("Search consolidated beliefs.", Search, Research.observations),
+    "recall": ("Search raw facts.", Search, Research.facts),
+    "expand": ("Open the original passage behind a source.", Expand, _expand),
+}
+DEFINITIONS = [
+    {
+        "type": "function",
+        "function": {"name": name, "description": does, "parameters": shape.model_json_schema()},
+    }
+    for name, (does, shape, _) in TOOLS.items()
+]
+
+
+class Tools:
+    def __init__(self, research: Research) -> None:
+        self.research = research
+        self.trace: list[ToolUse] = []
+
+    def search_every_layer(self, question: str) -> None:
+        """The server makes the first search itself, so that a model that calls no tool still has sources."""
+        for name, (_, shape, _) in TOOLS.items():
+            if shape is Search:
+                self.use(name, {"query": question}, 0)
+
+    def use(self, name: str, arguments: dict[str, Any], turn: int) -> dict[str, Any]:
+        started = time.perf_counter()
+        output = self._run(name, arguments)
+        milliseconds = round(1000 * (time.perf_counter() - started))
+        self.trace.append(
+            ToolUse(tool=name, input=arguments, output=output, duration_ms=milliseconds, iteration=turn)
+        )
+        return output
+
+    def _run(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        if name not in TOOLS:
+            return {"error": f"There is no such tool. Use one of: {', '.join(TOOLS)}."}
+        _, shape, search = TOOLS[name]
+        try:
+            given = shape.model_validate(arguments)
+        except ValidationError:
+            return {"error": f"This tool takes: {', '.join(shape.model_fields)}."}
+        known = len(self.research.sources)
+        found = search(self.research, **dict(given))
+        return {
+            "sources": [describe(each) for each in found if each.number > known],
+            "already_shown": [each.number for each in found if each.number <= known],
+        }

@@ -1,0 +1,158 @@
+"""Answer with the bank's own statements: the few that fit best, from the highest layer that has one."""
+
+import re
+from datetime import datetime
+
+from memory.engines.contract.answer import LAYERS, Draft, Inquiry, Source
+from memory.engines.local.blocks import escape
+from memory.inference.tokens import count_tokens, first_tokens
+from memory.layout import Layout
+from memory.models.documents import Authority
+from memory.terms import terms_of
+
+UNKNOWN = "I don't know: nothing in this bank answers that."
+UNSURE = "I don't know for sure. The nearest that this bank has:"
+NO_DIRECTIVES = "This bank's directives were not applied, because that takes an LLM."
+
+# In the reranker's logits.
+ANSWERS = 0.0
+NEAR = -4.0
+MARGIN = 3.0  # behind the best, a statement only shares the question's words
+MOST_STATEMENTS = {True: 3, False: 2}  # when they answer, and when they are only near
+SAME_WORDS = 0.8
+GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+# How an answer with one ordinary source opens, by the bank's skepticism.
+THIN = {4: "One source says: ", 5: "Only one source says this, and nothing confirms it: "}
+CASUAL = "Said only in passing: "
+
+
+def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
+    usable = [
+        each
+        for each in sources
+        if each.fit >= NEAR and each.kind != "opinion" and not (each.model_id and each.is_stale)
+    ]
+    usable = _on_subject(inquiry.question, usable)
+    answering = [each for each in usable if each.fit >= ANSWERS]
+    chosen = _choose(answering or usable)[: MOST_STATEMENTS[bool(answering)]]
+    opening = "" if answering else UNSURE if chosen else UNKNOWN
+    draft = _write(inquiry, opening, chosen)
+    while len(chosen) > 1 and count_tokens(draft.text) > inquiry.max_tokens:
+        chosen.pop()
+        draft = _write(inquiry, opening, chosen)
+    text = first_tokens(draft.text, inquiry.max_tokens)
+    return Draft(f"{text}\n\n{NO_DIRECTIVES}" if inquiry.directives else text, draft.cited)
+
+
+def _on_subject(question: str, sources: list[Source]) -> list[Source]:
+    """The reranker takes where Alice works for a fair answer about Bob, so a name asked for must be there."""
+    names = set(terms_of(" ".join(re.findall(r"(?<=[\w,] )[A-Z][\w-]+", question))))
+    return [each for each in sources if not names or names & set(terms_of(_all_words(each)))]
+
+
+def _all_words(source: Source) -> str:
+    return " ".join([source.title, source.text, *(f"{fact.cue} {fact.text}" for fact in source.facts)])
+
+
+def _choose(sources: list[Source]) -> list[Source]:
+    """What holds now comes first, then what it replaced."""
+    current = _best([each for each in sources if not each.replaced_at])
+    lowest = max((each.fit for each in current), default=NEAR) - MARGIN
+    return current + _best([each for each in sources if each.replaced_at and each.fit >= lowest])[:1]
+
+
+def _best(sources: list[Source]) -> list[Source]:
+    lowest = max((each.fit for each in sources), default=0) - MARGIN
+    close = [each for each in sources if each.fit >= lowest]
+    if curated := [each for each in close if each.model_id]:
+        best = max(curated, key=lambda each: each.fit)
+        return [each for each in curated if each.model_id == best.model_id]
+    # Of two that disagree, the stronger and later one leads, and the other is told after it.
+    leaders = [max([each, *each.rivals], key=_standing) for each in close]
+    outranked = [rival for each in leaders for rival in each.rivals if _standing(rival) < _standing(each)]
+    close = [each for each in leaders if not any(set(each.facts) <= set(it.facts) for it in outranked)]
+    kept: list[Source] = []
+    for source in sorted(close, key=lambda each: (LAYERS.index(each.kind), -_worth(each))):
+        if not any(_repeats(source, other) or source in other.rivals for other in kept):
+            kept.append(source)
+    return sorted(kept, key=lambda each: -_worth(each))
+
+
+def _standing(source: Source) -> tuple[int, datetime]:
+    assert source.memory
+    return source.memory.authority, source.memory.mentioned_at or source.memory.created_at
+
+
+def _worth(source: Source) -> float:
+    assert source.memory
+    support = source.memory.authority + min(source.memory.proof_count - 1, 3) / 2
+    return source.fit + support - MARGIN * source.is_stale
+
+
+def _repeats(source: Source, other: Source) -> bool:
+    terms = set(terms_of(_statement(source)))
+    new = terms - set(terms_of(_statement(other)))
+    is_particular = any(char.isdigit() for term in new for char in term)
+    return set(source.facts) <= set(other.facts) or (
+        len(new) <= (1 - SAME_WORDS) * len(terms) and not is_particular
+    )
+
+
+def _write(inquiry: Inquiry, opening: str, chosen: list[Source]) -> Draft:
+    cited: list[Source] = []
+
+    def say(source: Source) -> str:
+        if source not in cited:
+            cited.append(source)
+        # After a table or a piece of code, a mark on the same line would become part of it.
+        gap = "\n\n" if "\n" in source.text and source.model_id else " "
+        return f"{_statement(source)}{gap}[{cited.index(source) + 1}]"
+
+    current = [each for each in chosen if not each.replaced_at]
+    said = [say(each) for each in current]
+    if len(said) > 1 and not current[0].model_id:
+        said = ["\n".join(f"- {each}" for each in said)]
+    elif said and not opening:
+        said[0] = _hedge(current[0], inquiry.bank.skepticism) + said[0]
+    for source in chosen:
+        if source.replaced_at:
+            said.append(f"Until {_day(source.replaced_at)}: {say(source)}")
+        if source.is_challenged:
+            said.append(f"A challenge is open against “{escape(source.title)}”, and waits for a curator.")
+        lead = "Newer evidence says" if source.is_challenged else "Another source disagrees"
+        said += [f"{lead}: {say(rival)}" for rival in source.rivals]
+    origins = "  \n".join(f"[{number}] {_origin(each)}" for number, each in enumerate(cited, 1))
+    return Draft("\n\n".join(filter(None, [opening, *said, origins])), cited)
+
+
+def _statement(source: Source) -> str:
+    if source.memory is None:
+        return source.text
+    layout = Layout.of(source.memory)
+    # "Status: accepted" says nothing without its headings.
+    text = escape(layout.text if layout.kind in ("field", "item") and not layout.lead else layout.statement)
+    return f"{text}." if text[-1:].isalnum() else text
+
+
+def _hedge(source: Source, skepticism: int) -> str:
+    memory = source.memory
+    if memory is None or memory.proof_count > 1 or memory.authority == Authority.POLICY:
+        return ""
+    return CASUAL if memory.authority == Authority.CASUAL and skepticism > 1 else THIN.get(skepticism, "")
+
+
+def _origin(source: Source) -> str:
+    if source.model_id:
+        return f"The mental model “{escape(source.title)}”"
+    fact, others = source.facts[0], len({each.source.part.document_id for each in source.facts}) - 1
+    part = fact.source.part
+    given = part.context if GENERATED_ID.fullmatch(part.document.public_id) else part.document.public_id
+    name = next(iter(Layout.of(fact).headings), given)
+    when = part.local_time and _day(part.local_time)
+    origin = ", ".join(filter(None, [escape(first_tokens(name, 30)) or "Retained text", when]))
+    return f"{origin}, and {others} more" if others else origin
+
+
+def _day(time: datetime) -> str:
+    return f"{time.day} {time:%B %Y}"

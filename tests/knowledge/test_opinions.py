@@ -1,0 +1,201 @@
+import json
+
+import pytest
+
+from banks.actors import Actor, acting_as
+from knowledge.reflect import ReflectRequest, reflect
+from memory.models import HistoryEntry, Opinion
+
+QUESTION = "Should we use PostgreSQL?"
+JUDGEMENT = "We should use PostgreSQL."
+GROUNDS = [
+    "PostgreSQL passed our load test.",
+    "PostgreSQL costs us nothing.",
+    "Our host supports PostgreSQL.",
+]
+
+
+def judging(judgement=JUDGEMENT, *, reasons="It is fast and free.", against="lacks", names_earlier=False):
+    """A model that counts every fact for its judgement, but those with the word `against`."""
+
+    def reply(request):
+        sources = request.data["sources"]
+        earlier = [each["id"] for each in sources if each["kind"] == "opinion"]
+        opinion = {
+            "judgement": judgement,
+            "reasons": reasons,
+            "sources_for": [each["id"] for each in sources if against not in each["text"]],
+            "sources_against": [each["id"] for each in sources if against in each["text"]],
+            "updates": earlier[0] if earlier and names_earlier else None,
+            "confidence": 1.0,
+        }
+        return {"answer": "Yes.", "opinions": [opinion]}
+
+    return reply
+
+
+def weighing(request):
+    def effect(text):
+        return "weakens" if "lacks" in text else "supports" if "training" in text else "unrelated"
+
+    return {
+        "effects": [{"fact": it["fact"], "effect": effect(it["text"])} for it in request.data["new_facts"]]
+    }
+
+
+@pytest.fixture
+def team(bank, llm):
+    bank.put("", {"enable_observations": False})
+    with llm.off():
+        for number, text in enumerate(GROUNDS):
+            bank.retain(text, document_id=f"note-{number}")
+        bank.settle()
+    llm.on("reflect_search", "done")
+    llm.on("reflect", judging())
+    llm.on("opinion", weighing)
+    return bank
+
+
+def ask(bank, query=QUESTION, **options):
+    return bank.post("/reflect", {"query": query, **options})
+
+
+def only_opinion(bank):
+    [opinion] = bank.get("/opinions")["items"]
+    return opinion
+
+
+def test_confidence_falls_with_missing_expertise_and_rises_with_training(team):
+    reply = ask(team)
+    [formed] = reply["opinions"]
+    assert (formed["text"], formed["reasons"], formed["confidence"]) == (
+        JUDGEMENT,
+        "It is fast and free.",
+        0.8,
+    )
+    assert reply["text"] == "Yes.\n\nConfidence in this judgement: 80%."
+    team.assert_quotes(formed["evidence"])
+
+    team.learn("The team lacks PostgreSQL expertise.")
+    doubted = only_opinion(team)
+    assert doubted["confidence"] < formed["confidence"]
+    assert [each["quote"] for each in doubted["evidence_against"]] == ["The team lacks PostgreSQL expertise."]
+
+    team.learn("The team completed its PostgreSQL training.")
+    assert only_opinion(team)["confidence"] > doubted["confidence"]
+
+    history = team.get(f"/memories/{formed['id']}/history")
+    assert [(each["cause"], len(each["source_facts"])) for each in history] == [
+        ("reinforced", 1),
+        ("weakened", 1),
+        ("formed", 3),
+    ]
+    [recalled] = team.recall(QUESTION, types=["opinion"])
+    assert recalled["confidence"] == history[0]["confidence"]
+
+
+def test_asking_again_is_not_evidence_and_makes_no_duplicate(team, llm):
+    formed = ask(team)["opinions"]
+    llm.on(
+        "reflect", judging(), judging("PostgreSQL is the right choice for us."), judging(names_earlier=True)
+    )
+    for query in (QUESTION, "Is PostgreSQL right for us?", QUESTION):
+        assert ask(team, query)["opinions"] == formed
+    team.settle()
+    assert (
+        team.get("/opinions")["items"] == formed
+        and HistoryEntry.objects.filter(belief__type="opinion").count() == 1
+    )
+    assert llm.asked("reflect")[-1].data["sources"][0]["confidence"] == 0.8
+
+
+def test_a_skeptical_bank_needs_more_proof(team):
+    team.patch("", {"disposition_skepticism": 5})
+    assert ask(team)["opinions"][0]["confidence"] == 0.667
+
+
+def test_a_repeated_or_unrelated_fact_changes_nothing(team, llm):
+    ask(team)
+    team.learn("The roses flower in June.")
+    assert not llm.asked("opinion")
+    llm.on("opinion", {"effects": [{"fact": 1, "effect": "supports"}, {"fact": 9, "effect": "weakens"}]})
+    team.learn(GROUNDS[0])
+    assert only_opinion(team)["confidence"] == 0.8
+
+
+def test_new_facts_may_qualify_the_wording_but_not_invent_or_reverse_it(team, llm):
+    ask(team)
+    qualified = "We should use PostgreSQL, once the team has the expertise."
+    for number, (reworded, kept) in enumerate(
+        [
+            ("We should not use PostgreSQL.", JUDGEMENT),
+            ("We should use PostgreSQL 19.", JUDGEMENT),
+            (qualified, qualified),
+        ]
+    ):
+        llm.on("opinion", {"effects": [{"fact": 1, "effect": "weakens"}], "reworded": reworded})
+        team.learn(f"Team {'ABC'[number]} lacks PostgreSQL expertise.")
+        assert only_opinion(team)["text"] == kept
+
+
+def test_a_reflect_on_new_facts_can_reverse_an_opinion(team, llm):
+    [formed] = ask(team)["opinions"]
+    team.retain("PostgreSQL is banned by our auditors.")
+
+    def reverse(request):
+        ids = {
+            each["kind"] if "banned" not in each["text"] else "ban": each["id"]
+            for each in request.data["sources"]
+        }
+        opinion = {
+            "judgement": "We should not use PostgreSQL.",
+            "reasons": "It is banned.",
+            "sources_for": [ids["ban"]],
+        }
+        return {"answer": "No.", "opinions": [opinion | {"updates": ids["opinion"]}]}
+
+    llm.on("reflect", reverse)
+    ask(team)
+    now = only_opinion(team)
+    assert (now["id"], now["text"]) == (formed["id"], "We should not use PostgreSQL.")
+    assert (len(now["evidence"]), len(now["evidence_against"])) == (1, 3)
+
+
+def test_a_judgement_with_unshown_evidence_or_an_invented_name_is_not_stored(team, llm):
+    unshown = {"judgement": JUDGEMENT, "reasons": "", "sources_for": [1, 99]}
+    llm.on(
+        "reflect",
+        {"answer": "Yes.", "opinions": [unshown]},
+        judging("We should use Oracle."),
+        judging(against=""),
+    )
+    for _ in range(3):
+        assert ask(team)["opinions"] == []
+    assert not Opinion.objects.exists()
+
+
+def test_an_opinion_follows_evidence_that_is_withdrawn(team, llm):
+    ask(team)
+    team.learn("Lunch is at noon.", document_id="note-2")
+    assert only_opinion(team)["confidence"] == 0.75
+    for number in (0, 1):
+        team.learn("Lunch is at one.", document_id=f"note-{number}")
+    assert team.get("/opinions")["items"] == []
+
+
+def test_an_opinion_stays_within_the_scope_that_formed_it(team, llm):
+    ask(team, tags=["user:a"])
+    team.learn("The team lacks PostgreSQL expertise for QUINCE-41.", tags=["user:b"])
+    assert only_opinion(team)["confidence"] == 0.8
+    assert team.get("/opinions?tags=user:b")["items"] == []
+    ask(team, tags=["user:b"])
+    assert len(team.get("/opinions")["items"]) == 2
+    llm.requests.clear()
+    reply = ask(team, tags=["user:a"], include={"facts": {}, "tool_calls": {}})
+    assert "QUINCE" not in json.dumps([reply, *(each.text for each in llm.requests)])
+
+
+def test_a_reader_forms_no_opinion(team):
+    with acting_as(Actor("reader", may_write=False)):
+        assert reflect(team.row, ReflectRequest(query=QUESTION)).draft.text == "Yes."
+    assert not Opinion.objects.exists()
