@@ -1,54 +1,157 @@
 """Decide which entity each name stands for. A duplicate is better than a wrong merge."""
 
-import re
-from collections import defaultdict
+from collections import defaultdict, deque
+
+from django.db import connection
 
 from banks.models import Bank
 from memory.engines.contract.extract import Name
-from memory.models import Alias, Entity, Memory, Mention
+from memory.entities import likeness, naming
+from memory.entities.likeness import fullness, key_of
+from memory.entities.namesakes import likeliest
+from memory.models import Entity, Memory, Mention
 from memory.terms import fold
 
-LONGEST_KEY = 200
+__all__ = ["given_names", "key_of", "link_mentions"]
+
+PERSON, CONCEPT = Entity.Kind.PERSON, Entity.Kind.CONCEPT
 KINDS = {kind.value: kind for kind in Entity.Kind} | {
     "org": Entity.Kind.ORGANISATION,
     "organization": Entity.Kind.ORGANISATION,
     "location": Entity.Kind.PLACE,
 }
+NEIGHBOURS = 12  # aliases read on each side of a name, in the order of the index
+NEARBY = 50  # entities of the same document that a name may refer back to
 
-
-def key_of(name: str) -> str:
-    words = re.findall(r"\w+[+#]*", re.sub(r"['’]s\b", "", fold(name)))
-    return " ".join(words[1:] if words[:1] == ["the"] else words)[:LONGEST_KEY]
+# Like names sort together, so a name's candidates are a few short reads of the index, in a bank of any size.
+CANDIDATES = """
+    (SELECT entity_id, key FROM memory_alias WHERE bank_id = %(bank)s AND key >= %(key)s ORDER BY key LIMIT %(n)s)
+    UNION (SELECT entity_id, key FROM memory_alias
+           WHERE bank_id = %(bank)s AND key < %(key)s ORDER BY key DESC LIMIT %(n)s)
+    UNION (SELECT entity_id, key FROM memory_alias
+           WHERE bank_id = %(bank)s AND key >= %(first)s ORDER BY key LIMIT %(n)s)
+"""
 
 
 def given_names(entities: list[dict[str, str]], *, resolve: bool) -> list[Name]:
     """The entities that a caller gave, each as `text` and `type`."""
     return [
-        Name(each["text"], KINDS.get(fold(each.get("type", "")), Entity.Kind.CONCEPT), is_exact=not resolve)
+        Name(each["text"], KINDS.get(fold(each.get("type", "")), CONCEPT), is_exact=not resolve)
         for each in entities
     ]
 
 
 def link_mentions(bank: Bank, named: list[tuple[Memory, list[Name]]]) -> None:
     """Call with the bank's write lock held."""
-    keys = {key_of(name.text) for _, names in named for name in names}
-    known: dict[str, list[Entity]] = defaultdict(list)
-    for alias in Alias.objects.filter(bank=bank, key__in=keys).select_related("entity").order_by("pk"):
-        known[alias.key].append(alias.entity)
-    mentions = []
-    for memory, names in named:
-        for name in names:
-            if key := key_of(name.text):
-                if not known[key]:
-                    known[key].append(_new_entity(bank, name, key))
-                mentions.append(Mention(bank=bank, entity=known[key][0], memory=memory, name=name.text))
-    Mention.objects.bulk_create(mentions, ignore_conflicts=True, batch_size=1000)
+    resolver = Resolver(bank)
+    for fact, names in named:
+        resolver.link(fact, names)
+    resolver.flush()
 
 
-def _new_entity(bank: Bank, name: Name, key: str) -> Entity:
-    entity = Entity.objects.create(bank=bank, name=name.text, kind=name.kind)
-    aliases = {key}
-    if name.kind == Entity.Kind.PERSON:  # people are called by their first names
-        aliases.add(key.split()[0])
-    Alias.objects.bulk_create(Alias(bank=bank, entity=entity, key=alias) for alias in aliases)
-    return entity
+class Resolver:
+    def __init__(self, bank: Bank) -> None:
+        self.bank = bank
+        self.unsaved: list[Mention] = []
+        self.entities: dict[int, Entity] = {}  # one object for each, so that a new name is seen at once
+        self.candidates: dict[str, dict[Entity, set[str]]] = {}  # by key, until an alias is added
+        self.nearby: dict[int, deque[Entity]] = defaultdict(lambda: deque(maxlen=NEARBY))  # by document
+
+    def link(self, fact: Memory, names: list[Name]) -> None:
+        keyed = {key: name for name in reversed(names) if (key := key_of(name.text))}
+        nearby = self.nearby[fact.source.part.document_id]
+        found: dict[str, Entity] = {}
+        # Those with one candidate go first: they are the company that decides between namesakes.
+        for key in sorted(keyed, key=lambda key: (len(self.matches(key, keyed[key], nearby)) > 1, -len(key))):
+            name = keyed[key]
+            entity = self.choose(key, self.matches(key, name, nearby), fact, {*found.values()})
+            found[key] = self.learn(entity or self.create(name), key, name)
+            if found[key] not in nearby:
+                nearby.append(found[key])
+        for key in dict.fromkeys(key_of(name.text) for name in names):
+            if key:
+                self.unsaved.append(Mention(bank=self.bank, entity=found[key], memory=fact, name=keyed[key].text))
+
+    def flush(self) -> None:
+        Mention.objects.bulk_create(self.unsaved, ignore_conflicts=True, batch_size=1000)
+        self.unsaved = []
+
+    def near(self, key: str) -> dict[Entity, set[str]]:
+        """The entities with aliases like this key, and those aliases."""
+        if key not in self.candidates:
+            with connection.cursor() as cursor:
+                first = likeness.words_of(key)[0]
+                cursor.execute(CANDIDATES, {"bank": self.bank.pk, "key": key, "first": first, "n": NEIGHBOURS})
+                rows = [(pk, alias) for pk, alias in cursor.fetchall() if alias[0] in (key[0], first[0])]
+            self.entities |= Entity.objects.in_bulk({pk for pk, _ in rows} - self.entities.keys())
+            self.candidates[key] = defaultdict(set)
+            for pk, alias in sorted(rows):
+                self.candidates[key][self.entities[pk]].add(alias)
+        return self.candidates[key]
+
+    def matches(self, key: str, name: Name, nearby: deque[Entity]) -> list[Entity]:
+        near = self.near(key)
+        same = [each for each in near if key_of(each.name) == key or (each.is_curated and key in near[each])]
+        if name.is_exact or (same and fullness(key)[0] > 1):
+            return same
+        others = [each for each in dict.fromkeys([*near, *nearby]) if each not in same]
+        longer = [each for each in others if _is_short_for(key, name, each, is_nearby=each in nearby)]
+        if same or longer:
+            return same + longer
+        if respelt := [each for each in others if likeness.is_respelling(key, key_of(each.name))]:
+            return respelt
+        # "Alice Chen" is the "Alice" of before, unless another Alice has a surname and could have been.
+        shorter = [each for each in others if _is_fuller_than(key, name, each, is_nearby=each in nearby)]
+        rivals = [each for each in near if each not in shorter and key.split()[0] in near[each]]
+        return shorter if not rivals else [each for each in shorter if " " in key_of(each.name)]
+
+    def choose(self, key: str, matches: list[Entity], fact: Memory, company: set[Entity]) -> Entity | None:
+        if len(matches) < 2:
+            return matches[0] if matches else None
+        # Mentions that could not be placed gather in an entity of the bare name, which is nobody's rival.
+        bare = [each for each in matches if key_of(each.name) == key]
+        rivals = [each for each in matches if each.is_curated or each not in bare]
+        if len(rivals) < 2:
+            rivals = matches
+        self.flush()
+        best, is_clear = likeliest(rivals, fact, {each.pk for each in company})
+        return best if is_clear or best in bare else next(iter(bare), None)
+
+    def create(self, name: Name) -> Entity:
+        entity = Entity.objects.create(bank=self.bank, name=name.text, kind=name.kind)
+        self.entities[entity.pk] = entity
+        return entity
+
+    def learn(self, entity: Entity, key: str, name: Name) -> Entity:
+        """Take from a mention what is new: an alias, a fuller name, a kind."""
+        before = entity.name, entity.kind
+        if not entity.is_curated:
+            entity.name = naming.fullest([entity.name, name.text])
+            entity.kind = name.kind if entity.kind == CONCEPT else entity.kind
+        if is_changed := before != (entity.name, entity.kind):
+            entity.save(update_fields=["name", "kind"])
+        if is_changed or key not in self.near(key).get(entity, ()):
+            naming.add_aliases(entity, [entity.name, name.text])
+            self.candidates.clear()
+        return entity
+
+
+def _is_short_for(key: str, name: Name, entity: Entity, *, is_nearby: bool) -> bool:
+    full = key_of(entity.name)
+    if not _is_one_person(name.kind, entity.kind, is_nearby=is_nearby):
+        return False
+    if is_nearby and name.kind == entity.kind == PERSON and likeness.is_surname_of(key, full):
+        return True
+    return likeness.is_short_for(key, full)
+
+
+def _is_fuller_than(key: str, name: Name, entity: Entity, *, is_nearby: bool) -> bool:
+    is_person = _is_one_person(entity.kind, name.kind, is_nearby=is_nearby)
+    return is_person and not entity.is_curated and likeness.is_short_for(key_of(entity.name), key)
+
+
+def _is_one_person(short: str, full: str, *, is_nearby: bool) -> bool:
+    """By the kinds of two names. Only people's names shorten: Amazon is not Amazon RDS, nor Paris Paris Hilton."""
+    if full == PERSON:
+        return short in (PERSON, CONCEPT) or (is_nearby and short != Entity.Kind.PLACE)
+    return full == CONCEPT and short == PERSON

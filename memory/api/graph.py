@@ -1,0 +1,95 @@
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.urls import path
+from django.utils.text import Truncator
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel, Field
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from banks import limits
+from banks.api.parsing import query
+from banks.api.views import BankView
+from memory.api.entities import Element
+from memory.api.filters import TagQuery
+from memory.links import links_among
+from memory.models import Memory
+from memory.recall.reply import entities_of
+from memory.scope import Match, Scope
+
+LONGEST_LABEL = 40
+
+
+class GraphFilter(TagQuery):
+    tags_match: Match = "all_strict"
+    limit: int = Field(limits.PAGE_SIZE, ge=0, le=limits.PAGE_SIZE)
+    type: Memory.Type | None = None
+    q: str = ""
+    document_id: str | None = None
+    chunk_id: UUID | None = None
+
+    def apply(self, memories: QuerySet[Memory]) -> QuerySet[Memory]:
+        conditions = {
+            "type": self.type,
+            "text__icontains": self.q,
+            "chunk__part__document__public_id": self.document_id,
+            "chunk__public_id": self.chunk_id,
+        }
+        return memories.filter(**{lookup: value for lookup, value in conditions.items() if value})
+
+
+class GraphReply(BaseModel):
+    nodes: list[Element]
+    edges: list[Element]
+    table_rows: list[dict[str, Any]]
+    total_units: int
+    limit: int
+
+
+def _row(memory: Memory, names: list[str]) -> dict[str, Any]:
+    date, chunk = memory.occurred_start or memory.mentioned_at, memory.chunk
+    copied = ("text", "tags", "occurred_start", "occurred_end", "mentioned_at", "created_at", "proof_count")
+    return {name: getattr(memory, name) for name in copied} | {
+        "id": memory.public_id,
+        "fact_type": memory.type,
+        "date": date.isoformat() if date else "",
+        "entities": ", ".join(names),
+        "context": chunk.part.context if chunk else "",
+        "document_id": chunk and chunk.part.document.public_id,
+        "chunk_id": chunk and chunk.public_id,
+    }
+
+
+def _node(row: dict[str, Any]) -> Element:
+    shown = {name: row[name] for name in ("id", "text", "date", "context", "entities")}
+    return Element(data=shown | {"label": Truncator(row["text"]).chars(LONGEST_LABEL)})
+
+
+class Graph(BankView):
+    @extend_schema(responses=GraphReply)
+    def get(self, request: Request) -> Response:
+        wanted = query(request, GraphFilter)
+        scope = Scope(self.bank, wanted.groups())
+        found = wanted.apply(scope.memories().with_source())
+        memories = list(found.order_by("-pk")[: wanted.limit])
+        named, ids = entities_of(scope, memories), {each.pk: each.public_id for each in memories}
+        rows = [_row(each, list(named[each.pk])) for each in memories]
+        edges = [
+            {"id": f"{edge.kind}-{number}", "source": ids[edge.source], "target": ids[edge.target]}
+            | {"linkType": edge.kind, "weight": edge.weight, "entityName": edge.entity}
+            for number, edge in enumerate(links_among(memories, named))
+        ]
+        return Response(
+            GraphReply(
+                nodes=[_node(row) for row in rows],
+                edges=[Element(data=each) for each in edges],
+                table_rows=rows,
+                total_units=found.count(),
+                limit=wanted.limit,
+            )
+        )
+
+
+urlpatterns = [path("/graph", Graph.as_view())]

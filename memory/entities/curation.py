@@ -1,0 +1,133 @@
+"""What a person may decide about entities. Resolution never renames or regroups what they have decided."""
+
+from contextlib import suppress
+from typing import Self
+from uuid import UUID
+
+from django.db.models import QuerySet
+from pydantic import Field, field_validator, model_validator
+
+from banks import limits
+from banks.banks import writing
+from banks.errors import NotFound, Refusal
+from banks.fields import Input, Name
+from banks.models import Bank
+from memory import lifecycle
+from memory.entities import naming
+from memory.entities.likeness import key_of
+from memory.models import Alias, Entity, Evidence, Fact, Memory, Mention
+
+
+class EntityChanges(Input):
+    name: Name | None = None
+    kind: Entity.Kind | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _has_a_word(cls, name: str) -> str:
+        if not key_of(name):
+            raise ValueError("must hold a letter or a digit")
+        return name
+
+
+class Merge(Input):
+    entity_ids: list[UUID] = Field(min_length=1, max_length=limits.PAGE_SIZE)
+
+
+class Split(EntityChanges):
+    """The facts to move to a new entity: these, and those that call it by one of these names."""
+
+    memory_ids: list[UUID] = Field([], max_length=limits.PAGE_SIZE)
+    aliases: list[Name] = Field([], max_length=limits.TAGS)
+
+    @model_validator(mode="after")
+    def _moves_something(self) -> Self:
+        if not (self.memory_ids or self.aliases):
+            raise ValueError("give the memory_ids or the aliases to split off")
+        return self
+
+
+def find_entity(bank: Bank, public_id: str | UUID) -> Entity:
+    with suppress(ValueError, Entity.DoesNotExist):
+        return Entity.objects.get(bank=bank, public_id=UUID(str(public_id)))
+    raise NotFound(f"There is no entity {str(public_id)!r} in this bank.")
+
+
+def rename_entity(bank: Bank, public_id: str | UUID, changes: EntityChanges) -> Entity:
+    """Its old names still find it."""
+    if not changes.given():
+        raise Refusal("Give the entity a new name or kind.")
+    with writing(bank) as change:
+        entity = find_entity(bank, public_id)
+        entity.name, entity.kind = changes.name or entity.name, changes.kind or entity.kind
+        _curate(entity, change)
+    return entity
+
+
+def merge_entities(bank: Bank, public_id: str | UUID, merge: Merge) -> Entity:
+    """The others' mentions and names become this one's."""
+    with writing(bank) as change:
+        entity = find_entity(bank, public_id)
+        others = {find_entity(bank, each) for each in merge.entity_ids}
+        if entity in others:
+            raise Refusal("An entity cannot be merged with itself.")
+        for other in others:
+            other.mentions.exclude(memory__in=entity.mentions.values("memory")).update(entity=entity)
+            Alias.objects.filter(entity=other).exclude(key__in=entity.aliases.values("key")).update(entity=entity)
+            other.delete()  # and its profiles, which consolidation writes again for the whole
+        _curate(entity, change)
+    return entity
+
+
+def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
+    """Returns the new entity."""
+    with writing(bank) as change:
+        entity = find_entity(bank, public_id)
+        of_facts = entity.mentions.filter(memory__type__in=Memory.FACT_TYPES)
+        moved = _chosen(of_facts, split)
+        names = [mention.name for mention in moved]
+        left = list(of_facts.exclude(pk__in=[each.pk for each in moved]).values_list("name", flat=True))
+        if not left:
+            raise Refusal("A split must leave the entity at least one fact. To change its name, rename it.")
+        new = Entity.objects.create(
+            bank=bank, name=split.name or naming.fullest(names), kind=split.kind or entity.kind
+        )
+        Mention.objects.filter(pk__in=[each.pk for each in moved]).update(entity=new)
+        _move_beliefs(entity, new)
+        naming.add_aliases(new, names)
+        naming.drop_names(entity, names, left)
+        entity.profiles.all().delete()
+        _curate(entity, change)
+        _curate(new, change)
+    return new
+
+
+def _chosen(mentions: QuerySet[Mention], split: Split) -> list[Mention]:
+    rows = list(mentions.select_related("memory").only("name", "entity", "memory__public_id"))
+    ids, keys = set(split.memory_ids), {key_of(name): name for name in split.aliases}
+    if unknown := ids - {each.memory.public_id for each in rows}:
+        raise Refusal(f"The memory {min(unknown)} is not a fact that names this entity.")
+    if unused := keys.keys() - {key_of(each.name) for each in rows}:
+        raise Refusal(f"No fact calls this entity {keys[min(unused)]!r}.")
+    return [each for each in rows if each.memory.public_id in ids or key_of(each.name) in keys]
+
+
+def _move_beliefs(old: Entity, new: Entity) -> None:
+    """A belief names the entities that its facts name."""
+
+    def resting_on(entity: Entity) -> QuerySet:
+        return Evidence.objects.filter(fact__mentions__entity=entity).values("belief")
+
+    affected = old.mentions.filter(memory__in=resting_on(new))
+    Mention.objects.bulk_create(
+        Mention(bank_id=new.bank_id, entity=new, memory_id=each.memory_id, name=each.name) for each in affected
+    )
+    affected.exclude(memory__in=resting_on(old)).delete()
+
+
+def _curate(entity: Entity, change: int) -> None:
+    entity.is_curated = True
+    entity.save()
+    naming.add_aliases(entity, [entity.name])
+    Fact.objects.valid().filter(mentions__entity=entity).update(**lifecycle.touched(change))
+    lifecycle.announce(entity.bank)

@@ -1,0 +1,43 @@
+"""Keep an entity's name and aliases in step with how its mentions name it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.dispatch import receiver
+
+from memory.entities.likeness import TITLES, fullness, key_of
+from memory.models import Alias, Entity, Mention
+from memory.signals import memories_changed
+
+
+def fullest(names: Iterable[str]) -> str:
+    return max(names, key=lambda name: fullness(key_of(name)))
+
+
+def keys_for(entity: Entity, names: Iterable[str]) -> set[str]:
+    keys = {key for name in names if (key := key_of(name))}
+    if entity.kind == Entity.Kind.PERSON:  # people are called by their first names
+        keys |= {first for key in keys if len(first := key.split()[0]) > 1 and first not in TITLES}
+    return keys
+
+
+def add_aliases(entity: Entity, names: Iterable[str]) -> None:
+    aliases = [Alias(bank_id=entity.bank_id, entity=entity, key=key) for key in keys_for(entity, names)]
+    Alias.objects.bulk_create(aliases, ignore_conflicts=True)
+
+
+def drop_names(entity: Entity, dropped: Iterable[str], left: list[str]) -> None:
+    """Forget the names that only some mentions used, now that those mentions have gone."""
+    if left and entity.name not in left and not entity.is_curated:
+        entity.name = fullest(left)
+        entity.save(update_fields=["name"])
+    entity.aliases.filter(key__in=keys_for(entity, dropped) - keys_for(entity, [entity.name, *left])).delete()
+
+
+@receiver(memories_changed)
+def forget_erased_names(erased: Sequence[int] = (), **_: Any) -> None:
+    """A surname that only an erased fact gave is erased with it."""
+    for entity in Entity.objects.filter(mentions__memory__in=erased).distinct():
+        of_facts = Mention.objects.filter(entity=entity, memory__chunk__isnull=False)
+        names = of_facts.values_list("name", flat=True).distinct()
+        drop_names(entity, names.filter(memory__in=erased), list(names.exclude(memory__in=erased)))
