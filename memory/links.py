@@ -43,7 +43,9 @@ def _by_entity(keys: list[int], named: Named) -> Iterator[Edge]:
 
 def _by_time(memories: list[Memory]) -> Iterator[Edge]:
     timed = sorted(
-        (time, each.pk) for each in memories if each.is_fact and (time := each.occurred_start or each.mentioned_at)
+        (time, each.pk)
+        for each in memories
+        if each.is_fact and (time := each.occurred_start or each.mentioned_at)
     )
     for (earlier, one), (later, other) in pairwise(timed):
         if later - earlier < NEAR_IN_TIME:

@@ -6,11 +6,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["heading", "prose", "item", "row", "code"]
+Kind = Literal["heading", "prose", "item", "field", "row", "code"]
 
 MASK = "█"  # stands in a source for each character that was erased
 MASKED = re.compile(rf"{MASK}(?:\s*{MASK})*")
-JSON_ESCAPE = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[0-9a-f]{4}|\\[\"\\/bfnrt]", re.IGNORECASE)
+JSON_ESCAPE = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[0-9a-f]{4}|\\[\"\\/bfnrt]|\"", re.IGNORECASE)
 MARKUP = re.compile(
     r"""(?P<code>`[^`\n]+`)
       | \\(?P<escaped>[!-/:-@\[-`{-~])
@@ -23,6 +23,7 @@ MARKUP = re.compile(
       | \ufeff""",
     re.VERBOSE,
 )
+UNBROKEN = re.compile(r"\[[^\[\]]{1,300}\](?=[(\[])|`[^`\n]{1,300}`")  # a link's text, and code
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,30 @@ class Segment:
     group: int = -1  # the same for the items of one list, or the rows of one table
     header: tuple[str, ...] = ()
     speaker: str = ""
+    role: str = ""  # of a speaker whom a chat message also names
     listener: str = ""  # known when only two speak
     follows: str = ""  # the end of the turn before
-    is_json: bool = False  # its source is the inside of a JSON string
+    is_json: bool = False  # its source is JSON, or the inside of a JSON string
 
     @property
     def end(self) -> int:
         return self.start + len(self.source)
 
+    def decoded(self) -> "Plain":
+        """Its source, without JSON's quotes and escapes."""
+        plain = Plain(self.source, list(range(self.start, self.end + 1)))
+        return plain.rewrite(JSON_ESCAPE) if self.is_json else plain
+
     def plain(self) -> "Plain":
         """Its words, without markup."""
-        plain = Plain(self.source, list(range(self.start, self.end + 1)))
-        if self.is_json:
-            plain = plain.rewrite(JSON_ESCAPE)
-        return plain if self.kind == "code" else plain.rewrite(MARKUP)
+        return self.decoded() if self.kind == "code" else self.decoded().rewrite(MARKUP)
+
+    def unbroken(self) -> list[range]:
+        """Where in the part's text a full stop ends no sentence."""
+        return [
+            range(self.start + each.start(), self.start + each.end())
+            for each in UNBROKEN.finditer(self.source)
+        ]
 
 
 @dataclass(frozen=True)
@@ -78,11 +89,13 @@ def plain_text(markdown: str) -> str:
 
 
 def cells_of(row: str) -> list[str]:
-    inner = re.sub(r"^\s*\||(?<!\\)\|\s*$", "", row)
+    inner = re.sub(r"^[\s>]*\||(?<!\\)\|\s*$", "", row)
     return [plain_text(cell) for cell in re.split(r"(?<!\\)\|", inner)]
 
 
 def _unescape(escape: str) -> str:
+    if escape == '"':
+        return ""
     return re.sub("[\0\ud800-\udfff]", "\ufffd", json.loads(f'"{escape}"'))
 
 

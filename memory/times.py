@@ -7,7 +7,7 @@ import calendar
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
@@ -25,6 +25,9 @@ NUMBERS |= {
     "few": 3,
     "eleven": 11,
     "twelve": 12,
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
 }
 DAYS = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1}
 DAYS |= {"tomorrow": 1} | dict.fromkeys(
@@ -40,9 +43,16 @@ YEAR = r"(?P<year>(?:1[5-9]|2[01])\d\d)"
 COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(NUMBERS)})"
 UNIT = r"(?P<unit>day|weekend|week|month|year)"
 STEP = rf"(?<!the )(?P<step>{'|'.join(STEPS)})"
-AFTER_PREPOSITION = "(?:" + "|".join(
-    f"(?<=\\b{word} )" for word in "in since during until by from before after early late mid".split()
-) + ")"  # fmt: skip
+PREPOSITIONS = "in since during until by from before after early late mid".split()
+NOT_A_COUNT = r"(?!(?: to \d+)? (?!(?:wa|ha|a|i|hi|it|thi|acros)s\b)[a-z]+s\b)"  # "by 2000 users"
+NUMERAL = r"\d{4}|\d\d?(?:st|nd|rd|th)?"
+ONE_END = rf"\d{{4}}-\d\d-\d\d|(?:{NUMERAL}|[a-z]{{3,9}})(?:,? (?:{NUMERAL}|(?-i:[A-Z])[a-z]{{2,8}})){{0,2}}"
+RANGE = re.compile(
+    rf"\b(?:from|(between)) (?P<first>{ONE_END})(?(1) and |(?: to | until | till | through | ?[-–] ?))"
+    rf"(?P<last>{ONE_END})\b(?![./-]\d){NOT_A_COUNT}",
+    re.IGNORECASE,
+)
+PERFECT = re.compile(r"(?:\bha(?:ve|s)|['’]ve)(?: \w+ly)? (?:been|had|known|done|kept|run|taught|\w+ed)\b")
 AHEAD = re.compile(r"\b(will|shall|going to|gonna|plan(s|ning)?|next|upcoming|due|scheduled)\b|'ll\b", re.I)
 
 
@@ -66,6 +76,7 @@ class Reading:
     words: dict[str, str]
     today: datetime
     ahead: bool  # the sentence looks to the future
+    is_perfect: bool  # it tells of something that still goes on: "has lived"
 
     def month(self) -> int:
         return [name[:3] for name in MONTHS].index(self.words["month"][:3]) + 1
@@ -88,6 +99,10 @@ class Reading:
         if self.ahead:
             return next(period for period in near if period.end >= self.today)
         return [period for period in near if period.start <= self.today][-1]
+
+
+def _after(*words: str) -> str:
+    return "(?:" + "|".join(f"(?<=\\b{word} )" for word in words) + ")"
 
 
 def spoken_day(day: datetime) -> str:
@@ -123,6 +138,35 @@ def _shifted(reading: Reading, count: int) -> Period:
 def _counted(reading: Reading) -> Period:
     count = NUMBERS.get(reading.words["count"]) or int(reading.words["count"])
     return _shifted(reading, -count if "ago" in reading.words else count)
+
+
+def _from_now(reading: Reading) -> Period:
+    if not reading.ahead:
+        raise ValueError('"built it in two weeks" tells how long, not when')
+    return _counted(reading)
+
+
+def _until_now(reading: Reading) -> Period:
+    start = _counted(replace(reading, words=reading.words | {"ago": "ago"}))
+    return Period(start.start, _around(reading.today, "day").end, f"since {start.label}")
+
+
+def _lasting(reading: Reading) -> Period:
+    if not reading.is_perfect:
+        raise ValueError('"lived there for five years" tells how long, not when')
+    return _until_now(reading)
+
+
+def _last_weekend(reading: Reading) -> Period:
+    is_over = not reading.ahead and reading.today.weekday() < calendar.SATURDAY
+    return _around(reading.today - timedelta(weeks=is_over), "weekend")
+
+
+def _quarter(reading: Reading) -> Period:
+    quarter, year = int(reading.words["quarter"]), int(reading.words["year"])
+    return _period(
+        reading.today.replace(year, 3 * quarter - 2, 1), relativedelta(months=3), f"Q{quarter} {year}"
+    )
 
 
 def _calendar_date(reading: Reading) -> Period:
@@ -176,36 +220,73 @@ FORMS: list[tuple[re.Pattern[str], Callable[[Reading], Period]]] = [
         (rf"{DAY} (?:of )?(?-i:(?=[A-Z])){MONTH}", _calendar_date),
         (rf"(?-i:(?=[A-Z])){MONTH} {DAY}", _calendar_date),
         (rf"{SEASON} (?:of )?{YEAR}", _season),
-        (rf"{AFTER_PREPOSITION}{YEAR}", _year),
+        (rf"Q(?P<quarter>[1-4]) (?:of )?{YEAR}", _quarter),
+        (rf"{_after('in', 'since', 'during')}{YEAR}", _year),
+        (rf"{_after(*PREPOSITIONS)}{YEAR}{NOT_A_COUNT}", _year),
         (rf"(?P<name>{'|'.join(DAYS)})", _named_day),
         (rf"{COUNT} {UNIT}s? (?P<ago>ago)", _counted),
+        (rf"{COUNT} {UNIT}s? from now", _counted),
+        (rf"{_after('the past', 'the last')}{COUNT} {UNIT}s(?! of)", _until_now),
+        (rf"in {COUNT} {UNIT}s?(?:['’] time)?", _from_now),
+        (rf"for (?:about |almost |nearly |over )?{COUNT} {UNIT}s?(?: now)?", _lasting),
+        (r"over the weekend", _last_weekend),
         (rf"{STEP} {UNIT}", lambda reading: _shifted(reading, reading.step())),
         (rf"{STEP} {SEASON}", _season),
         (rf"{STEP} {WEEKDAY}", _weekday),
         (rf"{STEP} (?-i:(?!may)){MONTH}", _calendar_date),
-        (rf"{AFTER_PREPOSITION}{MONTH}", _calendar_date),
+        (rf"{_after(*PREPOSITIONS)}{MONTH}(?!['’]s)", _calendar_date),
+        (rf"{_after('on', 'since', 'until', 'by')}{WEEKDAY}", _weekday),
     ]
 ]
 
 
-def find_times(text: str, now: datetime | None) -> list[Found]:
-    """In the order of the text. Relative words resolve in the offset of `now`, and not at all without it."""
+def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) -> list[Found]:
+    """In the order of the text. Relative words resolve in the offset of `now`, and not at all without it.
+
+    `ahead` says whether a bare "Friday" or "October" is the next one, for a caller that knows the tense.
+    """
+    ahead = bool(AHEAD.search(text)) if ahead is None else ahead
+    found = [each for match in RANGE.finditer(text) if (each := _range(match, now, ahead))]
+    taken = {place for each in found for place in range(each.start, each.end)}
     today = (now or datetime.now(UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
-    ahead = bool(AHEAD.search(text))
-    taken: list[range] = []
-    found = []
+    is_perfect = bool(PERFECT.search(text))
     for pattern, read in FORMS:
         for match in pattern.finditer(text):
-            if any(match.start() < used.stop and used.start < match.end() for used in taken):
+            if not taken.isdisjoint(range(*match.span())):
                 continue
-            taken.append(range(*match.span()))
+            taken.update(range(*match.span()))
             words = {name: word.lower() for name, word in match.groupdict().items() if word}
+            is_since = text[max(0, match.start() - 6) : match.start()].lower() == "since "
             if now or "year" in words:
                 with suppress(ValueError, OverflowError):  # no such day
-                    period = read(Reading(words, today, ahead))
+                    period = read(Reading(words, today, ahead and not is_since, is_perfect))
                     if 1 < period.start.year <= period.end.year < 9999:
                         found.append(Found(period, *match.span(), is_relative="year" not in words))
     return sorted(found, key=lambda each: each.start)
+
+
+def _range(match: re.Match[str], now: datetime | None, ahead: bool) -> Found | None:
+    """One end may borrow from the other: "from 3 to 7 May", "from May 3 to 7", "from March to May 2024"."""
+    first, last = match["first"], match["last"]
+    if re.fullmatch(DAY, first):
+        first = re.sub(DAY, first, last, count=1)
+    elif re.match(rf"{DAY}(?:,|$)", last):
+        last = f"{first.split()[0]} {last}"
+    if end := _alone(last, now, ahead):
+        start = _alone(first, end.period.end, ahead=False)  # the last such time before the end
+        if start and not start.is_relative and end.is_relative:
+            end = _alone(last, start.period.start, ahead=True)
+        elif re.match(rf"{STEP}|{'|'.join(DAYS)}", first, re.IGNORECASE):
+            start = _alone(first, now, ahead)
+        if start and end and start.period.start <= end.period.start:
+            period = Period(start.period.start, end.period.end, f"{start.period.label} to {end.period.label}")
+            return Found(period, *match.span(), is_relative=start.is_relative and end.is_relative)
+    return None
+
+
+def _alone(words: str, now: datetime | None, ahead: bool) -> Found | None:
+    found = find_times(f"by {words}", now, ahead=ahead)
+    return found[0] if found and found[0].end - found[0].start == len(words) else None
 
 
 def stated_date(text: str) -> datetime | None:

@@ -123,12 +123,21 @@ class EntityGraph(BankView):
         shown = listing.seen(scope, listing.tally(mentions))
         ids = {each.entity.pk: each.entity.public_id for each in shown}
         nodes = [
-            {"id": ids[each.entity.pk], "label": each.name, "mentionCount": each.count, "kind": each.entity.kind}
+            {
+                "id": ids[each.entity.pk],
+                "label": each.name,
+                "mentionCount": each.count,
+                "kind": each.entity.kind,
+            }
             for each in shown
         ]
         edges = [
             {"id": f"{ids[one]}-{ids[other]}", "source": ids[one], "target": ids[other]}
-            | {"linkType": "cooccurrence", "weight": counts[one, other], "lastCooccurred": latest.get((one, other))}
+            | {
+                "linkType": "cooccurrence",
+                "weight": counts[one, other],
+                "lastCooccurred": latest.get((one, other)),
+            }
             for one, other in strongest
             if one in ids and other in ids
         ]

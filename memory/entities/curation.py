@@ -73,7 +73,9 @@ def merge_entities(bank: Bank, public_id: str | UUID, merge: Merge) -> Entity:
             raise Refusal("An entity cannot be merged with itself.")
         for other in others:
             other.mentions.exclude(memory__in=entity.mentions.values("memory")).update(entity=entity)
-            Alias.objects.filter(entity=other).exclude(key__in=entity.aliases.values("key")).update(entity=entity)
+            Alias.objects.filter(entity=other).exclude(key__in=entity.aliases.values("key")).update(
+                entity=entity
+            )
             other.delete()  # and its profiles, which consolidation writes again for the whole
         _curate(entity, change)
     return entity
@@ -120,7 +122,8 @@ def _move_beliefs(old: Entity, new: Entity) -> None:
 
     affected = old.mentions.filter(memory__in=resting_on(new))
     Mention.objects.bulk_create(
-        Mention(bank_id=new.bank_id, entity=new, memory_id=each.memory_id, name=each.name) for each in affected
+        Mention(bank_id=new.bank_id, entity=new, memory_id=each.memory_id, name=each.name)
+        for each in affected
     )
     affected.exclude(memory__in=resting_on(old)).delete()
 

@@ -62,7 +62,11 @@ def seen(scope: Scope, tallied: QuerySet) -> list[Seen]:
 
 def pairs(scope: Scope) -> tuple[Counter[tuple[int, int]], dict[tuple[int, int], datetime]]:
     """How many facts name each two entities together, and when the last of them was mentioned."""
-    rows = mentions_in(scope).order_by("-memory", "entity").values_list("memory", "memory__mentioned_at", "entity")
+    rows = (
+        mentions_in(scope)
+        .order_by("-memory", "entity")
+        .values_list("memory", "memory__mentioned_at", "entity")
+    )
     counts: Counter[tuple[int, int]] = Counter()
     latest: dict[tuple[int, int], datetime] = {}
     for (_, time), named in groupby(rows[:PAIRED_MENTIONS], lambda row: row[:2]):

@@ -29,7 +29,9 @@ def _score(entity: Entity, fact: Memory, company: set[int]) -> float:
         return 0
     keys, documents, tags, times = zip(*recent, strict=True)
     shared = Mention.objects.filter(memory__in=keys, entity__in=company - {entity.pk})
-    days = [abs(time - fact.mentioned_at).total_seconds() / 86400 for time in times if time and fact.mentioned_at]
+    days = [
+        abs(time - fact.mentioned_at).total_seconds() / 86400 for time in times if time and fact.mentioned_at
+    ]
     return (
         SHARED_ENTITY * shared.values("entity").distinct().count()
         + SAME_DOCUMENT * (fact.source.part.document_id in documents)

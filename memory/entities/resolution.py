@@ -25,7 +25,8 @@ NEARBY = 50  # entities of the same document that a name may refer back to
 
 # Like names sort together, so a name's candidates are a few short reads of the index, in a bank of any size.
 CANDIDATES = """
-    (SELECT entity_id, key FROM memory_alias WHERE bank_id = %(bank)s AND key >= %(key)s ORDER BY key LIMIT %(n)s)
+    (SELECT entity_id, key FROM memory_alias
+     WHERE bank_id = %(bank)s AND key >= %(key)s ORDER BY key LIMIT %(n)s)
     UNION (SELECT entity_id, key FROM memory_alias
            WHERE bank_id = %(bank)s AND key < %(key)s ORDER BY key DESC LIMIT %(n)s)
     UNION (SELECT entity_id, key FROM memory_alias
@@ -70,7 +71,9 @@ class Resolver:
                 nearby.append(found[key])
         for key in dict.fromkeys(key_of(name.text) for name in names):
             if key:
-                self.unsaved.append(Mention(bank=self.bank, entity=found[key], memory=fact, name=keyed[key].text))
+                self.unsaved.append(
+                    Mention(bank=self.bank, entity=found[key], memory=fact, name=keyed[key].text)
+                )
 
     def flush(self) -> None:
         Mention.objects.bulk_create(self.unsaved, ignore_conflicts=True, batch_size=1000)
@@ -81,7 +84,9 @@ class Resolver:
         if key not in self.candidates:
             with connection.cursor() as cursor:
                 first = likeness.words_of(key)[0]
-                cursor.execute(CANDIDATES, {"bank": self.bank.pk, "key": key, "first": first, "n": NEIGHBOURS})
+                cursor.execute(
+                    CANDIDATES, {"bank": self.bank.pk, "key": key, "first": first, "n": NEIGHBOURS}
+                )
                 rows = [(pk, alias) for pk, alias in cursor.fetchall() if alias[0] in (key[0], first[0])]
             self.entities |= Entity.objects.in_bulk({pk for pk, _ in rows} - self.entities.keys())
             self.candidates[key] = defaultdict(set)
@@ -126,7 +131,8 @@ class Resolver:
         """Take from a mention what is new: an alias, a fuller name, a kind."""
         before = entity.name, entity.kind
         if not entity.is_curated:
-            entity.name = naming.fullest([entity.name, name.text])
+            if likeness.is_short_for(key_of(entity.name), key):
+                entity.name = naming.fullest([entity.name, name.text])
             entity.kind = name.kind if entity.kind == CONCEPT else entity.kind
         if is_changed := before != (entity.name, entity.kind):
             entity.save(update_fields=["name", "kind"])
@@ -151,7 +157,7 @@ def _is_fuller_than(key: str, name: Name, entity: Entity, *, is_nearby: bool) ->
 
 
 def _is_one_person(short: str, full: str, *, is_nearby: bool) -> bool:
-    """By the kinds of two names. Only people's names shorten: Amazon is not Amazon RDS, nor Paris Paris Hilton."""
+    """Only people's names shorten: Amazon is not Amazon RDS, nor Paris Paris Hilton."""
     if full == PERSON:
         return short in (PERSON, CONCEPT) or (is_nearby and short != Entity.Kind.PLACE)
     return full == CONCEPT and short == PERSON

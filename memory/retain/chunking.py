@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from memory.retain.conversations import read_conversation
+from memory.retain.conversations import read_transcript
 from memory.retain.markdown import read_markdown
-from memory.segments import Segment
+from memory.retain.records import read_json
+from memory.segments import MASKED, Segment
 
 # Where a segment that is too long may be cut, best first.
 BREAKS = [re.compile(r"[.!?]['\")]?\s+|[。！？]"), re.compile(r"\n|\\n"), re.compile(r"\s")]
@@ -21,7 +22,7 @@ class Cut:
 
 
 def read(text: str) -> list[Segment]:
-    return read_conversation(text) or read_markdown(text) or [Segment("prose", 0, text)]
+    return read_json(text) or read_transcript(text) or read_markdown(text) or [Segment("prose", 0, text)]
 
 
 def cut(text: str, size: int, context: str) -> list[Cut]:
@@ -42,15 +43,24 @@ def cut(text: str, size: int, context: str) -> list[Cut]:
 
 
 def within(segments: list[Segment], start: int, end: int) -> list[Segment]:
-    """The segments of one chunk, trimmed to it."""
+    """The segments of one chunk, trimmed to it, and without what has been erased."""
     inside = []
     for segment in segments:
-        if segment.start < end and start < segment.end:
-            source = segment.source[max(0, start - segment.start) : end - segment.start]
-            trimmed = source if segment.kind == "code" else source.lstrip()
-            place = max(start, segment.start) + len(source) - len(trimmed)
-            inside.append(replace(segment, start=place, source=trimmed.rstrip()))
+        first, last = max(0, start - segment.start), min(end, segment.end) - segment.start
+        if first < last:
+            edges = [edge for match in MASKED.finditer(segment.source, first, last) for edge in match.span()]
+            bounds = [first, *edges, last]
+            inside += [_trimmed(segment, *span) for span in zip(bounds[::2], bounds[1::2], strict=True)]
     return [segment for segment in inside if segment.source]
+
+
+def _trimmed(segment: Segment, first: int, last: int) -> Segment:
+    source = segment.source[first:last]
+    trimmed = source if segment.kind == "code" else source.lstrip()
+    kind = (
+        "field" if segment.kind == "row" and first else segment.kind
+    )  # its cells no longer meet their header
+    return replace(segment, kind=kind, start=segment.start + last - len(trimmed), source=trimmed.rstrip())
 
 
 def _starts_chunk(segment: Segment, previous: Segment, is_full: bool) -> bool:

@@ -140,6 +140,7 @@ class Earlier:
                 moved = copy(fact)
                 moved.chunk, (moved.start, moved.end) = chunk, span
                 moved.tags, moved.authority = chunk.part.tags, chunk.part.authority
+                moved.mentioned_at = chunk.part.timestamp
                 lifecycle.revive(fact, moved, change)
                 self.ruled.remove(fact)
                 spans.append(span)
@@ -148,10 +149,10 @@ class Earlier:
 
 def _place(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None:
     """Where a chunk has a fact's quote as a whole statement: "costs 10" is not in "costs 10 a day"."""
+    if fact.source != chunk and not fact.source.part.is_retired:  # it is still where it was
+        return None
     if fact.source.text == chunk.text:
         return fact.start, fact.end
-    if not fact.source.part.is_retired:  # it is still where it was, in another chunk
-        return None
     starts, ends = {each.fact.start for each in built}, {each.fact.end for each in built}
     for match in re.finditer(re.escape(fact.quote), chunk.text):
         start, end = match.span()

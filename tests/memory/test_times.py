@@ -22,6 +22,18 @@ SUNDAY = datetime.fromisoformat("2026-03-01T00:20+13:00")
         ("last Friday", "2026-02-27", "2026-02-27"),
         ("last week", "2026-02-16", "2026-02-22"),
         ("two months ago", "2026-01-01", "2026-01-31"),
+        ("shut from June to August", "2025-06-01", "2025-08-31"),
+        ("from November to February 2024", "2023-11-01", "2024-02-29"),
+        ("from 3 to 7 May 2025", "2025-05-03", "2025-05-07"),
+        ("from May 3 to 7, 2025", "2025-05-03", "2025-05-07"),
+        ("between 2019 and 2021", "2019-01-01", "2021-12-31"),
+        ("from 2024-01-05 to 2024-02-01", "2024-01-05", "2024-02-01"),
+        ("we met on Friday", "2026-02-27", "2026-02-27"),
+        ("we will meet on Friday", "2026-03-06", "2026-03-06"),
+        ("it will open in two weeks", "2026-03-09", "2026-03-15"),
+        ("she has taught for 5 years", "2021-01-01", "2026-03-01"),
+        ("over the past two months", "2026-01-01", "2026-03-01"),
+        ("in Q3 2024", "2024-07-01", "2024-09-30"),
     ],
 )
 def test_a_time_is_a_range_as_coarse_as_its_words(text, first, last):
@@ -30,7 +42,19 @@ def test_a_time_is_a_range_as_coarse_as_its_words(text, first, last):
 
 
 @pytest.mark.parametrize(
-    "text", ["ticket 2031", "it may rain", "30 February 2024", "01/02/2024", "10.2.0.0/16"]
+    "text",
+    [
+        "ticket 2031",
+        "it may rain",
+        "30 February 2024",
+        "01/02/2024",
+        "10.2.0.0/16",
+        "I built it in two weeks",
+        "she taught for 5 years",
+        "up from 2000 to 2100 users",
+        "on Fridays",
+        "from 3 to 7",
+    ],
 )
 def test_what_only_looks_like_a_time_gives_none(text):
     assert find_times(text, SUNDAY) == []

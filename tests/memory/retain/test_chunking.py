@@ -1,3 +1,6 @@
+import json
+import re
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,6 +35,10 @@ PIECES += [
     "\\",
     "&amp;",
     "x" * 90,
+    "    ",
+    "===\n",
+    "a: b\n",
+    "I ",
 ]
 
 
@@ -53,3 +60,18 @@ def test_a_chunk_starts_at_each_section():
 def test_a_long_transcript_is_cut_between_turns():
     text = "".join(f"{name}: I have thought about the kiln again.\n" for name in ["Ana", "Ben"] * 20)
     assert {chunk.text[:5] for chunk in cut(text, 150, "")} == {"Ana: ", "Ben: "}
+
+
+WORDS = st.text('abcé🙂"\\\n ', max_size=250)
+VALUES = st.recursive(
+    WORDS | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(WORDS, inner), max_leaves=12
+)
+
+
+@given(VALUES, st.booleans())
+def test_no_number_of_a_json_text_is_lost(value, is_ascii):
+    text = json.dumps({"value": value}, ensure_ascii=is_ascii)
+    segments = read(text)
+    assert all(text[each.start : each.end] == each.source for each in segments)
+    said = " ".join(each.plain().text for each in segments)
+    assert re.findall(r"\d+", said) == re.findall(r"\d+", json.dumps(value, ensure_ascii=False))
