@@ -24,6 +24,7 @@ ANIMATE = GENDERS.keys() | set(
     neighbor neighbour nurse partner person pet pup puppy roommate student teacher user someone""".split()
 )
 REACH = 3  # sentences that a pronoun may look back
+MOST_IN_MIND = 20
 
 
 @dataclass
@@ -136,7 +137,7 @@ class Referents:
 
     def note(self, referent: Referent) -> Referent:
         referent.sentence = self.sentence
-        self.recent.append(referent)
+        self.recent = [*self.recent[-MOST_IN_MIND:], referent]
         return referent
 
 
