@@ -16,7 +16,8 @@ from memory import index
 from memory.engines.contract.write import is_heading
 from memory.engines.llm.write import contradicted
 from memory.engines.local.blocks import escape, table_row
-from memory.inference import embed, entail, parse
+from memory.engines.local.consolidate import contradicts
+from memory.inference import embed, parse
 from memory.layout import Layout
 from memory.models import Fact, Memory
 from memory.segments import cells_of, plain_text
@@ -105,7 +106,7 @@ def _contradicts(dispute: Dispute) -> bool:
     old, new = dispute.claim.layout, Layout.of(dispute.memory)
     if old.kind == new.kind == "row" and old.header == new.header:
         return old.cells[0] == new.cells[0] and old.cells != new.cells
-    return new.kind != "code" and entail([(new.statement, old.statement)])[0][1] > 0.9
+    return new.kind != "code" and contradicts(old.statement, new.statement)
 
 
 def _is_newer(dispute: Dispute) -> bool:

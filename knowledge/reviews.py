@@ -18,6 +18,7 @@ from knowledge.mental_models import Content, find_model
 from knowledge.models import MentalModel, Review
 from knowledge.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
 from knowledge.visibility import visible_models
+from memory.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
 
@@ -39,6 +40,10 @@ def waiting(scope: Scope) -> QuerySet[Review]:
         hidden = Memory.objects.filter(~scope.tags(), bank=scope.bank)
         reviews = reviews.exclude(fact__in=hidden).exclude(revision__blocks__citations__fact__in=hidden)
     return reviews.select_related("model__revision", "revision__base", "fact__chunk__part__document")
+
+
+def waiting_conflicts(scope: Scope) -> QuerySet:
+    return open_conflicts(scope.bank).filter(standing__in=scope.visible(), contrary__in=scope.visible())
 
 
 def raise_flag(bank: Bank, flag: NewFlag) -> Review:
@@ -127,7 +132,9 @@ def _settle(bank: Bank, public_id: str, outcome: str) -> Review:
             model__in=visible_models(Scope(bank)), public_id=UUID(public_id)
         ).first()
     if review is None:
-        raise NotFound(f"There is no review {public_id!r} in this bank.")
+        raise NotFound(
+            f"There is no challenge, proposal or flag {public_id!r}. A conflict is settled with `keep`."
+        )
     if review.outcome:
         raise Conflict(f"This {review.kind} is no longer open: it was {review.outcome}.")
     close(Review.objects.filter(pk=review.pk), outcome, current_actor().name)

@@ -1,58 +1,51 @@
-"""What a bank is about: the subjects of its documents' titles and sections, and the things that it names."""
+"""What a bank is about: the subjects of its documents' titles and chapters, and the things that it names."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Count
 
-from memory.engines.local.points import CONCLUDES, DELIBERATES
-from memory.inference import parse
+from memory.engines.local.headings import CONCLUDES, generic_terms, subject_at, unnumbered
 from memory.models import Entity, Memory, Mention
 from memory.scope import Scope
 from memory.terms import STOP_WORDS, terms_of
 
-MOST_TOPICS = 40
+MOST_TOPICS = 60
 FACTS_READ = 20_000  # the newest
-TITLES_READ = 500
 ENTITIES_READ = 100
 FEWEST_FACTS = 3
+FEWEST_CHAPTERS = 3
 LONGEST_NAME = 5  # words
-SAME_FACTS = 0.6  # the share of a topic's facts from which a greater topic has it covered
+SAME_FACTS = 0.6  # the share of a topic's facts from which greater topics have it covered
 EVERYWHERE = 0.3  # the share of many documents from which a name is the setting, and no topic
 MANY_DOCUMENTS = 10
 
-TOPICS = "Topics"
-FOLDERS = {
-    Entity.Kind.PERSON: "People",
-    Entity.Kind.ORGANISATION: "Organisations",
-    Entity.Kind.PLACE: "Places",
-}
-# Words that say what sort of document or section it is, and not what it is about.
-GENERIC = frozenset(
-    terms_of(
-        """about action agenda appendix architecture attendee background change consequence content context
-        definition detail directory document faq general guide handbook infrastructure introduction item
-        location management manual meeting minute misc new next note outline overview policy process proposal
-        purpose question readme record scope step strategy structure sync update usage use weekly"""
-    )
+TOPICS, DECISIONS, PEOPLE = "Topics", "Decisions", "People"
+FOLDERS = {Entity.Kind.PERSON: PEOPLE, Entity.Kind.ORGANISATION: "Organisations", Entity.Kind.PLACE: "Places"}
+# A title that is an order is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
+ORDER = re.compile(
+    r"^(?:add|adopt|centrali[sz]e|combine|drop|merge|migrate|move|record|remove|replace|retire|split|switch|"
+    r"transfer|upgrade|use) (?:(?:the|an?|to) )?(.+?)(?: (?:away|as|by|for|from|instead|into|to|with) .*)?$",
+    re.IGNORECASE,
 )
 
 
 class Row(NamedTuple):
     key: int
     document: int
+    speaker: str
     headings: list[str]
 
 
 @dataclass
 class Topic:
     name: str
-    folder: str = TOPICS
-    facts: set[int] = field(default_factory=set)
+    folder: str
+    facts: set[int]
 
     @cached_property
     def terms(self) -> set[str]:
@@ -66,100 +59,102 @@ class Topic:
 def topics_of(scope: Scope) -> list[Topic]:
     """What authors put in headings comes before what they only mention."""
     facts = scope.memories().filter(type__in=Memory.FACT_TYPES, is_lasting=True, valid_until=None)
-    newest = facts.order_by("-pk").values_list("pk", "chunk__part__document", "layout__headings")[:FACTS_READ]
-    rows = [Row(key, document, headings or []) for key, document, headings in reversed(newest)]
-    chosen: list[Topic] = []
-    for candidates in (_sections(rows), _recurring(rows), _titles(rows), _entities(scope, rows)):
-        for topic in sorted(candidates, key=lambda each: (-len(each.facts), each.name)):
-            if len(topic.facts) >= FEWEST_FACTS and topic.terms - GENERIC and not _is_within(topic, chosen):
-                chosen.append(topic)
-    return chosen[:MOST_TOPICS]
-
-
-def _is_within(topic: Topic, others: list[Topic]) -> bool:
-    if any(each.terms == topic.terms for each in others):
-        return True
-    taken = set().union(*(each.facts for each in others))
-    return topic.folder != FOLDERS[Entity.Kind.PERSON] and len(topic.facts & taken) >= SAME_FACTS * len(
-        topic.facts
-    )
-
-
-def _sections(rows: list[Row]) -> Iterator[Topic]:
-    """A handbook is a folder, and its chapters are pages. Headings that every document has are a form."""
-    sections: dict[tuple[str, str], set[int]] = defaultdict(set)
+    newest = facts.order_by("-pk").values_list("pk", "chunk__part__document", "speaker", "layout__headings")
+    rows = [Row(*row[:3], row[3] or []) for row in newest[:FACTS_READ]][::-1]
+    titled = defaultdict(list)
     for row in rows:
-        if len(row.headings) > 1:
-            sections[row.headings[0], row.headings[1]].add(row.key)
-    uses = Counter(heading.casefold() for _, heading in sections)
-    chapters = defaultdict(list)
-    for (title, heading), facts in sections.items():
-        is_form = uses[heading.casefold()] > 2 or CONCLUDES.search(heading) or DELIBERATES.search(heading)
-        if not is_form and _is_short(heading) and _is_short(title, 2 * LONGEST_NAME):
-            chapters[title].append(Topic(_named(heading), _named(title), facts))
-    sizes = Counter(title for title, _ in sections)
-    for title, its in chapters.items():
-        if len(its) >= max(3, 0.7 * sizes[title]):
-            yield from its
+        for title in row.headings[:1]:
+            titled[unnumbered(title)].append(row)
+    chosen: list[Topic] = []
+    covered: set[int] = set()
+    for candidates in (_chapters(titled), _recurring(titled), _titles(titled), _entities(scope, rows)):
+        for topic in sorted(candidates, key=lambda each: (-len(each.facts), each.name)):
+            is_new = topic.folder == PEOPLE or len(topic.facts & covered) < SAME_FACTS * len(topic.facts)
+            is_named = topic.terms - generic_terms() and all(each.terms != topic.terms for each in chosen)
+            if is_new and is_named and len(topic.facts) >= FEWEST_FACTS and len(chosen) < MOST_TOPICS:
+                chosen.append(topic)
+                covered |= topic.facts
+    return chosen
 
 
-def _recurring(rows: list[Row]) -> Iterator[Topic]:
-    """Nouns, and pairs of them, that several titles have in common."""
-    titled = _by_title(rows)
-    found: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)  # how each title writes the phrase
-    for title, doc in zip(titled, parse([_named(each) for each in titled]), strict=True):
-        verbs = {token.text for token in doc[:1] if token.pos_ == "VERB"}
-        words = [each for each in re.findall(r"[^\W\d][\w.+#]*\w", doc.text) if each not in verbs]
-        for size in (1, 2):
-            for phrase in (words[start : start + size] for start in range(len(words) - size + 1)):
-                terms = tuple(terms_of(" ".join(phrase)))
-                if not (set(terms) & GENERIC or any(each.lower() in STOP_WORDS for each in phrase)):
-                    found[terms][title] = " ".join(phrase)
-    for terms, written in found.items():
-        has_fuller = any(set(terms) < set(other) and len(its) == len(written) for other, its in found.items())
-        if 1 < len(written) <= max(4, EVERYWHERE * len(titled)) and not has_fuller:
-            name = max(written.values(), key=lambda it: (len(it), sum(map(str.isupper, it[:3]))))
-            yield Topic(_named(name), facts=set().union(*(titled[title] for title in written)))
+def _chapters(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+    """A handbook is a folder, and its chapters are pages. Like chapters of other documents join them."""
+    facts, books = defaultdict(set), defaultdict(dict)
+    for title, rows in titled.items():
+        for row in rows:
+            if subject_at(row.headings) and _is_short(name := unnumbered(row.headings[1])):
+                facts[name.casefold()].add(row.key)
+                books[title][name.casefold()] = name
+    for title, chapters in sorted(books.items(), key=lambda book: -len(book[1])):
+        if len(chapters) >= FEWEST_CHAPTERS and not _is_record(titled[title]):
+            folder = title if _is_short(title) and not _is_dated(title) else TOPICS
+            yield from (Topic(name, folder, facts[key]) for key, name in chapters.items())
 
 
-def _titles(rows: list[Row]) -> Iterator[Topic]:
-    for title, facts in _by_title(rows).items():
-        if _is_short(title) and not re.search(r"\d{4}", _named(title)):
-            yield Topic(_named(title), facts=facts)
+def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+    """Words, and pairs of them, that the titles of several documents are about."""
+    heads, anywhere, names = defaultdict(set), defaultdict(set), defaultdict(list)
+    for title, rows in titled.items():
+        for phrase, is_head in _phrases(title):
+            terms = tuple(terms_of(phrase))
+            anywhere[terms] |= {row.key for row in rows}
+            heads[terms] |= {row.document for row in rows if is_head}
+            names[terms].append(phrase)
+    most = max(MANY_DOCUMENTS / 2, EVERYWHERE * len(titled))
+    for terms, documents in heads.items():
+        if 1 < len(documents) <= most:
+            name = max(names[terms], key=lambda each: (len(each), sum(map(str.isupper, each[:3]))))
+            # Between a pair and its last word, with the same facts, the pair is the better name.
+            fuller = (other for other in heads if other[1:] == terms and heads[other] == documents)
+            if not any(fuller):
+                yield Topic(unnumbered(name), TOPICS, anywhere[terms])
+
+
+def _phrases(title: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it ends a noun phrase, and so is no mere qualifier."""
+    words = re.findall(r"[^\W\d][\w.+#]*\w", title)[bool(ORDER.match(title)) :]
+    tells = [
+        it.lower() not in STOP_WORDS | {"instead"} and not set(terms_of(it)) & generic_terms() for it in words
+    ]
+    for end in range(1, len(words) + 1):
+        for start in range(max(0, end - 2), end):
+            if all(tells[start:end]):
+                yield " ".join(words[start:end]), not any(tells[end : end + 1])
+
+
+def _titles(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+    for title, rows in titled.items():
+        name = unnumbered(ORDER.sub(r"\1", title))
+        if _is_short(name) and not _is_dated(name):
+            yield Topic(name, DECISIONS if _is_record(rows) else TOPICS, {row.key for row in rows})
 
 
 def _entities(scope: Scope, rows: list[Row]) -> Iterator[Topic]:
-    documents = {row.key: row.document for row in rows}
-    mentions = Mention.objects.filter(
-        bank=scope.bank, memory__gte=min(documents, default=0), memory__chunk__isnull=False
+    documents, speakers = {row.key: row.document for row in rows}, {row.speaker for row in rows}
+    mentions = Mention.objects.filter(bank=scope.bank, memory__gte=min(documents, default=0))
+    common = (
+        mentions.values("entity").annotate(count=Count("pk")).order_by("-count", "entity")[:ENTITIES_READ]
     )
-    common = mentions.values("entity").annotate(count=Count("pk")).order_by("-count")[:ENTITIES_READ]
     named = defaultdict(set)
     found = mentions.filter(entity__in=[each["entity"] for each in common])
     for name, kind, fact in found.values_list("entity__name", "entity__kind", "memory"):
         if fact in documents:
-            named[name, kind].add(fact)
+            named[name, PEOPLE if name in speakers else FOLDERS.get(kind, TOPICS)].add(fact)
     total = len(set(documents.values()))
-    for (name, kind), facts in named.items():
+    for (name, folder), facts in named.items():
         spread = len({documents[each] for each in facts})
-        is_setting = kind != Entity.Kind.PERSON and total >= MANY_DOCUMENTS and spread > EVERYWHERE * total
-        if _is_short(name) and not is_setting and (spread > 1 or total < MANY_DOCUMENTS):
-            yield Topic(_named(name), FOLDERS.get(kind, TOPICS), facts)
+        is_topic = total < MANY_DOCUMENTS or folder == PEOPLE or 1 < spread <= EVERYWHERE * total
+        if is_topic and _is_short(name):
+            yield Topic(unnumbered(name), folder, facts)
 
 
-def _by_title(rows: list[Row]) -> dict[str, set[int]]:
-    titled = defaultdict(set)
-    for row in rows:
-        for title in row.headings[:1]:
-            titled[title].add(row.key)
-    return dict(sorted(titled.items(), key=lambda it: -len(it[1]))[:TITLES_READ])
+def _is_record(rows: list[Row]) -> bool:
+    return any(CONCLUDES.fullmatch(heading) for row in rows for heading in row.headings[1:2])
 
 
-def _is_short(text: str, words: int = LONGEST_NAME) -> bool:
-    return 0 < len(_named(text).split()) <= words and len(text) <= 20 * words
+def _is_short(name: str) -> bool:
+    return 0 < len(name.split()) <= LONGEST_NAME and len(name) <= 20 * LONGEST_NAME
 
 
-def _named(text: str) -> str:
-    """Without its number in a series."""
-    text = re.sub(r"^\d+(?:\.\d+)*[.):]?\s+", "", text).strip(" :?")
-    return text[:1].upper() + text[1:]
+def _is_dated(name: str) -> bool:
+    return bool(re.search(r"\b(?:19|20)\d\d\b", name))

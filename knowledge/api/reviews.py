@@ -12,11 +12,14 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
+from banks.fields import Input
 from knowledge import reviews
 from knowledge.models import Review
 from knowledge.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
 from memory.api.filters import TagQuery
-from memory.citing import Quote, quote_of
+from memory.citing import Quote, facts_behind, quote_of
+from memory.conflicts import Keep, settle_conflict
+from memory.models import Conflict
 from memory.scope import Scope
 
 
@@ -41,8 +44,26 @@ class ReviewReply(BaseModel):
     diff: str | None = None
 
 
+class SideReply(BaseModel):
+    id: UUID
+    text: str
+    evidence: list[Quote]
+
+
+class ConflictReply(BaseModel):
+    id: UUID
+    kind: Literal["conflict"] = "conflict"
+    created_at: datetime
+    standing: SideReply
+    contrary: SideReply
+
+
 class ReviewList(Listing):
-    items: list[ReviewReply]
+    items: list[ReviewReply | ConflictReply]
+
+
+class Settling(Input):
+    keep: Keep
 
 
 class Settled(BaseModel):
@@ -77,16 +98,36 @@ def describe_review(review: Review) -> ReviewReply:
     return reply
 
 
+def describe_conflict(conflict: Conflict, scope: Scope) -> ConflictReply:
+    behind = facts_behind(scope, [conflict.standing, conflict.contrary])
+    standing, contrary = (
+        SideReply(id=side.public_id, text=side.text, evidence=[quote_of(fact) for fact in behind[side.pk]])
+        for side in (conflict.standing, conflict.contrary)
+    )
+    return ConflictReply(
+        id=conflict.public_id, created_at=conflict.created_at, standing=standing, contrary=contrary
+    )
+
+
 class Reviews(BankView):
     @extend_schema(responses=ReviewList)
     def get(self, request: Request) -> Response:
+        """Those of mental models first, then conflicts; each oldest first."""
         wanted = query(request, ReviewsQuery)
-        rows = reviews.waiting(Scope(self.bank, wanted.groups())).order_by("pk")
-        rows = rows.filter(kind=wanted.kind) if wanted.kind else rows
-        rows = rows.filter(model__public_id=wanted.mental_model_id) if wanted.mental_model_id else rows
-        return Response(
-            ReviewList(items=[describe_review(each) for each in wanted.of(rows)], **wanted.counts(rows))
-        )
+        scope = Scope(self.bank, wanted.groups())
+        rows, conflicts = reviews.waiting(scope).order_by("pk"), reviews.waiting_conflicts(scope)
+        if wanted.kind:
+            rows = rows.filter(kind=wanted.kind)
+        if wanted.mental_model_id:
+            rows = rows.filter(model__public_id=wanted.mental_model_id)
+        if wanted.mental_model_id or wanted.kind not in (None, "conflict"):
+            conflicts = conflicts.none()
+        count = rows.count()
+        items: list[ReviewReply | ConflictReply] = [describe_review(each) for each in wanted.of(rows)]
+        rest = Paging(limit=wanted.limit - len(items), offset=max(wanted.offset - count, 0))
+        items += [describe_conflict(each, scope) for each in rest.of(conflicts)]
+        total = count + conflicts.count()
+        return Response(ReviewList(items=items, total=total, limit=wanted.limit, offset=wanted.offset))
 
     @extend_schema(request=reviews.NewFlag, responses={201: ReviewReply})
     def post(self, request: Request) -> Response:
@@ -109,8 +150,16 @@ class Reject(BankView):
         return Response(Settled(id=review_id, outcome="rejected"))
 
 
+class Settle(BankView):
+    @extend_schema(request=Settling, responses=Settled)
+    def post(self, request: Request, review_id: str) -> Response:
+        conflict = settle_conflict(self.bank, review_id, body(request, Settling).keep)
+        return Response(Settled(id=review_id, outcome=conflict.outcome))
+
+
 urlpatterns = [
     path("/reviews", Reviews.as_view()),
     path("/reviews/<review_id>/accept", Accept.as_view()),
     path("/reviews/<review_id>/reject", Reject.as_view()),
+    path("/reviews/<review_id>/settle", Settle.as_view()),
 ]

@@ -57,7 +57,7 @@ def citations(statements: list[Statement]) -> list[tuple[int, int | None]]:
     pairs = (
         (fact.pk, None if each.memory.is_fact else each.memory.pk)
         for each in statements
-        for fact in each.facts
+        for fact in each.own_facts
     )
     return list(dict.fromkeys(pairs))
 

@@ -125,7 +125,7 @@ def _offered(
 ) -> list[Statement]:
     """What is new to the page. The local writer's choice comes first: it keeps lists and tables whole."""
     since = 0 if plan.is_full or model.proposal_id else model.seen or 0
-    chosen = [each for draft in write(brief) for each in draft.statements]
+    chosen = [each for draft in write(brief) if not is_heading(draft.text) for each in draft.statements]
     bearing = [each for each in brief.statements if each.relevance >= BEARS_ON]
     returning = [each for each in brief.statements if each.memory.pk in orphans and not plan.is_full]
     unsaid = {
@@ -155,7 +155,7 @@ def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[State
     withheld = {
         each.memory.pk
         for each in statements
-        if any(fact.text in wordings for fact in each.facts) or _is_restated(each.memory, said)
+        if any(fact.text in wordings for fact in each.own_facts) or _is_restated(each.memory, said)
     }
     rest = [it.memory for it in statements if it.memory.pk not in withheld and it.relevance >= BEARS_ON]
     return frozenset(withheld | {each.memory.pk for each in disputes(pinned, rest)})

@@ -56,7 +56,10 @@ class Question:
         return cosine + TOPIC_IN_TEXT * self._covered(memory.text) + TOPIC_IN_TITLE * self.in_title(memory)
 
     def in_title(self, memory: Memory) -> float:
-        return self._covered(" ".join(Layout.of(memory).headings[:1]))
+        return self._covered(" ".join(Layout.of(memory).headings[:2]))
+
+    def is_named_by(self, memory: Memory) -> bool:
+        return self._covered(Layout.of(memory).statement) > 0
 
     def relevance(self, memories: list[Memory]) -> list[float]:
         logits = rerank(self.text, [index.searched_text(each) for each in memories])
@@ -92,7 +95,13 @@ def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     around |= {memory: facts for memory, facts in pool.items() if memory.pk in cited}
     scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
     statements = [
-        Statement(each, pool[each], score + ALREADY_CITED * (each.pk in cited), question.in_title(each) > 0)
+        Statement(
+            each,
+            pool[each],
+            score + ALREADY_CITED * (each.pk in cited),
+            question.in_title(each) > 0,
+            question.is_named_by(each),
+        )
         for each, score in scores.items()
     ]
     return sorted(statements, key=lambda each: (-each.relevance, each.memory.pk))

@@ -7,6 +7,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
+from banks.actors import OWNER, acting_as
 from banks.banks import latest_change
 from knowledge.models import Citation, MentalModel
 from knowledge.refresh.relevance import Question
@@ -47,6 +48,7 @@ def has_news(model: MentalModel) -> bool:
     return bool(unread_cause(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
 
 
+@acting_as(OWNER)  # what is stored must not depend on how much the caller may see
 def weigh(models: list[MentalModel]) -> None:
     """Hold the changes that they have not met against these models of one bank, each change once."""
     fresh = [model for model in models if not unread_cause(model)]

@@ -61,7 +61,7 @@ def unsupported(text: str, statements: list[Statement], question: str) -> str:
     memories = [each.memory for each in statements]
     times = [time for each in memories for time in (each.mentioned_at, each.valid_until) if time]
     source = " ".join(
-        [*(each.text for each in memories), *(f"{spoken_day(it)} {it:%Y-%m-%d}" for it in times)]
+        [*(Layout.of(each).text for each in memories), *(f"{spoken_day(it)} {it:%Y-%m-%d}" for it in times)]
     )
     known, words = set(terms_of(f"{source} {question}")), NUMBERING.sub("", text)
     if is_heading(text):  # capitals mean nothing in a title

@@ -5,6 +5,30 @@ TUESDAY = "Billing is deployed every Tuesday."
 CAPTAIN = "Billing deploys need the approval of the release captain."
 ROLLBACK = "A failed billing deploy is rolled back within ten minutes."
 BEES = "Bob keeps bees on the roof."
+HANDBOOK = """# Staff handbook
+
+## Annual leave
+
+Staff get 25 days of annual leave. Five days can be carried over. Leave is booked in BambooHR.
+
+## Expenses
+
+Expenses are paid monthly. The hotel limit is £180 a night.
+
+To claim expenses:
+
+1. Photograph the receipt.
+2. Enter it in Pleo.
+
+### Not covered
+
+- Parking fines
+- Alcohol
+
+## Laptops
+
+Every employee gets a MacBook. Laptops are replaced every three years. Report a lost laptop to IT.
+"""
 
 
 class Model:

@@ -1,6 +1,21 @@
+from knowledge.refresh import relevance
 from knowledge.templatetags.markdown import markdown
+from tests.knowledge.pages import CAPTAIN, HANDBOOK, QUESTION, ROLLBACK, TUESDAY, Model
 
-QUESTION = "How is billing deployed?"
+RECORD = """# 7. Use a queue for invoices
+
+## Context
+
+We currently send invoices from Billing in the web request.
+
+## Decision
+
+We will send invoices through a RabbitMQ queue.
+
+## Consequences
+
+We are putting all our eggs in one basket. Invoices can now arrive 5 minutes late.
+"""
 
 
 def network(staging):
@@ -11,7 +26,7 @@ def network(staging):
 def test_a_page_answers_its_question_and_cites_every_block(bank):
     bank.learn("The billing service is deployed every Tuesday.", "Bob keeps bees on the roof.")
     page = bank.page(bank.create_page("Deploys", QUESTION))
-    assert page["body"] == "- The billing service is deployed every Tuesday."
+    assert page["body"] == "The billing service is deployed every Tuesday."
     bank.assert_quotes(page["blocks"][0]["evidence"])
 
 
@@ -31,7 +46,7 @@ def test_a_block_goes_when_its_source_no_longer_says_it(bank):
     bank.learn("Billing is deployed every Tuesday.", document_id="d")
     page_id = bank.create_page("Deploys", QUESTION)
     bank.learn("Billing is deployed every Friday.", document_id="d")
-    assert bank.page(page_id)["body"] == "- Billing is deployed every Friday."
+    assert bank.page(page_id)["body"] == "Billing is deployed every Friday."
     bank.delete("/documents/d")
     bank.settle()
     assert bank.page(page_id)["body"] == "Nothing is known about this yet."
@@ -50,7 +65,7 @@ def test_tags_narrow_a_page_and_a_type_tag_does_not(bank):
     bank.learn("Billing is deployed every Tuesday.", tags=["eu"])
     bank.learn("Billing is deployed by hand.")
     page = bank.page(bank.create_page("Deploys", QUESTION, tags=["eu", "type:runbook"]))
-    assert (page["type"], page["body"]) == ("runbook", "- Billing is deployed every Tuesday.")
+    assert (page["type"], page["body"]) == ("runbook", "Billing is deployed every Tuesday.")
 
 
 def test_a_table_stays_a_table_with_replaced_rows_below_it(bank):
@@ -67,3 +82,40 @@ def test_markup_in_a_source_stays_text(bank):
     bank.learn("Billing is deployed by <script>alert(1)</script> and _friends_ every Tuesday.")
     html = markdown(bank.page(bank.create_page("Deploys", QUESTION))["body"])
     assert "&lt;script&gt;alert(1)&lt;/script&gt; and _friends_" in html
+
+
+def test_a_decision_comes_first_and_what_surrounds_it_is_labelled(bank):
+    bank.learn(RECORD, timestamp="2024-05-02")
+    answer, *rest = Model.page(bank, "How do we send invoices?")["content"].split("\n\n")
+    assert answer == "We will send invoices through a RabbitMQ queue."
+    assert "**Context, 2 May 2024:** We currently send invoices from Billing in the web request." in rest
+    assert "eggs" not in str(rest)
+
+
+def test_a_chapter_keeps_its_steps_and_labels_and_gives_way_to_a_newer_figure(bank):
+    bank.learn(HANDBOOK, timestamp="2024-09-01")
+    bank.learn("# Meeting\n\n## Expenses\n\nThe hotel limit is now £220 a night.", timestamp="2025-06-10")
+    now, earlier = Model.page(bank, "What do we know about expenses?")["content"].split("## Earlier")
+    assert "£220" in now and "£180" not in now and "£180" in earlier and "leave" not in now
+    assert "1. Photograph the receipt.\n2. Enter it in Pleo." in now
+    assert "**Not covered:**\n\n- Parking fines\n- Alcohol" in now
+
+
+def test_a_write_that_started_early_and_commits_after_a_refresh_still_reaches_the_page(bank, monkeypatch):
+    bank.learn(TUESDAY)
+    model = Model.create(bank)
+    read = relevance.statements_on
+
+    def read_then_let_the_slow_write_commit(*arguments):
+        statements = read(*arguments)
+        monkeypatch.undo()
+        bank.retain(CAPTAIN, timestamp="2020-01-01")
+        return statements
+
+    bank.learn(ROLLBACK)
+    monkeypatch.setattr(relevance, "statements_on", read_then_let_the_slow_write_commit)
+    model.refresh()
+    assert "rolled back" in model["content"] and "captain" not in model["content"]
+    assert bank.get("/mental-models")["items"][0]["is_stale"]
+    model.refresh()
+    assert "captain" in model["content"]

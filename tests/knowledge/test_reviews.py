@@ -87,3 +87,14 @@ def test_a_review_is_as_private_as_its_evidence(bank):
     Model.page(bank, needs_approval=True)
     bank.learn(MOVED, TUESDAY, tags=["user:b"])
     assert [bank.get(f"/reviews?tags=user:{user}")["total"] for user in "ab"] == [0, 2]
+
+
+def test_a_conflict_between_observations_is_listed_and_settled(bank):
+    Model.page(bank, needs_approval=True, content="Ask Ines.")
+    for place in ("York", "Leeds"):
+        bank.learn(f"The depot is in {place}.", TUESDAY, timestamp="2025-03-01")
+    assert [each["kind"] for each in bank.get("/reviews")["items"]] == ["proposal", "conflict"]
+    [conflict] = bank.get("/reviews?offset=1")["items"]
+    bank.assert_quotes(conflict["standing"]["evidence"] + conflict["contrary"]["evidence"])
+    assert settle_review(bank, conflict, "settle", keep="contrary")["outcome"] == "contrary"
+    assert bank.get("/reviews?kind=conflict")["total"] == 0

@@ -61,7 +61,7 @@ def test_a_new_question_rebuilds_the_page_and_a_trigger_merges(bank):
     trigger = bank.patch(f"/knowledge-base/nodes/{page_id}", changes)["trigger"]
     bank.settle()
     assert (trigger["mode"], trigger["refresh_after_consolidation"]) == ("delta", False)
-    assert bank.page(page_id)["body"] == "- Bob keeps bees on the roof."
+    assert bank.page(page_id)["body"] == "Bob keeps bees on the roof."
 
 
 def test_pages_are_searched_by_word_and_meaning_and_exported(bank):

@@ -14,7 +14,13 @@ class Statement:
     memory: Memory
     facts: list[Memory]
     relevance: float
-    is_titled_for_it: bool = False  # its source's title names the question's topic
+    is_titled_for_it: bool = False  # its source's title or chapter names the question's topic
+    names_topic: bool = False  # its own words do
+
+    @property
+    def own_facts(self) -> list[Memory]:
+        """Without those of the earlier state that it replaced."""
+        return [fact for fact in self.facts if self.memory.valid_until or not fact.valid_until] or self.facts
 
 
 @dataclass(frozen=True)

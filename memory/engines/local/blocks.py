@@ -5,6 +5,7 @@ import re
 from memory.layout import Layout
 
 CODE_OR_MARK = re.compile(r"(`[^`\n]+`)(?!`)|([\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;))")
+NUMBERED = re.compile(r"[ \t]*\d+[.)]\s")
 BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
 
 
@@ -18,7 +19,7 @@ def heading(text: str, level: int = 2) -> str:
     return f"{'#' * level} {escape(text[:1].upper() + text[1:])}"
 
 
-def markdown(layouts: list[Layout]) -> str:
+def markdown(layouts: list[Layout], *, is_numbered: bool = False) -> str:
     """One statement, or several that belong to one list or table."""
     first = layouts[0]
     if first.kind == "row":
@@ -27,7 +28,8 @@ def markdown(layouts: list[Layout]) -> str:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", first.body))])
         body = f"{fence}\n{first.body}\n{fence}"
     elif first.kind in ("list", "item"):
-        body = "\n".join(f"- {escape(item)}" for each in layouts for item in each.cells or [each.body])
+        items = enumerate((item for each in layouts for item in each.cells or [each.body]), 1)
+        body = "\n".join(f"{f'{number}.' if is_numbered else '-'} {escape(item)}" for number, item in items)
     else:
         body = escape(first.body)
     return f"{escape(first.lead)}\n\n{body}" if first.lead else body

@@ -1,39 +1,36 @@
-"""Write a page: choose what answers its question, and group it under the titles of its sources."""
+"""Write a page: the answer, then a section for each subject that bears on it, then what was replaced."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 
-from memory.engines.contract.write import BEARS_ON, Brief, DraftBlock, is_heading
-from memory.engines.local import blocks
-from memory.engines.local.points import LONG_AGO, Point, points_of, split_replaced
-from memory.inference import count_tokens
-from memory.times import spoken_day
+from memory.engines.contract.write import BEARS_ON, Brief, DraftBlock
+from memory.engines.local.outline import Outline, set_out
+from memory.engines.local.points import Point, points_of, split_replaced
+from memory.terms import terms_of
 
-# The share of the best source's weight that earns a section; less, when the title names the topic.
-# A lesser source gets one line under "Also relevant".
-MAIN_SOURCE, TITLED_SOURCE = 0.9, 0.6
+# The share of the best subject's weight that earns a section; less, when its heading names the topic.
+# A lesser subject gets one entry under "Also relevant".
+MAIN_SUBJECT, TITLED_SUBJECT = 0.9, 0.6
 MOST_SECTIONS = 5
-SECTION_POINTS = 5
-WORTH_SPREAD = 0.2  # how far below its source's weight a point may be
+SECTION_POINTS, CHAPTER_POINTS = 6, 16  # the second for a chapter that is about the very topic
+MOST_AROUND = 2  # points of a section's context and consequences
+WORTH_SPREAD = 0.2  # how far below its subject's weight a point may be
 MOST_ASIDES = 4
 MOST_LOOSE_POINTS = 40
 LONGEST_GROUP = 12  # of a longer list or table, only the rows that bear on the question are given
+LONGEST_ANSWER = 300  # characters; a longer sentence is a worse opening
+# What makes a point a better opening: to name the topic briefly, to change what an older source said, and
+# to be the opening already.
+PLAIN, NEWS, INCUMBENT = 0.15, 0.3, 0.15
 
 
 def write(brief: Brief) -> list[DraftBlock]:
-    halves = [split_replaced(_trimmed(point)) for point in points_of(brief.statements)]
-    current = sorted((now for now, _ in halves if now), key=lambda point: -point.worth)
-    sections, asides = _choose(current)
-    replaced = [old for _, old in halves if old and old.relevance >= BEARS_ON]
-    sections = {title: _shown(its, brief) for title, its in sections.items()}
-    drafts = _set_out(sections, _shown(asides, brief), _shown(replaced, brief))
-    return _within(brief.max_tokens, list(drafts))
-
-
-def _shown(points: list[Point], brief: Brief) -> list[Point]:
-    """What is withheld is dropped only after the choice, so that nothing worse takes its place."""
-    kept = ([each for each in point.statements if each.memory.pk not in brief.withheld] for point in points)
-    return [Point(statements) for statements in kept if statements]
+    current, replaced = split_replaced([_trimmed(point) for point in points_of(brief.statements)])
+    outline = _choose(
+        sorted((it for it in current if not it.is_filler), key=lambda it: -it.worth), brief.question
+    )
+    outline.replaced = [each for each in replaced if each.relevance >= BEARS_ON]
+    _lead_with_answer(outline, brief)
+    return set_out(outline, brief)
 
 
 def _trimmed(point: Point) -> Point:
@@ -43,94 +40,117 @@ def _trimmed(point: Point) -> Point:
     return Point([each for each in point.statements if each.relevance >= floor])
 
 
-def _choose(points: list[Point]) -> tuple[dict[str, list[Point]], list[Point]]:
-    """Sections by title, the best source first, and the asides. Notes and chat share the title ""."""
-    by_title = defaultdict(list)
+def _choose(points: list[Point], question: str) -> Outline:
+    """The weightiest subject first. Chapters of one name are one subject, whichever document has them."""
+    subjects = defaultdict(list)
     for point in points:
-        by_title[point.title].append(point)
-    weights = {
-        title: _weight(its) for title, its in by_title.items() if max(it.relevance for it in its) >= BEARS_ON
-    }
-    chosen: list[Point] = []
-    sections: dict[str, list[Point]] = {}
-    asides: list[Point] = []
-    for title in sorted(weights, key=lambda title: -weights[title]):
-        its = by_title[title]
-        share = TITLED_SOURCE if its[0].statements[0].is_titled_for_it else MAIN_SOURCE
-        if not title:
-            sections[title] = _take(
-                [each for each in its if each.relevance >= BEARS_ON], MOST_LOOSE_POINTS, chosen
-            )
-        elif weights[title] >= share * max(weights.values()) and len(sections) < MOST_SECTIONS:
-            floor = max(BEARS_ON, weights[title] - WORTH_SPREAD)
-            # What a main source concludes is wanted, even where its words are not the question's.
-            wanted = [each for each in its if each.worth >= (BEARS_ON if each.concludes else floor)]
-            settled = [each for each in wanted if not each.is_unsettled]
-            sections[title] = _take(settled or wanted, SECTION_POINTS, chosen)
-        elif len(asides) < MOST_ASIDES:
-            asides += _take([each for each in its if _is_aside(each)], 1, chosen)
-    return {title: its for title, its in sections.items() if its}, asides
-
-
-def _is_aside(point: Point) -> bool:
-    """It will be read apart from its source, so it must make sense alone."""
-    stands_alone = point.layouts[0].kind in ("sentence", "row") and not (point.dangles or point.is_unsettled)
-    return stands_alone and min(point.relevance, point.worth) >= BEARS_ON
+        subjects[point.subject.casefold()].append(point)
+    bearing = [its for its in subjects.values() if max(each.relevance for each in its) >= BEARS_ON]
+    bearing.sort(key=_weight, reverse=True)
+    outline, said = Outline(), list[Point]()
+    for its in bearing:
+        share = TITLED_SUBJECT if its[0].statements[0].is_titled_for_it else MAIN_SUBJECT
+        if not its[0].subject:
+            taken = _take([each for each in its if each.relevance >= BEARS_ON], MOST_LOOSE_POINTS, said)
+            outline.sections.append(taken)
+        elif _weight(its) >= share * _weight(bearing[0]) and len(outline.sections) < MOST_SECTIONS:
+            outline.sections.append(_section(its, said, question))
+        elif len(outline.asides) < MOST_ASIDES and (aside := _aside(its, said)):
+            outline.asides.append(aside)
+    outline.sections = [each for each in outline.sections if each]
+    return outline
 
 
 def _weight(points: list[Point]) -> float:
-    """A source that keeps to the question outweighs one that touches it once."""
+    """A subject that keeps to the question outweighs one that touches it once."""
     scores = sorted((each.relevance for point in points for each in point.statements), reverse=True)[:3]
     return sum(scores) / len(scores)
 
 
-def _take(points: list[Point], most: int, chosen: list[Point]) -> list[Point]:
+def _section(points: list[Point], said: list[Point], question: str) -> list[Point]:
+    if set(terms_of(points[0].subject)) <= set(terms_of(question)) and not any(it.surrounds for it in points):
+        whole = [each for each in points if not each.is_unsettled]
+        return _coherent(_take(whole, CHAPTER_POINTS, said), points, said)
+    floor = max(BEARS_ON, _weight(points) - WORTH_SPREAD)
+    # What a main source concludes is wanted, even where its words are not the question's.
+    wanted = [
+        it for it in points if it.relevance >= BEARS_ON and it.worth >= (BEARS_ON if it.concludes else floor)
+    ]
+    wanted = [each for each in wanted if not each.is_unsettled] or wanted
+    spare = [each for each in wanted if each.surrounds][MOST_AROUND:]
+    taken = _take([each for each in wanted if each not in spare] or points[:1], SECTION_POINTS, said)
+    return _coherent(taken, points, said)
+
+
+def _coherent(taken: list[Point], points: list[Point], said: list[Point]) -> list[Point]:
+    """Add what goes on from a chosen point, and drop what would lean on words that are not there."""
+    kept: list[Point] = []
+    for point in sorted(points, key=lambda each: each.place):
+        last = kept[-1] if kept and point.follows(kept[-1]) and point.part == kept[-1].part else None
+        if last and _is_unfinished(last):
+            is_kept = True
+        elif point.dangles and last:
+            is_kept = point in taken or (point.concludes and not point.is_unsettled)
+        else:
+            is_kept = point in taken and (not point.dangles or point.worth > point.relevance + WORTH_SPREAD)
+        if is_kept:
+            kept.append(point)
+    kept = [it for it in kept if not _is_unfinished(it) or any(each.follows(it) for each in kept)]
+    said += [each for each in kept if each not in taken]
+    return kept or taken[:1]
+
+
+def _is_unfinished(point: Point) -> bool:
+    return point.kind in ("sentence", "field") and point.layouts[0].body.endswith(":")
+
+
+def _stands_alone(point: Point) -> bool:
+    is_whole = point.kind == "sentence" or (point.kind != "code" and bool(point.layouts[0].lead))
+    is_whole |= point.kind == "row" or not point.subject
+    return is_whole and not (point.dangles or point.is_unsettled or _is_unfinished(point))
+
+
+def _aside(points: list[Point], said: list[Point]) -> list[Point]:
+    """It is read apart from its source. Where it is only background, what was decided comes with it."""
+    alone = [each for each in points if each.kind in ("sentence", "row") and _stands_alone(each)]
+    bearing = [each for each in alone if each.names_topic and min(each.relevance, each.worth) >= BEARS_ON]
+    aside = _take(bearing, 1, said)
+    if aside and aside[0].surrounds and aside[0].kind == "sentence":
+        decided = [each for each in alone if each.concludes and each.kind == "sentence"]
+        aside += _take(sorted(decided, key=lambda each: each.place), 1, said)
+    return sorted(aside, key=lambda each: each.place)
+
+
+def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
     taken: list[Point] = []
     for point in points:
-        if len(taken) < most and not any(point.repeats(other) for other in chosen):
+        if len(taken) < most and not any(point.repeats(other) for other in said):
             taken.append(point)
-            chosen.append(point)
+            said.append(point)
     return taken
 
 
-def _set_out(
-    sections: dict[str, list[Point]], asides: list[Point], replaced: list[Point]
-) -> Iterator[DraftBlock]:
-    for position, (title, points) in enumerate(sections.items()):
-        if title:
-            yield DraftBlock(blocks.heading(title), [each.statements[0] for each in points[:1]])
-            # The newest source first; within it, its conclusions, then the rest in its own order.
-            points.sort(key=lambda point: (not point.concludes, point.place))
-            points.sort(key=lambda point: point.said_at, reverse=True)
-        elif position:
-            yield DraftBlock(blocks.heading("From notes and conversations"))
-        yield from (_block(point, as_item=not title) for point in points)
-    if asides:
-        yield DraftBlock(blocks.heading("Also relevant"))
-        yield from (_block(point, point.title) for point in asides)
-    if replaced:
-        yield DraftBlock(blocks.heading("Earlier"))
-        for point in sorted(replaced, key=lambda point: point.said_at, reverse=True):
-            yield _block(point, f"As of {spoken_day(point.said_at)}" if point.said_at != LONG_AGO else "")
+def _lead_with_answer(outline: Outline, brief: Brief) -> None:
+    """Move the point that answers best to the top, with the rest of its thought."""
+    leading = {each.memory.pk for block in brief.page[:1] for each in block.statements}
 
+    def fitness(point: Point, section: list[Point]) -> float:
+        is_plain = point.names_topic and len(point.opening) <= LONGEST_ANSWER
+        is_news = point.tells_of_change and any(each.said_at < point.said_at for each in section)
+        is_leading = any(each.memory.pk in leading for each in point.statements)
+        return point.worth + PLAIN * is_plain + NEWS * is_news + INCUMBENT * is_leading
 
-def _block(point: Point, label: str = "", *, as_item: bool = False) -> DraftBlock:
-    text = blocks.markdown(point.layouts)
-    is_plain = point.layouts[0].kind in ("sentence", "field")
-    if label:
-        gap = " " if is_plain or point.layouts[0].lead else "\n\n"
-        text = f"**{blocks.escape(label)}:**{gap}{text}"
-    return DraftBlock(f"- {text}" if as_item and is_plain else text, point.statements)
-
-
-def _within(room: int, drafts: list[DraftBlock]) -> list[DraftBlock]:
-    """The blocks that fit, without a heading that has nothing left beneath it."""
-    kept: list[DraftBlock] = []
-    heading: list[DraftBlock] = []
-    for draft in drafts:
-        if is_heading(draft.text):
-            heading = [draft]
-        elif (size := sum(count_tokens(each.text) + 1 for each in (*heading, draft))) <= room:
-            kept += [*heading, draft]
-            heading, room = [], room - size
-    return kept
+    fit = [(it, its) for its in outline.sections for it in its if _stands_alone(it) and not it.surrounds]
+    if not fit:
+        return
+    best, home = max(fit, key=lambda pair: fitness(*pair))
+    answer, in_order = [best], sorted(home, key=lambda each: each.place)
+    before = next((it for it in in_order if best.follows(it) and it.part == best.part), None)
+    if before and best.subject and _stands_alone(before) and before.relevance >= best.relevance - PLAIN:
+        answer.insert(0, before)  # an author opens with what matters most
+    for point in in_order:
+        if point.dangles and point.follows(answer[-1]):
+            answer.append(point)
+    outline.answer = answer
+    rest = [each for each in home if each not in answer]
+    outline.sections = [rest, *(each for each in outline.sections if each is not home)]
