@@ -26,15 +26,17 @@ def pieces_of(edit: Edit, brief: Brief) -> list[Edit]:
     if edit.op == "remove" or not edit.text:
         return [edit]
     claimed = [*(_standing(edit, brief) if edit.op == "replace" else []), *edit.statements]
-    pieces = []
-    for text, _ in split_blocks(edit.text):
-        terms = set(terms_of(text))
+    texts = [(text, set(terms_of(text))) for text, _ in split_blocks(edit.text)]
+    # Of several blocks, a statement belongs to those that have the most of it.
+    floors = [max(USED, *(PLAINLY_USED * _share(each, terms) for _, terms in texts)) for each in claimed]
+    pieces: list[Edit] = []
+    for text, terms in texts:
         if is_heading(text):  # it cites what it took words from, so that erasure finds it
             own = terms - set(terms_of(brief.question))
             known = [*brief.statements, *(it for block in brief.page for it in block.statements)]
             used = [each for each in known if own & set(terms_of(each.memory.text))]
         else:
-            used = [each for each in claimed if _share(each, terms) >= USED]
+            used = [each for each, floor in zip(claimed, floors, strict=True) if _share(each, terms) >= floor]
             used += [it for it in brief.statements if it not in used and _share(it, terms) >= PLAINLY_USED]
         pieces.append(replace(edit, op="add" if pieces else edit.op, text=text, statements=used))
     return pieces

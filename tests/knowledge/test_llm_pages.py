@@ -122,7 +122,7 @@ def test_a_prompt_that_is_too_long_is_sent_again_with_less(bank, llm):
 
 def test_the_llm_judges_what_challenges_a_pinned_block(bank, llm):
     model = Model.create(bank, content="Billing is deployed by hand.")
-    llm.on("consolidation", 400)
+    llm.on("*", 400)  # consolidation is not under test
     with llm.off():
         bank.retain("A robot took over the billing deploys.", CAPTAIN)
     llm.on(
