@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from hashlib import sha256
+from itertools import pairwise
 
 from rapidfuzz import fuzz, process
 
@@ -128,9 +129,10 @@ def save(model: MentalModel, blocks: list[NewBlock], cause: str) -> None:
     model.exclusions.filter(fact__in=stated).delete()
     model.exclusions.filter(digest__in=headings).delete()
     exclude(model, facts_stated(before) - stated)
-    Exclusion.objects.bulk_create(
-        Exclusion(bank=model.bank, model=model, digest=digest) for digest in _headings(before) - headings
-    )
+    # A heading that only went with its section may come back with another.
+    staying = {each.public_id for each in blocks}
+    struck = _headings([each for each, below in pairwise(before) if below.public_id in staying]) - headings
+    Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=each) for each in struck)
     publish(model, blocks, cause, current_actor().name)
 
 

@@ -23,9 +23,10 @@ def redact(bank: Bank, erased: Sequence[int]) -> None:
         revision=OuterRef("revision__model__revision"), public_id=OuterRef("public_id"), is_pinned=True
     )
     spared = resting.filter(Exists(pinned_now), is_pinned=True)
-    for model, block_id in set(spared.values_list("revision__model", "public_id")):
-        flag = {"kind": Review.Kind.FLAG, "block_id": block_id, "note": SOURCE_ERASED, "outcome": ""}
-        Review.objects.get_or_create(bank=bank, model_id=model, **flag)
+    for key, block_id in set(spared.values_list("revision__model", "public_id")):
+        Review.objects.get_or_create(
+            bank=bank, model_id=key, block_id=block_id, kind=Review.Kind.FLAG, note=SOURCE_ERASED, outcome=""
+        )
 
     doomed = Block.objects.filter(pk__in=list(resting.exclude(pk__in=spared).values_list("pk", flat=True)))
     touched = Q(revision__blocks__in=doomed) | Q(proposal__blocks__in=doomed)
@@ -33,8 +34,8 @@ def redact(bank: Bank, erased: Sequence[int]) -> None:
         MentalModel.objects.filter(touched, bank=bank).distinct().select_related("bank", "revision")
     )
     pages = {model: blocks_of(model.revision) for model in models}
-    for model, block_id in set(doomed.values_list("revision__model", "public_id")):
-        Review.objects.filter(model=model, block_id=block_id, kind=Review.Kind.CHALLENGE).update(note="")
+    for key, block_id in set(doomed.values_list("revision__model", "public_id")):
+        Review.objects.filter(model=key, block_id=block_id, kind=Review.Kind.CHALLENGE).update(note="")
     doomed.delete()
     for model, before in pages.items():
         withdraw_proposal(model)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import Min
 
@@ -10,6 +10,7 @@ from knowledge.models import Block, Node
 from knowledge.tree import nodes_of
 from knowledge.visibility import visible_models
 from memory import index
+from memory.engines.contract.write import is_heading
 from memory.inference import embed_query
 from memory.scope import Scope
 from memory.segments import plain_text
@@ -17,7 +18,7 @@ from memory.terms import terms_of
 
 NEAR = 0.35  # the cosine from which a block counts without sharing a word
 NAME_WEIGHT = 0.6
-SNIPPET_LENGTH = 240
+SNIPPET_WORDS = 36
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,23 @@ def search_pages(scope: Scope, text: str, limit: int) -> list[Hit]:
         scored = [
             (share(terms) + cosine * (cosine >= NEAR), markdown) for markdown, terms, cosine in blocks[key]
         ]
-        best, markdown = max(scored, key=lambda pair: pair[0], default=(0, ""))
+        best = max((score for score, _ in scored), default=0)
         if score := best + NAME_WEIGHT * share(named[key]):
-            hits.append(
-                Hit(page, score / (2 + NAME_WEIGHT), plain_text(markdown).lstrip("#- ")[:SNIPPET_LENGTH])
-            )
-    return sorted(hits, key=lambda hit: -hit.score)[:limit]
+            prose = [pair for pair in scored if not is_heading(pair[1])]
+            _, markdown = max(prose, key=lambda pair: pair[0], default=(0, ""))
+            hits.append(Hit(page, score / (2 + NAME_WEIGHT), markdown))
+    best_first = sorted(hits, key=lambda hit: -hit.score)[:limit]
+    return [replace(hit, snippet=_snippet(hit.snippet, weights)) for hit in best_first]
+
+
+def _snippet(markdown: str, weights: dict[str, float]) -> str:
+    """The words around the rarest of the query's terms."""
+    words = [each for each in plain_text(markdown).split() if each.strip("-|:")]
+    worth = [sum(weights.get(term, 0) for term in terms_of(each)) for each in words]
+    centre = worth.index(max(worth)) if words else 0
+    start = max(0, min(centre - SNIPPET_WORDS // 3, len(words) - SNIPPET_WORDS))
+    end = start + SNIPPET_WORDS
+    return "… " * (start > 0) + " ".join(words[start:end]) + " …" * (end < len(words))
 
 
 def _weights(text: str, pages: list[set[str]]) -> dict[str, float]:

@@ -25,7 +25,11 @@ EVERYWHERE = 0.3  # the share of many documents from which a name is the setting
 MANY_DOCUMENTS = 10
 
 TOPICS, DECISIONS, PEOPLE = "Topics", "Decisions", "People"
-FOLDERS = {Entity.Kind.PERSON: PEOPLE, Entity.Kind.ORGANISATION: "Organisations", Entity.Kind.PLACE: "Places"}
+FOLDERS: dict[str, str] = {
+    Entity.Kind.PERSON: PEOPLE,
+    Entity.Kind.ORGANISATION: "Organisations",
+    Entity.Kind.PLACE: "Places",
+}
 # A title that is an order is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
 ORDER = re.compile(
     r"^(?:add|adopt|centrali[sz]e|combine|drop|merge|migrate|move|record|remove|replace|retire|split|switch|"
@@ -60,7 +64,7 @@ def topics_of(scope: Scope) -> list[Topic]:
     """What authors put in headings comes before what they only mention."""
     facts = scope.memories().filter(type__in=Memory.FACT_TYPES, is_lasting=True, valid_until=None)
     newest = facts.order_by("-pk").values_list("pk", "chunk__part__document", "speaker", "layout__headings")
-    rows = [Row(*row[:3], row[3] or []) for row in newest[:FACTS_READ]][::-1]
+    rows = [Row(key, source, who, under or []) for key, source, who, under in newest[:FACTS_READ]][::-1]
     titled = defaultdict(list)
     for row in rows:
         for title in row.headings[:1]:
@@ -79,7 +83,8 @@ def topics_of(scope: Scope) -> list[Topic]:
 
 def _chapters(titled: dict[str, list[Row]]) -> Iterator[Topic]:
     """A handbook is a folder, and its chapters are pages. Like chapters of other documents join them."""
-    facts, books = defaultdict(set), defaultdict(dict)
+    facts: dict[str, set[int]] = defaultdict(set)
+    books: dict[str, dict[str, str]] = defaultdict(dict)
     for title, rows in titled.items():
         for row in rows:
             if subject_at(row.headings) and _is_short(name := unnumbered(row.headings[1])):
@@ -93,7 +98,9 @@ def _chapters(titled: dict[str, list[Row]]) -> Iterator[Topic]:
 
 def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
     """Words, and pairs of them, that the titles of several documents are about."""
-    heads, anywhere, names = defaultdict(set), defaultdict(set), defaultdict(list)
+    heads: dict[tuple[str, ...], set[int]] = defaultdict(set)  # documents
+    anywhere: dict[tuple[str, ...], set[int]] = defaultdict(set)  # facts
+    names = defaultdict(list)
     for title, rows in titled.items():
         for phrase, is_head in _phrases(title):
             terms = tuple(terms_of(phrase))

@@ -22,7 +22,8 @@ from knowledge.history import based_on, published
 from knowledge.mental_models import Based, find_model, restore_revision
 from knowledge.models import MentalModel, Revision
 from knowledge.refresh import staleness
-from knowledge.refresh.planning import Outcome, Plan, plan_refresh
+from knowledge.refresh.plan import Outcome, Plan
+from knowledge.refresh.planning import plan_refresh
 from knowledge.revisions import blocks_of, body_of, diff_of
 from knowledge.triggers import TYPE_TAG, trigger_of
 from memory.engines.contract.write import Edit

@@ -8,7 +8,8 @@ from banks.errors import Postponed, Refusal
 from banks.models import Operation
 from knowledge.models import MentalModel
 from knowledge.refresh import staleness
-from knowledge.refresh.planning import Outcome, Plan, plan_refresh
+from knowledge.refresh.plan import Outcome, Plan
+from knowledge.refresh.planning import plan_refresh
 from knowledge.revisions import blocks_of, body_of, close, open_reviews, propose, publish
 from memory.models import Memory
 

@@ -1,6 +1,7 @@
 """Whether anything has changed that a mental model should know of. What is found is stored on the model."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
@@ -49,7 +50,7 @@ def has_news(model: MentalModel) -> bool:
 
 
 @acting_as(OWNER)  # what is stored must not depend on how much the caller may see
-def weigh(models: list[MentalModel]) -> None:
+def weigh(models: Sequence[MentalModel]) -> None:
     """Hold the changes that they have not met against these models of one bank, each change once."""
     fresh = [model for model in models if not unread_cause(model)]
     if not fresh:

@@ -97,9 +97,8 @@ def _loses_evidence(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> b
         return False
     edited = {each.block for each in (*accepted, first) if each.op != "add"}
     written = [each for each in (*pieces, *accepted) if each.op != "remove"]
-    texts = [
-        set(terms_of(each.text)) for each in (*written, *(it for it in brief.page if it.id not in edited))
-    ]
+    staying = [*(each.text for each in written), *(each.text for each in brief.page if each.id not in edited)]
+    texts = [set(terms_of(each)) for each in staying]
     new = [each for edit in written for each in edit.statements if each in brief.statements]
     cited = {each.memory.pk for edit in written for each in edit.statements}
     lost = [

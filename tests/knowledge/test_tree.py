@@ -90,3 +90,9 @@ def test_of_two_folders_moved_into_each_other_at_once_one_is_refused(transaction
     with ThreadPoolExecutor(2) as pool:
         assert sorted(pool.map(move, (x, y), (y, x))) == [200, 400]
     assert outline(bank.get("/knowledge-base/tree")["roots"]) in ({"X": {"Y": {}}}, {"Y": {"X": {}}})
+
+
+def test_a_snippet_shows_the_words_around_the_match(bank):
+    bank.create_page("Notes", "Why?", content=f"## Quince\n\n{'one ' * 90}**quince** jam {'two ' * 90}")
+    [hit] = bank.get("/knowledge-base/search?q=quince")["results"]
+    assert "one quince jam two" in hit["snippet"] and len(hit["snippet"]) < 200

@@ -16,10 +16,11 @@ DELIBERATES = re.compile(
 PRECEDES = re.compile(r"\b(context|background|problem|motivation)\b", re.I)
 SURROUNDS = re.compile(rf"{PRECEDES.pattern}|\b(rationale|consequences)\b", re.I)
 # Words that say what sort of document or section it is, and not what it is about.
-GENERIC = """about action agenda appendix architecture attendee background change consequence content context
-    decision definition detail document faq general guide handbook infrastructure introduction item location
-    management manual meeting minute misc naming new next note outline overview policy process proposal purpose
-    question readme record scope status step strategy structure summary sync update usage use weekly"""
+GENERIC = """about action agenda appendix architecture attendee background change consequence content
+    context decision definition detail document faq general guide handbook infrastructure introduction
+    item location management manual meeting minute misc naming new next note outline overview policy
+    process proposal purpose question readme record scope status step strategy structure summary sync
+    update usage use weekly"""
 
 
 @cache

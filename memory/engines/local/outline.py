@@ -107,7 +107,7 @@ def _day(point: Point) -> str:
 
 
 def _within(room: int, drafts: list[DraftBlock]) -> list[DraftBlock]:
-    """The blocks that fit. A heading takes room only with something beneath it; the server drops bare ones."""
+    """The blocks that fit. A heading counts only with something beneath it: the server drops the rest."""
     kept: list[DraftBlock] = []
     heading_size = 0
     for draft in drafts:
