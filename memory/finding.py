@@ -6,6 +6,7 @@ from uuid import UUID
 from banks.errors import NotFound
 from banks.models import Bank
 from memory.models import Document, Memory
+from memory.scope import Scope
 
 
 def find_document(bank: Bank, public_id: str) -> Document:
@@ -16,5 +17,5 @@ def find_document(bank: Bank, public_id: str) -> Document:
 
 def find_memory(bank: Bank, public_id: str | UUID) -> Memory:
     with suppress(ValueError, Memory.DoesNotExist):
-        return Memory.objects.with_source().get(bank=bank, public_id=UUID(str(public_id)))
+        return Scope(bank).visible().with_source().get(public_id=UUID(str(public_id)))
     raise NotFound(f"There is no memory {str(public_id)!r} in this bank.")

@@ -24,6 +24,7 @@ class Stats(BaseModel):
     failed_operations: int
     operations_by_status: dict[str, int]
     pending_consolidation: int
+    failed_consolidation: int
     last_consolidated_at: datetime | None
     last_memory_write_at: datetime | None
 
@@ -34,7 +35,7 @@ def tally(rows: QuerySet, column: str) -> dict[str, int]:
 
 def stats_of(bank: Bank) -> Stats:
     memories, links = Memory.objects.filter(bank=bank), Link.objects.filter(bank=bank)
-    nodes = tally(memories.valid(), "type")
+    nodes = tally(memories.valid().filter(profile_of=None), "type")
     links_by_type = tally(links, "source__type")
     operations = tally(Operation.objects.filter(bank=bank), "status")
     return Stats(
@@ -52,6 +53,8 @@ def stats_of(bank: Bank) -> Stats:
         operations_by_status=operations,
         pending_consolidation=lifecycle.unconsolidated(bank).count(),
         **memories.aggregate(
-            last_consolidated_at=Max("consolidated_at"), last_memory_write_at=Max("updated_at")
+            failed_consolidation=Count("consolidation_failed_at"),
+            last_consolidated_at=Max("consolidated_at"),
+            last_memory_write_at=Max("updated_at"),
         ),
     )

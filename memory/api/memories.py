@@ -9,13 +9,16 @@ from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks.api.parsing import query
-from banks.api.views import BankView, Listing
+from banks.api.parsing import body, query
+from banks.api.views import BankView, Deleted, Listing
 from memory.api.filters import ListFilter
 from memory.citing import facts_behind, quote_of
+from memory.consolidation import freshness
+from memory.erasure import delete_memory
 from memory.finding import find_memory
-from memory.models import Memory
+from memory.models import Memory, Mention, Ruling
 from memory.recall.reply import Named, RecallResult, entities_of, result_of
+from memory.rulings import MemoryChanges, rule
 from memory.scope import Scope
 
 
@@ -34,15 +37,19 @@ class MemoryFilter(ListFilter):
             "type": self.type,
             "state": self.state,
             "chunk__part__document__public_id": self.document_id,
-            "mentions__entity__public_id": self.entity_id,
         }
+        if self.entity_id:  # a profile is listed only with its entity
+            named = Mention.objects.filter(entity__public_id=self.entity_id).values("memory")
+            memories = memories.filter(Q(pk__in=named) | Q(profile_of__public_id=self.entity_id))
+        else:
+            memories = memories.filter(profile_of=None)
         memories = memories.filter(
             self.between(self.time_field), **{key: it for key, it in equal.items() if it}
         )
         if self.q:
             memories = memories.filter(Q(text__icontains=self.q) | Q(chunk__part__context__icontains=self.q))
-        if self.consolidation_state == "failed":  # a fact that could not be consolidated goes on waiting
-            return memories.none()
+        if self.consolidation_state == "failed":
+            return memories.filter(consolidation_failed_at__isnull=False)
         if self.consolidation_state:
             waits = self.consolidation_state == "pending"
             memories = memories.filter(chunk__isnull=False, consolidated_at__isnull=waits)
@@ -56,7 +63,12 @@ class MemoryRecord(RecallResult):
     state: str
     updated_at: datetime
     consolidated_at: datetime | None
+    consolidation_failed_at: datetime | None
     source_memory_ids: list[UUID]
+    is_pinned: bool
+    edited_at: datetime | None
+    invalidated_at: datetime | None
+    invalidation_reason: str | None
 
 
 class MemoryRow(MemoryRecord):
@@ -70,6 +82,8 @@ class MemoryList(Listing):
 class MemoryReply(MemoryRecord):
     observation_scopes: str | list[list[str]] | None
     source_memories: list[RecallResult]
+    superseded_by: UUID | None
+    is_stale: bool  # facts that may change it still wait for consolidation
 
 
 class HistoryFact(BaseModel):
@@ -94,7 +108,14 @@ class Change(BaseModel):
 def _record(memory: Memory, facts: list[Memory], named: Named) -> dict[str, Any]:
     result = result_of(memory, facts, named)
     date = memory.occurred_start or memory.mentioned_at
+    ruled = {each.kind: each for each in memory.rulings.all() if not each.undone_at}
+    edit, invalidation = ruled.get(Ruling.Kind.EDIT), ruled.get(Ruling.Kind.INVALIDATE)
     return dict(result) | {
+        "consolidation_failed_at": memory.consolidation_failed_at,
+        "is_pinned": memory.is_pinned,
+        "edited_at": edit and edit.created_at,
+        "invalidated_at": invalidation and invalidation.created_at,
+        "invalidation_reason": invalidation and invalidation.reason,
         "context": result.context or "",
         "date": date.isoformat() if date else "",
         "fact_type": memory.type,
@@ -114,6 +135,8 @@ def describe(scope: Scope, memory: Memory) -> MemoryReply:
         **_record(memory, facts, named),
         observation_scopes=memory.chunk.part.observation_scopes or None if memory.chunk else None,
         source_memories=[result_of(fact, [fact], named) for fact in facts if fact != memory],
+        superseded_by=memory.superseded_by.public_id if memory.superseded_by else None,
+        is_stale=bool(freshness.affected(scope, [memory])),
     )
 
 
@@ -123,7 +146,7 @@ class Memories(BankView):
         wanted = query(request, MemoryFilter)
         scope = Scope(self.bank, wanted.groups())
         rows = wanted.apply(scope.visible().with_source())
-        memories = list(wanted.of(rows.order_by("-pk")))
+        memories = list(wanted.of(rows.prefetch_related("rulings").order_by("-pk")))
         behind, named = facts_behind(scope, memories), entities_of(scope, memories)
         items = [
             MemoryRow(**_record(each, behind[each.pk], named) | {"entities": ", ".join(named[each.pk])})
@@ -136,6 +159,16 @@ class MemoryDetail(BankView):
     @extend_schema(responses=MemoryReply)
     def get(self, request: Request, memory_id: str) -> Response:
         return Response(describe(Scope(self.bank), find_memory(self.bank, memory_id)))
+
+    @extend_schema(request=MemoryChanges, responses=MemoryReply)
+    def patch(self, request: Request, memory_id: str) -> Response:
+        rule(self.bank, memory_id, body(request, MemoryChanges))
+        return Response(describe(Scope(self.bank), find_memory(self.bank, memory_id)))
+
+    @extend_schema(responses=Deleted)
+    def delete(self, request: Request, memory_id: str) -> Response:
+        count = delete_memory(self.bank, memory_id)
+        return Response(Deleted(message="The memory is erased.", deleted_count=count))
 
 
 class MemoryHistory(BankView):

@@ -8,12 +8,12 @@ from banks import llm, operations
 from banks.banks import writing
 from banks.models import Bank, Operation
 from memory import lifecycle
-from memory.consolidation import cases, flow, links
+from memory.consolidation import cases, echoes, flow, links
 from memory.consolidation.verdicts import Applying
 from memory.engines.contract.consolidate import Case, Verdict
 from memory.engines.llm import consolidate as with_llm
 from memory.engines.local import consolidate as local
-from memory.models import Evidence, Memory
+from memory.models import Memory
 from memory.signals import memories_changed
 
 FACTS_AT_ONCE = 100
@@ -41,12 +41,12 @@ def consolidate(operation: Operation) -> bool:
 
 def _consolidate_batch(bank: Bank, keys: list[int]) -> None:
     facts = Memory.objects.filter(pk__in=keys).select_related("chunk__part").order_by("pk")
-    if Evidence.objects.filter(fact__in=keys).exists():
+    batch = list(facts)
+    if (echoed := echoes.among(batch)) or flow.resting_on(keys):
         with writing(bank) as change:  # first, so that what was withdrawn does not wait for an LLM
+            lifecycle.retire(Memory.objects.filter(pk__in=echoed), change)
             flow.follow_facts(bank, list(facts.all()), change)
-            batch = list(facts)
-    else:
-        batch = list(facts)
+            batch = list(facts.all())
     by_scope = cases.gather(bank, batch)
     verdicts = {tags: _judge(bank, tags, its) for tags, its in by_scope.items()}
     nearest = links.semantic_links(bank, batch)

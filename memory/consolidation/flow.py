@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Set
 
 from banks.models import Bank
-from memory import lifecycle
+from memory import index, lifecycle
 from memory.consolidation import beliefs, profiles, succession
 from memory.consolidation.beliefs import Change, wording_of
 from memory.consolidation.cases import Tags, placements, scopes_of
@@ -13,39 +13,48 @@ from memory.models import Evidence, Memory, Observation
 FOLLOWED = ("state", "proof_count", "authority", "mentioned_at", "occurred_start", "occurred_end")
 
 
-def follow_facts(bank: Bank, facts: list[Memory], change: int, *, reworded: bool = False) -> None:
-    """Bring beliefs in line with facts that were retired, revived, retagged or ruled on."""
+def follow_facts(bank: Bank, facts: list[Memory], change: int) -> None:
+    """Bring beliefs in line with facts that were retired, revived, retagged or invalidated."""
     by_key = {fact.pk: fact for fact in facts}
-    resting = set(Evidence.objects.filter(fact__in=by_key).values_list("belief", flat=True))
+    resting = resting_on(list(by_key))
     shaken: set[int] = set()
     leaving: dict[Memory, list[Memory]] = defaultdict(list)
     for row in placements().filter(fact__in=by_key).select_related("belief").order_by("pk"):
-        fact, belief = by_key[row.fact_id], row.belief
-        if tuple(belief.tags) not in scopes_of(fact):
-            leaving[belief].append(fact)
-        elif reworded and beliefs.live_facts(belief).exclude(pk=fact.pk).exists():
-            row.delete()  # it may no longer say what the others do
-        elif fact.state == Memory.State.VALID and not reworded:
+        fact = by_key[row.fact_id]
+        if tuple(row.belief.tags) not in scopes_of(fact):
+            leaving[row.belief].append(fact)
+        elif fact.state == Memory.State.VALID:
             continue
-        shaken.add(belief.pk)
-    if reworded:
-        resting |= drop_conflicts(shaken, change)
+        shaken.add(row.belief_id)
     for belief, its in leaving.items():
-        resting |= _leave(belief, its, change)
+        _leave(belief, its, change)
     settle(bank, resting, change, shaken=shaken)
     succession.date_facts(list(by_key), change)
 
 
-def drop_conflicts(keys: set[int], change: int) -> set[int]:
-    """Forget what was found against words that have since changed. Returns both sides."""
-    sides = succession.rivals_of(keys)
-    succession.involving(keys).filter(settled_by="").delete()
-    for key in succession.resolve(sides, change) | keys:
-        look_again(Memory.objects.filter(pk=key).first())
-    return sides
+def follow_edit(fact: Memory, change: int, *, is_reworded: bool) -> None:
+    """A belief that rests on the fact alone takes its new words. From any other, it is consolidated anew."""
+    resting, shaken = resting_on([fact.pk]), set()
+    for row in placements().filter(fact=fact).select_related("belief"):
+        shaken.add(row.belief_id)
+        is_shared = beliefs.live_facts(row.belief).exclude(pk=fact.pk).exists()
+        if is_reworded and (is_shared or row.belief.state == Memory.State.INVALIDATED):
+            row.delete()
+    settle(fact.bank, resting, change, shaken=shaken)
+    succession.date_facts([fact.pk], change)
 
 
-def _leave(belief: Memory, facts: list[Memory], change: int) -> set[int]:
+def resting_on(facts: list[int]) -> set[int]:
+    return set(Evidence.objects.filter(index.among(facts, "fact")).values_list("belief", flat=True))
+
+
+def drop_conflicts(belief: Memory) -> None:
+    """What was found against a belief's words is void once they change, and is looked for again."""
+    succession.involving({belief.pk}).filter(settled_by="").delete()
+    look_again(belief)
+
+
+def _leave(belief: Memory, facts: list[Memory], change: int) -> None:
     """Retagged facts leave a scope. A belief that a person ruled on goes with the last of them."""
     scopes: set[Tags] = set.intersection(*map(scopes_of, facts))
     taken = placements().filter(fact__in=facts).values_list("belief__tags", flat=True)
@@ -53,13 +62,12 @@ def _leave(belief: Memory, facts: list[Memory], change: int) -> set[int]:
     is_emptied = not belief.evidence.filter(supports=True).exclude(fact__in=facts).exists()
     if not (scopes and is_emptied and belief.rulings.filter(undone_at=None).exists()):
         belief.evidence.filter(fact__in=facts).delete()
-        return set()
+        return
     sides = succession.rivals_of({belief.pk})
     succession.involving({belief.pk}).delete()
     belief.tags = list(min(scopes))
     beliefs.save(belief, change)
-    succession.resolve(sides, change)
-    return sides
+    settle(belief.bank, sides, change)
 
 
 def settle(
@@ -72,13 +80,23 @@ def settle(
 ) -> None:
     """Make observations follow their evidence. Those that are `shaken` have lost some, or it has changed."""
     keys = {*keys, *shaken}
-    rivals = succession.rivals_of(keys)
+    rivals = succession.rivals_of(keys) | succession.tied_to(keys)
     subjects = profiles.resting_on({*keys, *rivals, *founded})
     for belief in Observation.objects.filter(pk__in=keys, profile_of=None).order_by("pk"):
         _follow_evidence(belief, change, belief.pk in shaken)
     for belief in Memory.objects.filter(pk__in=succession.resolve(rivals, change) if rivals else ()):
         look_again(belief)
     profiles.refresh(bank, subjects | profiles.resting_on(keys), change)
+
+
+def delete(bank: Bank, keys: set[int], change: int) -> None:
+    """Delete memories. What they superseded holds again, and profiles do without them."""
+    rivals, subjects = succession.rivals_of(keys) - keys, profiles.resting_on(keys)
+    backing = set(Evidence.objects.filter(index.among(keys, "belief")).values_list("fact", flat=True))
+    Memory.objects.filter(index.among(keys)).only("pk").delete()
+    settle(bank, rivals, change)
+    profiles.refresh(bank, subjects, change)
+    succession.date_facts(list(backing - keys), change)
 
 
 def look_again(belief: Memory | None) -> None:
@@ -121,9 +139,11 @@ def fall_back(belief: Memory, change: int) -> None:
     facts = Memory.objects.filter(pk__in=belief.evidence.filter(supports=True).values("fact"))
     order = ("-authority", "-term_count", "pk")
     if source := facts.valid().order_by(*order).first() or facts.order_by(*order).first():
+        if source.text != wording_of(belief):
+            drop_conflicts(belief)
         beliefs.reword(belief, source, change)
         others = list(facts.valid().exclude(text=source.text).values_list("pk", flat=True))
         if belief.state != Memory.State.INVALIDATED:
             belief.evidence.filter(fact__in=others).delete()
             succession.date_facts(others, change)
-            lifecycle.reconsider(Memory.objects.filter(pk__in=others))
+            lifecycle.reconsider(Memory.objects.filter(pk__in=[source.pk, *others]))

@@ -16,11 +16,12 @@ from memory.consolidation import beliefs
 from memory.consolidation.beliefs import Change
 from memory.consolidation.cases import placements
 from memory.layout import Layout
-from memory.models import Conflict, Evidence, Memory
+from memory.models import Conflict, Evidence, Memory, Observation
 from memory.times import MONTHS, WEEKDAYS
 
 Outcome = Conflict.Outcome
 
+EARLIER = " (earlier: "
 TIMES = ("mentioned_at", "occurred_start", "occurred_end")
 DATE = rf"(?:the )?(?:\d|{'|'.join([*MONTHS, *WEEKDAYS])})"
 # In "the launch is on 5 May" the date is the value, and does not say when the statement held.
@@ -74,6 +75,14 @@ def between(one: Memory, other: Memory) -> QuerySet[Conflict]:
 
 def rivals_of(keys: set[int]) -> set[int]:
     return {key for pair in involving(keys).values_list("standing", "contrary") for key in pair}
+
+
+def tied_to(keys: set[int]) -> set[int]:
+    """Beliefs that still show a succession, though its conflict or its other side may just have gone."""
+    shows_one = Q(valid_until__isnull=False) | Q(text__contains=EARLIER)
+    ours = Observation.objects.filter(shows_one, pk__in=keys).values_list("pk", "superseded_by")
+    theirs = Memory.objects.filter(superseded_by__in=keys).values_list("pk", "superseded_by")
+    return {key for pair in (*ours, *theirs) for key in pair if key}
 
 
 def resolve(keys: set[int], change: int) -> set[int]:
@@ -165,7 +174,7 @@ def _tell_earlier(belief: Memory, change: int) -> None:
     layout, previous = Layout.of(belief), belief.text
     text, facts = layout.text, []
     if not belief.is_pinned and (earlier := _predecessor(belief)):
-        text = f"{text.rstrip('.')} (earlier: {Layout.of(earlier).statement.rstrip('.')})."
+        text = f"{text.rstrip('.')}{EARLIER}{Layout.of(earlier).statement.rstrip('.')})."
         facts = list(beliefs.live_facts(earlier).values_list("pk", flat=True))
     belief.evidence.filter(supports=False).exclude(fact__in=facts).delete()
     known = set(belief.evidence.filter(fact__in=facts).values_list("fact", flat=True))

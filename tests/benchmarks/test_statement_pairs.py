@@ -10,7 +10,9 @@ from pathlib import Path
 
 from memory.models import Conflict, Observation
 
-PAIRS = [line.split("\t") for line in Path(__file__).with_name("statement_pairs.tsv").read_text().splitlines()]
+PAIRS = [
+    line.split("\t") for line in Path(__file__).with_name("statement_pairs.tsv").read_text().splitlines()
+]
 RIGHT = {"same": "merged", "changed": "superseded", "both true": "both stand", "unrelated": "both stand"}
 
 

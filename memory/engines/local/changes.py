@@ -11,7 +11,7 @@ from memory.inference import embed
 from memory.terms import terms_of
 from memory.times import MONTHS, WEEKDAYS
 
-ALIKE = 0.33  # cosine between two values of one kind
+ALIKE = 0.3  # cosine between two values of one kind
 
 
 def _stems(words: str) -> frozenset[str]:
@@ -189,7 +189,7 @@ def _state(one: Claim, other: Claim) -> bool:
 def _replacement(new: Claim, old: Claim) -> bool:
     """Words of change, with the old value named, or with a new one of its kind in its place."""
     if new.former:
-        return new.former <= _said(old) and not (new.terms and new.terms <= old.terms)
+        return new.former <= _said(old) and not _said(new) <= _said(old)
     differing = _differing(new, old)
     if new.verb == old.verb and len(differing) == 1 and all(differing[0] in it.slots for it in (new, old)):
         ours, theirs = new.slots[differing[0]], old.slots[differing[0]]
@@ -201,7 +201,8 @@ def _replacement(new: Claim, old: Claim) -> bool:
             return False
         has_purpose = len(new.slots) > 1  # "tracks bugs in Jira"
         return (has_purpose and ours.is_name and theirs.is_name) or _alike(ours, theirs)
-    if new.verb in SWITCHING | {"promote"} and (ours := new.slots.get("to")):  # type: ignore[assignment]
+    if new.verb in SWITCHING | {"promote"} and "to" in new.slots:
+        ours = new.slots["to"]
         return not ours.terms <= old.terms and any(_alike(ours, theirs) for theirs in old.slots.values())
     return False
 

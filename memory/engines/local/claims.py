@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from memory.inference import parse
@@ -89,7 +90,7 @@ def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token
             return [([], root, [])]
         return [(list(doc[sentence.start : verb.i]), verb, list(doc[verb.i + 1 : sentence.end]))]
     verbs = sorted([root, *(each for each in root.conjuncts if each.pos_ in ("VERB", "AUX"))])
-    ends = [*(max(each.left_edge.i, last.i + 1) for last, each in zip(verbs, verbs[1:], strict=False))]  # noqa: RUF007
+    ends = [max(each.left_edge.i, last.i + 1) for last, each in pairwise(verbs)]
     return [
         (_subject(verb) or subject, verb, list(doc[verb.i + 1 : end]))
         for verb, end in zip(verbs, [*ends, sentence.end], strict=True)
@@ -97,15 +98,17 @@ def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token
 
 
 def _subject(verb: "Token") -> list["Token"]:
-    return next((list(each.subtree) for each in verb.lefts if each.dep_ in ("nsubj", "nsubjpass")), [])
+    lefts = [*verb.lefts, *(each for helper in verb.lefts if helper.pos_ == "AUX" for each in helper.lefts)]
+    return next((list(each.subtree) for each in lefts if each.dep_ in ("nsubj", "nsubjpass")), [])
 
 
 def _claim(subject: list["Token"], verb: "Token", rest: list["Token"]) -> Claim | None:
     lemma = verb.lemma_.lower()
     if rest and f"{lemma} {rest[0].lower_}" in ENDING | BECOMING:
         lemma, rest = f"{lemma} {rest[0].lower_}", rest[1:]
-    helpers = [each for each in verb.lefts if each.dep_ in ("aux", "auxpass")]
+    helpers = [each for each in verb.lefts if each.pos_ == "AUX"]
     is_past = (helpers[0].tag_ == "VBD") if helpers else verb.tag_ in ("VBD", "VBN")
+    is_past |= not helpers and verb.lower_ in ("quit", "cut")  # the same in both tenses
     is_done = verb.tag_ == "VBN" and [each.lemma_ for each in helpers] == ["have"]
     is_change = lemma in ENDING | BECOMING and (is_past or is_done or verb.tag_ == "VBN")
     if (is_past or is_done) and not is_change:
@@ -146,8 +149,10 @@ def _fill(claim: Claim, rest: list["Token"]) -> None:
 
 def _value(tokens: list["Token"]) -> Value:
     kept = [each for each in tokens if each.lower_ not in NOISE or (each.is_title and each.i > 0)]
+    while kept and kept[-1].pos_ == "CCONJ":
+        kept.pop()
     text = "".join(each.text_with_ws for each in kept).strip(" .,!")
-    words = [each for each in kept if each.is_alpha and each.lower_ not in ("the", "a", "an")]
+    words = [each for each in kept if each.text[0].isalpha() and each.lower_ not in ("the", "a", "an")]
     is_name = bool(words) and all(
         each.text[0].isupper() and (each.i > 0 or each.pos_ != "PRON") for each in words
     )

@@ -17,6 +17,7 @@ SELF_CONTAINED = 8  # terms; so long a sentence means the same under any title
 HEDGED = re.compile(
     r"\b(should|might|may|could|would|if|maybe|perhaps|consider\w*|plans?|wants?|hopes?)\b", re.I
 )
+NEGATED = re.compile(r"\b(?:not|no|never)\b|n['’]t\b", re.I)
 EDITION = re.compile(r"\b(?:(?:19|20)\d\d|v\d[\d.]*)\b")
 
 
@@ -32,8 +33,11 @@ def contradicts(old: str, new: str) -> bool:
     excluding = [pair for pair in pairs if changes.exclude(*pair)]
     if any(one.former or other.former or one.denies or other.denies for one, other in excluding):
         return True  # one of them says so itself
+    if not excluding:
+        return False
     # The model knows what rules do not: that who lives in Paris also lives in France.
-    return bool(excluding) and all(against >= CONTRADICTED for _, against in entail([(old, new), (new, old)]))
+    against = [chance >= CONTRADICTED for _, chance in entail([(old, new), (new, old)])]
+    return any(against) if any(claim.tells_change for pair in excluding for claim in pair) else all(against)
 
 
 def are_twins(one: Memory, other: Memory) -> bool:
@@ -107,7 +111,7 @@ def _comparable(first: str, second: str) -> bool:
 def _covers(fuller: str, other: str) -> bool:
     """Entailment one way is enough only when the fuller statement has all the words of the other."""
     ours, theirs = set(terms_of(fuller)), set(terms_of(other))
-    if theirs <= ours:
+    if theirs <= ours and bool(NEGATED.search(fuller)) == bool(NEGATED.search(other)):
         return _implies(fuller, other)
     if len(theirs - ours) > MOST_OTHER_TERMS or len(ours - theirs) > MOST_OTHER_TERMS:
         return False

@@ -1,0 +1,26 @@
+"""Agents paste what they recalled into their prompts, and then retain the prompts. That is not evidence."""
+
+import re
+
+from memory.models import Chunk, Memory, Part
+
+TAG = "hindsight_memories"
+RECALLED = re.compile(rf"<{TAG}>(?:(?!<{TAG}>).)*?<\\?/{TAG}>", re.DOTALL)
+
+
+def among(facts: list[Memory]) -> list[int]:
+    """The keys of the valid facts that come from within a block of recalled memories."""
+    facts = [fact for fact in facts if fact.state == Memory.State.VALID]
+    opening = Chunk.objects.filter(
+        part__in={fact.source.part_id for fact in facts}, text__contains=f"<{TAG}>"
+    )
+    parts = Part.objects.filter(pk__in=set(opening.values_list("part", flat=True)))
+    blocks = {part.pk: [match.span() for match in RECALLED.finditer(part.text())] for part in parts}
+    return [
+        fact.pk
+        for fact in facts
+        if any(
+            start <= fact.source.start + fact.start < end
+            for start, end in blocks.get(fact.source.part_id, [])
+        )
+    ]

@@ -1,0 +1,128 @@
+"""Erase single facts from their documents: their spans, and what their neighbours borrowed from them."""
+
+import hashlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from memory import index
+from memory.consolidation import beliefs
+from memory.engines.local.consolidate import words
+from memory.models import Chunk, Document, Fact, Memory, Mention, Part
+from memory.segments import MASK, plain_text
+from memory.terms import terms_of
+
+KEPT_BY_A_STAND_IN = (
+    "bank_id chunk_id start end type state speaker tags authority mentioned_at is_lasting".split()
+)
+
+
+def plan(facts: list[Memory]) -> list["Masking"]:
+    """One plan for each document. Nothing is written yet."""
+    by_document = defaultdict(list)
+    for fact in facts:
+        by_document[fact.source.part.document].append(fact)
+    return [Masking(document, its).survey() for document, its in by_document.items()]
+
+
+@dataclass
+class Masking:
+    document: Document
+    facts: list[Memory]
+    masked: dict[int, Chunk] = field(default_factory=dict)  # with their new text
+    erased: list[Memory] = field(default_factory=list)  # the facts, and those that quote the same words
+    borrowers: list[Memory] = field(default_factory=list)  # their text took in a lead-in, a heading or a name
+    cued: list[Memory] = field(default_factory=list)  # they answered an erased question
+
+    @cached_property
+    def chunks(self) -> dict[int, Chunk]:
+        return Chunk.objects.filter(part__document=self.document).select_related("part").in_bulk()
+
+    @cached_property
+    def quotes(self) -> set[str]:
+        return {_flat(plain_text(fact.quote)) for fact in self.facts} - {_flat("")}
+
+    @cached_property
+    def gone(self) -> set[str]:
+        """The terms that the document no longer has anywhere."""
+        left = (each.text for each in self.chunks.values() if not each.part.is_retired)
+        return set(terms_of(" ".join(fact.quote for fact in self.facts))) - set(terms_of(" ".join(left)))
+
+    def survey(self) -> "Masking":
+        earlier = [chunk for chunk in self.chunks.values() if chunk.part.is_retired]
+        for fact in self.facts:
+            self.mask(self.chunks[fact.source.pk], fact.start, fact.end)
+            for chunk in earlier:  # an earlier version of the document may hold the same words
+                for match in re.finditer(re.escape(fact.quote), chunk.text):
+                    self.mask(chunk, *match.span())
+        for fact in Fact.objects.filter(chunk__in=self.chunks).with_source().order_by("pk"):
+            quote = self.chunks[fact.source.pk].text[fact.start : fact.end]
+            if quote != fact.quote or fact in self.facts:
+                self.erased.append(fact)
+            elif self.borrows(fact):
+                self.borrowers.append(fact)
+            elif self.tells(fact.cue):
+                self.cued.append(fact)
+        return self
+
+    def mask(self, chunk: Chunk, start: int, end: int) -> None:
+        """At equal length and on the same lines, so that every other span still holds."""
+        chunk.text = chunk.text[:start] + re.sub(r"[^\r\n]", MASK, chunk.text[start:end]) + chunk.text[end:]
+        self.masked[chunk.pk] = chunk
+
+    def borrows(self, fact: Memory) -> bool:
+        if (self.gone & set(terms_of(fact.text))) - set(terms_of(f"{fact.speaker} {fact.quote}")):
+            return True
+        return any(map(self.tells, [fact.layout.get("lead", ""), *fact.layout.get("headings", [])[-1:]]))
+
+    def tells(self, text: str) -> bool:
+        flat = _flat(text.rstrip("…"))
+        is_quoted = any(quote in flat or (len(flat.split()) > 2 and flat in quote) for quote in self.quotes)
+        return is_quoted or bool(self.gone & set(terms_of(text)))
+
+    def carry_out(self, change: int) -> None:
+        """Call with the bank's write lock held, and then erase the `erased` and the `borrowers`."""
+        for chunk in self.masked.values():
+            chunk.digest = _digest(chunk.text)
+            chunk.save(update_fields=["text", "digest"])
+        for part in Part.objects.filter(pk__in={chunk.part_id for chunk in self.masked.values()}):
+            part.digest = _digest(part.text())
+            part.save(update_fields=["digest"])
+        if self.tells(self.document.title):
+            Document.objects.filter(pk=self.document.pk).update(title="")
+        for fact in self.borrowers:
+            _stand_in_for(fact, change)
+        for fact in self.cued:
+            _drop_cue(fact, change)
+
+
+def _flat(text: str) -> str:
+    return f" {' '.join(words(text))} "
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _stand_in_for(borrower: Memory, change: int) -> None:
+    """A new fact that has only the borrower's own words."""
+    said = plain_text(borrower.quote)
+    fact = Memory(changed=change, **{name: getattr(borrower, name) for name in KEPT_BY_A_STAND_IN})
+    fact.text = f"{borrower.speaker}: {said}" if borrower.speaker else said
+    index.prepare([fact])
+    fact.save()
+    beliefs.reindex(fact)
+    borrower.rulings.filter(kind="invalidate").update(memory=fact)
+    Mention.objects.filter(
+        pk__in=[each.pk for each in borrower.mentions.all() if each.name in fact.text]
+    ).update(memory=fact)
+
+
+def _drop_cue(fact: Memory, change: int) -> None:
+    cued = [fact, *Memory.objects.filter(evidence__fact=fact, type=Memory.Type.OBSERVATION, cue=fact.cue)]
+    for memory in cued:
+        memory.cue = ""
+        index.prepare([memory])
+        beliefs.save(memory, change)
+        beliefs.reindex(memory)

@@ -1,0 +1,100 @@
+"""Work out an edit before the write lock is taken, since new words need a new vector."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from banks.errors import Refusal
+from memory import index
+from memory.consolidation.beliefs import wording_of
+from memory.engines.contract.extract import Name
+from memory.engines.local.names import names_in
+from memory.entities.resolution import link_mentions
+from memory.inference import parse
+from memory.layout import Layout
+from memory.models import Entity, Memory
+from memory.rulings.request import TIMES, MemoryChanges
+from memory.times import find_times
+
+EDITED = ("text", "layout", "type", *TIMES)
+SEARCHED = ("cue", "embedding", "token_count", "term_count")
+
+
+@dataclass(frozen=True)
+class Edit:
+    values: Memory  # never saved
+    names: list[Name]
+
+    def apply(self, memory: Memory) -> None:
+        for name in (*EDITED, *SEARCHED):
+            setattr(memory, name, getattr(self.values, name))
+        if memory.is_fact:
+            dropped = memory.mentions.exclude(name__in=[name.text for name in self.names])
+            entities = list(dropped.values_list("entity", flat=True))
+            dropped.delete()
+            kept = set(memory.mentions.values_list("name", flat=True))
+            link_mentions(memory.bank, [(memory, [name for name in self.names if name.text not in kept])])
+            # The beliefs that rest on the fact are about to take its names again.
+            named = Entity.objects.filter(pk__in=entities, is_curated=False)
+            named.exclude(mentions__memory__chunk__isnull=False).delete()
+
+
+def values_of(memory: Memory) -> dict[str, Any]:
+    """What an undo needs, as JSON."""
+    values = {name: getattr(memory, name) for name in EDITED}
+    values |= {name: values[name] and values[name].isoformat() for name in TIMES}
+    return values | {"names": list(memory.mentions.order_by("pk").values_list("name", "entity__kind"))}
+
+
+def restoring(memory: Memory, before: dict[str, Any]) -> Edit:
+    values = {name: before[name] for name in EDITED}
+    values |= {name: before[name] and datetime.fromisoformat(before[name]) for name in TIMES}
+    return _prepared(memory, values, [Name(*each) for each in before["names"]])
+
+
+def asked_for(memory: Memory, changes: MemoryChanges) -> Edit | None:
+    values = {name: getattr(memory, name) for name in EDITED}
+    names = [Name(*each) for each in memory.mentions.order_by("pk").values_list("name", "entity__kind")]
+    before = dict(values), {name.text for name in names}
+    if changes.text and (text := changes.text.strip()) not in (memory.text, wording_of(memory)):
+        values |= {"text": text, "layout": _layout(memory, text)} | _times(memory, text)
+        if memory.is_fact:
+            names = [name for name in names if name.text in text or name.text not in memory.text]
+            names += names_in(parse([text])[0][:])
+    given = changes.given()
+    values |= {name: given[name] or None for name in TIMES if name in given}
+    if "occurred_start" in given and "occurred_end" not in given:
+        start, end = values["occurred_start"], values["occurred_end"]
+        values["occurred_end"] = start and max(start, end or start)
+    if values["occurred_end"] and values["occurred_end"] < (
+        values["occurred_start"] or values["occurred_end"]
+    ):
+        raise Refusal("occurred_end cannot be before occurred_start.")
+    values["type"] = changes.fact_type or memory.type
+    if changes.entities is not None:
+        names = [Name(each, is_exact=not changes.resolve_entities) for each in changes.entities]
+    return None if before == (values, {name.text for name in names}) else _prepared(memory, values, names)
+
+
+def _prepared(memory: Memory, values: dict[str, Any], names: list[Name]) -> Edit:
+    # An observation's cue is that of the fact whose words it no longer uses.
+    edited = Memory(**values, cue="" if memory.type == Memory.Type.OBSERVATION else memory.cue)
+    index.prepare([edited])
+    return Edit(edited, names)
+
+
+def _layout(memory: Memory, text: str) -> dict[str, Any]:
+    """It stays under its headings as long as the new text starts with them."""
+    layout = Layout(headings=Layout.of(memory).headings)
+    if not text.startswith(layout.text):
+        return {}
+    layout.body = text.removeprefix(layout.text)
+    return layout.stored()
+
+
+def _times(memory: Memory, text: str) -> dict[str, datetime | None]:
+    said_at = memory.source.part.local_time if memory.is_fact else memory.mentioned_at
+    old, new = ([each.period for each in find_times(it, said_at)] for it in (memory.text, text))
+    if old == new:
+        return {}
+    return {"occurred_start": new[0].start if new else None, "occurred_end": new[0].end if new else None}

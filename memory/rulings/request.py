@@ -1,0 +1,39 @@
+"""What a person may ask to change about a memory."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from banks import limits
+from banks.errors import Refusal
+from banks.fields import Input, Name, Text, Time
+from memory.models import Memory
+
+LONGEST = 20_000  # characters, as of the longest chunk
+TIMES = ("occurred_start", "occurred_end", "mentioned_at")
+OF_FACTS = {*TIMES, "fact_type", "entities"}
+
+
+class MemoryChanges(Input):
+    text: Annotated[Text, Field(max_length=LONGEST)] | None = None
+    occurred_start: Literal[""] | Time | None = Field(None, description="Blank clears it.")
+    occurred_end: Literal[""] | Time | None = None
+    mentioned_at: Literal[""] | Time | None = None
+    fact_type: Literal["world", "experience"] | None = None
+    entities: list[Name] | None = Field(None, max_length=limits.TAGS)
+    resolve_entities: bool = True
+    context: None = Field(None, description="Context belongs to the document: retain that again.")
+    state: Literal["valid", "invalidated"] | None = None
+    pinned: bool | None = None
+    reason: str = Field("", max_length=LONGEST)
+
+    def check(self, memory: Memory) -> None:
+        given = self.model_fields_set - {"reason", "resolve_entities"}
+        if not given:
+            raise Refusal("Give something to change: text, state, pinned, a time, fact_type or entities.")
+        if memory.profile_of_id:
+            raise Refusal("A profile is made from observations. Rule on those, and it follows.")
+        if memory.is_fact and "pinned" in given:
+            raise Refusal("Only an observation or an opinion can be pinned.")
+        if not memory.is_fact and (wrong := sorted(given & OF_FACTS)):
+            raise Refusal(f"Only a fact's {wrong[0]} can be changed: a belief takes it from its evidence.")

@@ -1,0 +1,126 @@
+import pytest
+
+from memory.conflicts import open_conflicts
+from memory.engines.local.consolidate import contradicts
+from tests.api import FACTS
+from tests.beliefs import current, history, named
+
+POLICY, CASUAL = {"authority": "policy"}, {"authority": "casual"}
+
+
+def only_conflict(bank):
+    [conflict] = open_conflicts(bank.row)
+    return f"/conflicts/{conflict.public_id}"
+
+
+def test_a_newer_state_supersedes_and_the_belief_says_both(bank):
+    bank.learn("Dana is a React enthusiast.", timestamp="2025-01-10")
+    bank.learn("Dana has switched to Vue.", timestamp="2025-06-10")
+    old, new = bank.observations()
+    assert new["text"] == "Dana has switched to Vue (earlier: Dana is a React enthusiast)."
+    assert (old["valid_until"], new["valid_until"]) == ("2025-06-10T00:00:00Z", None)
+    assert named(bank.facts(), "React")["valid_until"] == old["valid_until"]
+    assert bank.get(f"/memories/{old['id']}")["superseded_by"] == new["id"]
+    assert [each["cause"] for each in history(bank, old)] == ["created", "superseded"]
+    assert [each["quote"] for each in new["evidence"]] == ["Dana has switched to Vue.", old["text"]]
+    assert new["proof_count"] == 1
+
+
+def test_what_happened_later_wins_over_what_arrived_later(bank):
+    bank.learn("Since October the depot is in Leeds.", timestamp="2025-11-05")
+    bank.learn("In March the depot moved to York.", timestamp="2025-12-01")
+    [now] = current(bank)
+    assert now.index("Leeds") < now.index("earlier") < now.index("York")
+    assert named(bank.observations(), "York")["valid_until"].startswith("2025-10-01")
+    then = bank.recalled("Where is the depot?", as_of="2025-06-01")
+    assert then and all("York" in text and "Leeds" not in text for text in then)
+
+
+@pytest.mark.parametrize("in_one_batch", [False, True])
+def test_a_state_that_comes_back_is_a_new_belief(bank, in_one_batch):
+    for month, town in (("01", "Oslo"), ("04", "Lima"), ("09", "Oslo")):
+        bank.retain(f"Ida lives in {town}.", timestamp=f"2025-{month}-01")
+        if not in_one_batch:
+            bank.settle()
+    bank.settle()
+    assert [(each["valid_until"] or "")[:7] for each in bank.observations()] == ["2025-04", "2025-09", ""]
+    assert current(bank) == ["Ida lives in Oslo (earlier: Ida lives in Lima)."]
+    assert bank.recalled("Ida", as_of="2025-05-01", types=FACTS) == ["Ida lives in Lima."]
+
+
+def test_a_date_that_is_the_value_does_not_order_the_statements(bank):
+    bank.learn("The audit is due on 20 March 2025.", timestamp="2025-04-01")
+    bank.learn("The audit is due on 3 March 2025.", timestamp="2025-04-02")
+    assert named(bank.observations(), "20 March")["valid_until"]
+
+
+def test_the_older_state_holds_again_when_the_newer_is_withdrawn(bank):
+    bank.learn("Ida lives in Oslo.", timestamp="2025-01-01")
+    bank.learn("Ida lives in Lima.", timestamp="2025-04-01", document_id="d")
+    bank.learn("The lift is broken.", document_id="d")
+    assert current(bank) == ["Ida lives in Oslo.", "The lift is broken."]
+    assert not named(bank.facts(), "Oslo")["valid_until"]
+
+
+def test_the_same_attribute_under_other_titles_is_another_matter(bank):
+    bank.learn("# Billing\n\nThe timeout is 30 seconds.", timestamp="2025-01-01")
+    bank.learn("# Search\n\nThe timeout is 60 seconds.", "# Mail\n\nThe timeout is 30 seconds.")
+    assert len(current(bank)) == 3
+    bank.learn("# Search\n\nThe timeout is 90 seconds.")
+    assert named(bank.observations(), "60 seconds")["valid_until"]
+
+
+def test_a_statement_that_says_more_is_left_to_a_curator(bank):
+    bank.learn("Ida lives in Oslo and keeps bees.", timestamp="2025-01-01")
+    bank.learn("Ida moved to Lima.", timestamp="2025-04-01")
+    assert len(current(bank)) == 2
+    assert only_conflict(bank)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("Ida lives in Paris.", "Ida lives in France."),
+        ("Ida lives in Oslo.", "Ida lived in Lima."),
+        ("Ida lives in Oslo.", "Ida will move to Lima."),
+        ("Ida lives in Oslo.", "Does Ida live in Lima?"),
+        ("Ida keeps bees.", "Ida sold her bike."),
+        ("Server 1 has 8 cores.", "Server 2 has 4 cores."),
+    ],
+)
+def test_things_that_can_both_be_true_do_not_contradict(pair):
+    assert not contradicts(*pair)
+
+
+def test_a_chat_remark_does_not_supersede_a_policy(bank):
+    bank.learn("Refunds take 14 days.", timestamp="2025-01-01", metadata=POLICY)
+    bank.learn("Refunds take 30 days.", timestamp="2025-06-01", metadata=CASUAL)
+    assert len(current(bank)) == 2
+    assert only_conflict(bank)
+    bank.learn("Refunds take 30 days.", timestamp="2025-07-01", metadata=POLICY)
+    assert current(bank) == ["Refunds take 30 days (earlier: Refunds take 14 days)."]
+    assert not open_conflicts(bank.row)
+    bank.learn("Refunds take 14 days.", timestamp="2025-08-01", metadata=CASUAL)
+    assert not named(bank.observations(), "30 days")["valid_until"]
+
+
+def test_a_chat_remark_does_not_reword_a_policy(bank):
+    bank.learn("Staff may park in the yard.", metadata=POLICY)
+    bank.learn("Staff may park in the yard on Sundays.", metadata=CASUAL)
+    assert "Staff may park in the yard." in current(bank)
+
+
+@pytest.mark.parametrize(
+    ("keep", "left"), [("standing", ["14"]), ("contrary", ["30"]), ("both", ["14", "30"])]
+)
+def test_a_curator_settles_what_time_cannot_and_may_undo_it(bank, keep, left):
+    bank.learn("Refunds take 14 days.", "Refunds take 30 days.", timestamp="unset")
+    conflict = only_conflict(bank)
+    assert bank.post(f"{conflict}/settle", {"keep": keep})["settled_by"] == "owner"
+    assert bank.send("POST", f"{conflict}/settle", {"keep": keep}).status_code == 409
+    bank.learn("Refunds take 14 days.", "Refunds take 30 days.")
+    assert [text.split()[2] for text in current(bank)] == left
+    assert not open_conflicts(bank.row)
+    assert bank.post(f"{conflict}/undo")["settled_by"] is None
+    [listed] = bank.get(f"/memories/{bank.observations()[0]['id']}/conflicts")["items"]
+    assert listed["kept"] == "contrary"  # by then, time can tell

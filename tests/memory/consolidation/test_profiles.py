@@ -1,0 +1,39 @@
+from tests.beliefs import named, profile
+
+IDA = [
+    "Ida had soup for lunch.",
+    "Ida works at Telia as a network engineer.",
+    "Ida keeps bees.",
+    "Ida lives in Oslo.",
+    "Ida forgot an umbrella.",
+]
+
+
+def test_an_entity_has_a_profile_from_its_fifth_fact_with_what_matters_first(bank):
+    bank.learn(*IDA[:4])
+    assert profile(bank, "Ida") == ""
+    bank.learn(IDA[4])
+    text = profile(bank, "Ida")
+    assert text.index("Telia") < text.index("soup") and text.index("Oslo") < text.index("umbrella")
+    assert bank.recalled("Ida") and all(each in IDA for each in bank.recalled("Ida"))
+    assert len(bank.observations()) == 5
+
+
+def test_a_profile_follows_changes_rulings_and_erasure(bank):
+    bank.learn(*IDA, timestamp="2025-01-01")
+    bank.learn("Ida moved to Lima.", timestamp="2025-06-01")
+    bank.patch(f"/memories/{named(bank.observations(), 'bees')['id']}", {"text": "Ida keeps wasps."})
+    text = profile(bank, "Ida")
+    assert "Lima" in text and "wasps" in text and "Oslo" not in text and "bees" not in text
+    bank.delete(f"/memories/{named(bank.facts(), 'Telia')['id']}")
+    assert "Telia" not in profile(bank, "Ida") and "Lima" in profile(bank, "Ida")
+    bank.delete(f"/memories/{named(bank.facts(), 'soup')['id']}")
+    assert profile(bank, "Ida") == ""
+
+
+def test_each_scope_has_a_profile_of_its_own(bank):
+    bank.learn(*IDA, tags=["user:a"])
+    bank.learn("Ida's code word is QUINCE.", tags=["user:b"])
+    assert "Telia" in profile(bank, "Ida", tags=["user:a"])
+    assert "QUINCE" not in profile(bank, "Ida")
+    assert profile(bank, "Ida", tags=["user:b"]) == ""
