@@ -20,6 +20,11 @@ OFFICE = (".docx", ".pptx", ".xlsx")
 SUFFIXES = (*PLAIN, ".pdf", *OFFICE, ".html", ".htm", ".csv", ".tsv", ".json")
 LOCKED_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")  # how both an encrypted file and one from before 2007 begin
 SLIDE_MARK = re.compile(r"^<!-- Slide number: \d+ -->$", re.MULTILINE)
+WORD = re.compile(r"\w+")
+WORDS_KEPT = 0.95
+BULLET = re.compile(r"^•\s+", re.MULTILINE)
+BROKEN_SENTENCE = re.compile(r"(?<=.{50}[a-z,])\n\n(?=[a-z])")
+LIGATURE = re.compile("[\ufb00-\ufb06]")
 PICTURE = re.compile(r"!\[([^\]\n]*)\]\([^()\s]*\)")
 
 
@@ -88,33 +93,19 @@ def _text_of(suffix: str, data: bytes) -> str:
 def _decode(data: bytes) -> str:
     decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None or "\0" in (text := str(decoded)):
-        raise Refusal("This is not text in UTF-8, UTF-16 or Windows-1252.")
+        raise Refusal("This is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark.")
     return text
 
 
 def _convert(suffix: str, data: bytes) -> str:
     # Imported here: markitdown loads pandas and every parser, which takes seconds.
-    from markitdown import ArchiveLimits, ResourceLimitExceeded, StreamInfo, converters
+    from markitdown import ResourceLimitExceeded
     from pdfminer.pdfdocument import PDFEncryptionError
 
-    named = {
-        ".pdf": converters.PdfConverter,
-        ".docx": converters.DocxConverter,
-        ".pptx": converters.PptxConverter,
-    }
     try:
         if suffix == ".xlsx":
             return tables.workbook_as_markdown(data)
-        return (
-            named.get(suffix, converters.HtmlConverter)()
-            .convert(
-                BytesIO(data),
-                StreamInfo(extension=suffix, charset="utf-8"),
-                archive_limits=ArchiveLimits(limits.UNPACKED_BYTES, 4 * limits.UNPACKED_BYTES),
-                table_infer_header=True,  # Word marks no row as the header
-            )
-            .markdown
-        )
+        return _from_pdf(data) if suffix == ".pdf" else _markitdown(suffix, data)
     except PDFEncryptionError:
         raise Refusal("The PDF is encrypted. Save a copy without a password.") from None
     except ResourceLimitExceeded as error:
@@ -123,6 +114,34 @@ def _convert(suffix: str, data: bytes) -> str:
         raise
     except Exception as error:  # the parsers of a damaged file fail with errors of every kind
         raise Refusal(f"The file is damaged, or is not really a {suffix} file.") from error
+
+
+def _markitdown(suffix: str, data: bytes) -> str:
+    from markitdown import ArchiveLimits, StreamInfo
+    from markitdown.converters import DocxConverter, HtmlConverter, PdfConverter, PptxConverter
+
+    converter = {".pdf": PdfConverter, ".docx": DocxConverter, ".pptx": PptxConverter}.get(
+        suffix, HtmlConverter
+    )
+    converted = converter().convert(
+        BytesIO(data),
+        StreamInfo(extension=suffix, charset="utf-8"),
+        archive_limits=ArchiveLimits(limits.UNPACKED_BYTES, 4 * limits.UNPACKED_BYTES),
+        table_infer_header=True,  # Word marks no row as the header
+    )
+    return converted.markdown
+
+
+def _from_pdf(data: bytes) -> str:
+    """Where markitdown sees a table it keeps the rows, but runs the words of tightly set text together."""
+    from pdfminer.high_level import extract_text
+
+    text = _markitdown(".pdf", data)
+    flowing = extract_text(BytesIO(data))
+    if len(WORD.findall(text)) < WORDS_KEPT * len(WORD.findall(flowing)):
+        text = flowing
+    text = BULLET.sub("- ", BROKEN_SENTENCE.sub("\n", text))
+    return LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
 def _from_json(text: str) -> str:

@@ -49,7 +49,7 @@ def workbook_as_markdown(data: bytes) -> str:
     """markitdown reads sheets through pandas, which takes a title for the header and rounds long numbers."""
     from openpyxl import load_workbook
 
-    sections = []
+    sections: list[str] = []
     for sheet in load_workbook(BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # many programs state them wrongly
         if table := as_markdown([_shown(cell) for cell in row] for row in sheet.rows):

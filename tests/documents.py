@@ -44,8 +44,15 @@ def slides(title, text):
     return file.getvalue()
 
 
-def pdf(text, *, locked=False):
-    drawing = f"BT /F1 12 Tf 72 720 Td ({text}) Tj ET" if text else "72 72 400 600 re f"
+def pdf(text, *, rows=(), locked=False):
+    """Words are set as TeX sets them: with a narrow gap, and no space character."""
+
+    def write(words, x, y):
+        return f"BT /F1 10 Tf {x} {y} Td [({') -250 ('.join(words.split())})] TJ ET "
+
+    drawing = write(text, 72, 720) if text else "72 72 400 600 re f "
+    for down, row in enumerate(rows):
+        drawing += "".join(write(cell, 72 + 150 * across, 680 - 20 * down) for across, cell in enumerate(row))
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
         "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",

@@ -146,7 +146,7 @@ class DocumentDetail(BankView):
 
 
 class BelowDocument(BankView):
-    def dispatch(self, request: Any, *args: Any, bank_id: str, **kwargs: Any) -> Any:  # type: ignore[override]
+    def dispatch(self, request: Any, *args: Any, bank_id: str, **kwargs: Any) -> Any:
         """An id may hold slashes, so "team/history" can be a document. Then it is the one meant."""
         whole = f"{kwargs['document_id']}/{request.path_info.rpartition('/')[2]}"
         if (

@@ -9,7 +9,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits, llm
+from banks import llm
 from banks.api.parsing import body, read_json
 from banks.api.views import BankView
 from banks.banks import ensure_bank, idle_settings
@@ -108,18 +108,18 @@ class RetainFiles(BankView):
             raise Refusal("Send one or more files, as multipart/form-data parts named `files`.")
         if len(wanted.files_metadata) not in (0, len(sent)):
             raise Refusal(f"files_metadata has {len(wanted.files_metadata)} entries for {len(sent)} files.")
-        options = []
+        checked = []
         for file, given in zip(sent, wanted.files_metadata or [{}] * len(sent), strict=True):
+            name = str(file.name)
             try:
-                files.check_size(file.name, file)
+                files.check_size(name, file)
             except TooLarge as error:
-                raise TooLarge(f"{file.name[: limits.NAME_LENGTH]}: {error}") from None
-            options.append(uploads.options_for(file.name, given, wanted.document_tags))
+                raise TooLarge(f"{name}: {error}") from None
+            checked.append((name, file, uploads.options_for(name, given, wanted.document_tags)))
         bank = ensure_bank(self.bank_id)
-        queued = [
-            uploads.retain_file(bank, file.name, file, its) for file, its in zip(sent, options, strict=True)
-        ]
-        return Response(FilesReply(operation_ids=[operation.public_id for operation in queued]))
+        return Response(
+            FilesReply(operation_ids=[uploads.retain_file(bank, *each).public_id for each in checked])
+        )
 
 
 class DryRunExtract(BankView):

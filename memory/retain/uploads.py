@@ -61,7 +61,7 @@ def read_upload(operation: Operation) -> bool:
         _store_text(operation, upload)
     elif operation.result.get("unreadable"):
         raise Refusal("This file could not be read, and was not kept. Send it again.")
-    return "parts" in operation.payload and extraction.extract_waiting_chunks(operation)
+    return "parts" in operation.payload and bool(extraction.extract_waiting_chunks(operation))
 
 
 def _store_text(operation: Operation, upload: StoredFile) -> None:
