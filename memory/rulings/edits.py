@@ -8,7 +8,7 @@ from banks.errors import Refusal
 from memory import index
 from memory.consolidation.beliefs import wording_of
 from memory.engines.contract.extract import Name
-from memory.engines.local.names import names_in
+from memory.engines.local.names import NameFinder
 from memory.entities.resolution import link_mentions
 from memory.inference import parse
 from memory.layout import Layout
@@ -60,7 +60,8 @@ def asked_for(memory: Memory, changes: MemoryChanges) -> Edit | None:
         values |= {"text": text, "layout": _layout(memory, text)} | _times(memory, text)
         if memory.is_fact:
             names = [name for name in names if name.text in text or name.text not in memory.text]
-            names += names_in(parse([text])[0][:])
+            docs = parse([text])
+            names += NameFinder.of(memory.bank, docs).names_in(docs[0][:])
     given = changes.given()
     values |= {name: given[name] or None for name in TIMES if name in given}
     if "occurred_start" in given and "occurred_end" not in given:
