@@ -1,10 +1,13 @@
 """Keep an entity's name and aliases in step with how its mentions name it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
 from django.dispatch import receiver
 
+from memory import index
 from memory.entities.likeness import TITLES, fullness, key_of
 from memory.models import Alias, Entity, Mention
 from memory.signals import memories_changed
@@ -37,7 +40,18 @@ def drop_names(entity: Entity, dropped: Iterable[str], left: list[str]) -> None:
 @receiver(memories_changed)
 def forget_erased_names(erased: Sequence[int] = (), **_: Any) -> None:
     """A surname that only an erased fact gave is erased with it."""
-    for entity in Entity.objects.filter(mentions__memory__in=erased).distinct():
-        of_facts = Mention.objects.filter(entity=entity, memory__chunk__isnull=False)
-        names = of_facts.values_list("name", flat=True).distinct()
-        drop_names(entity, names.filter(memory__in=erased), list(names.exclude(memory__in=erased)))
+    if not erased:
+        return
+    of_facts, is_erased = Mention.objects.filter(memory__chunk__isnull=False), index.among(erased, "memory")
+    dropped = _names(of_facts.filter(is_erased))
+    left = _names(of_facts.filter(index.among(dropped, "entity")).exclude(is_erased))
+    changed = [key for key, names in left.items() if dropped[key] - names]
+    for entity in Entity.objects.filter(index.among(changed)):
+        drop_names(entity, dropped[entity.pk], sorted(left[entity.pk]))
+
+
+def _names(mentions: QuerySet[Mention]) -> dict[int, set[str]]:
+    names = defaultdict(set)
+    for entity, name in mentions.values_list("entity", "name").distinct():
+        names[entity].add(name)
+    return names

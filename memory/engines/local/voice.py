@@ -222,6 +222,8 @@ def _has_own_subject(verb: "Token") -> bool:
 def _with_s(verb: str) -> str:
     if re.search(r"[^aeiou]y$", verb):
         return f"{verb[:-1]}ies"
-    if re.search(r"(ed|[^s]s|ta|nna|^be|^got|^ai)$", verb) and not verb.endswith(("eed", "us")):
-        return verb  # mistagged, or slang such as "gotta"
+    if re.search(r"(ed|[^s]s|ta|nna|^(be|got|ai|put|set|cut|hit|quit))$", verb) and not verb.endswith(
+        ("eed", "us")
+    ):
+        return verb  # mistagged, perhaps past, or slang such as "gotta"
     return verb + ("es" if re.search(r"(s|sh|ch|x|z|o)$", verb) else "s")

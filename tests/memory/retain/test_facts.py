@@ -76,3 +76,14 @@ def test_words_that_are_erased_while_their_chunk_is_read_do_not_come_back(bank):
     assert bank.facts() == []
     store(bank, Chunk.objects.get(), drafts)
     assert [fact["text"] for fact in bank.facts()] == ["The gate is red."]
+
+
+def test_rulings_and_erasure_outlast_reprocessing(bank):
+    bank.retain(f"{NOTES}\n\nThe gate code is 5582.", document_id="n")
+    kiln, clay, code = (fact["id"] for fact in bank.facts())
+    bank.patch(f"/memories/{kiln}", {"text": "The kiln is fired on Mondays."})
+    bank.patch(f"/memories/{clay}", {"state": "invalidated", "reason": "It moved."})
+    bank.delete(f"/memories/{code}")
+    bank.post("/documents/n/reprocess")
+    bank.settle()
+    assert [(fact["id"], fact["text"]) for fact in bank.facts()] == [(kiln, "The kiln is fired on Mondays.")]
