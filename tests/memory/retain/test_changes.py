@@ -129,3 +129,36 @@ def test_every_code_word_of_a_long_document_is_found(bank):
     text = " ".join(fact["text"] for fact in bank.facts())
     assert all(f"FIG-{number}9." in text for number in range(75))
     assert all(f"FIG-{number}9" in bank.recalled(f"FIG-{number}9")[0] for number in (0, 37, 74))
+
+
+def test_rulings_and_erasures_stand_when_another_engine_reprocesses(bank, llm):
+    bank.put("", {"enable_observations": False})
+    with llm.off():
+        bank.learn(f"{STUDIO}\nThe gate code is 5582.", document_id="s")
+    kiln, cellar, _, code = ids(bank).values()
+    bank.patch(f"/memories/{kiln}", {"text": "The kiln is fired on Mondays."})
+    bank.patch(f"/memories/{cellar}", {"state": "invalidated"})
+    bank.delete(f"/memories/{code}")
+    llm.on(
+        "retain", lambda request: {"facts": [{"quote": request.data["text"], "fact": request.data["text"]}]}
+    )
+    bank.post("/documents/s/reprocess")
+    bank.settle()
+    recalled = bank.recalled("kiln clay aprons gate", types=FACTS)
+    assert sorted(recalled) == ["Clay: Aprons hang by the door.", "The kiln is fired on Mondays."]
+    assert not any("5582" in request.text for request in llm.requests)
+    assert [kind for kind, *_ in history(bank, "s")] == [
+        "retain",
+        "fact_edited",
+        "fact_invalidated",
+        "reprocess",
+    ]
+
+
+def test_the_context_tells_a_model_who_speaks(bank, llm):
+    bank.put("", {"name": "Marlow"})
+    llm.on("retain", {"facts": [{"quote": "I fixed the kiln.", "fact": "Marlow fixed the kiln."}]})
+    bank.retain("I fixed the kiln.", context="Marlow is speaking")
+    assert [(fact["text"], fact["fact_type"]) for fact in bank.facts()] == [
+        ("Marlow fixed the kiln.", "experience")
+    ]
