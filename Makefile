@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint crash
 
 run: .venv/installed
 	@exec $(BIN)/hindsight-web up
 
 test: .venv/installed-test
 	$(BIN)/pytest $(ARGS)
+
+crash: .venv/installed
+	$(BIN)/python -m tests.crash $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -8,9 +8,12 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import environ
 import platformdirs
+from psycopg import ProgrammingError
+from psycopg.conninfo import conninfo_to_dict
 
 APP = "hindsight-web"
 IS_ROOT = os.geteuid() == 0
@@ -65,6 +68,21 @@ RERANKER_MODEL = env.str("RERANKER_MODEL", "") or "cross-encoder/ms-marco-MiniLM
 def address() -> str:
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(HOST, HOST)
     return f"http://{f'[{host}]' if ':' in host else host}:{PORT}"
+
+
+def database() -> dict[str, Any]:
+    """Connection parameters. The URL is read by libpq, so it means what it does to `psql`."""
+    if not DATABASE_URL:
+        return {
+            "host": str(SOCKET_DIR / "postgres"),
+            "port": "5432",
+            "user": "hindsight",
+            "dbname": "hindsight",
+        }
+    try:
+        return conninfo_to_dict(DATABASE_URL)
+    except ProgrammingError:  # its message would show the password
+        sys.exit(f"{APP}: HINDSIGHT_DATABASE_URL must look like postgres://user:password@host/database.")
 
 
 def secret_key() -> str:

@@ -102,19 +102,17 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 
-if environment.DATABASE_URL:
-    _database = environment.env.db_url_config(environment.DATABASE_URL)
-else:
-    _database = {"NAME": "hindsight", "USER": "hindsight", "HOST": str(environment.SOCKET_DIR / "postgres")}
+_database = environment.database()
 DATABASES = {
     "default": {
-        **_database,
         "ENGINE": "django.db.backends.postgresql",
+        **{name.upper(): _database.pop(name, "") for name in ("host", "port", "user", "password")},
+        "NAME": _database.pop("dbname", "hindsight"),
         # Each of a bounded number of threads keeps its connection. A pool would make a request wait out its
         # timeout while the database is down, and would be slow to notice that it is back.
         "CONN_MAX_AGE": 600,
         "CONN_HEALTH_CHECKS": True,
-        "OPTIONS": {"connect_timeout": 3, "tcp_user_timeout": 10_000, **_database.get("OPTIONS", {})},
+        "OPTIONS": {"connect_timeout": 3, "tcp_user_timeout": 10_000, **_database},
     }
 }
 

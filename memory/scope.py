@@ -16,11 +16,6 @@ from memory.models import Evidence, Memory
 from memory.models.memories import MemoryQuerySet
 
 Match = Literal["any", "all", "any_strict", "all_strict", "exact"]
-# A fact that the present revision of a mental model cites, unless that is a page in the trash.
-IS_CITED = Q(
-    citations__block__revision=F("citations__block__revision__model__revision"),
-    citations__block__revision__model__page__trashed_at=None,
-)
 
 
 def tags_pass(tags: list[str], match: Match, column: str = "tags") -> Q:
@@ -100,13 +95,11 @@ class Scope:
     bank: Bank
     groups: list[TagGroup] = field(default_factory=list)  # all must hold
     types: tuple[str, ...] = ()  # none means every type
-    only_cited: bool = field(init=False, default=False)
 
     def __post_init__(self) -> None:
-        """No request can ask for more than its caller may see."""
-        actor = current_actor()
-        object.__setattr__(self, "only_cited", actor.is_reader)
-        if actor.tags and (limit := TagLeaf(tags=list(actor.tags), match="all_strict")) not in self.groups:
+        """A key's tags narrow every scope that is made for its request."""
+        tags = list(current_actor().tags)
+        if tags and (limit := TagLeaf(tags=tags, match="all_strict")) not in self.groups:
             object.__setattr__(self, "groups", [*self.groups, limit])
 
     def tags(self, column: str = "tags") -> Q:
@@ -132,8 +125,6 @@ class Scope:
         return self._findable(self._private(in_bank))
 
     def _private(self, memories: MemoryQuerySet) -> MemoryQuerySet:
-        if self.only_cited:
-            memories = memories.filter(Exists(Memory.objects.filter(IS_CITED, pk=OuterRef("pk"))))
         if not self.groups:
             return memories
         # A profile or an opinion is as private as all that it rests on.

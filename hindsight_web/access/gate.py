@@ -16,7 +16,7 @@ from banks.access import audit
 from banks.access.callers import Caller, caller_of
 from banks.actors import Actor, Rank, acting, acting_as, current_actor
 from banks.errors import DATABASE_IS_DOWN, Forbidden, NotFound, Refusal, Unauthorised
-from banks.models import AuditEntry, Bank
+from banks.models import AuditEntry
 from hindsight_web.access import objects, policy, readers
 from hindsight_web.access.identity import identify
 from hindsight_web.problems import is_for_machines, refuse
@@ -79,11 +79,8 @@ def _admit(request: HttpRequest, route: str, bank_id: str | None, ids: dict[str,
     if actor.rank < needed:
         raise Forbidden(f"This needs {WHO_MAY[needed if bank_id else Rank.SITE_ADMIN]}.")
     acting.set(actor)
-    if actor.tags and route not in policy.FOR_TAGGED_KEYS:
-        if route not in objects.TAG_CHECKS:
-            raise Forbidden("This key is limited to tags, and this route reaches past them.")
-        bank = Bank.objects.filter(public_id=bank_id).first() or Bank(pk=0)  # a retain may create it
-        objects.TAG_CHECKS[route](request, bank, *ids.values())
+    if actor.tags:
+        objects.keep_to_tags(request, route, bank_id, ids)
     if is_for_machines(request):
         _check_csrf(request, caller)
 

@@ -17,10 +17,10 @@ UNGUARDED = {"GET /health", "GET /health/live", "GET /health/ready", "GET /versi
 FOR_VISITORS = {"GET /", "GET /login", "POST /login", "POST /logout"}
 POSTS_THAT_READ = {"POST api:/memories/recall", "POST api:/reflect"}
 
+# Not reflect, which reads uncited facts, nor history, which holds what a curator has taken out.
 FOR_READERS = {
     "GET api:/knowledge-base/tree",
     "GET api:/knowledge-base/search",
-    "GET api:/knowledge-base/export",
     "GET api:/knowledge-base/pages/*",
     "GET api:/mental-models",
     "GET api:/mental-models/*",

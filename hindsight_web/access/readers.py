@@ -10,6 +10,8 @@ from django.template.response import TemplateResponse
 from banks.console.views import bank_view
 from banks.errors import NotFound
 from banks.models import Bank
+from knowledge.visibility import visible_models
+from memory.models import Memory
 from memory.scope import Scope
 
 
@@ -20,7 +22,10 @@ def overview(request: HttpRequest, bank_id: str) -> HttpResponse:
 @bank_view
 def quote(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpResponse:
     """The cited words alone: the text around them may be all of a short document."""
-    fact = Scope(bank).visible().with_source().filter(public_id=memory_id).first()
+    cited = Memory.objects.filter(
+        citations__block__revision__in=visible_models(Scope(bank)).values("revision")
+    )
+    fact = cited.with_source().filter(public_id=memory_id).first()
     if fact is None:
         raise NotFound("No page cites this passage.")
     context = {"fact": fact, "part": fact.source.part, "quote": fact.quote}

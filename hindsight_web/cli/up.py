@@ -25,8 +25,8 @@ CELERY = [
     "--app",
     "hindsight_web.celery",
 ]
-# At low priority, so that background work does not slow recall.
-WORKER = ["nice", "-n", "15", *CELERY, "worker", f"--concurrency={environment.WORKERS}"]
+LOW_PRIORITY = ["nice", "-n", "15"]  # so that background work does not slow recall
+WORKER = [*CELERY, "worker", f"--concurrency={environment.WORKERS}"]
 WORKER += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
 
 
@@ -45,7 +45,11 @@ def run(options: argparse.Namespace) -> None:
         _prepare()
         web = Child("The web server", [sys.executable, "-m", "hindsight_web.wsgi"])
         # SIGQUIT does not wait for running operations: their leases end, and they run again.
-        ours = [web, Child("The worker", WORKER, signal.SIGQUIT), Child("Beat", [*CELERY, "beat"])]
+        ours = [
+            web,
+            Child("The worker", LOW_PRIORITY + WORKER, signal.SIGQUIT),
+            Child("Beat", [*CELERY, "beat"]),
+        ]
         children += [stack.enter_context(child) for child in ours]
         web.wait_until(_is_ready)
         address = environment.PUBLIC_URL or environment.address()

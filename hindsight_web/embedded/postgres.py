@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.conninfo import make_conninfo
 
 from hindsight_web import environment
 from hindsight_web.embedded import StartupError
@@ -63,9 +63,7 @@ def answers() -> bool:
 
 def run_client(name: str, *arguments: str, **streams: Any) -> None:
     """Run one of PostgreSQL's own programs against the database in use, embedded or not."""
-    given = conninfo_to_dict(
-        environment.DATABASE_URL or make_conninfo(host=str(SOCKETS), user=NAME, dbname=NAME)
-    )
+    given = environment.database()
     password = (
         {"PGPASSWORD": str(given.pop("password"))} if "password" in given else {}
     )  # not for `ps` to show

@@ -78,9 +78,7 @@ def test_another_banks_key_and_an_outsider_reach_nothing_in_this_bank(api, bank,
 def test_a_reader_reaches_only_the_wiki(bank, walk):
     routes = walk(person(bank, "reader")) - {"GET /v1/default/banks", "GET /password", "POST /password"}
     assert "GET console:/wiki" in routes
-    assert all(
-        re.match(r"GET \w+:/(wiki|knowledge-base|mental-models)|POST api:/reflect", it) for it in routes
-    )
+    assert all(re.match(r"GET \w+:/(wiki|knowledge-base|mental-models)", it) for it in routes)
 
 
 def test_a_read_key_changes_nothing_and_opens_no_screen(bank, walk):
@@ -259,3 +257,14 @@ def test_the_audit_log_says_who_changed_what_and_holds_no_text(bank):
     admin.delete()
     assert list(AuditEntry.objects.values_list("bank_public_id", flat=True)) == ["notes"] * 4
     assert "gate code" not in str(list(AuditEntry.objects.values()))
+
+
+def test_a_narrow_view_does_not_hide_news_from_a_mental_model(bank):
+    asked = {"name": "Bees", "source_query": "What does Mira keep?", "tags": ["user:a", "user:b"]}
+    model = bank.post("/mental-models", asked | {"trigger": {"tags_match": "any"}})["mental_model_id"]
+    bank.learn("Mira keeps bees on the roof.", tags=["user:a"])
+    bank.post(f"/mental-models/{model}/refresh")
+    bank.settle()
+    bank.retain("Mira also keeps two goats.", tags=["user:b"])
+    agent(bank, tags=["user:a"]).get(f"/mental-models/{model}")
+    assert person(bank, "reader").get(f"/mental-models/{model}")["is_stale"]
