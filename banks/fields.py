@@ -1,6 +1,6 @@
 """The kinds of value that requests are made of, shared by every entrance."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -20,6 +20,8 @@ def _read_time(value: Any) -> Any:
     time = datetime.fromisoformat(value.strip().upper()) if isinstance(value, str) else value
     if not 1 < time.year < 9999:
         raise ValueError("the year must be between 2 and 9998")
+    if abs(time.utcoffset() or timedelta()) >= timedelta(hours=16):  # PostgreSQL takes no more
+        raise ValueError("the offset from UTC must be under 16 hours")
     return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 

@@ -53,7 +53,8 @@ class Schema(AutoSchema):
         ]
 
     def get_operation_id(self) -> str:
-        return (self.method + re.sub("([A-Z])", r"_\1", type(self.view).__name__)).lower()
+        address = self.path.removeprefix("/v1/default/").replace("banks/{bank_id}", "bank")
+        return "_".join([self.method.lower(), *re.findall(r"\w+", address)])
 
     def get_description(self) -> str:
         return type(self.view).__doc__ or ""  # not the one that it inherits

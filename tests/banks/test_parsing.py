@@ -62,3 +62,7 @@ def test_odd_text_is_accepted_and_the_bank_goes_on_working(bank):
     [first, *_] = bank.recall("What printed <|endoftext|>?", types=["world"])
     assert (first["text"], first["metadata"]) == ("It printed <|endoftext|> twice.", {"room": "4"})
     assert "seventy" in bank.recalled("What happened 99999 years ago?")[0]
+
+
+def test_an_offset_that_no_place_has_is_refused(bank):
+    assert bank.send("GET", "/documents?start_date=2025-01-01T00:00:00-23:00").status_code == 422
