@@ -69,9 +69,15 @@ def topics_of(scope: Scope) -> list[Topic]:
     for row in rows:
         for title in row.headings[:1]:
             titled[unnumbered(title)].append(row)
+    recorded = {row.key for its in titled.values() if _is_record(its) for row in its}
     chosen: list[Topic] = []
     covered: set[int] = set()
-    for candidates in (_chapters(titled), _recurring(titled), _titles(titled), _entities(scope, rows)):
+    for candidates in (
+        _chapters(titled),
+        _recurring(titled),
+        _titles(titled),
+        _entities(scope, rows, recorded),
+    ):
         for topic in sorted(candidates, key=lambda each: (-len(each.facts), each.name)):
             is_new = topic.folder == PEOPLE or len(topic.facts & covered) < SAME_FACTS * len(topic.facts)
             is_named = topic.terms - generic_terms() and all(each.terms != topic.terms for each in chosen)
@@ -102,7 +108,7 @@ def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
     anywhere: dict[tuple[str, ...], set[int]] = defaultdict(set)  # facts
     names = defaultdict(list)
     for title, rows in titled.items():
-        for phrase, is_head in _phrases(title):
+        for phrase, is_head in [] if _is_dated(title) else _phrases(title):
             terms = tuple(terms_of(phrase))
             anywhere[terms] |= {row.key for row in rows}
             heads[terms] |= {row.document for row in rows if is_head}
@@ -136,7 +142,8 @@ def _titles(titled: dict[str, list[Row]]) -> Iterator[Topic]:
             yield Topic(name, DECISIONS if _is_record(rows) else TOPICS, {row.key for row in rows})
 
 
-def _entities(scope: Scope, rows: list[Row]) -> Iterator[Topic]:
+def _entities(scope: Scope, rows: list[Row], recorded: set[int]) -> Iterator[Topic]:
+    """`recorded` are the facts of decision records, where what is taken for a person is mostly a system."""
     documents, speakers = {row.key: row.document for row in rows}, {row.speaker for row in rows}
     mentions = Mention.objects.filter(bank=scope.bank, memory__gte=min(documents, default=0))
     common = (
@@ -148,7 +155,8 @@ def _entities(scope: Scope, rows: list[Row]) -> Iterator[Topic]:
         if fact in documents:
             named[name, PEOPLE if name in speakers else FOLDERS.get(kind, TOPICS)].add(fact)
     total = len(set(documents.values()))
-    for (name, folder), facts in named.items():
+    for (name, place), facts in named.items():
+        folder = TOPICS if 2 * len(facts & recorded) > len(facts) else place
         spread = len({documents[each] for each in facts})
         is_topic = total < MANY_DOCUMENTS or folder == PEOPLE or 1 < spread <= EVERYWHERE * total
         if is_topic and _is_short(name):

@@ -1,7 +1,7 @@
 """Find the statements that bear on a question, and say how much."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,7 +13,7 @@ from memory.engines.contract.write import BEARS_ON, Statement
 from memory.inference import embed_query, rerank
 from memory.inference.networks import Vectors
 from memory.layout import Layout
-from memory.models import Evidence, Fact, Memory
+from memory.models import Evidence, Fact, Memory, Mention
 from memory.recall import RecallRequest, recall
 from memory.scope import Scope
 from memory.terms import terms_of
@@ -23,6 +23,7 @@ TOPIC_IN_TEXT = 0.25
 TOPIC_IN_TITLE = 0.15
 ANSWERS = 0.03  # for each of the reranker's logits between the two below
 NO_ANSWER, FULL_ANSWER = -8.0, 2.0
+NAMED = 0.1  # of its resemblance, above the bar, for a mention of the entity that is the whole topic
 ALREADY_CITED = 0.08  # so that a page does not flicker over small differences
 
 WEIGHED = 100  # statements that the reranker reads
@@ -94,6 +95,10 @@ def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     pool |= around
     around |= {memory: facts for memory, facts in pool.items() if memory.pk in cited}
     scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
+    # What names the very thing asked about belongs on its page, by whichever of its names.
+    named = by_entity(list(pool)).get(frozenset(question.topic), set())
+    for memory in (each for each in pool if each.pk in named):
+        scores[memory] = max(scores.get(memory, 0), BEARS_ON + NAMED * question.resemblance(memory))
     statements = [
         Statement(
             each,
@@ -105,6 +110,14 @@ def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
         for each, score in scores.items()
     ]
     return sorted(statements, key=lambda each: (-each.relevance, each.memory.pk))
+
+
+def by_entity(memories: list[Memory]) -> dict[frozenset[str], set[int]]:
+    """The keys of these memories, under the terms of each entity that they mention."""
+    found = defaultdict(set)
+    for name, key in Mention.objects.filter(memory__in=memories).values_list("entity__name", "memory"):
+        found[frozenset(terms_of(name))].add(key)
+    return found
 
 
 def _load(scope: Scope, wanted: Q) -> dict[Memory, list[Memory]]:

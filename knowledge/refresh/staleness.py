@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet
 from banks.actors import OWNER, acting_as
 from banks.banks import latest_change
 from knowledge.models import Citation, MentalModel
-from knowledge.refresh.relevance import Question
+from knowledge.refresh.relevance import Question, by_entity
 from knowledge.triggers import scope_of
 from memory.models import Memory
 
@@ -83,9 +83,11 @@ def _borne_on(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]
     rows = changes.iterator(CHANGES_AT_ONCE)
     while waiting and (batch := list(islice(rows, CHANGES_AT_ONCE))):
         vectors = np.array([each.embedding for each in batch], dtype=np.float32)
+        named = by_entity(batch)
         for key, text in list(waiting.items()):
             question = Question.read(text, {})
-            if question.bears([batch[at] for at in np.argsort(-(vectors @ question.vector))[:NEAREST]]):
+            nearest = [batch[at] for at in np.argsort(-(vectors @ question.vector))[:NEAREST]]
+            if frozenset(question.topic) in named or question.bears(nearest):
                 found.append(key)
                 del waiting[key]
     return found

@@ -43,3 +43,10 @@ def test_a_topic_that_a_page_covers_under_another_name_is_not_proposed(bank):
     bank.learn(HANDBOOK)
     bank.create_page("Holidays", "How much annual leave do we get?")
     assert {name for _, name in suggested(bank)} == {"Expenses", "Laptops"}
+
+
+def test_a_page_about_a_person_has_what_was_said_under_a_shorter_name(bank):
+    bank.learn("Tom Okafor joined in March.")
+    page_id = bank.create_page("Tom Okafor", "What do we know about Tom Okafor?")
+    bank.learn("Tom manages the Bristol office.")
+    assert "Bristol" in bank.page(page_id)["body"]

@@ -28,6 +28,7 @@ SETTLED = re.compile(rf"{CHOSEN.pattern}|{CHANGED.pattern}|\b(we (use|are using|
 POINTS_BACK = re.compile(
     r"^where:|^that is\b|\b(option|rule|step) \d|\bthe (first|second|final|last) option", re.I
 )
+BARE_ANSWER = re.compile(r"[^:]+:(?: \S+){1,4}")  # a speaker's few words, which need their question
 CHATTER = re.compile(r"!$|^(welcome|thanks?|we hope|enjoy)\b", re.I)
 PARTICULAR = re.compile(r"(?<=[^.!?:] )[A-Z]\w+|\w*\d\w*|`[^`]+`|\w+[./_]\w+")
 QUANTITY = re.compile(r"\d[\d,.:]*|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve)\b", re.I)
@@ -114,6 +115,8 @@ class Point:
     def is_filler(self) -> bool:
         """A flourish, a stray label, or a remark beside a decision that names nothing."""
         if self.subject and FRONT_MATTER.match(self.opening):
+            return True
+        if self.statements[0].memory.cue and BARE_ANSWER.fullmatch(self.opening):
             return True
         if self.kind == "field":
             return bool(self.subject) and len(self.opening.split()) < 3 and not self.is_particular

@@ -18,9 +18,9 @@ MOST_ASIDES = 4
 MOST_LOOSE_POINTS = 40
 LONGEST_GROUP = 12  # of a longer list or table, only the rows that bear on the question are given
 LONGEST_ANSWER = 300  # characters; a longer sentence is a worse opening
-# What makes a point a better opening: to name the topic briefly, to change what an older source said, and
-# to be the opening already.
-PLAIN, NEWS, INCUMBENT = 0.15, 0.3, 0.15
+# What makes a point a better opening: to name the topic briefly, to change what an older source said, to
+# be the page's opening already, and to be its chapter's.
+PLAIN, NEWS, INCUMBENT, OPENS = 0.15, 0.3, 0.15, 0.4
 
 
 def write(brief: Brief) -> list[DraftBlock]:
@@ -87,7 +87,7 @@ def _coherent(taken: list[Point], points: list[Point], said: list[Point]) -> lis
     kept: list[Point] = []
     for point in sorted(points, key=lambda each: each.place):
         last = kept[-1] if kept and point.follows(kept[-1]) and point.part == kept[-1].part else None
-        if last and _is_unfinished(last):
+        if last and (_is_unfinished(last) or (last.tells_of_change and _tells_when(point))):
             is_kept = True
         elif point.dangles and last:
             is_kept = point in taken or (point.concludes and not point.is_unsettled)
@@ -104,10 +104,15 @@ def _is_unfinished(point: Point) -> bool:
     return point.kind in ("sentence", "field") and point.layouts[0].body.endswith(":")
 
 
+def _tells_when(point: Point) -> bool:
+    return point.kind == "sentence" and point.statements[0].memory.occurred_start is not None
+
+
 def _stands_alone(point: Point) -> bool:
     is_whole = point.kind == "sentence" or (point.kind != "code" and bool(point.layouts[0].lead))
     is_whole |= point.kind == "row" or not point.subject
-    return is_whole and not (point.dangles or point.is_unsettled or _is_unfinished(point))
+    adds_on = bool(point.subject) and "also" in point.opening.split()[:3]
+    return is_whole and not (adds_on or point.dangles or point.is_unsettled or _is_unfinished(point))
 
 
 def _aside(points: list[Point], said: list[Point]) -> list[Point]:
@@ -133,12 +138,16 @@ def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
 def _lead_with_answer(outline: Outline, brief: Brief) -> None:
     """Move the point that answers best to the top, with the rest of its thought."""
     leading = {each.memory.pk for block in brief.page[:1] for each in block.statements}
+    asked = set(terms_of(brief.question)) - {"know"}
 
     def fitness(point: Point, section: list[Point]) -> float:
         is_plain = point.names_topic and len(point.opening) <= LONGEST_ANSWER
         is_news = point.tells_of_change and any(each.said_at < point.said_at for each in section)
         is_leading = any(each.memory.pk in leading for each in point.statements)
-        return point.worth + PLAIN * is_plain + NEWS * is_news + INCUMBENT * is_leading
+        # Asked only about its subject, a chapter is best opened where its author opened it.
+        is_first = asked <= set(terms_of(point.subject)) and not any(map(point.follows, section))
+        opens = OPENS * (is_first and not point.part)
+        return point.worth + PLAIN * is_plain + NEWS * is_news + INCUMBENT * is_leading + opens
 
     fit = [(it, its) for its in outline.sections for it in its if _stands_alone(it) and not it.surrounds]
     if not fit:
