@@ -56,5 +56,5 @@ class Schema(AutoSchema):
         address = self.path.removeprefix("/v1/default/").replace("banks/{bank_id}", "bank")
         return "_".join([self.method.lower(), *re.findall(r"\w+", address)])
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return type(self.view).__doc__ or ""  # not the one that it inherits

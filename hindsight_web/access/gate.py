@@ -88,7 +88,8 @@ def _admit(request: HttpRequest, route: str, bank_id: str | None, ids: dict[str,
 def _check_csrf(request: HttpRequest, caller: Caller) -> None:
     """API views are exempt from Django's check, but a session's cookie is sent from other sites too."""
     check = CsrfViewMiddleware(lambda _: HttpResponse())
-    if caller.user and check.process_view(request, check.get_response, (), {}):
+    # Any callable that is not marked exempt can stand for the view.
+    if caller.user and check.process_view(request, HttpResponse, (), {}):
         raise Forbidden("A request with a session needs its CSRF token. Agents should send an API key.")
 
 
