@@ -50,8 +50,8 @@ def words(text: str) -> tuple[str, ...]:
 
 
 def particulars(text: str) -> set[str]:
-    """The terms of its names and numbers."""
-    return set(terms_of(" ".join(re.findall(r"\b(?:[A-Z]|\w*\d)[\w./-]*", text))))
+    """The terms of its names, numbers and identifiers."""
+    return set(terms_of(" ".join(re.findall(r"\b(?:[A-Z]|\w*\d|\w+[./_]\w)[\w./-]*", text))))
 
 
 def _judge(case: Case) -> Verdict:

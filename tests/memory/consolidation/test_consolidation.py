@@ -37,6 +37,7 @@ def test_the_same_text_twice_is_one_proof(bank):
     [
         ("Noor likes hiking.", "Noor likes chess."),
         ("Invoice 7741 is paid.", "Invoice 7742 is paid."),
+        ("Sign in at login.staging.example.org.", "Sign in at login.production.example.org."),
         ("Noor manages Omar.", "Omar manages Noor."),
         ("We should consider renting a van.", "We are renting a van."),
     ],
