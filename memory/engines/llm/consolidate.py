@@ -68,7 +68,8 @@ def _ask(bank: Bank, cases: list[Case]) -> list[Verdict]:
     verdicts = {case.subject: Verdict(case.subject) for case in cases}
     older = dict.fromkeys(each for case in cases for each in case.neighbours if each not in verdicts)
     shown = dict(enumerate([*older, *verdicts], 1))
-    statements, parts = [], {}
+    statements = []
+    parts: dict[int, Memory] = {}
     for number, memory in shown.items():
         its = dict(enumerate(_parts_of(memory), len(shown) + len(parts) + 1))
         parts |= its
