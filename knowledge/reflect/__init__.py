@@ -68,18 +68,19 @@ def _reason(inquiry: Inquiry, tools: Tools) -> Reflection:
     if not (research.sources or inquiry.context):
         return Reflection(Draft(local.UNKNOWN), "llm")
     draft = reasoner.answer(inquiry, research.sources)
-    held = [each.memory for each in draft.cited if each.kind == "opinion" and each.memory]
-    if current_actor().may_write:
+    reached = None
+    if draft.judgement and current_actor().may_write:
         tags = sorted({*research.request.tags, *current_actor().tags})
-        occasion = opinions.Occasion(research.scope, tags, inquiry.question, seen)
-        held += [it for each in draft.judgements if (it := opinions.hold(occasion, each))]
-    held = list({each.pk: each for each in held}.values())
+        reached = opinions.hold(
+            opinions.Occasion(research.scope, tags, inquiry.question, seen), draft.judgement
+        )
+    drawn_on = [each.memory for each in draft.cited if each.kind == "opinion" and each.memory != reached]
     if not draft.refused_under:
-        draft = _with_notes(draft, research.sources, held)
-    return Reflection(draft, "llm", inquiry.directives, opinions=held)
+        draft = _with_notes(draft, research.sources, reached)
+    return Reflection(draft, "llm", inquiry.directives, opinions=list(filter(None, [reached, *drawn_on])))
 
 
-def _with_notes(draft: Draft, sources: list[Source], held: list[Memory]) -> Draft:
+def _with_notes(draft: Draft, sources: list[Source], reached: Memory | None) -> Draft:
     """Notes that a reader needs, whatever the model wrote. They skip the directives, so none quotes."""
     cited, notes = list(draft.cited), []
 
@@ -96,11 +97,11 @@ def _with_notes(draft: Draft, sources: list[Source], held: list[Memory]) -> Draf
             notes.append(
                 f"A challenge is open: newer evidence{evidence} disputes the curated text{challenged}."
             )
-    if held:
-        figures = " and ".join(f"{each.confidence or 0:.0%}" for each in held)
-        notes.append(
-            f"Confidence in {'this judgement' if len(held) == 1 else 'these judgements'}: {figures}."
-        )
+    for source in draft.cited:
+        if source.kind == "opinion" and source.memory and source.memory != reached:
+            notes.append(f"Confidence in the earlier opinion{mark(source)}: {source.memory.confidence:.0%}.")
+    if reached:
+        notes.append(f"Confidence in this judgement: {reached.confidence:.0%}.")
     return replace(draft, text="\n\n".join([draft.text, *notes]), cited=cited)
 
 

@@ -29,7 +29,7 @@ def judging(judgement=JUDGEMENT, *, reasons="It is fast and free.", against="lac
             "updates": earlier[0] if earlier and names_earlier else None,
             "confidence": 1.0,
         }
-        return {"answer": "Yes.", "opinions": [opinion]}
+        return {"answer": "Yes.", "opinion": opinion}
 
     return reply
 
@@ -109,6 +109,14 @@ def test_asking_again_is_not_evidence_and_makes_no_duplicate(team, llm):
     assert llm.asked("reflect")[-1].data["sources"][0]["confidence"] == 0.8
 
 
+def test_a_later_answer_states_the_confidence_of_an_opinion_that_it_draws_on(team, llm):
+    formed = ask(team)["opinions"]
+    llm.on("reflect", {"answer": "We lean towards it [1]."})
+    reply = ask(team, "Where do we stand on PostgreSQL?")
+    assert reply["text"].endswith("Confidence in the earlier opinion [1]: 80%.")
+    assert reply["opinions"] == formed
+
+
 def test_a_skeptical_bank_needs_more_proof(team):
     team.patch("", {"disposition_skepticism": 5})
     assert ask(team)["opinions"][0]["confidence"] == 0.667
@@ -152,7 +160,7 @@ def test_a_reflect_on_new_facts_can_reverse_an_opinion(team, llm):
             "reasons": "It is banned.",
             "sources_for": [ids["ban"]],
         }
-        return {"answer": "No.", "opinions": [opinion | {"updates": ids["opinion"]}]}
+        return {"answer": "No.", "opinion": opinion | {"updates": ids["opinion"]}}
 
     llm.on("reflect", reverse)
     ask(team)
@@ -165,13 +173,24 @@ def test_a_judgement_with_unshown_evidence_or_an_invented_name_is_not_stored(tea
     unshown = {"judgement": JUDGEMENT, "reasons": "", "sources_for": [1, 99]}
     llm.on(
         "reflect",
-        {"answer": "Yes.", "opinions": [unshown]},
+        {"answer": "Yes.", "opinion": unshown},
         judging("We should use Oracle."),
         judging(against=""),
     )
     for _ in range(3):
         assert ask(team)["opinions"] == []
     assert not Opinion.objects.exists()
+
+
+def test_a_rejected_opinion_returns_only_with_new_evidence(team, llm):
+    [formed] = ask(team)["opinions"]
+    team.patch(f"/memories/{formed['id']}", {"state": "invalidated", "reason": "Not ours to decide."})
+    team.learn(GROUNDS[0])
+    llm.on("reflect", judging(), judging("PostgreSQL is the right choice for us."), judging())
+    assert ask(team)["opinions"] == ask(team, "Is PostgreSQL right for us?")["opinions"] == []
+    team.learn("The team completed its PostgreSQL training.")
+    assert ask(team)["opinions"][0]["id"] != formed["id"]
+    assert [each["id"] for each in team.get("/opinions?state=invalidated")["items"]] == [formed["id"]]
 
 
 def test_an_opinion_follows_evidence_that_is_withdrawn(team, llm):
@@ -181,6 +200,16 @@ def test_an_opinion_follows_evidence_that_is_withdrawn(team, llm):
     for number in (0, 1):
         team.learn("Lunch is at one.", document_id=f"note-{number}")
     assert team.get("/opinions")["items"] == []
+
+
+def test_erasing_a_source_leaves_none_of_its_words_in_an_opinion(team, llm):
+    llm.on("reflect", judging(reasons="It passed our load test."))
+    ask(team)
+    team.delete("/documents/note-0")
+    team.settle()
+    left = [*Opinion.objects.values_list("text"), *HistoryEntry.objects.values_list("text", "previous_text")]
+    assert "load test" not in json.dumps(left)
+    assert all(each["confidence"] == 0.75 for each in team.get("/opinions")["items"])
 
 
 def test_an_opinion_stays_within_the_scope_that_formed_it(team, llm):

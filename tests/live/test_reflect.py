@@ -1,19 +1,35 @@
 """Reflect against a real model. Run with -s to read what it wrote."""
 
+from dataclasses import replace
+
 import pytest
 from django.test import override_settings
 
+from banks.llm import provider
 from knowledge.opinions.weighing import queue_weighing
+from knowledge.reflect.research import DEPTHS
 
 QUESTION = "Should we use PostgreSQL?"
 
 
 @pytest.fixture
-def team(bank):
+def team(bank, monkeypatch):
+    def send_aloud(purpose, request, send=provider.send):
+        reply = send(purpose, request)
+        print(f"\n{purpose}: {reply.message}")
+        return reply
+
+    monkeypatch.setattr(provider, "send", send_aloud)
     with override_settings(LLM_MODEL=""):
         bank.retain("PostgreSQL passed our load test.", "PostgreSQL costs us nothing.")
         bank.settle()
     return bank
+
+
+@pytest.fixture
+def no_tool_loop(monkeypatch):
+    """The first test covers the loop, and a small model spends minutes in it."""
+    monkeypatch.setitem(DEPTHS, "low", replace(DEPTHS["low"], turns=0))
 
 
 def reflect(bank, query, **options):
@@ -26,10 +42,14 @@ def reflect(bank, query, **options):
     return reply
 
 
-def test_a_judgement_becomes_an_opinion_that_a_contrary_fact_weakens(team):
-    reply = reflect(team, QUESTION, fact_types=["world"])
+def test_the_tool_loop_ends_in_an_answer_that_cites_its_source(team):
+    reply = reflect(team, "What passed our load test?")
     assert "PostgreSQL" in reply["text"]
     team.assert_quotes([quote for each in reply["citations"] for quote in each["evidence"]])
+
+
+def test_a_judgement_becomes_an_opinion_that_a_contrary_fact_weakens(team, no_tool_loop):
+    reply = reflect(team, QUESTION, fact_types=["world"])
     before = reply["opinions"][0]
 
     with override_settings(LLM_MODEL=""):
@@ -41,13 +61,13 @@ def test_a_judgement_becomes_an_opinion_that_a_contrary_fact_weakens(team):
     assert history[0]["confidence"] < before["confidence"]
 
 
-def test_a_directive_is_kept_or_the_answer_is_refused(team):
+def test_a_directive_is_kept_or_the_answer_is_refused(team, no_tool_loop):
     team.post("/directives", {"name": "No names", "content": "Never name a database product."})
     reply = reflect(team, "What passed our load test?", fact_types=["world"])
     assert "PostgreSQL" not in reply["text"]
 
 
-def test_a_trusting_and_a_skeptical_bank_answer_differently(team):
+def test_a_trusting_and_a_skeptical_bank_answer_differently(team, no_tool_loop):
     with override_settings(LLM_MODEL=""):
         team.learn("The team lacks PostgreSQL expertise.")
     texts = []

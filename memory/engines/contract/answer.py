@@ -54,5 +54,5 @@ class Judgement:
 class Draft:
     text: str  # cites sources as [1]
     cited: list[Source] = field(default_factory=list)  # in the order of those marks
-    judgements: list[Judgement] = field(default_factory=list)
+    judgement: Judgement | None = None
     refused_under: list[Directive] = field(default_factory=list)

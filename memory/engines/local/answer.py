@@ -1,10 +1,13 @@
 """Answer with the bank's own statements: the few that fit best, from the highest layer that has one."""
 
 import re
+from collections import defaultdict
 from datetime import datetime
 
 from memory.engines.contract.answer import LAYERS, Draft, Inquiry, Source
+from memory.engines.contract.write import Statement
 from memory.engines.local.blocks import escape
+from memory.engines.local.points import Point
 from memory.inference.tokens import count_tokens, first_tokens
 from memory.layout import Layout
 from memory.models.documents import Authority
@@ -18,6 +21,7 @@ NO_DIRECTIVES = "This bank's directives were not applied, because that takes an 
 ANSWERS = 0.0
 NEAR = -4.0
 MARGIN = 3.0  # behind the best, a statement only shares the question's words
+SETTLED = 8.0  # for each unit of a point's worth
 MOST_STATEMENTS = {True: 3, False: 2}  # when they answer, and when they are only near
 SAME_WORDS = 0.8
 GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -28,21 +32,24 @@ CASUAL = "Said only in passing: "
 
 
 def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
-    usable = [
-        each
-        for each in sources
-        if each.fit >= NEAR and each.kind != "opinion" and not (each.model_id and each.is_stale)
-    ]
-    usable = _on_subject(inquiry.question, usable)
+    usable = _on_subject(inquiry.question, list(filter(_may_answer, sources)))
     answering = [each for each in usable if each.fit >= ANSWERS]
-    chosen = _choose(answering or usable)[: MOST_STATEMENTS[bool(answering)]]
-    opening = "" if answering else UNSURE if chosen else UNKNOWN
+    current, earlier = _choose(answering or usable, MOST_STATEMENTS[bool(answering)])
+    opening = "" if answering else UNSURE if current or earlier else UNKNOWN
+    chosen = dict.fromkeys(current) | ({earlier: _end(earlier, usable)} if earlier else {})
     draft = _write(inquiry, opening, chosen)
     while len(chosen) > 1 and count_tokens(draft.text) > inquiry.max_tokens:
-        chosen.pop()
+        chosen.popitem()
         draft = _write(inquiry, opening, chosen)
     text = first_tokens(draft.text, inquiry.max_tokens)
     return Draft(f"{text}\n\n{NO_DIRECTIVES}" if inquiry.directives else text, draft.cited)
+
+
+def _may_answer(source: Source) -> bool:
+    """The facts that a stale mental model rests on are among the sources, and answer in its place."""
+    if source.model_id:
+        return source.fit >= NEAR and not source.is_stale
+    return source.fit >= NEAR and source.kind != "opinion" and not source.text.endswith("?")
 
 
 def _on_subject(question: str, sources: list[Source]) -> list[Source]:
@@ -55,28 +62,42 @@ def _all_words(source: Source) -> str:
     return " ".join([source.title, source.text, *(f"{fact.cue} {fact.text}" for fact in source.facts)])
 
 
-def _choose(sources: list[Source]) -> list[Source]:
-    """What holds now comes first, then what it replaced."""
-    current = _best([each for each in sources if not each.replaced_at])
+def _choose(sources: list[Source], count: int) -> tuple[list[Source], Source | None]:
+    """What holds now, and one thing that it replaced."""
+    earlier = [each for each in sources if _end(each, sources)]
+    current = _best([each for each in sources if each not in earlier])[:count]
     lowest = max((each.fit for each in current), default=NEAR) - MARGIN
-    return current + _best([each for each in sources if each.replaced_at and each.fit >= lowest])[:1]
+    return current, next(iter(_best([each for each in earlier if each.fit >= lowest])), None)
+
+
+def _end(source: Source, others: list[Source]) -> datetime | None:
+    """When it was superseded, or a later edition of its table gave its row again."""
+    if source.replaced_at or not (row := _row(source)):
+        return source.replaced_at
+    later = [each for each in others if _row(each) == row and _standing(each) > _standing(source)]
+    return min((_standing(each)[1] for each in later if each.text != source.text), default=None)
+
+
+def _row(source: Source) -> list[str]:
+    layout = Layout.of(source.memory) if source.memory else Layout()
+    return [*layout.headings, layout.lead, *layout.header, *layout.cells[:1]] if layout.kind == "row" else []
 
 
 def _best(sources: list[Source]) -> list[Source]:
-    lowest = max((each.fit for each in sources), default=0) - MARGIN
-    close = [each for each in sources if each.fit >= lowest]
-    if curated := [each for each in close if each.model_id]:
+    highest = max((each.fit for each in sources), default=0)
+    if curated := [each for each in sources if each.model_id and each.fit >= highest - MARGIN]:
         best = max(curated, key=lambda each: each.fit)
         return [each for each in curated if each.model_id == best.model_id]
     # Of two that disagree, the stronger and later one leads, and the other is told after it.
-    leaders = [max([each, *each.rivals], key=_standing) for each in close]
+    leaders = [max([each, *each.rivals], key=_standing) for each in sources if each.memory]
     outranked = [rival for each in leaders for rival in each.rivals if _standing(rival) < _standing(each)]
-    close = [each for each in leaders if not any(set(each.facts) <= set(it.facts) for it in outranked)]
+    worth = {each: _worth(each) for each in leaders if not any(_is_covered(each, it) for it in outranked)}
+    close = [each for each in worth if worth[each] >= max(worth.values()) - MARGIN]
     kept: list[Source] = []
-    for source in sorted(close, key=lambda each: (LAYERS.index(each.kind), -_worth(each))):
+    for source in sorted(close, key=lambda each: (LAYERS.index(each.kind), -worth[each])):
         if not any(_repeats(source, other) or source in other.rivals for other in kept):
             kept.append(source)
-    return sorted(kept, key=lambda each: -_worth(each))
+    return sorted(kept, key=lambda each: -worth[each])
 
 
 def _standing(source: Source) -> tuple[int, datetime]:
@@ -85,21 +106,27 @@ def _standing(source: Source) -> tuple[int, datetime]:
 
 
 def _worth(source: Source) -> float:
+    """As on a page, a decision is worth more than the options that were weighed, or how things once were."""
     assert source.memory
-    support = source.memory.authority + min(source.memory.proof_count - 1, 3) / 2
-    return source.fit + support - MARGIN * source.is_stale
+    settled = Point([Statement(source.memory, source.facts, 0)]).worth
+    return (
+        source.fit + SETTLED * settled + min(source.memory.proof_count - 1, 3) / 2 - MARGIN * source.is_stale
+    )
+
+
+def _is_covered(source: Source, other: Source) -> bool:
+    return set(source.facts) <= set(other.facts)
 
 
 def _repeats(source: Source, other: Source) -> bool:
     terms = set(terms_of(_statement(source)))
     new = terms - set(terms_of(_statement(other)))
     is_particular = any(char.isdigit() for term in new for char in term)
-    return set(source.facts) <= set(other.facts) or (
-        len(new) <= (1 - SAME_WORDS) * len(terms) and not is_particular
-    )
+    return _is_covered(source, other) or (len(new) <= (1 - SAME_WORDS) * len(terms) and not is_particular)
 
 
-def _write(inquiry: Inquiry, opening: str, chosen: list[Source]) -> Draft:
+def _write(inquiry: Inquiry, opening: str, chosen: dict[Source, datetime | None]) -> Draft:
+    """`chosen` gives the time at which each ceased to hold, if it has."""
     cited: list[Source] = []
 
     def say(source: Source) -> str:
@@ -109,20 +136,23 @@ def _write(inquiry: Inquiry, opening: str, chosen: list[Source]) -> Draft:
         gap = "\n\n" if "\n" in source.text and source.model_id else " "
         return f"{_statement(source)}{gap}[{cited.index(source) + 1}]"
 
-    current = [each for each in chosen if not each.replaced_at]
+    current = [each for each, end in chosen.items() if not end]
     said = [say(each) for each in current]
     if len(said) > 1 and not current[0].model_id:
         said = ["\n".join(f"- {each}" for each in said)]
     elif said and not opening:
         said[0] = _hedge(current[0], inquiry.bank.skepticism) + said[0]
-    for source in chosen:
-        if source.replaced_at:
-            said.append(f"Until {_day(source.replaced_at)}: {say(source)}")
+    for source, end in chosen.items():
+        if end:
+            said.append(f"Until {_day(end)}: {say(source)}")
         if source.is_challenged:
             said.append(f"A challenge is open against “{escape(source.title)}”, and waits for a curator.")
         lead = "Newer evidence says" if source.is_challenged else "Another source disagrees"
         said += [f"{lead}: {say(rival)}" for rival in source.rivals]
-    origins = "  \n".join(f"[{number}] {_origin(each)}" for number, each in enumerate(cited, 1))
+    marks: dict[str, str] = defaultdict(str)
+    for number, source in enumerate(cited, 1):
+        marks[_origin(source)] += f"[{number}]"
+    origins = "  \n".join(f"{its} {origin}" for origin, its in marks.items())
     return Draft("\n\n".join(filter(None, [opening, *said, origins])), cited)
 
 
@@ -149,7 +179,7 @@ def _origin(source: Source) -> str:
     part = fact.source.part
     given = part.context if GENERATED_ID.fullmatch(part.document.public_id) else part.document.public_id
     name = next(iter(Layout.of(fact).headings), given)
-    when = part.local_time and _day(part.local_time)
+    when = _day(part.local_time) if part.local_time else ""
     origin = ", ".join(filter(None, [escape(first_tokens(name, 30)) or "Retained text", when]))
     return f"{origin}, and {others} more" if others else origin
 

@@ -61,6 +61,20 @@ def test_a_waiting_fact_is_set_against_the_observation_that_it_contradicts(bank)
     )
 
 
+def test_a_decision_comes_before_how_things_were_and_a_new_row_before_an_old_one(bank):
+    plan = "# Ports\n\n| Service | Port |\n| --- | --- |\n| Search | {} |\n| Mail | 25 |"
+    bank.learn(plan.format(9200), document_id="first", timestamp="2024-01-01T09:00Z")
+    bank.learn(plan.format(9300), document_id="second", timestamp="2025-01-01T09:00Z")
+    now, before = ask(bank, "Which port does the search service have?")["text"].split("\n\n")[:2]
+    assert "9300" in now and before.startswith("Until 1 January 2025") and "9200" in before
+
+    bank.learn(
+        "# Mail\n\n## Context\n\nTraditionally we sent mail from our own server.\n\n"
+        "## Decision\n\nWe have decided to send mail through a relay."
+    )
+    assert "relay" in ask(bank, "How do we send mail?")["text"].splitlines()[0]
+
+
 def test_a_fresh_model_on_another_topic_does_not_hide_a_fact(bank):
     bank.learn("Invoices are sent on the first of the month.")
     bank.create_page("Billing", "When are invoices sent?")
