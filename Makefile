@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint crash
+.PHONY: screenshots run test lint crash
 
 run: .venv/installed
 	@exec $(BIN)/hindsight-web up
@@ -11,6 +11,9 @@ test: .venv/installed-test
 
 crash: .venv/installed
 	$(BIN)/python -m tests.crash $(ARGS)
+
+screenshots: .venv/installed-test
+	$(BIN)/python -m tests.browser.screens docs/images page-light reviews-light memory-dark
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

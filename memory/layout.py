@@ -32,7 +32,7 @@ class Layout:
         """What it says, in one line, without its headings."""
         body = self.body
         if self.kind == "list":
-            body = "; ".join(self.cells)
+            body = "; ".join([*(cell.removesuffix(".") for cell in self.cells[:-1]), *self.cells[-1:]])
         if self.kind == "row":
             pairs = zip(self.header, self.cells, strict=False)
             body = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)

@@ -235,7 +235,10 @@ FORMS: list[tuple[re.Pattern[str], Callable[[Reading], Period]]] = [
         (rf"{STEP} {WEEKDAY}", _weekday),
         (rf"{STEP} (?-i:(?!may)){MONTH}", _calendar_date),
         (rf"{_after(*PREPOSITIONS)}{MONTH}(?!['’]s)", _calendar_date),
-        (rf"{_after('on', 'since', 'until', 'by')}{WEEKDAY}", _weekday),
+        (
+            rf"{_after('on', 'since', 'until', 'by')}{WEEKDAY}(?! (?:morning|afternoon|evening|night)s)",
+            _weekday,
+        ),
     ]
 ]
 

@@ -13,7 +13,9 @@ DOING = {
     "retain": "Reading",
     "file_convert_retain": "Reading a file",
     "consolidation": "Consolidating",
-    "refresh_mental_model": "Writing pages",
+    "refresh_mental_model": "Writing a page",
+    "check_mental_models": "Checking pages",
+    "weigh_opinions": "Weighing opinions",
 }
 
 

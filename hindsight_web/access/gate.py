@@ -72,7 +72,8 @@ def _admit(request: HttpRequest, route: str, bank_id: str | None, ids: dict[str,
     elif route in objects.OWNED:
         bank_id, missing = objects.bank_that_owns(route, *ids.values()), "There is nothing with this id."
     actor, needed = caller.actor_in(bank_id), policy.rank_needed(route)
-    if caller.is_visitor and route not in policy.FOR_VISITORS and not (actor.rank and actor.rank >= needed):
+    is_public = actor.rank and actor.rank >= needed and route not in policy.FOR_MEMBERS
+    if caller.is_visitor and not (is_public or route in policy.FOR_VISITORS):
         raise Unauthorised("Log in, or send an API key as `Authorization: Bearer KEY`.")
     if missing and not actor.rank:
         raise NotFound(missing)  # in the same words, whether or not it exists

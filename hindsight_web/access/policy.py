@@ -16,6 +16,7 @@ BELOW_A_BANK = {"v1/default/banks/*": "api:", "banks/*/": "console:/"}
 UNGUARDED = {"GET /health", "GET /health/live", "GET /health/ready", "GET /version", "GET /openapi.json"}
 FOR_VISITORS = {"GET /", "GET /login", "POST /login", "POST /logout"}
 POSTS_THAT_READ = {"POST api:/memories/recall", "POST api:/reflect"}
+FORMS_THAT_READ = {"POST console:/wiki/ask", "POST console:/reflect", "POST console:/wiki/preview"}
 
 # Not reflect, which reads uncited facts, nor history, which holds what a curator has taken out.
 FOR_READERS = {
@@ -27,13 +28,23 @@ FOR_READERS = {
     "GET console:/",
     "GET console:/wiki",
     "GET console:/wiki/pages/*",
+    "GET console:/wiki/models",
+    "GET console:/wiki/models/*",
+    "GET console:/wiki/models/*/history",
+    "GET console:/wiki/models/*/download",
     "GET console:/quotes/*",
+}
+# A reader may use these too, but not a visitor to a public wiki.
+FOR_MEMBERS = {
+    "GET console:/wiki/ask",
+    "POST console:/wiki/ask",
+    "POST console:/wiki/models/*/blocks/*/flag",
 }
 NEEDS = {
     **dict.fromkeys(FOR_VISITORS, Rank.OUTSIDER),
     **dict.fromkeys(["GET /password", "POST /password", "GET /v1/default/banks"], Rank.OUTSIDER),
     **dict.fromkeys(POSTS_THAT_READ, Rank.READ_KEY),
-    **dict.fromkeys(FOR_READERS, Rank.READER),
+    **dict.fromkeys(FOR_READERS | FOR_MEMBERS, Rank.READER),
     "GET /metrics": Rank.READ_KEY,
     "GET /v1/default/chunks/*": Rank.READ_KEY,
     "GET /v1/default/files/download/*": Rank.CURATOR,
@@ -76,4 +87,4 @@ def rank_needed(route: str) -> Rank:
 
 
 def changes_something(route: str) -> bool:
-    return not route.startswith(("GET ", "OPTIONS ")) and route not in POSTS_THAT_READ
+    return not route.startswith(("GET ", "OPTIONS ")) and route not in POSTS_THAT_READ | FORMS_THAT_READ

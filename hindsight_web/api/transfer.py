@@ -4,7 +4,7 @@ from typing import Literal
 from uuid import UUID
 
 from django.db import transaction
-from django.http import FileResponse
+from django.http import FileResponse, HttpRequest
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field, field_validator
@@ -64,7 +64,7 @@ def _queued(operation: Operation) -> Response:
     return Response(TransferQueued(operation_id=operation.public_id, status=operation.status), status=202)
 
 
-def _check_may_create(request: Request, bank_id: str) -> None:
+def check_may_create(request: HttpRequest, bank_id: str) -> None:
     """The gate has checked the bank in the address. This is the other one."""
     if caller_of(request).rank_in(bank_id) < Rank.CURATOR:
         raise Forbidden(f"Creating {bank_id!r} needs a site admin, or a key that may write to its prefix.")
@@ -92,7 +92,7 @@ class BankImport(BankView):
         manifest = read_manifest(file, limits.UNPACKED_BYTES)
         is_new = not Bank.objects.filter(public_id=self.bank_id).exists()
         target = wanted.target_bank_id or (self.bank_id if is_new else manifest.bank_id)
-        _check_may_create(request, target)
+        check_may_create(request, target)
         if is_new and target == self.bank_id:
             return _queued(jobs.import_at_once(file, target))
         file.seek(0)
@@ -103,7 +103,7 @@ class BankClone(BankView):
     @extend_schema(request=None, responses={202: TransferQueued})
     def post(self, request: Request) -> Response:
         wanted = query(request, CloneQuery)
-        _check_may_create(request, wanted.target_bank_id)
+        check_may_create(request, wanted.target_bank_id)
         return _queued(
             jobs.queue_clone(self.bank, wanted.target_bank_id, with_history=wanted.include_history)
         )

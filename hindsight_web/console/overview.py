@@ -1,15 +1,20 @@
 """The screens that span the apps: the list of banks, and a bank's overview."""
 
+from datetime import timedelta
+from itertools import accumulate
+
 from django import forms
-from django.db.models import Count, Exists, OuterRef, Subquery
+from django.db.models import Aggregate, Count, Exists, F, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import TruncDate
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path
+from django.utils import timezone
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from banks import limits, operations
+from banks import limits
 from banks.access import audit
 from banks.access.callers import caller_of
 from banks.actors import Rank
@@ -17,12 +22,16 @@ from banks.banks import BankChanges, ensure_bank, update_bank
 from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
 from banks.errors import Conflict
-from banks.models import Bank, Operation
+from banks.models import Bank, ModelCall, Operation
+from hindsight_web.sample import create_sample
 from knowledge.tree import nodes_of
+from knowledge.visibility import visible_models
 from memory.models import Document, Memory
+from memory.scope import Scope
 from memory.stats import stats_of
 
 RECENT = 6
+DAYS = 30
 
 
 class BankForm(forms.Form):
@@ -57,29 +66,39 @@ def home(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "home.html", {"form": form, "banks": paged(request, banks)})
 
 
+@require_POST
+def sample(request: HttpRequest) -> HttpResponse:
+    return redirect("overview", create_sample().public_id)
+
+
 @bank_view
 def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
     stats, pages = stats_of(bank), nodes_of(bank).exclude(model=None)
+    calls = ModelCall.objects.filter(bank=bank, started_at__gte=timezone.now() - timedelta(days=DAYS))
+    memories = Memory.objects.filter(bank=bank).valid()
+    added = _by_day(memories, "created_at", Count("*"))
+    held = list(accumulate(added.values(), initial=max(0, memories.count() - sum(added.values()))))[1:]
+    stale = visible_models(Scope(bank)).exclude(stale_cause="").order_by("name")[:RECENT]
     context = {
         "stats": stats,
         "fact_count": sum(stats.nodes_by_fact_type.get(name, 0) for name in Memory.FACT_TYPES),
         "page_count": pages.count(),
         "pages": pages.order_by("-model__revision__created_at")[:RECENT],
-        "documents": Document.objects.filter(bank=bank).order_by("-updated_at")[:RECENT],
+        "stale": [(each, each.stale_cause) for each in stale],
         "troubles": Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT],
+        "growth": list(zip(added, held, strict=True)),
+        "tokens": list(_by_day(calls, "started_at", Sum(F("input_tokens") + F("output_tokens"))).items()),
+        "spend": calls.aggregate(calls=Count("*"), cost=Sum("cost")),
     }
     return TemplateResponse(request, "overview.html", context)
 
 
-@require_POST
-@bank_view
-def retry(request: HttpRequest, bank: Bank, operation_id: str) -> HttpResponse:
-    operations.retry(operations.find_operation(bank, operation_id))
-    return redirect("overview", bank.public_id)
+def _by_day(rows: QuerySet, column: str, amount: Aggregate) -> dict[str, int]:
+    days = [timezone.localdate() - timedelta(days=ago) for ago in reversed(range(DAYS))]
+    recent = rows.filter(**{f"{column}__date__gte": days[0]})
+    found = dict(recent.values_list(TruncDate(column)).annotate(amount=amount))
+    return {f"{day.day} {day:%b}": found.get(day, 0) for day in days}
 
 
-urlpatterns = [
-    path("", overview, name="overview"),
-    path("operations/<operation_id>/retry", retry, name="retry"),
-]
-site_urlpatterns = [path("", home, name="home")]
+urlpatterns = [path("", overview, name="overview")]
+site_urlpatterns = [path("", home, name="home"), path("sample", sample, name="sample")]

@@ -1,101 +1,150 @@
-"""Create, change and delete folders and pages."""
+"""Create, set up, move and delete folders, pages and mental models."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
-from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
-from django.views.decorators.http import require_POST
 
-from banks import limits
-from banks.console.forms import TagsField, errors_on
-from banks.console.views import bank_view
+from banks.console.actions import action
+from banks.console.forms import errors_on
+from banks.console.views import bank_view, paged
 from banks.models import Bank
-from knowledge import tree
-from knowledge.console.wiki import wiki_response
-from knowledge.models import Node
-from memory.scope import Scope
+from knowledge import mental_models, suggestions, trash, tree
+from knowledge.console.forms import FolderForm, ModelForm, NamedForm, PageForm
+from knowledge.console.wiki import address_of, wiki_response
+from knowledge.models import MentalModel
 
 
-class FolderForm(forms.Form):
-    name = forms.CharField(max_length=limits.NAME_LENGTH, widget=forms.TextInput({"autofocus": True}))
-    parent_id = forms.TypedChoiceField(label="Folder", required=False, empty_value=None)
-
-    def __init__(self, bank: Bank, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        choices = [("", "Top level"), *_folders(tree.read_tree(Scope(bank)), "")]
-        self.fields["parent_id"].choices = choices  # type: ignore[attr-defined]
-
-
-class PageForm(FolderForm):
-    source_query = forms.CharField(
-        label="Question",
-        widget=forms.Textarea({"rows": 2, "placeholder": "How is billing deployed?"}),
-        help_text="The page answers this from the bank's observations, and keeps the answer current.",
-    )
-    tags = TagsField(help_text="Optional. With tags, the page reads only memories that have them all.")
-    field_order = ["name", "source_query"]
-
-
-def _folders(branches: list[tree.Branch], above: str) -> Iterator[tuple[str, str]]:
-    for branch in branches:
-        if not branch.node.is_page:
-            yield branch.node.public_id, above + branch.node.name
-            yield from _folders(branch.children, f"{above}{branch.node.name} / ")
-
-
-def _show(node: Node) -> HttpResponse:
-    bank_id = node.bank.public_id
-    return redirect("page", bank_id, node.public_id) if node.is_page else redirect("wiki", bank_id)
+def _settings(
+    request: HttpRequest,
+    bank: Bank,
+    form: NamedForm,
+    save: Callable[[dict[str, Any]], MentalModel | None],
+    **context: Any,
+) -> HttpResponse:
+    if form.is_valid():
+        with errors_on(form):
+            model = save(form.wanted())
+            return redirect(address_of(model)) if model else redirect("wiki", bank.public_id)
+    return wiki_response(request, bank, "knowledge/node_form.html", context | {"form": form})
 
 
 @bank_view
 def new_folder(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = FolderForm(bank, request.POST or None)
-    if form.is_valid():
-        with errors_on(form):
-            return _show(tree.create_folder(bank, tree.NewFolder(**form.cleaned_data)))
-    return wiki_response(request, bank, "knowledge/node_form.html", {"form": form, "kind": "folder"})
+    return _settings(
+        request, bank, form, lambda it: tree.create_folder(bank, tree.NewFolder(**it)).model, kind="folder"
+    )
 
 
 @bank_view
 def new_page(request: HttpRequest, bank: Bank) -> HttpResponse:
-    form = PageForm(bank, request.POST or None, initial=request.GET.dict())
-    if form.is_valid():
-        with errors_on(form):
-            return _show(tree.create_page(bank, tree.NewPage(**form.cleaned_data))[0])
-    return wiki_response(request, bank, "knowledge/node_form.html", {"form": form, "kind": "page"})
+    form = PageForm(bank, request.POST or None, initial={"source_query": request.GET.get("source_query")})
+    return _settings(
+        request, bank, form, lambda it: tree.create_page(bank, tree.NewPage(**it))[0].model, kind="page"
+    )
+
+
+@bank_view
+def new_model(request: HttpRequest, bank: Bank) -> HttpResponse:
+    def create(wanted: dict[str, Any]) -> MentalModel:
+        return mental_models.create_model(bank, mental_models.NewModel(**wanted))[0]
+
+    return _settings(request, bank, ModelForm(bank, request.POST or None), create, kind="mental model")
 
 
 @bank_view
 def edit_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
+    def update(wanted: dict[str, Any]) -> MentalModel | None:
+        return tree.update_node(bank, node_id, tree.NodeChanges(**wanted)).model
+
     node = tree.find_node(bank, node_id)
-    initial: dict[str, Any] = {"name": node.name, "parent_id": node.parent and node.parent.public_id}
-    if node.model:
-        initial |= {"source_query": node.model.question, "tags": node.model.tags}
+    initial = ModelForm.initial_for(node.model) if node.model else {}
+    initial |= {"name": node.name, "parent_id": node.parent and node.parent.public_id}
     form = (PageForm if node.is_page else FolderForm)(bank, request.POST or None, initial=initial)
-    if form.is_valid():
-        with errors_on(form):
-            return _show(tree.update_node(bank, node_id, tree.NodeChanges(**form.cleaned_data)))
-    context = {"form": form, "node": node, "kind": "page" if node.is_page else "folder"}
-    return wiki_response(request, bank, "knowledge/node_form.html", context)
+    return _settings(
+        request, bank, form, update, node=node, edited=node, kind="page" if node.is_page else "folder"
+    )
 
 
-@require_POST
 @bank_view
-def delete_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
+def edit_model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
+    def update(wanted: dict[str, Any]) -> MentalModel:
+        return mental_models.update_model(bank, model_id, mental_models.ModelChanges(**wanted))
+
+    model = mental_models.find_model(bank, model_id)
+    if hasattr(model, "page"):
+        return redirect("edit-node", bank.public_id, model.page.public_id)
+    form = ModelForm(bank, request.POST or None, initial=ModelForm.initial_for(model))
+    return _settings(request, bank, form, update, edited=model, kind="mental model")
+
+
+@action
+def move_node(request: HttpRequest, bank: Bank) -> str:
+    changes = tree.NodeChanges(parent_id=request.POST.get("parent_id") or None)
+    node = tree.update_node(bank, request.POST.get("node_id", ""), changes)
+    return f"“{node.name}” is now {f'in “{node.parent.name}”' if node.parent else 'at the top level'}."
+
+
+@action
+def delete_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
     name = tree.find_node(bank, node_id).name
     tree.delete_node(bank, node_id)
-    messages.success(request, f"“{name}” is in the trash.")
-    return redirect("wiki", bank.public_id)
+    return f"“{name}” is in the trash."
+
+
+@action
+def delete_model(request: HttpRequest, bank: Bank, model_id: str) -> str:
+    mental_models.delete_model(bank, model_id)
+    return "The mental model is deleted."
+
+
+@bank_view
+def trashed(request: HttpRequest, bank: Bank) -> HttpResponse:
+    return wiki_response(request, bank, "knowledge/trash.html", {"page": paged(request, trash.trashed(bank))})
+
+
+@action
+def restore_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
+    return f"“{trash.restore_node(bank, node_id, trash.Restoring()).name}” is back."
+
+
+@action
+def purge_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
+    trash.purge_node(bank, node_id)
+    return "It is deleted for good."
+
+
+@bank_view
+def suggested(request: HttpRequest, bank: Bank) -> HttpResponse:
+    return wiki_response(
+        request, bank, "knowledge/suggestions.html", {"suggestions": suggestions.suggestions(bank)}
+    )
+
+
+@action
+def choose(request: HttpRequest, bank: Bank) -> str:
+    if dismissed := request.POST.getlist("dismiss"):
+        suggestions.dismiss(bank, suggestions.Choice(ids=dismissed))
+        return "That page will not be suggested again."
+    count = len(suggestions.accept(bank, suggestions.Choice(ids=request.POST.getlist("accept") or None)))
+    return f"{count} {'page is' if count == 1 else 'pages are'} being written."
 
 
 urlpatterns = [
     path("wiki/new-folder", new_folder, name="new-folder"),
     path("wiki/new-page", new_page, name="new-page"),
+    path("wiki/new-model", new_model, name="new-model"),
+    path("wiki/move", move_node, name="move-node"),
     path("wiki/nodes/<node_id>", edit_node, name="edit-node"),
     path("wiki/nodes/<node_id>/delete", delete_node, name="delete-node"),
+    path("wiki/models/<model_id>/settings", edit_model, name="edit-model"),
+    path("wiki/models/<model_id>/delete", delete_model, name="delete-model"),
+    path("wiki/trash", trashed, name="trash"),
+    path("wiki/trash/<node_id>/restore", restore_node, name="restore-node"),
+    path("wiki/trash/<node_id>/purge", purge_node, name="purge-node"),
+    path("wiki/suggestions", suggested, name="suggestions"),
+    path("wiki/suggestions/choose", choose, name="choose-suggestions"),
 ]

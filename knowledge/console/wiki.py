@@ -1,20 +1,32 @@
-"""Read the wiki."""
+"""Read the wiki: its pages, its other mental models, and their history."""
 
+from collections import defaultdict
 from typing import Any
 
+from django.db.models import Count, F, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
+from django.urls import path, reverse
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
 
-from banks.console.views import bank_view
+from banks.console.views import bank_view, paged
 from banks.models import Bank
-from knowledge import tree
-from knowledge.revisions import cited_blocks
+from knowledge import history, tree
+from knowledge.export import page_markdown
+from knowledge.mental_models import find_model
+from knowledge.models import Block, Citation, MentalModel, Node
+from knowledge.refresh.staleness import known_cause
+from knowledge.revisions import body_of, cited_blocks, content_of, open_reviews
 from knowledge.search import search_pages
+from knowledge.visibility import visible_models
 from memory.models import Memory
 from memory.scope import Scope
+from memory.segments import plain_text
 
 MOST_HITS = 20
+MOST_RELATED = 5
 LONGEST_SEARCH = 500
 
 
@@ -23,28 +35,112 @@ def wiki_response(request: HttpRequest, bank: Bank, template: str, context: dict
     return TemplateResponse(request, template, context | {"branches": tree.read_tree(Scope(bank))})
 
 
+def address_of(model: MentalModel) -> str:
+    page = getattr(model, "page", None)
+    return reverse("page" if page else "model", args=[model.bank.public_id, (page or model).public_id])
+
+
 @bank_view
 def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
     text = request.GET.get("q", "").strip()[:LONGEST_SEARCH]
-    context = {
-        "q": text,
-        "hits": search_pages(Scope(bank), text, MOST_HITS) if text else [],
-        "pages": tree.nodes_of(bank).exclude(model=None).order_by("-model__revision__created_at")[:MOST_HITS],
-    }
-    return wiki_response(request, bank, "knowledge/wiki.html", context)
+    context = {"q": text, "hits": search_pages(Scope(bank), text, MOST_HITS) if text else []}
+    if request.headers.get("HX-Target") == "hits":
+        return TemplateResponse(request, "knowledge/hits.html", context)
+    pages = tree.nodes_of(bank).exclude(model=None)
+    recent = pages.order_by(F("model__revision__created_at").desc(nulls_last=True))[:MOST_HITS]
+    return wiki_response(request, bank, "knowledge/wiki.html", context | {"pages": recent})
 
 
 @bank_view
 def page(request: HttpRequest, bank: Bank, page_id: str) -> HttpResponse:
     node = tree.find_page(bank, page_id)
+    return _read(request, bank, node.content, {"node": node, "folders": tree.ancestors(node.parent)})
+
+
+@bank_view
+def models(request: HttpRequest, bank: Bank) -> HttpResponse:
+    rows = visible_models(Scope(bank)).filter(page=None).select_related("revision").order_by("name", "pk")
+    listed = paged(request, rows)
+    context = {"page": listed, "rows": [(each, known_cause(each)) for each in listed]}
+    return wiki_response(request, bank, "knowledge/models.html", context)
+
+
+@bank_view
+def model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
+    found = find_model(bank, model_id)
+    return redirect(address_of(found)) if hasattr(found, "page") else _read(request, bank, found, {})
+
+
+@bank_view
+def revisions(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
+    found = find_model(bank, model_id)
+    listed = paged(request, history.published(found).prefetch_related("blocks", "base__blocks"))
+    rows = [
+        (each, body_of(list(each.base.blocks.all())) if each.base else "", body_of(list(each.blocks.all())))
+        for each in listed
+    ]
+    return wiki_response(
+        request, bank, "knowledge/history.html", {"model": found, "page": listed, "rows": rows}
+    )
+
+
+@bank_view
+def download(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
+    found = find_model(bank, model_id)
+    text = page_markdown(found.page) if hasattr(found, "page") else content_of(found)
+    saved_as = content_disposition_header(
+        True, f"{slugify(found.name, allow_unicode=True)[:100] or 'page'}.md"
+    )
+    return HttpResponse(text, "text/markdown; charset=utf-8", headers={"Content-Disposition": saved_as})
+
+
+def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str, Any]) -> HttpResponse:
+    blocks = cited_blocks(model.revision)
+    reviews = defaultdict(set)
+    for block_id, kind in open_reviews(model).values_list("block_id", "kind"):
+        reviews[block_id].add(kind)
     numbers: dict[Memory, int] = {}
-    blocks = [
-        (block, [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in block.facts()])
-        for block in cited_blocks(node.content.revision)
+    rows = [
+        (
+            block,
+            [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in _quoted(block)],
+            reviews[block.public_id],
+        )
+        for block in blocks
     ]
     sources = dict.fromkeys(fact.source.part.document for fact in numbers)
-    context = {"node": node, "folders": tree.ancestors(node.parent), "blocks": blocks, "sources": sources}
-    return wiki_response(request, bank, "knowledge/page.html", context)
+    context = {
+        "model": model,
+        "blocks": rows,
+        "sources": sources,
+        "contents": [
+            (each.public_id, plain_text(each.text.lstrip("# "))) for each in blocks if each.text[:1] == "#"
+        ],
+        "related": _related(model, [each.pk for each in sources]),
+        "stale_cause": known_cause(model),
+    }
+    return wiki_response(request, bank, "knowledge/page.html", context | place)
 
 
-urlpatterns = [path("wiki", wiki, name="wiki"), path("wiki/pages/<page_id>", page, name="page")]
+def _quoted(block: Block) -> list[Memory]:
+    """A heading rests on facts too, so that erasure finds it, but it claims nothing."""
+    return [] if block.text.startswith("#") else block.facts()
+
+
+def _related(model: MentalModel, documents: list[int]) -> QuerySet[Node]:
+    """The pages that draw most on the same documents."""
+    citing = Citation.objects.filter(fact__chunk__part__document__in=documents)
+    pages = (
+        tree.nodes_of(model.bank).filter(model__revision__blocks__citations__in=citing).exclude(model=model)
+    )
+    return pages.annotate(shared=Count("*")).order_by("-shared", "name")[:MOST_RELATED]
+
+
+urlpatterns = [
+    path("wiki", wiki, name="wiki"),
+    path("wiki/pages/<page_id>", page, name="page"),
+    path("wiki/models", models, name="models"),
+    path("wiki/models/<model_id>", model, name="model"),
+    path("wiki/models/<model_id>/history", revisions, name="history"),
+    path("wiki/models/<model_id>/download", download, name="download"),
+]

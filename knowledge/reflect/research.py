@@ -100,7 +100,7 @@ class Research:
 
     def passage(self, source: Source) -> list[Source]:
         """The text around the first fact that a source rests on."""
-        if not source.facts:
+        if not source.facts or self.scope.only_cited:  # a reader sees quotes, and not what surrounds them
             return []
         fact = source.facts[0]
         chunk, reach = fact.source, 2 * PASSAGE_TOKENS  # characters before the quote

@@ -1,14 +1,13 @@
-"""Add documents, read them, and open the passage behind a citation."""
+"""List documents, and add them."""
 
 from datetime import timedelta
 from typing import Any
-from uuid import UUID
 
 from django import forms
 from django.contrib import messages
 from django.db.models import Count, Max, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils import timezone
@@ -18,11 +17,10 @@ from banks import limits
 from banks.banks import idle_settings
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
-from banks.errors import NotFound, Refusal
+from banks.errors import Refusal
 from banks.models import Bank, Operation
 from memory import files
-from memory.finding import find_memory
-from memory.models import Document, Fact, Memory
+from memory.models import Document, Fact
 from memory.retain import Item, RetainRequest, extraction, retain, uploads
 from memory.times import stated_date
 
@@ -107,41 +105,7 @@ def upload(request: HttpRequest, bank: Bank) -> HttpResponse:
     return redirect("documents", bank.public_id)
 
 
-@bank_view
-def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
-    found = get_object_or_404(Document, bank=bank, pk=key)
-    text = found.text()
-    start, end = len(text), len(text)
-    if "quote" in request.GET:
-        fact = _fact(bank, request.GET["quote"])
-        if fact.source.part.document == found and not fact.source.part.is_retired:
-            start, end = fact.span
-    context = {"document": found, "part": found.current_parts().last()} | _marked(text, start, end)
-    return TemplateResponse(request, "memory/document.html", context)
-
-
-@bank_view
-def quote(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpResponse:
-    fact = _fact(bank, memory_id)
-    context = {"fact": fact, "part": fact.source.part} | _marked(fact.source.text, fact.start, fact.end)
-    template = "memory/passage.html" if "HX-Request" in request.headers else "memory/quote.html"
-    return TemplateResponse(request, template, context, headers={"Vary": "HX-Request"})
-
-
-def _fact(bank: Bank, memory_id: str | UUID) -> Memory:
-    fact = find_memory(bank, memory_id)
-    if not fact.is_fact:
-        raise NotFound("Only a fact has a quote.")
-    return fact
-
-
-def _marked(text: str, start: int, end: int) -> dict[str, str]:
-    return {"before": text[:start], "quote": text[start:end], "after": text[end:].rstrip()}
-
-
 urlpatterns = [
     path("documents", documents, name="documents"),
     path("documents/upload", upload, name="upload"),
-    path("documents/<int:key>", document, name="document"),
-    path("quotes/<uuid:memory_id>", quote, name="quote"),
 ]

@@ -6,38 +6,45 @@ from django.template.response import TemplateResponse
 from django.urls import path
 
 from banks.console.forms import TagsField, errors_on
+from banks.console.snippets import snippets
 from banks.console.views import bank_view
 from banks.models import Bank
 from memory.models import Memory
-from memory.recall import RecallRequest, recall
+from memory.recall import EFFORT, RecallRequest, recall
 from memory.recall.reply import reply_to
 
 TOKENS_SHOWN = 1024
+BUDGETS = [(name, name) for name in EFFORT]
 
 
 class RecallForm(forms.Form):
-    query = forms.CharField(
-        widget=forms.SearchInput({"placeholder": "Ask a question, or name a topic", "autofocus": True})
-    )
+    query = forms.CharField(widget=forms.SearchInput({"placeholder": "Ask a question, or name a topic"}))
     type = forms.ChoiceField(choices=[("", "Everything"), *Memory.Type.choices], required=False)
     tags = TagsField(help_text="")
+    budget = forms.ChoiceField(choices=BUDGETS, initial="mid")
 
 
 @bank_view
 def try_recall(request: HttpRequest, bank: Bank) -> HttpResponse:
-    form = RecallForm(request.GET or None)
+    form = RecallForm({"budget": "mid"} | request.GET.dict() if request.GET else None)
     context: dict[str, Any] = {"form": form}
     if form.is_valid():
         with errors_on(form):
             given = form.cleaned_data
-            types = [given["type"]] if given["type"] else []
-            wanted = RecallRequest(
-                query=given["query"], types=types, tags=given["tags"], max_tokens=TOKENS_SHOWN
-            )
-            found = recall(wanted.scope(bank), wanted)
+            body = {
+                "query": given["query"],
+                "types": [given["type"]] if given["type"] else [],
+                "tags": given["tags"],
+                "budget": given["budget"],
+                "max_tokens": TOKENS_SHOWN,
+            }
+            wanted = RecallRequest(**body, trace=True)
+            reply = reply_to(wanted, recall(wanted.scope(bank), wanted))
+            trace = reply.trace or {}
             context |= {
-                "results": reply_to(wanted, found).results,
-                "milliseconds": 1000 * sum(found.seconds.values()),
+                "results": list(zip(reply.results, trace["results"], strict=True)),
+                "stages": {name.replace("_", " "): took for name, took in trace["milliseconds"].items()},
+                "snippets": snippets(request, bank, "memories/recall", body),
             }
     return TemplateResponse(request, "memory/recall.html", context)
 

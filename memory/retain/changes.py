@@ -1,5 +1,7 @@
 """Change a stored document without sending its text again."""
 
+from typing import Literal
+
 from django.utils import timezone
 
 from banks import limits, operations
@@ -8,7 +10,7 @@ from banks.errors import NotFound, Refusal
 from banks.fields import Input, Tags
 from banks.models import Operation
 from memory import erasure, lifecycle
-from memory.models import Chunk, Document, Fact, Part
+from memory.models import Authority, Chunk, Document, Fact, Part
 from memory.models.documents import DocumentEvent
 from memory.retain import extraction, uploads
 from memory.retain.request import ObservationScopes
@@ -17,6 +19,7 @@ from memory.retain.request import ObservationScopes
 class DocumentChanges(Input):
     tags: Tags | None = None
     observation_scopes: ObservationScopes | None = None
+    authority: Literal["policy", "normal", "casual"] | None = None
 
 
 def reprocess(document: Document) -> Operation:
@@ -34,7 +37,9 @@ def retag(document: Document, changes: DocumentChanges) -> None:
     """Its facts and its history move to the new tags, and beliefs follow. Nothing is extracted again."""
     given = changes.given()
     if not given:
-        raise Refusal("Give tags or observation_scopes.")
+        raise Refusal("Give tags, observation_scopes or authority.")
+    if changes.authority:
+        given["authority"] = Authority[changes.authority.upper()]
     with writing(document.bank) as change:
         _current_parts(document)
         parts = [
@@ -45,7 +50,9 @@ def retag(document: Document, changes: DocumentChanges) -> None:
                 setattr(part, key, value)
             if part.observation_scopes == "all_combinations" and len(part.tags) > limits.COMBINED_TAGS:
                 raise Refusal(f"all_combinations takes at most {limits.COMBINED_TAGS} tags.")
-            part.save(update_fields=list(given))
+            if changes.authority:
+                part.metadata["authority"] = changes.authority
+            part.save(update_fields=[*given, "metadata"])
             lifecycle.relabel(Fact.objects.filter(chunk__part=part), part, change)
         if parts:
             Document.objects.filter(pk=document.pk).update(updated_at=timezone.now())

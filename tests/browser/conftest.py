@@ -1,10 +1,7 @@
-import shutil
-import subprocess
-import sys
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.browser.screens import chromium
 from tests.server import PATIENCE
 
 expect.set_options(timeout=PATIENCE * 200)
@@ -12,19 +9,18 @@ expect.set_options(timeout=PATIENCE * 200)
 
 @pytest.fixture(scope="module")
 def browser():
-    """The system's Chromium where there is one, else Playwright's own."""
-    installed = shutil.which("chromium") or shutil.which("google-chrome")
-    if not installed:
-        subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=installed)
+    with chromium() as running:
+        yield running
 
 
 @pytest.fixture
 def page(browser, server):
+    """A tab in which a script's error, or a breach of the content security policy, fails the test."""
     errors = []
     with browser.new_context(base_url=server.url) as context:
+        context.set_default_timeout(PATIENCE * 200)
         page = context.new_page()
         page.on("pageerror", lambda error: errors.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         yield page
     assert not errors

@@ -20,7 +20,7 @@ def test_a_newcomer_gets_from_a_file_to_a_cited_page(page, server):
     page.get_by_role("button", name="Retain").click()
     expect(page.get_by_role("row", name="Bob keeps").locator(".number")).to_have_text("1")
 
-    page.get_by_role("link", name="Recall").click()
+    page.get_by_role("link", name="Playground").click()
     page.get_by_label("Query").fill("Who has hives?")
     page.keyboard.press("Enter")
     expect(page.locator("#results li").first).to_contain_text("Bob keeps bees")
@@ -32,7 +32,7 @@ def test_a_newcomer_gets_from_a_file_to_a_cited_page(page, server):
     page.get_by_role("link", name="New page").click()
     page.get_by_label("Name").fill("Deploys")
     page.get_by_label("Question").fill("How is billing deployed?")
-    page.get_by_label("Folder").select_option(label="Operations")
+    page.get_by_label("Folder", exact=True).select_option(label="Operations")
     page.get_by_role("button", name="Create page").click()
     expect(page.locator(".prose")).to_contain_text("every <b>Tuesday</b>")
     expect(page.locator(".tree details")).to_contain_text("Deploys")

@@ -46,6 +46,7 @@ def test_a_time_is_a_range_as_coarse_as_its_words(text, first, last):
     [
         "ticket 2031",
         "it may rain",
+        "on Thursday evenings",
         "30 February 2024",
         "01/02/2024",
         "10.2.0.0/16",

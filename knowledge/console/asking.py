@@ -1,0 +1,60 @@
+"""Reflect, in the wiki's ask box and in the playground."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import path
+
+from banks.console.forms import TagsField, errors_on
+from banks.console.snippets import snippets
+from banks.console.views import bank_view
+from banks.models import Bank
+from knowledge.console.wiki import wiki_response
+from knowledge.reflect import ReflectRequest, reflect
+from knowledge.reflect.reply import reply_to
+from memory.console.recall import BUDGETS
+
+
+class AskForm(forms.Form):
+    query = forms.CharField(
+        label="Question", widget=forms.SearchInput({"placeholder": "What would you like to know?"})
+    )
+
+
+class ReflectForm(AskForm):
+    context = forms.CharField(required=False)
+    tags = TagsField(help_text="")
+    budget = forms.ChoiceField(choices=BUDGETS, initial="low")
+
+
+def _answer(bank: Bank, form: forms.Form) -> dict[str, Any]:
+    if form.is_valid():
+        with errors_on(form):
+            wanted = ReflectRequest.model_validate(form.cleaned_data | {"include": {"tool_calls": {}}})
+            reflection = reflect(bank, wanted)
+            return {
+                "form": form,
+                "reply": reply_to(wanted.scope(bank), wanted, reflection),
+                "sources": reflection.draft.cited,
+            }
+    return {"form": form}
+
+
+@bank_view
+def ask(request: HttpRequest, bank: Bank) -> HttpResponse:
+    form = AskForm(request.POST or None, initial={"query": request.GET.get("q")})
+    return wiki_response(request, bank, "knowledge/ask.html", _answer(bank, form))
+
+
+@bank_view
+def try_reflect(request: HttpRequest, bank: Bank) -> HttpResponse:
+    form = ReflectForm(request.POST or None)
+    context = _answer(bank, form)
+    if "reply" in context:
+        context["snippets"] = snippets(request, bank, "reflect", form.cleaned_data)
+    return TemplateResponse(request, "knowledge/reflect.html", context)
+
+
+urlpatterns = [path("wiki/ask", ask, name="ask"), path("reflect", try_reflect, name="reflect")]

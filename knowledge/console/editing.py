@@ -1,0 +1,112 @@
+"""Change what a page or a mental model says: write, pin, refresh, restore, flag."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from banks.console.actions import action
+from banks.console.forms import errors_on
+from banks.console.views import bank_view
+from banks.models import Bank
+from knowledge import mental_models, reviews
+from knowledge.console.wiki import address_of, wiki_response
+from knowledge.mental_models import find_model
+from knowledge.refresh.planning import plan_refresh
+from knowledge.revisions import body_of
+
+
+class TextForm(forms.Form):
+    content = forms.CharField(
+        label="Markdown",
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"rows": 22, "class": "editor"}),
+        help_text="What you write or change is pinned: no refresh alters it. What you remove stays out.",
+    )
+    base_revision = forms.IntegerField(widget=forms.HiddenInput)
+
+    def clean_content(self) -> str:
+        return self.cleaned_data["content"].replace("\r\n", "\n")  # a browser's line ends, not the writer's
+
+
+@bank_view
+def edit(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
+    model = find_model(bank, model_id)
+    current = body_of(model.blocks())
+    form = TextForm(
+        request.POST or None, initial={"content": current, "base_revision": model.revision_number}
+    )
+    if form.is_valid():
+        with errors_on(form):
+            mental_models.update_model(bank, model_id, mental_models.ModelChanges(**form.cleaned_data))
+            draft = f"{bank.public_id}/{model_id}"  # which the browser may now drop
+            messages.success(request, "Your text is saved and pinned.", extra_tags=draft)
+            return redirect(address_of(model))
+    context = {"model": model, "form": form, "current": current, "text": form["content"].value() or ""}
+    return wiki_response(request, bank, "knowledge/edit.html", context)
+
+
+@require_POST
+@bank_view
+def preview(request: HttpRequest, bank: Bank) -> HttpResponse:
+    text = request.POST.get("content", "")[: mental_models.LONGEST_CONTENT]
+    return TemplateResponse(request, "knowledge/preview.html", {"text": text})
+
+
+@require_POST
+@bank_view
+def preview_refresh(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
+    model = find_model(bank, model_id)
+    plan = plan_refresh(model)
+    context = {
+        "model": model,
+        "before": body_of(plan.before),
+        "after": body_of(plan.blocks),
+        "failure": plan.failure,
+    }
+    return wiki_response(request, bank, "knowledge/refresh.html", context)
+
+
+@action
+def refresh(request: HttpRequest, bank: Bank, model_id: str) -> str:
+    mental_models.request_refresh(bank, model_id)
+    return "It is being refreshed."
+
+
+@action
+def pin(request: HttpRequest, bank: Bank, model_id: str, block_id: str) -> str:
+    changes = mental_models.BlockChanges.model_validate({"pinned": request.POST.get("pinned")})
+    mental_models.update_block(bank, model_id, block_id, changes)
+    return (
+        "The block is pinned: no refresh will change it."
+        if changes.pinned
+        else "The block follows its evidence again."
+    )
+
+
+@action
+def restore(request: HttpRequest, bank: Bank, model_id: str, number: int) -> str:
+    mental_models.restore_revision(bank, model_id, number, mental_models.Based())
+    return f"Revision {number} is restored."
+
+
+@action
+def flag(request: HttpRequest, bank: Bank, model_id: str, block_id: str) -> str:
+    note = request.POST.get("note", "")
+    reviews.raise_flag(bank, reviews.NewFlag(mental_model_id=model_id, block_id=block_id, note=note))
+    return "Thank you. A curator will look at it."
+
+
+urlpatterns = [
+    path("wiki/preview", preview, name="preview"),
+    path("wiki/models/<model_id>/edit", edit, name="edit-text"),
+    path("wiki/models/<model_id>/preview-refresh", preview_refresh, name="preview-refresh"),
+    path("wiki/models/<model_id>/refresh", refresh, name="refresh"),
+    path("wiki/models/<model_id>/history/<int:number>/restore", restore, name="restore-revision"),
+    path("wiki/models/<model_id>/blocks/<block_id>/pin", pin, name="pin-block"),
+    path("wiki/models/<model_id>/blocks/<block_id>/flag", flag, name="flag-block"),
+]

@@ -1,0 +1,106 @@
+"""The settings of folders, pages and mental models."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from django import forms
+
+from banks import limits
+from banks.console.forms import TagsField
+from banks.models import Bank
+from knowledge import tree
+from knowledge.models import MentalModel
+from knowledge.triggers import trigger_of
+from memory.scope import Match, Scope
+
+OCCASIONS = [
+    ("consolidation", "When new knowledge arrives"),
+    ("schedule", "On a schedule"),
+    ("manual", "Only when asked"),
+]
+LAYERS = [("observation", "Observations"), ("", "Observations and facts")]
+MODES = [("delta", "Edits what has changed"), ("full", "Rewrites it all")]
+
+
+class NamedForm(forms.Form):
+    name = forms.CharField(max_length=limits.NAME_LENGTH, widget=forms.TextInput({"autofocus": True}))
+
+    def __init__(self, bank: Bank, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if folder := self.fields.get("parent_id"):
+            folder.choices = [("", "Top level"), *_folders(tree.read_tree(Scope(bank)), "")]  # type: ignore[attr-defined]
+
+    def wanted(self) -> dict[str, Any]:
+        return self.cleaned_data
+
+
+class FolderForm(NamedForm):
+    parent_id = forms.TypedChoiceField(label="Folder", required=False, empty_value=None)
+
+
+class ModelForm(NamedForm):
+    source_query = forms.CharField(
+        label="Question",
+        widget=forms.Textarea({"rows": 2, "placeholder": "How is billing deployed?"}),
+        help_text="The bank answers this from what it knows, and cites its sources.",
+    )
+    tags = TagsField("Optional. Its scope: it reads only the memories that match these tags.")
+    tags_match = forms.ChoiceField(
+        label="How tags match", choices=[(each, each) for each in get_args(Match)], initial="all_strict"
+    )
+    layer = forms.ChoiceField(label="Reads", choices=LAYERS, initial="observation", required=False)
+    occasion = forms.ChoiceField(label="Refreshes", choices=OCCASIONS)
+    refresh_cron = forms.CharField(
+        label="Schedule",
+        required=False,
+        help_text="Five cron fields, in UTC: 0 6 * * 1 is every Monday at six.",
+    )
+    mode = forms.ChoiceField(label="A refresh", choices=MODES)
+    needs_approval = forms.BooleanField(label="A curator must approve each refresh", required=False)
+
+    ADVANCED = ("tags", "tags_match", "layer", "occasion", "refresh_cron", "mode", "needs_approval")
+
+    @staticmethod
+    def initial_for(model: MentalModel) -> dict[str, Any]:
+        trigger = trigger_of(model)
+        occasion = "schedule" if trigger.refresh_cron else "manual"
+        return {
+            "name": model.name,
+            "source_query": model.question,
+            "tags": model.tags,
+            "tags_match": trigger.tags_match or "all_strict",
+            "layer": "observation" if trigger.fact_types == ["observation"] else "",
+            "occasion": "consolidation" if trigger.refresh_after_consolidation else occasion,
+            "refresh_cron": trigger.refresh_cron,
+            "mode": trigger.mode,
+            "needs_approval": model.needs_approval,
+        }
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("occasion") == "schedule" and not self.cleaned_data.get("refresh_cron"):
+            self.add_error("refresh_cron", "Say when it should refresh.")
+
+    def wanted(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        trigger = {
+            "mode": given["mode"],
+            "tags_match": given["tags_match"],
+            "refresh_after_consolidation": given["occasion"] == "consolidation",
+            "refresh_cron": given["refresh_cron"] if given["occasion"] == "schedule" else None,
+        }
+        if (
+            "layer" in self.changed_data or "layer" not in self.initial
+        ):  # the API can set types that we do not offer
+            trigger["fact_types"] = [given["layer"]] if given["layer"] else None
+        return given | {"trigger": trigger}
+
+
+class PageForm(ModelForm, FolderForm):
+    field_order = ["name", "source_query", "parent_id"]
+
+
+def _folders(branches: list[tree.Branch], above: str) -> Iterator[tuple[str, str]]:
+    for branch in branches:
+        if not branch.node.is_page:
+            yield branch.node.public_id, above + branch.node.name
+            yield from _folders(branch.children, f"{above}{branch.node.name} / ")

@@ -1,0 +1,120 @@
+"""Browse entities and their graph; merge, split and rename them."""
+
+from typing import Any
+
+from django.db.models import Count, Exists, OuterRef
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import path, reverse
+
+from banks.console.actions import action
+from banks.console.views import bank_view, paged
+from banks.errors import Refusal
+from banks.models import Bank
+from memory.entities import curation, listing
+from memory.entities.likeness import key_of
+from memory.models import Alias, Entity, Fact, Mention
+from memory.scope import Scope
+
+GRAPH_SIZE = 40
+RECENT_FACTS = 2000  # whose other entities make an entity's neighbourhood
+
+
+def _graph(
+    bank: Bank, entities: dict[Entity, int], pairs: dict[tuple[int, int], int]
+) -> list[dict[str, Any]]:
+    """Elements for Cytoscape."""
+    shown = {each.pk for each in entities}
+    linked = {key for pair in pairs if set(pair) <= shown for key in pair}
+    nodes = [
+        {
+            "id": each.pk,
+            "name": each.name,
+            "count": count,
+            "url": reverse("entity", args=[bank.public_id, each.public_id]),
+        }
+        for each, count in entities.items()
+        if each.pk in linked
+    ]
+    edges = [
+        {"source": one, "target": other, "count": count}
+        for (one, other), count in pairs.items()
+        if {one, other} <= shown
+    ]
+    return [{"data": each} for each in (*nodes, *edges)]
+
+
+@bank_view
+def entity_list(request: HttpRequest, bank: Bank) -> HttpResponse:
+    scope, text = Scope(bank), request.GET.get("q", "")
+    mentions = listing.mentions_in(scope)
+    if key := key_of(text):
+        mentions = mentions.filter(Exists(Alias.objects.filter(entity=OuterRef("entity"), key__contains=key)))
+    page = paged(request, listing.tally(mentions))
+    rows = listing.seen(scope, page.object_list)  # type: ignore[arg-type]
+    graph = _graph(bank, {each.entity: each.count for each in rows[:GRAPH_SIZE]}, listing.pairs(scope)[0])
+    return TemplateResponse(
+        request, "memory/entities.html", {"page": page, "rows": rows, "graph": graph, "q": text}
+    )
+
+
+@bank_view
+def entity(request: HttpRequest, bank: Bank, entity_id: str) -> HttpResponse:
+    found = curation.find_entity(bank, entity_id)
+    facts = Fact.objects.valid().filter(mentions__entity=found).order_by("-pk")
+    page = paged(request, facts.with_source())
+    beside = Mention.objects.filter(memory__in=facts.values("pk")[:RECENT_FACTS]).exclude(entity=found)
+    counts = dict(beside.values_list("entity").annotate(count=Count("*")).order_by("-count")[:GRAPH_SIZE])
+    near = {each: counts[each.pk] for each in Entity.objects.filter(pk__in=counts).order_by("name")}
+    context = {
+        "entity": found,
+        "page": page,
+        "near": near,
+        "profiles": found.profiles.filter(state="valid").defer("embedding"),
+        "graph": _graph(
+            bank, {found: page.paginator.count} | near, {(found.pk, key): it for key, it in counts.items()}
+        ),
+        "kinds": Entity.Kind.values,
+        "names": Entity.objects.filter(bank=bank)
+        .exclude(pk=found.pk)
+        .order_by("-pk")
+        .values_list("name", flat=True)[:500],
+    }
+    return TemplateResponse(request, "memory/entity.html", context)
+
+
+@action
+def rename(request: HttpRequest, bank: Bank, entity_id: str) -> str:
+    changes = curation.EntityChanges.model_validate(request.POST.dict())
+    return f"It is now called “{curation.rename_entity(bank, entity_id, changes).name}”."
+
+
+@action
+def merge(request: HttpRequest, bank: Bank, entity_id: str) -> str:
+    kept, name = curation.find_entity(bank, entity_id), request.POST.get("other", "").strip()
+    others = list(Entity.objects.filter(bank=bank, name__iexact=name).exclude(pk=kept.pk)[:2])
+    if len(others) != 1:
+        raise Refusal(
+            f"Several entities are called “{name}”: rename one first."
+            if others
+            else f"No other entity is called “{name}”."
+        )
+    curation.merge_entities(bank, entity_id, curation.Merge(entity_ids=[others[0].public_id]))
+    return f"“{others[0].name}” is merged into “{kept.name}”."
+
+
+@action
+def split(request: HttpRequest, bank: Bank, entity_id: str) -> str:
+    if not (facts := request.POST.getlist("facts")):
+        raise Refusal("Tick the facts that are about someone or something else.")
+    wanted = curation.Split.model_validate({"name": request.POST.get("name"), "memory_ids": facts})
+    return f"Those facts now belong to “{curation.split_entity(bank, entity_id, wanted).name}”."
+
+
+urlpatterns = [
+    path("entities", entity_list, name="entities"),
+    path("entities/<entity_id>", entity, name="entity"),
+    path("entities/<entity_id>/rename", rename, name="rename-entity"),
+    path("entities/<entity_id>/merge", merge, name="merge-entity"),
+    path("entities/<entity_id>/split", split, name="split-entity"),
+]

@@ -1,0 +1,116 @@
+"""Read a document with its facts marked, change its labels, and open the passage behind a citation."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.urls import path
+
+from banks.console.actions import action
+from banks.console.forms import TagsField, errors_on
+from banks.console.views import bank_view
+from banks.errors import NotFound
+from banks.models import Bank
+from memory.finding import find_memory
+from memory.models import Authority, Chunk, Document, Fact, Memory
+from memory.models.documents import PART_SEPARATOR
+from memory.retain import changes
+
+CHUNKS_ON_A_PAGE = 100
+
+
+class LabelsForm(forms.Form):
+    authority = forms.ChoiceField(
+        choices=[(label, label) for label in Authority.labels[::-1]],
+        help_text="Weaker evidence never supersedes stronger.",
+    )
+    tags = TagsField()
+
+
+@bank_view
+def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
+    found = get_object_or_404(Document, bank=bank, pk=key)
+    part = found.current_parts().latest("start")
+    form = LabelsForm(
+        request.POST or None, initial={"tags": part.tags, "authority": Authority(part.authority).label}
+    )
+    if form.is_valid():
+        with errors_on(form):
+            if form.changed_data:  # parts may differ in what was not touched
+                changes.retag(
+                    found,
+                    changes.DocumentChanges(**{name: form.cleaned_data[name] for name in form.changed_data}),
+                )
+            messages.success(request, "The labels are saved.")
+            return redirect(request.path)
+    quoted = _fact(bank, request.GET["quote"]) if "quote" in request.GET else None
+    chunks = Chunk.objects.filter(part__document=found, part__is_retired=False).order_by("position")
+    number = request.GET.get("page") or (quoted.source.position // CHUNKS_ON_A_PAGE + 1 if quoted else 1)
+    page = Paginator(chunks, CHUNKS_ON_A_PAGE).get_page(number)
+    context = {"document": found, "part": part, "form": form, "page": page, "quoted": quoted}
+    return TemplateResponse(
+        request, "memory/document.html", context | {"pieces": list(_pieces(list(page), quoted))}
+    )
+
+
+@action
+def reprocess(request: HttpRequest, bank: Bank, key: int) -> str:
+    changes.reprocess(get_object_or_404(Document, bank=bank, pk=key))
+    return "The document is being read again. Rulings on its facts stand."
+
+
+@bank_view
+def quote(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpResponse:
+    fact = _fact(bank, memory_id)
+    text = fact.source.text
+    marked = {"before": text[: fact.start], "quote": fact.quote, "after": text[fact.end :].rstrip()}
+    template = "memory/passage.html" if "HX-Request" in request.headers else "memory/quote.html"
+    context = {"fact": fact, "part": fact.source.part} | marked
+    return TemplateResponse(request, template, context, headers={"Vary": "HX-Request"})
+
+
+def _fact(bank: Bank, memory_id: str | UUID) -> Memory:
+    fact = find_memory(bank, memory_id)
+    if not fact.is_fact:
+        raise NotFound("Only a fact has a quote.")
+    return fact
+
+
+def _pieces(chunks: list[Chunk], quoted: Memory | None) -> Iterator[tuple[str, Memory | None]]:
+    """The text in runs, each with the fact that quotes it. Where two overlap, the one asked for wins."""
+    facts: dict[int | None, list[Memory]] = {chunk.pk: [] for chunk in chunks}
+    for fact in (
+        Fact.objects.valid()
+        .filter(chunk__in=chunks)
+        .only("public_id", "chunk", "start", "end")
+        .order_by("start")
+    ):
+        overlaps = (
+            quoted
+            and fact.chunk_id == quoted.chunk_id
+            and fact.start < quoted.end
+            and quoted.start < fact.end
+        )
+        if fact == quoted or not overlaps:
+            facts[fact.chunk_id].append(fact)
+    for chunk in chunks:
+        done = 0
+        if chunk.position and not chunk.start:
+            yield PART_SEPARATOR, None
+        for fact in facts[chunk.pk]:
+            if fact.start >= done:
+                yield from ((chunk.text[done : fact.start], None), (chunk.text[fact.start : fact.end], fact))
+                done = fact.end
+        yield chunk.text[done:], None
+
+
+urlpatterns = [
+    path("documents/<int:key>", document, name="document"),
+    path("documents/<int:key>/reprocess", reprocess, name="reprocess"),
+    path("quotes/<uuid:memory_id>", quote, name="quote"),
+]

@@ -1,0 +1,79 @@
+// Keys, menus, dragging in the tree, and drafts that outlive a reload or a login.
+
+// A key presses the first control that names it, unless someone is typing.
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
+  const within = document.querySelector(".review") ?? document;
+  const control = within.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
+  if (!control) return;
+  event.preventDefault();
+  control.matches("input") ? control.focus() : control.click();
+});
+
+// The arrows walk from the search box through its hits.
+document.addEventListener("keydown", (event) => {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const search = event.target.closest(".sidebar [role=search]");
+  if (!step || !search) return;
+  event.preventDefault();
+  const stops = [...search.querySelectorAll("input, a")];
+  stops[stops.indexOf(event.target) + step]?.focus();
+});
+
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll("details:is(.popup, .account)[open]")) {
+    if (!menu.contains(except)) menu.open = false;
+  }
+}
+document.addEventListener("click", ({ target }) => closeMenus(target));
+document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
+
+// A part of the page that refreshes itself waits while someone has a menu open in it.
+document.addEventListener("htmx:beforeSwap", (event) => {
+  const menu = event.detail.target.querySelector("details.popup[open]");
+  if (!menu) return;
+  event.preventDefault();
+  menu.addEventListener("toggle", () => htmx.trigger(document.body, "bank-changed"), { once: true });
+});
+
+const move = document.getElementById("move");
+if (move) {
+  const folderAt = ({ target }) => (move.node_id.value && target.closest("[data-folder]")) || null;
+  const light = (folder) => {
+    document.querySelector(".drop-here")?.classList.remove("drop-here");
+    folder?.classList.add("drop-here");
+  };
+  document.addEventListener("dragstart", ({ target }) => (move.node_id.value = target.dataset?.node ?? ""));
+  document.addEventListener("dragend", () => light(null));
+  document.addEventListener("dragover", (event) => {
+    light(folderAt(event));
+    if (folderAt(event)) event.preventDefault();
+  });
+  document.addEventListener("drop", (event) => {
+    if (!folderAt(event)) return;
+    event.preventDefault();
+    move.parent_id.value = folderAt(event).dataset.folder;
+    move.submit();
+  });
+}
+
+// A draft is kept with the revision that it was based on, until the server holds the same text.
+const editor = document.querySelector("[data-draft]");
+if (editor) {
+  const name = `draft:${editor.dataset.draft}`;
+  const { content, base_revision: base } = editor.elements;
+  const draft = JSON.parse(localStorage.getItem(name));
+  if (draft && draft.text !== content.value) {
+    [content.value, base.value] = [draft.text, draft.base];
+    document.getElementById("draft-restored").hidden = false;
+    addEventListener("load", () => htmx.trigger(editor, "input"));
+  }
+  editor.addEventListener("input", () => {
+    localStorage.setItem(name, JSON.stringify({ text: content.value, base: base.value }));
+  });
+  document.querySelector("[data-discard-draft]").addEventListener("click", () => {
+    localStorage.removeItem(name);
+    location.assign(location.pathname);
+  });
+}
+for (const saved of document.querySelectorAll("[data-saved]")) localStorage.removeItem(`draft:${saved.dataset.saved}`);

@@ -1,0 +1,140 @@
+"""A curator and a reader in the sample bank. The reader comes last: accounts close the server."""
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.browser.screens import BANK, LOOKS, create_sample, follow, open_page, screens
+from tests.server import Server
+
+PASSWORD = "a long walk by the canal"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, browser):
+    with Server(tmp_path_factory.mktemp("sample")) as running, browser.new_page(base_url=running.url) as page:
+        create_sample(page, running)
+        yield running
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+@pytest.mark.parametrize(("look", "colours"), [("light", "light"), ("narrow", "dark")])
+def test_every_screen_fits_and_has_no_serious_axe_finding(page, look, colours):
+    page.set_viewport_size(LOOKS[look]["viewport"])
+    page.emulate_media(color_scheme=colours)
+    findings = []
+    for name in screens(page):
+        assert "That did not work" not in page.locator("main").inner_text(), name
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            findings.append((name, "too wide"))
+        for each in Axe().run(page).response["violations"]:
+            if each["impact"] in ("serious", "critical"):
+                findings.append((name, each["id"], each["nodes"][0]["html"][:100]))
+    assert findings == []
+
+
+def test_a_curator_settles_the_inbox_by_key(page, server):
+    page.goto(f"{BANK}/reviews")
+    expect(page.locator(".review").first).to_contain_text("The frame warranty lasts ten years")
+    page.keyboard.press("1")
+    expect(page.get_by_text("The conflict is settled.")).to_be_visible()
+    expect(page.locator(".review").first).to_contain_text("The office opens at 8:00.")
+    page.keyboard.press("1")
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    open_page(page, "Opening hours")
+    expect(page.locator(".pinned")).to_contain_text("9:00")
+
+
+def test_an_edit_outlives_a_reload_and_can_be_undone_from_the_history(page):
+    open_page(page, "Depot")
+    follow(page, "Edit")
+    editor = page.get_by_label("Markdown")
+    editor.fill(f"{editor.input_value()}\n\nAsk for **Noor** <img src=x onerror=alert(1)>.")
+    expect(page.locator("#preview strong").last).to_have_text("Noor")
+    page.reload()
+    expect(page.get_by_text("Your unsaved text is back.")).to_be_visible()
+    press(page, "Save")
+    expect(page.locator(".pinned")).to_contain_text("Ask for Noor <img src=x onerror=alert(1)>.")
+    assert page.evaluate("localStorage.length") == 0
+    page.get_by_text("More", exact=True).click()
+    follow(page, "History")
+    expect(page.locator("ins").first).to_contain_text("Ask for")
+    page.get_by_role("button", name="Restore").first.click()
+    open_page(page, "Depot")
+    expect(page.locator(".prose")).not_to_contain_text("Noor")
+
+
+def test_a_page_is_dragged_to_a_folder_and_comes_back_from_the_trash(page):
+    page.goto(f"{BANK}/wiki")
+    page.locator(".tree").get_by_role("link", name="The Heron").drag_to(
+        page.get_by_text("People", exact=True)
+    )
+    expect(page.get_by_text("“The Heron” is now in “People”.")).to_be_visible()
+    page.get_by_label("Settings of People").click()
+    press(page, "Move to the trash")
+    expect(page.locator("div.tree")).not_to_contain_text("The Heron")
+    page.get_by_role("link", name="Trash").click()
+    press(page, "Restore")
+    expect(page.locator("div.tree")).to_contain_text("The Heron")
+
+
+def test_a_fact_is_corrected_then_erased(page, server):
+    page.goto(f"{BANK}/memories?type=world&q=kilograms")
+    follow(page, "180 kilograms")
+    page.get_by_label("Text").fill("The Heron cargo bike carries up to 200 kilograms.")
+    press(page, "Save the correction")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("200")
+    press(page, "Undo")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("180")
+    server.settle("sample")
+    follow(page, "Erase…")
+    expect(page.get_by_text("These would be rewritten")).to_contain_text("The Heron")
+    press(page, "Erase")
+    open_page(page, "The Heron")
+    expect(page.locator(".prose")).not_to_contain_text("kilograms")
+
+
+def test_a_reader_searches_asks_and_flags_and_sees_no_more_than_pages_cite(page):
+    for address, name, button in (
+        ("/setup", "ada", "Create admin"),
+        ("/site/accounts", "rex", "Create account"),
+    ):
+        page.goto(address)
+        page.get_by_label("Username").fill(name)
+        for field in page.locator("[type=password]").all():
+            field.fill(PASSWORD)
+        press(page, button)
+    page.goto(f"{BANK}/access")
+    page.get_by_label("Username").fill("rex")
+    press(page, "Add member")
+    page.context.clear_cookies()
+    page.goto(f"{BANK}/")
+    page.get_by_label("Username").fill("rex")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Log in")
+    page.wait_for_url(f"{BANK}/wiki")
+
+    page.keyboard.press("/")
+    page.keyboard.type("hotel")
+    expect(page.locator("#hits a").first).to_have_text("Expenses")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    block = page.locator(".block", has_text="Amsterdam")
+    block.locator(".cite").first.click()
+    expect(page.locator("#passage mark")).to_contain_text("Amsterdam")
+    for name in ("Edit", "New page", "Documents", "Open the whole document"):
+        expect(page.get_by_role("link", name=name)).to_have_count(0)
+    block.get_by_label("Options for this block").click()
+    block.get_by_label("What is wrong?").fill("Hotels cost more now.")
+    page.keyboard.press("Enter")
+    expect(block).to_contain_text("Flagged")
+
+    for question, known in (("Where is the spare parts depot?", True), ("When did Priya Nair join?", False)):
+        page.get_by_role("link", name="Ask a question").click()
+        page.get_by_label("Question").fill(question)
+        page.keyboard.press("Enter")
+        expect(page.locator("#answer")).to_be_visible()
+        assert bool(page.locator("#answer .cite").count()) == known
