@@ -8,12 +8,11 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from banks.actors import OWNER, acting_as, current_actor
+from banks.actors import current_actor
 from banks.api.parsing import check_length, read_json
 from banks.errors import Forbidden, NotFound
 from banks.models import Bank, StoredFile
 from hindsight_web.access.policy import FOR_TAGGED_KEYS
-from knowledge.refresh.staleness import weigh
 from knowledge.visibility import visible_models
 from memory.models import Chunk, Part
 from memory.retain import RetainRequest
@@ -82,8 +81,3 @@ def keep_to_tags(request: HttpRequest, route: str, bank_id: str | None, ids: dic
     bank = Bank.objects.filter(public_id=bank_id).first() or Bank(pk=0)  # a retain may create it
     if check := TAG_CHECKS.get(route):
         check(request, bank, *ids.values())
-    if "api:/memories" not in route:
-        # Reading a mental model stores whether it is stale, which must not be judged through this key's tags.
-        models = list(visible_models(Scope(bank)).select_related("bank"))
-        with acting_as(OWNER):
-            weigh(models)

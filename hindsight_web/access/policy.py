@@ -18,7 +18,6 @@ FOR_VISITORS = {"GET /", "GET /login", "POST /login", "POST /logout"}
 POSTS_THAT_READ = {"POST api:/memories/recall", "POST api:/reflect"}
 FORMS_THAT_READ = {"POST console:/wiki/ask", "POST console:/reflect", "POST console:/wiki/preview"}
 
-# Not reflect, which reads uncited facts, nor history, which holds what a curator has taken out.
 FOR_READERS = {
     "GET api:/knowledge-base/tree",
     "GET api:/knowledge-base/search",
@@ -30,12 +29,12 @@ FOR_READERS = {
     "GET console:/wiki/pages/*",
     "GET console:/wiki/models",
     "GET console:/wiki/models/*",
-    "GET console:/wiki/models/*/history",
     "GET console:/wiki/models/*/download",
     "GET console:/quotes/*",
 }
-# A reader may use these too, but not a visitor to a public wiki.
+# A reader may use these too, but not a visitor to a public wiki: history holds what a curator took out.
 FOR_MEMBERS = {
+    "GET console:/wiki/models/*/history",
     "GET console:/wiki/ask",
     "POST console:/wiki/ask",
     "POST console:/wiki/models/*/blocks/*/flag",

@@ -1,6 +1,19 @@
-from knowledge.models.canonical import Wording
-from knowledge.models.mental_models import Block, Citation, MentalModel, Revision
+from knowledge.models.canonical import Clearance, Wording
+from knowledge.models.mental_models import Block, Citation, Exclusion, MentalModel, Revision
+from knowledge.models.opinions import Outlook
 from knowledge.models.reviews import Review
 from knowledge.models.tree import Dismissal, Node
 
-__all__ = ["Block", "Citation", "Dismissal", "MentalModel", "Node", "Review", "Revision", "Wording"]
+__all__ = [
+    "Block",
+    "Citation",
+    "Clearance",
+    "Dismissal",
+    "Exclusion",
+    "MentalModel",
+    "Node",
+    "Outlook",
+    "Review",
+    "Revision",
+    "Wording",
+]

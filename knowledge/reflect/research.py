@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
 
+from banks.actors import current_actor
 from knowledge.models import Block
 from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.sameness import vector_of
@@ -100,7 +101,7 @@ class Research:
 
     def passage(self, source: Source) -> list[Source]:
         """The text around the first fact that a source rests on."""
-        if not source.facts or self.scope.only_cited:  # a reader sees quotes, and not what surrounds them
+        if not source.facts or current_actor().is_reader:
             return []
         fact = source.facts[0]
         chunk, reach = fact.source, 2 * PASSAGE_TOKENS  # characters before the quote
@@ -177,7 +178,7 @@ class Research:
         bridges: dict[int, str] | None = None,
     ) -> list[Source]:
         memories, query = list(memories), query[-LONGEST_SEARCH:]
-        if not memories:
+        if not memories or current_actor().is_reader:  # who may see mental models and their quotes, no more
             return []
         texts = [f"{(bridges or {}).get(each.pk) or each.cue} {each.text}".strip() for each in memories]
         behind = facts_behind(self.scope, memories)

@@ -50,6 +50,7 @@ def has_news(model: MentalModel) -> bool:
 
 
 @acting_as(OWNER)  # what is stored must not depend on how much the caller may see
+@acting_as(OWNER)  # the verdict is stored, so it must not be reached through one caller's tags
 def weigh(models: Sequence[MentalModel]) -> None:
     """Hold the changes that they have not met against these models of one bank, each change once."""
     fresh = [model for model in models if not unread_cause(model)]

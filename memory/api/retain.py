@@ -10,11 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from banks import llm
-from banks.api.parsing import body, read_json
-from banks.api.views import BankView
+from banks.api.parsing import body, query, read_json
+from banks.api.views import BankView, Deleted
 from banks.banks import ensure_bank, idle_settings
 from banks.errors import Refusal, TooLarge
-from memory import files
+from banks.fields import Input
+from memory import erasure, files
 from memory.engines.contract.extract import DraftFact
 from memory.retain import RetainRequest, drafting, retain, uploads
 from memory.retain.dry_run import DryRunRequest, dry_run
@@ -80,7 +81,16 @@ class DryRunReply(BaseModel):
     warnings: list[str]
 
 
+class Clearing(Input):
+    type: erasure.Type | None = None
+
+
 class Retain(BankView):
+    @extend_schema(responses=Deleted)
+    def delete(self, request: Request) -> Response:
+        count = erasure.delete_memories(self.bank, query(request, Clearing).type)
+        return Response(Deleted(message=f"{count} memories are erased.", deleted_count=count))
+
     @extend_schema(request=RetainRequest, responses=RetainReply)
     def post(self, request: Request) -> Response:
         wanted = body(request, RetainRequest)

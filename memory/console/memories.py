@@ -71,7 +71,7 @@ class CorrectionForm(forms.Form):
 @bank_view
 def memory_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     form, is_timeline = FilterForm(request.GET), request.GET.get("view") == "timeline"
-    rows = (
+    rows: QuerySet = (
         Memory.objects.filter(bank=bank)
         .defer("embedding")
         .annotate(when=Coalesce("occurred_start", "mentioned_at"))

@@ -4,7 +4,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memory.inference import catalogue
 
@@ -39,6 +39,17 @@ def parse(texts: Sequence[str]) -> list["Doc"]:
 @cache
 def irregular_forms() -> dict[str, str]:
     """The base form of each irregular verb and noun: "bought" is "buy", "children" is "child"."""
-    with _lock:
-        table = _language().get_pipe("lemmatizer").lookups.get_table("lemma_exc")  # type: ignore[attr-defined]
+    table = _table("lemma_exc")
     return {form: bases[0] for kind in ("noun", "verb") for form, bases in table[kind].items()}
+
+
+@cache
+def dictionary() -> frozenset[str]:
+    """The base forms of ordinary English words."""
+    table = _table("lemma_index")
+    return frozenset(word for kind in ("noun", "verb", "adj", "adv") for word in table[kind])
+
+
+def _table(name: str) -> Any:
+    with _lock:
+        return _language().get_pipe("lemmatizer").lookups.get_table(name)  # type: ignore[attr-defined]

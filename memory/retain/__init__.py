@@ -54,4 +54,6 @@ def _earlier_attempt(bank: Bank, request: RetainRequest, fingerprint: str) -> Op
     earlier = Operation.objects.filter(bank=bank, public_id=request.operation_id).first()
     if earlier and earlier.fingerprint != fingerprint:
         raise Conflict(f"The operation_id {request.operation_id} was already used for other work.")
+    if earlier and not request.in_background and earlier.status != Operation.Status.COMPLETED:
+        raise Conflict(f"The text is saved, but its operation {earlier.public_id} is {earlier.status}.")
     return earlier

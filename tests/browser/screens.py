@@ -1,4 +1,4 @@
-"""Walk every screen of the sample bank. `python -m tests.browser.screens FOLDER [NAME...]` saves screenshots."""
+"""Walk every screen of the sample bank. Run as a module with FOLDER [NAME...], it saves screenshots."""
 
 import shutil
 import subprocess

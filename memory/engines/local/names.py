@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Self
 
@@ -32,12 +31,6 @@ HUMAN_VERBS = frozenset(
 )
 VAGUE = frozenset("thing stuff lot way time kind sort type bit one day week month year part".split())
 LONGEST_NAME = 80
-
-
-@cache
-def _dictionary() -> frozenset[str]:
-    table = parser._language().get_pipe("lemmatizer").lookups.get_table("lemma_index")  # type: ignore[attr-defined]
-    return frozenset(word for kind in ("noun", "verb", "adj", "adv") for word in table[kind])
 
 
 @dataclass(frozen=True)
@@ -123,7 +116,7 @@ def _opens(token: "Token") -> bool:
 
 
 def _is_word(token: "Token") -> bool:
-    return bool({token.lower_, token.lower_.removesuffix("s"), token.lemma_.lower()} & _dictionary())
+    return bool({token.lower_, token.lower_.removesuffix("s"), token.lemma_.lower()} & parser.dictionary())
 
 
 def _is_strange(token: "Token") -> bool:
