@@ -13,7 +13,7 @@ crash: .venv/installed
 	$(BIN)/python -m tests.crash $(ARGS)
 
 screenshots: .venv/installed-test
-	$(BIN)/python -m tests.browser.screens docs/images page-light reviews-light memory-dark
+	$(BIN)/python -m tests.browser.screens docs/images page-light reviews-light
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -30,7 +30,7 @@ def migrate() -> None:
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])  # hosts may start together
-        call_command("migrate", verbosity=0, skip_checks=True)
+        call_command("migrate", verbosity=0, skip_checks=False)
     except DatabaseError as error:
         cause = " ".join(str(error).split())
         raise StartupError(f"cannot prepare the database: {cause}. Check HINDSIGHT_DATABASE_URL.") from error

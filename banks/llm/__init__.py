@@ -1,6 +1,6 @@
 """The one way to an LLM. Every call is limited, retried and recorded here."""
 
-from banks.llm.asking import ToolCall, Turn, ask, converse
+from banks.llm.asking import ToolCall, Turn, ask, at_most, converse
 from banks.llm.errors import BadReply, CutOff, ModelFailed, TooLong
 from banks.llm.gateway import Usage, is_configured, metering, together
 
@@ -13,6 +13,7 @@ __all__ = [
     "Turn",
     "Usage",
     "ask",
+    "at_most",
     "converse",
     "is_configured",
     "metering",

@@ -4,9 +4,9 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError, create_model
 
 from banks.llm import gateway, provider
 from banks.llm.errors import BadReply
@@ -52,6 +52,16 @@ def ask(bank: Bank, purpose: str, instructions: str, data: str, shape: type[Shap
     with suppress(BadReply):
         return gateway.call(bank, purpose, request, read)
     return gateway.call(bank, purpose, request, read)
+
+
+def at_most(count: int, shape: type[Shape]) -> type[Shape]:
+    """The same shape, its lists bounded in the schema only: a small model repeats itself until stopped."""
+    bounded: dict[str, Any] = {
+        name: (field.annotation, Field(json_schema_extra={"maxItems": count}))
+        for name, field in shape.model_fields.items()
+        if get_origin(field.annotation) is list
+    }
+    return create_model(shape.__name__, __base__=shape, **bounded)
 
 
 def converse(bank: Bank, purpose: str, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> Turn:

@@ -14,6 +14,7 @@ def test_put_creates_a_bank_and_then_merges(api):
         "mission": "Keep plans",
         "background": "A team of six",
         "disposition": {"skepticism": 5, "literalism": 3, "empathy": 3},
+        "warnings": [],
     }
 
 

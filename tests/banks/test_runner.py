@@ -146,7 +146,7 @@ def test_the_facts_of_a_retain_that_fails_part_of_the_way_are_consolidated(bank,
     assert bank.observations()
     monkeypatch.undo()
     failed = Operation.objects.get(status="failed")
-    assert b"Try again" in bank.client.get("/banks/notes/").content
+    assert b"Retry" in bank.client.get("/banks/notes/operations").content
     bank.client.post(f"/banks/notes/operations/{failed.public_id}/retry")
     bank.settle()
     assert len(bank.facts()) == 1

@@ -87,10 +87,10 @@ def _ask(bank: Bank, brief: Brief, shown: dict[str, Statement]) -> list[Edit]:
     }
     text = json.dumps({key: value for key, value in data.items() if value}, ensure_ascii=False)
     if all(each.is_pinned for each in brief.page):
-        written = llm.ask(bank, PURPOSE, WRITE, text, Page).blocks
+        written = llm.ask(bank, PURPOSE, WRITE, text, llm.at_most(1 + 2 * len(shown), Page)).blocks
         asked = [PageEdit(op="add", block="", cites=each.cites, text=each.text) for each in written]
     else:
-        asked = llm.ask(bank, PURPOSE, EDIT, text, PageEdits).edits
+        asked = llm.ask(bank, PURPOSE, EDIT, text, llm.at_most(len(shown) + len(blocks), PageEdits)).edits
     places = {key: each.id for key, each in blocks.items()} | {"top": ""}
     places[""] = brief.page[-1].id if brief.page else ""
     # A block that it was not shown is passed on as "?", which the checks refuse.

@@ -126,3 +126,13 @@ def test_authority_decides_between_equal_answers(bank):
     bank.retain("Refunds take five days.", metadata={"authority": "policy"})
     bank.retain("Refunds take nine days.", metadata={"authority": "casual"})
     assert bank.recalled("How long do refunds take?")[0] == "Refunds take five days."
+
+
+def test_what_replaced_a_memory_outranks_it_except_as_of_its_own_time(bank):
+    bank.learn("The depot is in York.", timestamp="2025-03-01")
+    bank.learn("The depot is now in Leeds.", timestamp="2025-10-01")
+    assert bank.recalled("Is the depot in York?", types=FACTS) == [
+        "The depot is now in Leeds.",
+        "The depot is in York.",
+    ]
+    assert bank.recalled("Where is the depot?", as_of="2025-06-01") == ["The depot is in York."]
