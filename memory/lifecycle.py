@@ -29,9 +29,10 @@ def touched(change: int) -> dict[str, Any]:
 
 def retire(facts: QuerySet[Memory], change: int) -> None:
     """Take facts out of recall. They stay as history."""
-    valid = facts.filter(state=Memory.State.VALID)
-    index.remove(valid)
-    valid.update(state=Memory.State.RETIRED, **touched(change))
+    # By their keys: as a subquery it may be run again for each posting, when statistics are out of date.
+    if keys := list(facts.filter(state=Memory.State.VALID).values_list("pk", flat=True)):
+        index.remove([Memory(pk=key) for key in keys])
+        Memory.objects.filter(index.among(keys)).update(state=Memory.State.RETIRED, **touched(change))
 
 
 def revive(retired: Memory, restated: Memory, change: int) -> None:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from banks.llm import provider
-from hindsight_web.embedded import downloads, services
+from hindsight_web.embedded import downloads, postgres, services
 from tests.api import BankApi
 from tests.llm import ScriptedLlm
 from tests.server import Server
@@ -17,6 +17,10 @@ settings.load_profile("seeded")
 def embedded_services():
     downloads.fetch_models()
     with services.running():
+        # Tests roll back, so a vacuum would tell the planner that every table is empty, whatever a test adds.
+        with postgres.connect() as database:
+            database.execute("ALTER SYSTEM SET autovacuum = off")
+            database.execute("SELECT pg_reload_conf()")
         yield
 
 

@@ -47,7 +47,7 @@ def running(lock: int) -> Iterator[Child]:
         ) as child,
     ):
         child.wait_until(answers, f"see {LOG}")
-        with _connect() as database:
+        with connect() as database:
             if not database.execute("SELECT 1 FROM pg_database WHERE datname = %s", [NAME]).fetchall():
                 database.execute(f"CREATE DATABASE {NAME}")
         yield child
@@ -55,7 +55,7 @@ def running(lock: int) -> Iterator[Child]:
 
 def answers() -> bool:
     try:
-        _connect().close()
+        connect().close()
     except psycopg.OperationalError:
         return False
     return True
@@ -73,7 +73,7 @@ def run_client(name: str, *arguments: str, **streams: Any) -> None:
         raise StartupError(" ".join(ended.stderr.split()))
 
 
-def _connect() -> psycopg.Connection:
+def connect() -> psycopg.Connection:
     return psycopg.connect(host=str(SOCKETS), port=5432, user=NAME, dbname="postgres", autocommit=True)
 
 

@@ -68,7 +68,9 @@ def _save(operation: Operation, chunks: list[Chunk], drafted: list[drafting.Draf
     with writing(operation.bank) as change, history.counting(operation, chunks):
         # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
         still_waiting = _waiting(operation).filter(pk__in=[chunk.pk for chunk in chunks])
-        lifecycle.retire(Fact.objects.filter(chunk__in=still_waiting), change)
+        lifecycle.retire(
+            Fact.objects.filter(chunk__in=list(still_waiting.values_list("pk", flat=True))), change
+        )
         counts["facts"] += facts.save(operation.bank, chunks, built, change)
         operations.report(operation, done=operation.done + len(chunks), result=dict(counts))
 
