@@ -46,3 +46,9 @@ def test_a_backup_is_restored_closed_with_an_admin_and_serves_behind_tls(server,
         assert "Secure" in restored.http.get("/login").headers["Set-Cookie"]
         restored.http.headers["Authorization"] = f"Bearer {key}"
         assert knows_the_note(restored, "kept")
+
+
+def test_django_starts_before_any_model_is_fetched(server, tmp_path):
+    checked = server.command("manage", "check", CACHE_DIR=tmp_path)
+    assert "no issues" in checked.stdout, checked.stderr
+    assert not (tmp_path / "models").exists()

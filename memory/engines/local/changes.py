@@ -5,6 +5,7 @@ must first find the one attribute of one subject that the claims give different 
 """
 
 import re
+from functools import lru_cache
 
 from memory.engines.local.claims import BECOMING, ENDING, Claim, Value
 from memory.inference import embed
@@ -14,16 +15,16 @@ from memory.times import MONTHS, WEEKDAYS
 ALIKE = 0.3  # cosine between two values of one kind
 
 
+@lru_cache(maxsize=1024)  # and never called on import, when the parser may not be fetched yet
 def _stems(words: str) -> frozenset[str]:
     return frozenset(terms_of(words))
 
 
-DAYS, DATES = _stems(" ".join(WEEKDAYS)), _stems(" ".join(MONTHS))
-AMOUNTS = _stems(
-    """one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty sixty
+DAYS = " ".join(WEEKDAYS)
+DATES = " ".join([*WEEKDAYS, *MONTHS])
+AMOUNTS = """one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty sixty
     ninety hundred thousand million half twice times pm noon midnight first second third fourth fifth sixth
     ground minute hour day week month year hourly daily nightly weekly monthly quarterly yearly annually"""
-)
 # Attributes that have one value at a time, with the verbs and prepositions that give it.
 ATTRIBUTES = {
     "place": """live in, reside in, base in, locate in, be in, move to, relocate to, headquarter in,
@@ -42,7 +43,7 @@ ATTRIBUTES = {
 GIVEN_BY = {name: {each.strip() for each in ways.split(",")} for name, ways in ATTRIBUTES.items()}
 # A thing is in one of the states of each line.
 STATES = [
-    [_stems(state) for state in line.split(",")]
+    line.split(",")
     for line in (
         "open reopened, closed resolved shut",
         "enabled active, disabled inactive",
@@ -60,11 +61,9 @@ STATES = [
         "red, blue, green, yellow, black, white, grey gray, purple, orange, pink, brown",
     )
 ]
-ONE_OF_A_KIND = _stems(
-    """favourite favorite main default primary preferred password passcode code pin number address email name
+ONE_OF_A_KIND = """favourite favorite main default primary preferred password passcode code pin number address email name
     title status deadline timezone version owner manager boss ceo cto captain provider"""
-)
-ONE_OF_MANY = _stems(
+ONE_OF_MANY = (
     "friend colleague brother sister son daughter cousin child kid neighbour neighbor hobby goal example"
 )
 MANY_AT_ONCE = frozenset("be have like love enjoy know speak support own play accept offer include".split())
@@ -110,13 +109,13 @@ def _has_word(claim: Claim, words: str) -> bool:
 
 
 def _amounts(terms: frozenset[str]) -> frozenset[str]:
-    return frozenset(term for term in terms if term[0].isdigit() or term in AMOUNTS | DAYS | DATES)
+    return frozenset(term for term in terms if term[0].isdigit() or term in _stems(f"{AMOUNTS} {DATES}"))
 
 
 def _quantity(one: Claim, other: Claim) -> bool:
     """The same words around another number, day or date."""
     ours, theirs = _amounts(one.terms), _amounts(other.terms)
-    if not (ours - theirs and theirs - ours) or bool(ours & DAYS) != bool(theirs & DAYS):
+    if not (ours - theirs and theirs - ours) or bool(ours & _stems(DAYS)) != bool(theirs & _stems(DAYS)):
         return False
     if one.verb != other.verb:
         change, state = (one, other) if one.verb in BECOMING else (other, one)
@@ -124,7 +123,7 @@ def _quantity(one: Claim, other: Claim) -> bool:
         return change.verb in BECOMING and is_only_amount
     if one.terms - ours != other.terms - theirs or len(_differing(one, other)) > 1:
         return False  # "at six on Mondays" and "at eight on Sundays"
-    is_habit = one.subject.is_name and one.verb != "be" and (ours ^ theirs) <= DAYS | DATES
+    is_habit = one.subject.is_name and one.verb != "be" and (ours ^ theirs) <= _stems(DATES)
     return not is_habit or one.tells_change or other.tells_change
 
 
@@ -171,18 +170,18 @@ def _identity(one: Claim, other: Claim) -> bool:
     if values[0].terms <= values[1].terms or values[1].terms <= values[0].terms or one.subject.is_name:
         return False
     if values[0].is_name and values[1].is_name:
-        return not _stems(one.head) & ONE_OF_MANY
+        return not _stems(one.head) & _stems(ONE_OF_MANY)
     if any(len(each.slots) > 1 or len(each.terms) > 8 for each in (one, other)):
         return False
     has_digits = [bool(re.search(r"[\d@]", each.text)) for each in values if each]
-    return bool(one.subject.terms & ONE_OF_A_KIND) and has_digits[0] == has_digits[1]
+    return bool(one.subject.terms & _stems(ONE_OF_A_KIND)) and has_digits[0] == has_digits[1]
 
 
 def _state(one: Claim, other: Claim) -> bool:
     ours, theirs = _said(one) - _said(other), _said(other) - _said(one)
     if len(ours) != 1 or len(theirs) != 1:
         return False
-    places = ([(ours <= state, theirs <= state) for state in line] for line in STATES)
+    places = ([(ours <= state, theirs <= state) for state in map(_stems, line)] for line in STATES)
     return any((True, False) in line and (False, True) in line for line in places)
 
 
@@ -220,4 +219,9 @@ def _one_holder(one: Claim, other: Claim) -> bool:
     is_post = post.text.startswith("the ") and (
         one.verb in IN_CHARGE or (one.verb == "be" and "of" in one.slots)
     )
-    return is_post and one.verb == other.verb and not _differing(one, other) and not post.terms & ONE_OF_MANY
+    return (
+        is_post
+        and one.verb == other.verb
+        and not _differing(one, other)
+        and not post.terms & _stems(ONE_OF_MANY)
+    )
