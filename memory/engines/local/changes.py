@@ -22,9 +22,10 @@ def _stems(words: str) -> frozenset[str]:
 
 DAYS = " ".join(WEEKDAYS)
 DATES = " ".join([*WEEKDAYS, *MONTHS])
-AMOUNTS = """one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty sixty
-    ninety hundred thousand million half twice times pm noon midnight first second third fourth fifth sixth
-    ground minute hour day week month year hourly daily nightly weekly monthly quarterly yearly annually"""
+AMOUNTS = """one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty
+    fifty sixty ninety hundred thousand million half twice times pm noon midnight first second third fourth
+    fifth sixth ground minute hour day week month year hourly daily nightly weekly monthly quarterly yearly
+    annually"""
 # Attributes that have one value at a time, with the verbs and prepositions that give it.
 ATTRIBUTES = {
     "place": """live in, reside in, base in, locate in, be in, move to, relocate to, headquarter in,
@@ -61,8 +62,8 @@ STATES = [
         "red, blue, green, yellow, black, white, grey gray, purple, orange, pink, brown",
     )
 ]
-ONE_OF_A_KIND = """favourite favorite main default primary preferred password passcode code pin number address email name
-    title status deadline timezone version owner manager boss ceo cto captain provider"""
+ONE_OF_A_KIND = """favourite favorite main default primary preferred password passcode code pin number
+    address email name title status deadline timezone version owner manager boss ceo cto captain provider"""
 ONE_OF_MANY = (
     "friend colleague brother sister son daughter cousin child kid neighbour neighbor hobby goal example"
 )
