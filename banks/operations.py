@@ -26,6 +26,8 @@ sweepers: list[Callable[[], None]] = []
 current_operation: ContextVar[Operation | None] = ContextVar("operation", default=None)
 # Sent with `operation` when it fails for good or is cancelled, perhaps with part of its work done.
 operation_stopped = Signal()
+# Sent with `operation` and `status`, inside the transaction in which it completes or fails for good.
+operation_ended = Signal()
 
 
 class Abandoned(Exception):

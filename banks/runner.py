@@ -17,7 +17,15 @@ from django.utils import timezone
 from banks.actors import OWNER, acting_as
 from banks.errors import Conflict, Postponed, Refusal, Unavailable
 from banks.models import Bank, Operation
-from banks.operations import Abandoned, current_operation, handlers, operation_stopped, sweepers, wake_worker
+from banks.operations import (
+    Abandoned,
+    current_operation,
+    handlers,
+    operation_ended,
+    operation_stopped,
+    sweepers,
+    wake_worker,
+)
 
 logger = logging.getLogger(__name__)
 Status = Operation.Status
@@ -126,7 +134,11 @@ def _fail(operation: Operation, error: str, *, may_retry: bool) -> bool:
 
 def _release(operation: Operation, **fields: Any) -> bool:
     now = timezone.now()
-    return bool(_held(operation).update(**{"lease": None, "due_at": now, "updated_at": now, **fields}))
+    with transaction.atomic():
+        was_ours = _held(operation).update(**{"lease": None, "due_at": now, "updated_at": now, **fields})
+        if was_ours and fields["status"] != Status.PENDING:
+            operation_ended.send(Operation, operation=operation, status=fields["status"])
+    return bool(was_ours)
 
 
 def _held(operation: Operation) -> QuerySet[Operation]:

@@ -7,6 +7,7 @@ import secrets
 import sys
 import tempfile
 from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,13 @@ def _number(name: str, default: int, highest: int = sys.maxsize) -> int:
     return int(given)
 
 
+def _networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(each) for each in env.str(name, "").replace(",", " ").split()]
+    except ValueError as error:
+        sys.exit(f"{APP}: HINDSIGHT_{name} must look like 127.0.0.1,10.0.0.0/8: {error}.")
+
+
 DATA_DIR = _folder("DATA_DIR", f"/var/lib/{APP}", platformdirs.user_data_path(APP))
 CACHE_DIR = _folder("CACHE_DIR", f"/var/cache/{APP}", platformdirs.user_cache_path(APP))
 # Socket paths end at about 100 characters, so they cannot live in the data folder.
@@ -48,6 +56,7 @@ PUBLIC_URL = env.str("PUBLIC_URL", "").strip().rstrip("/")
 if PUBLIC_URL and not re.fullmatch(r"https?://[^/?#@\s]+", PUBLIC_URL):
     sys.exit(f"{APP}: HINDSIGHT_PUBLIC_URL must look like https://memory.example.com, not {PUBLIC_URL!r}.")
 KEY_RATE = _number("KEY_RATE", 1200)
+WEBHOOK_NETWORKS = _networks("WEBHOOK_NETWORKS")
 LOG_REQUESTS = env.bool("LOG_REQUESTS", False)
 DATABASE_URL = env.str("DATABASE_URL", "")
 REDIS_URL = env.str("REDIS_URL", "")

@@ -45,6 +45,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
 ]
 KEY_REQUESTS_A_MINUTE = environment.KEY_RATE
+WEBHOOK_NETWORKS = environment.WEBHOOK_NETWORKS
 
 INSTALLED_APPS = [
     "django.contrib.auth",

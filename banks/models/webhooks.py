@@ -10,25 +10,40 @@ from banks.models.banks import BankRow
 class Webhook(BankRow):
     public_id = models.UUIDField(default=uuid.uuid4, unique=True)
     url = models.TextField()
-    secret = models.TextField(blank=True)
+    secret = models.TextField()
     event_types = ArrayField(models.TextField())
     enabled = models.BooleanField(default=True)
     http_config = models.JSONField(default=dict)
+    busy_until = models.DateTimeField(default=timezone.now, help_text="When its sender's lease ends.")
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
 
 
 class Delivery(BankRow):
+    """One event on its way to one webhook."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        COMPLETED = "completed"
+        FAILED = "failed"
+
+    public_id = models.UUIDField(default=uuid.uuid4)
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
     event_id = models.UUIDField()
     event_type = models.TextField()
-    payload = models.JSONField(help_text="Ids and counts only.")
-    status = models.TextField(default="pending")
+    body = models.TextField(help_text="JSON, as it is signed. Ids and counts only.")
+    status = models.TextField(choices=Status, default=Status.PENDING)
     attempts = models.IntegerField(default=0)
+    due_at = models.DateTimeField(default=timezone.now)
     last_error = models.TextField(blank=True)
     last_response_status = models.IntegerField(null=True)
-    created_at = models.DateTimeField(default=timezone.now)
-    updated_at = models.DateTimeField(auto_now=True)
+    last_attempt_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["webhook", "event_id"], name="one_delivery_an_event")]
+        indexes = [
+            models.Index(
+                fields=["webhook", "due_at"], condition=models.Q(status="pending"), name="delivery_due"
+            )
+        ]

@@ -13,7 +13,7 @@ from django.db import models
 from pydantic import BaseModel
 
 from banks.fields import Count
-from banks.models import Bank, BankRow, Membership, ModelCall, Operation, StoredFile
+from banks.models import Bank, BankRow, Delivery, Membership, ModelCall, Operation, StoredFile, Webhook
 
 Table = type[BankRow]
 Translate = Callable[[Any, Any], int | None]  # a table and a key in it, to the key on the other side
@@ -37,9 +37,9 @@ class Manifest(BaseModel):
 
 
 def tables() -> dict[str, Table]:
-    """Members stay behind, because accounts belong to a server."""
+    """Members stay behind, because accounts belong to a server, and webhooks, because they hold secrets."""
     found = [it for it in apps.get_models() if issubclass(it, BankRow) and not it._meta.proxy]
-    return {table._meta.label_lower: table for table in found if table is not Membership}
+    return {table._meta.label_lower: table for table in found if table not in (Membership, Webhook, Delivery)}
 
 
 def columns(table: Table) -> list[models.Field]:

@@ -18,7 +18,7 @@ from memory.models import Memory
 from tests.people import agent
 
 # Every other model must be a table of the archive.
-OF_THE_SERVER = {"ApiKey", "AuditEntry", "Membership", "Tally", "VectorSpace"}
+OF_THE_SERVER = {"ApiKey", "AuditEntry", "Delivery", "Membership", "Tally", "VectorSpace", "Webhook"}
 IN_THE_MANIFEST = {"Bank", "Clock"}
 SAMPLES = {
     models.TextField: "sample",

@@ -1,0 +1,103 @@
+"""A bank's webhooks, and the log of each one's deliveries."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db.models import OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import path
+from django.views.decorators.cache import never_cache
+
+from banks import webhooks
+from banks.console.actions import action
+from banks.console.forms import errors_on
+from banks.console.views import bank_view, paged
+from banks.models import Bank, Delivery
+
+EVENTS = {
+    "retain.completed": "A retain finishes",
+    "consolidation.completed": "A consolidation finishes",
+    "page.changed": "A page or mental model changes",
+    "review.opened": "A review is opened",
+}
+
+
+class WebhookForm(forms.Form):
+    url = forms.CharField(label="URL", widget=forms.URLInput({"placeholder": "https://example.com/hooks"}))
+    event_types = forms.MultipleChoiceField(
+        label="Send when", choices=EVENTS, initial=list(EVENTS), widget=forms.CheckboxSelectMultiple
+    )
+    secret = forms.CharField(required=False, widget=forms.PasswordInput({"autocomplete": "new-password"}))
+    enabled = forms.BooleanField(required=False, initial=True)
+
+    def wanted(self) -> dict[str, Any]:
+        return self.cleaned_data | {"secret": self.cleaned_data["secret"] or None}
+
+
+@never_cache
+@bank_view
+def webhook_list(request: HttpRequest, bank: Bank) -> HttpResponse:
+    form, secret = WebhookForm(request.POST or None), None
+    if form.is_valid():
+        with errors_on(form):
+            wanted = webhooks.NewWebhook(**form.wanted())
+            webhook = webhooks.create_webhook(bank, wanted)
+            if wanted.secret:
+                messages.success(request, "The webhook is saved.")
+                return redirect(request.path)
+            form, secret = WebhookForm(), webhook.secret
+    form.fields["secret"].help_text = "Signs each delivery. Leave it blank to have one made."
+    tried = Delivery.objects.filter(webhook=OuterRef("pk"), last_attempt_at__isnull=False)
+    rows = webhooks.webhooks_of(bank).annotate(
+        last_error=Subquery(tried.order_by("-last_attempt_at").values("last_error")[:1])
+    )
+    return TemplateResponse(
+        request, "settings/webhooks.html", {"form": form, "webhooks": rows, "secret": secret}
+    )
+
+
+@bank_view
+def webhook_detail(request: HttpRequest, bank: Bank, webhook_id: str) -> HttpResponse:
+    webhook = webhooks.find_webhook(bank, webhook_id)
+    form = WebhookForm(request.POST or None, initial=vars(webhook) | {"secret": ""})
+    form.fields["secret"].help_text = "Leave it blank to keep the present one."
+    if form.is_valid():
+        with errors_on(form):
+            webhooks.update_webhook(bank, webhook_id, webhooks.WebhookChanges(**form.wanted()))
+            messages.success(request, "The webhook is saved.")
+            return redirect(request.path)
+    page = paged(request, webhook.deliveries.order_by("-pk"))
+    is_sending = webhook.enabled and any(each.status == Delivery.Status.PENDING for each in page)
+    context = {"form": form, "webhook": webhook, "page": page, "is_sending": is_sending}
+    return TemplateResponse(request, "settings/webhook.html", context)
+
+
+@action
+def send_test(request: HttpRequest, bank: Bank, webhook_id: str) -> str:
+    webhooks.send_test(bank, webhook_id)
+    return "A test event is queued."
+
+
+@action
+def send_again(request: HttpRequest, bank: Bank, webhook_id: str, delivery_id: UUID) -> str:
+    webhooks.send_again(bank, webhook_id, delivery_id)
+    return "The event is queued again."
+
+
+@action
+def delete_webhook(request: HttpRequest, bank: Bank, webhook_id: str) -> str:
+    webhooks.delete_webhook(bank, webhook_id)
+    return "The webhook is deleted."
+
+
+urlpatterns = [
+    path("settings/webhooks", webhook_list, name="webhooks"),
+    path("settings/webhooks/<webhook_id>", webhook_detail, name="webhook"),
+    path("settings/webhooks/<webhook_id>/test", send_test, name="test-webhook"),
+    path("settings/webhooks/<webhook_id>/delete", delete_webhook, name="delete-webhook"),
+    path("settings/webhooks/<webhook_id>/deliveries/<uuid:delivery_id>", send_again, name="send-again"),
+]

@@ -1,0 +1,106 @@
+"""Webhooks: keep them, and queue events for them. `sending` delivers what is queued."""
+
+import secrets
+from contextlib import suppress
+from typing import Any
+from uuid import UUID, uuid4
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from httpx import URL
+from pydantic_core import to_json
+
+from banks.banks import writing
+from banks.errors import Conflict, NotFound, Refusal
+from banks.models import Bank, Delivery, Webhook
+from banks.webhooks.request import HIDDEN, Event, HttpConfig, NewWebhook, WebhookChanges
+
+__all__ = ["Event", "NewWebhook", "WebhookChanges", "emit"]
+
+MOST_WEBHOOKS = 20
+TEST_EVENT = "webhook.test"
+
+
+def webhooks_of(bank: Bank) -> QuerySet[Webhook]:
+    return Webhook.objects.filter(bank=bank).order_by("pk")
+
+
+def find_webhook(bank: Bank, public_id: str) -> Webhook:
+    with suppress(ValueError, Webhook.DoesNotExist):
+        return webhooks_of(bank).get(public_id=UUID(public_id))
+    raise NotFound(f"There is no webhook {public_id!r} in this bank.")
+
+
+def create_webhook(bank: Bank, new: NewWebhook) -> Webhook:
+    secret = new.secret or f"whs_{secrets.token_urlsafe(32)}"
+    with writing(bank):
+        if webhooks_of(bank).count() >= MOST_WEBHOOKS:
+            raise Refusal(f"A bank may have at most {MOST_WEBHOOKS} webhooks.")
+        values = new.model_dump() | {"secret": secret, "http_config": _revealed(new.http_config, {})}
+        return Webhook.objects.create(bank=bank, **values)
+
+
+def update_webhook(bank: Bank, public_id: str, changes: WebhookChanges) -> Webhook:
+    with writing(bank):
+        webhook = find_webhook(bank, public_id)
+        stored = HttpConfig(**webhook.http_config)
+        config = changes.http_config or stored.hidden()
+        # Or whoever may edit a webhook could read its headers, by pointing it at a server of their own.
+        has_moved = URL(changes.url or webhook.url).netloc != URL(webhook.url).netloc
+        values = changes.given() | {"http_config": _revealed(config, {} if has_moved else stored.headers)}
+        for field, value in values.items():
+            setattr(webhook, field, value)
+        webhook.save(update_fields=[*values, "updated_at"])
+    return webhook
+
+
+def _revealed(config: HttpConfig, stored: dict[str, str]) -> dict[str, Any]:
+    """A header that comes back as it was shown keeps its value."""
+    kept = [name for name, value in config.headers.items() if value == HIDDEN]
+    if unknown := [name for name in kept if name not in stored]:
+        raise Refusal(f"Send the value of the header {unknown[0]}: none is kept for this host.")
+    return config.model_dump() | {"headers": config.headers | {name: stored[name] for name in kept}}
+
+
+def delete_webhook(bank: Bank, public_id: str) -> None:
+    with writing(bank):
+        webhook = find_webhook(bank, public_id)
+        webhooks_of(bank).select_for_update().get(pk=webhook.pk).delete()  # waits for `emit`
+
+
+def listeners(bank_key: int, event: Event) -> QuerySet[Webhook]:
+    return Webhook.objects.filter(bank=bank_key, enabled=True, event_types__contains=[event])
+
+
+def emit(bank_key: int, event: Event, data: dict[str, Any], **envelope: Any) -> None:
+    """Queue an event inside the transaction of its cause. Give ids and counts, never users' text."""
+    with transaction.atomic(savepoint=False):
+        locked = listeners(bank_key, event).order_by("pk").select_for_update(no_key=True)
+        if webhooks := list(locked):
+            _queue(webhooks, event, data, **envelope)
+
+
+def send_test(bank: Bank, public_id: str) -> None:
+    with writing(bank):
+        webhook = find_webhook(bank, public_id)
+        if not webhook.enabled:
+            raise Conflict("This webhook is not enabled.")
+        _queue([webhook], TEST_EVENT, {})
+
+
+def send_again(bank: Bank, webhook_id: str, delivery_id: UUID) -> None:
+    """Under the same event id, with a fresh set of attempts."""
+    delivery = find_webhook(bank, webhook_id).deliveries.filter(public_id=delivery_id)
+    if not delivery.update(status=Delivery.Status.PENDING, attempts=0, due_at=timezone.now()):
+        raise NotFound(f"This webhook has no delivery {delivery_id}.")
+
+
+def _queue(webhooks: list[Webhook], event: str, data: dict[str, Any], **envelope: Any) -> None:
+    bank, event_id = webhooks[0].bank, envelope.get("id") or uuid4()
+    message = {"id": event_id, "event": event, "bank_id": bank.public_id, "timestamp": timezone.now()}
+    body = to_json(message | envelope | {"data": data}).decode()
+    Delivery.objects.bulk_create(
+        (Delivery(bank=bank, webhook=it, event_id=event_id, event_type=event, body=body) for it in webhooks),
+        ignore_conflicts=True,  # an event that brings its own id may be told twice
+    )

@@ -1,0 +1,271 @@
+"""Webhooks, against a receiver on loopback. The guard on addresses is tested alone, with no connection."""
+
+import asyncio
+import hashlib
+import hmac
+import io
+import json
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_network
+from types import SimpleNamespace
+
+import pytest
+from django.utils import timezone
+from hindsight_client import Hindsight
+from hindsight_client_api.models import CreateWebhookRequest, UpdateWebhookRequest
+
+from banks.errors import Refusal
+from banks.models import Delivery, Webhook
+from banks.webhooks import sending, targets
+from hindsight_web.transfer.packing import pack
+from tests.people import person
+from tests.server import PATIENCE, Server, wait_for
+
+EVENTS = ["retain.completed", "consolidation.completed", "page.changed", "review.opened"]
+SECRET = "a-secret-of-ours"
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        heard = SimpleNamespace(path=self.path, headers=self.headers, body=body, event=json.loads(body))
+        self.server.heard.append(heard)
+        if self.path == "/slow":
+            self.server.released.wait(PATIENCE)
+        self.send_response(self.server.answers.pop(0) if self.server.answers else 204)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def receiver(settings):
+    settings.WEBHOOK_NETWORKS = [ip_network("127.0.0.1")]
+    with ThreadingHTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.heard, server.answers, server.released = [], [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+def hook(bank, receiver, *events, **fields):
+    wanted = {"url": f"{receiver.url}/hook", "secret": SECRET, "event_types": events or EVENTS[:1]}
+    return f"/webhooks/{bank.post('/webhooks', wanted | fields)['id']}"
+
+
+def deliver(*, skip_the_wait=False):
+    if skip_the_wait:
+        Delivery.objects.update(due_at=timezone.now())
+    for webhook in Webhook.objects.all():
+        sending.send_due(webhook.pk)
+
+
+def told(receiver, event):
+    deliver()
+    return [each.event["data"] for each in receiver.heard if each.event["event"] == event]
+
+
+def test_a_receiver_that_fails_once_hears_one_event_under_one_id_and_the_operation_stays_completed(
+    bank, receiver
+):
+    path, receiver.answers = hook(bank, receiver), [500]
+    operation = bank.retain("The gate code is 5582.", document_id="gate")["operation_id"]
+    bank.settle()
+    deliver()
+    deliver()
+    [waiting] = bank.get(f"{path}/deliveries")["items"]
+    assert (waiting["status"], waiting["attempts"], waiting["last_response_status"]) == ("pending", 1, 500)
+    assert bank.get(f"/operations/{operation}")["status"] == "completed"
+
+    deliver(skip_the_wait=True)
+    deliver(skip_the_wait=True)
+    first, second = receiver.heard
+    assert first.body == second.body and b"5582." not in first.body
+    assert first.event["id"] == first.headers["X-Hindsight-Event-Id"] == waiting["event_id"]
+    assert (first.event["operation_id"], first.event["status"]) == (operation, "completed")
+    assert first.event["data"] == {"document_id": "gate", "document_ids": ["gate"], "facts": 1}
+    signature = hmac.new(SECRET.encode(), second.body, hashlib.sha256).hexdigest()
+    assert second.headers["X-Hindsight-Signature"] == f"sha256={signature}"
+    [done] = bank.get(f"{path}/deliveries")["items"]
+    assert (done["status"], done["attempts"], done["last_error"]) == ("completed", 2, None)
+
+
+def test_a_retain_with_no_facts_and_a_batch_are_each_one_event(bank, receiver):
+    hook(bank, receiver)
+    bank.retain("Hello!", document_id="a")
+    batch = [{"content": f"Van {name} is red.", "document_id": name} for name in "bc"]
+    bank.post("/memories", {"items": batch, "async": True})
+    assert told(receiver, "retain.completed") == [{"document_id": "a", "document_ids": ["a"], "facts": 0}]
+    bank.settle()
+    assert told(receiver, "retain.completed")[1:] == [
+        {"document_id": None, "document_ids": ["b", "c"], "facts": 2}
+    ]
+
+
+def test_pages_reviews_and_consolidations_are_told_by_their_ids(bank, receiver):
+    hook(bank, receiver, *EVENTS[1:])
+    page = bank.page(
+        bank.create_page("Depot", "Where is the depot?", content="Ask Ines.", needs_approval=True)
+    )
+    ids = {"mental_model_id": page["mental_model_id"], "page_id": page["id"]}
+    assert told(receiver, "page.changed") == [ids | {"revision": 1}]
+    for place in ("York", "Leeds"):
+        bank.learn(f"The depot is in {place}.", timestamp="2025-03-01")
+    bank.post("/reviews", ids | {"note": "Ines has left."})
+    waiting = {(each["id"], each["kind"]) for each in bank.get("/reviews")["items"]}
+    assert {kind for _, kind in waiting} == {"proposal", "conflict", "flag"}
+    opened = [(each["review_id"], each["kind"]) for each in told(receiver, "review.opened")]
+    assert waiting <= set(opened) and len(opened) == len(set(opened))
+    assert told(receiver, "consolidation.completed") == [{"facts": 1}] * 2
+    assert len(told(receiver, "page.changed")) == 1 and not told(receiver, "retain.completed")
+    assert not [word for each in receiver.heard for word in (b"epot", b"Ines", b"York") if word in each.body]
+
+
+def test_a_redirect_is_a_failure_and_the_attempts_end(bank, receiver):
+    path, receiver.answers = hook(bank, receiver), [307] * 20
+    bank.retain("The van is red.")
+    for _ in range(10):
+        deliver(skip_the_wait=True)
+    assert [each.path for each in receiver.heard] == ["/hook"] * 8
+    [failed] = bank.get(f"{path}/deliveries")["items"]
+    assert (failed["status"], failed["next_retry_at"]) == ("failed", None) and "Redirects" in failed[
+        "last_error"
+    ]
+
+
+def test_a_silent_receiver_is_given_up_on(bank, receiver):
+    path = hook(bank, receiver, url=f"{receiver.url}/slow", http_config={"timeout_seconds": 1})
+    bank.retain("The van is red.")
+    deliver()
+    assert bank.get(f"{path}/deliveries")["items"][0]["last_error"] == "The receiver did not answer in time."
+
+
+def test_the_request_goes_to_the_address_that_was_checked(bank, receiver, monkeypatch):
+    host, asked = f"localhost:{receiver.server_port}", []
+    config = {"headers": {"Authorization": "Bearer ours"}, "params": {"to": "a&b"}}
+    hook(bank, receiver, url=f"http://{host}/hook?v=1", http_config=config)
+    bank.retain("The van is red.")
+    monkeypatch.setattr(
+        "socket.getaddrinfo", lambda name, *_, **__: asked.append(name) or [[("127.0.0.1", 0)]]
+    )
+    deliver()
+    [heard] = receiver.heard
+    assert asked == ["localhost"] and heard.path == "/hook?v=1&to=a%26b"
+    assert (heard.headers["Host"], heard.headers["Authorization"]) == (host, "Bearer ours")
+
+
+@pytest.mark.parametrize(
+    "address",
+    """127.0.0.1 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.64.0.1 224.0.0.1 255.255.255.255
+    :: ::1 fe80::1 fd00::1 fec0::1 ff02::1
+    ::ffff:10.0.0.1 ::10.0.0.1 64:ff9b::a9fe:a9fe 2002:a00:1::""".split(),
+)
+def test_the_guard_refuses_what_is_not_public(address):
+    assert not targets.is_allowed(address)
+
+
+def test_the_guard_allows_public_addresses_and_only_the_operators_networks(settings, monkeypatch):
+    assert all(map(targets.is_allowed, ["93.184.216.34", "2606:4700::1", "64:ff9b::5db8:d822"]))
+    assert all(map(targets.plain_problem, ["localhost", "10.0.0.1", "0x7f.1", "2130706433", "::1"]))
+    assert targets.plain_problem("example.com") is None
+
+    names = {"inside": ["10.0.0.1", "169.254.0.1"], "both": ["10.0.0.1", "93.184.216.34"]}
+    monkeypatch.setattr(targets, "_look_up", names.get)
+    assert targets.addresses_of("both") == ["93.184.216.34"]
+    with pytest.raises(Refusal, match="HINDSIGHT_WEBHOOK_NETWORKS"):
+        targets.addresses_of("inside")
+    settings.WEBHOOK_NETWORKS = [ip_network("10.0.0.0/8")]
+    assert targets.addresses_of("inside") == ["10.0.0.1"]
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"url": "ftp://127.0.0.1/"},
+        {"url": "http://"},
+        {"url": "http://127.0.0.1:99999/"},
+        {"url": "http://me:secret@127.0.0.1/"},
+        {"event_types": ["retain.begun"]},
+        {"http_config": {"headers": {"X-Note": "one\r\nX-Other: two"}}},
+        {"http_config": {"headers": {"Host": "other"}}},
+        {"http_config": {"timeout_seconds": 0}},
+    ],
+)
+def test_a_bad_webhook_is_refused(bank, receiver, bad):
+    assert bank.send("POST", "/webhooks", {"url": receiver.url} | bad).status_code == 422
+
+
+def test_secrets_are_not_shown_again_exported_or_moved_to_another_host(bank, receiver):
+    path = hook(bank, receiver, http_config={"headers": {"Authorization": SECRET}})
+    [shown] = bank.get("/webhooks")["items"]
+    assert SECRET not in str([shown, bank.patch(path, shown)])
+    assert Webhook.objects.get().http_config["headers"] == {"Authorization": SECRET}
+    assert bank.send("PATCH", path, {"url": f"http://localhost:{receiver.server_port}"}).status_code == 400
+    assert SECRET not in bank.client.get(f"/banks/notes/settings{path}").text
+    pack(bank.row, archive := io.BytesIO(), with_history=True)
+    with zipfile.ZipFile(archive) as opened:
+        assert not [name for name in opened.namelist() if SECRET.encode() in opened.read(name)]
+
+
+def test_a_webhook_hears_only_its_own_bank_and_only_while_enabled(api, bank, receiver):
+    path, other = hook(bank, receiver), api("other")
+    other.retain("The van is red.")
+    assert (
+        other.send("GET", f"{path}/deliveries").status_code == other.send("DELETE", path).status_code == 404
+    )
+    for enabled in (True, False, True, True):
+        bank.patch(path, {"enabled": enabled})
+        bank.retain("The van is red.")
+    first = bank.get(f"{path}/deliveries?limit=2")
+    rest = bank.get(f"{path}/deliveries?limit=2&cursor={first['next_cursor']}")
+    assert len({each["id"] for each in first["items"] + rest["items"]}) == 3 and rest["next_cursor"] is None
+    bank.delete(path)
+    assert not Delivery.objects.exists()
+
+
+def test_a_curator_makes_tests_and_resends_in_the_console(bank, receiver):
+    browser, address = person(bank, "curator").client, "/banks/notes/settings/webhooks"
+    form = {"url": receiver.url, "event_types": EVENTS, "enabled": "on"}
+    assert "must be an http" in browser.post(address, form | {"url": "nowhere"}).text
+    secret = browser.post(address, form).context["secret"]
+    assert secret == Webhook.objects.get().secret and secret not in browser.get(address).text
+    address, receiver.answers = f"{address}/{Webhook.objects.get().public_id}", [503]
+    browser.post(address, form)
+    browser.post(f"{address}/test")
+    deliver()
+    assert "The receiver answered 503." in browser.get(address).text
+    browser.post(f"{address}/deliveries/{Delivery.objects.get().public_id}")
+    assert told(receiver, "webhook.test") == [{}, {}] and Webhook.objects.get().secret == secret
+
+
+def test_the_stock_client_manages_webhooks_and_a_slow_receiver_holds_up_nothing(tmp_path, receiver):
+    async def tour(server):
+        client = Hindsight(base_url=server.url)
+        hooks = client.webhooks
+        slow = CreateWebhookRequest(url=f"{receiver.url}/slow", event_types=["retain.completed"])
+        slow = await hooks.create_webhook("shop", slow)
+        quick = await hooks.create_webhook("shop", CreateWebhookRequest(url=f"{receiver.url}/quick"))
+        assert (quick.event_types, quick.http_config.timeout_seconds) == (["consolidation.completed"], 30)
+        for count, text in enumerate(["The van is red.", "The shop opens at six."], 1):
+            await client.aretain("shop", text, retain_async=True)
+            wait_for(lambda count=count: [each.path for each in receiver.heard].count("/quick") == count)
+        server.settle("shop")
+        log = await hooks.list_webhook_deliveries("shop", slow.id)
+        assert "/slow" in [each.path for each in receiver.heard]
+        assert [each.status for each in log.items] == ["pending", "pending"]
+        assert not (await hooks.update_webhook("shop", quick.id, UpdateWebhookRequest(enabled=False))).enabled
+        assert (await hooks.delete_webhook("shop", slow.id)).success
+        assert [(each.id, each.secret) for each in (await hooks.list_webhooks("shop")).items] == [
+            (quick.id, None)
+        ]
+        await client.aclose()
+
+    with Server(tmp_path, WEBHOOK_NETWORKS="127.0.0.1") as server:
+        server.call("PUT", "shop", {})
+        asyncio.run(tour(server))
