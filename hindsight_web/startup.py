@@ -1,5 +1,6 @@
-"""Make the database ready, for the server and for commands that use it directly."""
+"""What must hold before the server starts, or a command uses the database."""
 
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -38,14 +39,38 @@ def migrate() -> None:
         connection.close()  # which frees the lock
 
 
-def check_may_serve() -> None:
+def check_port() -> None:
+    family = socket.AF_INET6 if ":" in environment.HOST else socket.AF_INET
+    try:
+        socket.create_server((environment.HOST, environment.PORT), family=family).close()
+    except OSError as error:
+        raise StartupError(
+            f"cannot listen on port {environment.PORT} of {environment.HOST}: "
+            f"{str(error.strerror).partition(' (')[0].lower()}. Set HINDSIGHT_PORT or HINDSIGHT_HOST."
+        ) from error
+
+
+def check_broker() -> None:
+    from hindsight_web.api.health import broker_answers
+
+    if not broker_answers():
+        remedy = "Check HINDSIGHT_REDIS_URL" if environment.REDIS_URL else f"See {services.REDIS_LOG}"
+        raise StartupError(f"Redis does not answer. {remedy}.")
+
+
+def check_host() -> None:
     from banks.access.accounts import has_accounts
     from hindsight_web.access.identity import is_loopback
-    from memory.reembedding import check_vectors
 
     if not (is_loopback(environment.HOST) or has_accounts()):
         raise StartupError(
             f"will not listen on {environment.HOST} with no account. Create one: `hindsight-web admin NAME`."
         )
+
+
+def check_may_serve() -> None:
+    from memory.reembedding import check_vectors
+
+    check_host()
     check_vectors()
     connection.close()

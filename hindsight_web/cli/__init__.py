@@ -12,6 +12,10 @@ from hindsight_web.embedded import StartupError
 COMMANDS = [
     "up",
     "ingest",
+    "recall",
+    "reflect",
+    "export_wiki",
+    "doctor",
     "admin",
     "key",
     "export",
@@ -31,7 +35,8 @@ def main(arguments: list[str] | None = None) -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f"hindsight_web.cli.{name}")
-        command = commands.add_parser(name.rstrip("_"), help=module.__doc__, description=module.__doc__)
+        typed = name.rstrip("_").replace("_", "-")
+        command = commands.add_parser(typed, help=module.__doc__, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     options = parser.parse_args(arguments)

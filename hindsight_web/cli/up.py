@@ -1,17 +1,18 @@
 """Start everything: the database, the broker, the web server and the workers."""
 
 import argparse
+import os
 import signal
-import socket
 import sys
 import time
 from contextlib import ExitStack, suppress
+from typing import Any
 
 import django
 import httpx
 
 from hindsight_web import environment, startup
-from hindsight_web.embedded import StartupError, downloads, services
+from hindsight_web.embedded import downloads, services
 from hindsight_web.embedded.children import Child
 
 # Celery warns root about pickle, which we do not accept.
@@ -37,18 +38,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, _interrupt)
-    _check_port()
+    startup.check_port()
     django.setup()
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         children = stack.enter_context(services.running())
         downloads.fetch_models()
-        _prepare()
-        web = Child("The web server", [sys.executable, "-m", "hindsight_web.wsgi"])
+        startup.check_broker()
+        startup.migrate()
+        startup.check_may_serve()
+        web = Child("The web server", [sys.executable, "-m", "hindsight_web.wsgi"], **_elsewhere())
         # SIGQUIT does not wait for running operations: their leases end, and they run again.
         ours = [
             web,
-            Child("The worker", LOW_PRIORITY + WORKER, signal.SIGQUIT),
-            Child("Beat", [*CELERY, "beat"]),
+            Child("The worker", LOW_PRIORITY + WORKER, signal.SIGQUIT, **_elsewhere()),
+            Child("Beat", [*CELERY, "beat"], **_elsewhere()),
         ]
         children += [stack.enter_context(child) for child in ours]
         web.wait_until(_is_ready)
@@ -60,30 +63,20 @@ def run(options: argparse.Namespace) -> None:
         _keep_alive(children)
 
 
+def _elsewhere() -> dict[str, Any]:
+    """Python and Celery import from the working folder, where a user may have a `memory.py` of their own."""
+    resolved = {
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "HINDSIGHT_DATA_DIR": str(environment.DATA_DIR),
+        "HINDSIGHT_CACHE_DIR": str(environment.CACHE_DIR),
+    }
+    return {"cwd": sys.prefix, "env": os.environ | resolved}
+
+
 def _interrupt(*_: object) -> None:
     for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.SIG_IGN)  # make passes on a signal that we may have had already
     raise KeyboardInterrupt
-
-
-def _check_port() -> None:
-    family = socket.AF_INET6 if ":" in environment.HOST else socket.AF_INET
-    try:
-        socket.create_server((environment.HOST, environment.PORT), family=family).close()
-    except OSError as error:
-        raise StartupError(
-            f"cannot listen on port {environment.PORT} of {environment.HOST}: "
-            f"{str(error.strerror).partition(' (')[0].lower()}. Set HINDSIGHT_PORT or HINDSIGHT_HOST."
-        ) from error
-
-
-def _prepare() -> None:
-    from hindsight_web.api.health import broker_answers
-
-    if not broker_answers():
-        raise StartupError("Redis does not answer. Check HINDSIGHT_REDIS_URL.")
-    startup.migrate()
-    startup.check_may_serve()
 
 
 def _is_ready() -> bool:

@@ -19,6 +19,7 @@ SERVICES = ["postgresql 18.*", "pgvector >=0.8", "redis-server"]
 SERVICES_DIR = environment.CACHE_DIR / "services-18"
 PARSER_PACKAGE = "spacy-model-en_core_web_sm"
 CHANNEL = "conda-forge"
+WHOLE = ".complete"  # written last
 
 
 def program(name: str) -> str:
@@ -32,20 +33,23 @@ def fetch_models() -> None:
         _once(model.folder, model.name, partial(_export, model))
 
 
+def is_fetched(folder: Path) -> bool:
+    return (folder / WHOLE).exists()
+
+
 def _once(folder: Path, what: str, install: Callable[[], None]) -> None:
-    done = folder / ".complete"
-    if done.exists():
+    if is_fetched(folder):
         return
     umask = os.umask(0o022)  # PostgreSQL may run as another user
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with (environment.CACHE_DIR / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not done.exists():
+            if not is_fetched(folder):
                 print(f"Fetching {what} (first run only)", file=sys.stderr, flush=True)
                 shutil.rmtree(folder, ignore_errors=True)
                 install()
-                done.touch()
+                (folder / WHOLE).touch()
     except Exception as error:  # rattler's errors share no narrower base
         raise StartupError(f"could not fetch {what} into {folder}: {error}") from error
     finally:
@@ -74,7 +78,15 @@ async def _install_parser() -> None:
 
 
 def _export(model: catalogue.Model) -> None:
-    # In a process of its own, so that torch's memory is given back.
-    command = [sys.executable, "-m", "memory.inference.export", model.kind, model.name, str(model.folder)]
+    # In a process of its own, so that torch's memory is given back; -P ignores a user's `memory.py`.
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "memory.inference.export",
+        model.kind,
+        model.name,
+        str(model.folder),
+    ]
     if subprocess.run(command, check=False).returncode:
         raise StartupError("see the message above")

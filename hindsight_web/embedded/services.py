@@ -12,9 +12,11 @@ from subprocess import DEVNULL
 from hindsight_web import environment
 from hindsight_web.embedded import StartupError, postgres
 from hindsight_web.embedded.children import GRACE_SECONDS, Child
-from hindsight_web.embedded.downloads import program
+from hindsight_web.embedded.downloads import SERVICES_DIR, is_fetched, program
 
 REDIS_SOCKET = environment.SOCKET_DIR / "redis.sock"
+REDIS_LOG = environment.DATA_DIR / "redis.log"
+OWNER_LOCK = environment.DATA_DIR / "owner.lock"
 
 
 @contextmanager
@@ -37,12 +39,25 @@ def are_running() -> bool:
     )
 
 
+def are_installed() -> bool:
+    """Whether they would start with nothing fetched and no database made."""
+    return is_fetched(SERVICES_DIR) and bool(environment.DATABASE_URL or postgres.CLUSTER.exists())
+
+
+def are_in_use() -> bool:
+    """Whether a process has the data folder, even one whose services are down."""
+    if not OWNER_LOCK.exists():
+        return False
+    with OWNER_LOCK.open() as owner:
+        return not _take(owner.fileno(), 0)
+
+
 @contextmanager
 def _data_folder() -> Iterator[int]:
     """Hold the folder's lock. The services inherit it, so it lasts until the last of them is gone."""
     environment.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = environment.DATA_DIR
-    with (folder / "owner.lock").open("a") as owner, (folder / "services.lock").open("a") as services:
+    with OWNER_LOCK.open("a") as owner, (folder / "services.lock").open("a") as services:
         # With no owner, services that still hold their lock are stopping after a crash: wait for them.
         if not (_take(owner.fileno(), 0) and _take(services.fileno(), 3 * GRACE_SECONDS)):
             raise StartupError(
@@ -84,11 +99,10 @@ def _socket_folder() -> Iterator[None]:
 @contextmanager
 def _redis(lock: int) -> Iterator[Child]:
     # Redis saves nothing: a message only wakes a worker, and the work itself is in PostgreSQL.
-    log = environment.DATA_DIR / "redis.log"
-    command = [program("redis-server"), "--port", "0", "--save", "", "--logfile", str(log)]
+    command = [program("redis-server"), "--port", "0", "--save", "", "--logfile", str(REDIS_LOG)]
     command += ["--unixsocket", str(REDIS_SOCKET), "--unixsocketperm", "600", "--loglevel", "warning"]
     with Child("Redis", command, cwd=environment.DATA_DIR, stdout=DEVNULL, pass_fds=[lock]) as child:
-        child.wait_until(_redis_answers, f"see {log}")
+        child.wait_until(_redis_answers, f"see {REDIS_LOG}")
         yield child
 
 

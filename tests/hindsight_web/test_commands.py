@@ -23,7 +23,9 @@ def test_banks_move_by_the_stock_client_and_by_the_command_line(server, tmp_path
     server.settle("home")
     assert server.command("export", "home", tmp_path / "home.zip").returncode == 0
     assert server.command("import", tmp_path / "home.zip", "home-4").returncode == 0
-    assert all(knows_the_note(server, f"home-{number}") for number in (2, 3, 4))
+    assert server.command("clone", "home", "home-5").returncode == 0
+    assert "already a bank" in server.command("clone", "home", "home-5").stderr
+    assert all(knows_the_note(server, f"home-{number}") for number in (2, 3, 4, 5))
 
 
 def test_the_web_server_lets_the_gate_see_that_a_request_was_proxied(server):

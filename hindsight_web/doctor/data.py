@@ -1,0 +1,101 @@
+"""Checks of the database, and of what it holds."""
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from banks.access.accounts import has_accounts
+from banks.models import Operation
+from hindsight_web import environment, startup
+from hindsight_web.embedded import StartupError, postgres
+from memory.models import Memory
+from memory.reembedding import check_vectors
+
+EXTENSIONS = {"vector": "0.8", "pg_trgm": "1.0"}  # with the oldest version that will do
+
+
+def explain(error: DatabaseError) -> str:
+    remedy = "Check HINDSIGHT_DATABASE_URL." if environment.DATABASE_URL else f"See {postgres.LOG}."
+    return f"{str(error).splitlines()[0].rstrip('.')}. {remedy}"
+
+
+def database() -> str:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT current_setting('server_version'), pg_size_pretty(pg_database_size(current_database()))"
+        )
+        version, size = cursor.fetchone()
+    return f"PostgreSQL {version} answers, and holds {size}"
+
+
+def extensions() -> str:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT name, coalesce(installed_version, default_version) FROM pg_available_extensions"
+        )
+        versions = dict(cursor.fetchall())
+        cursor.execute(
+            """SELECT current_setting('is_superuser')::bool
+            OR EXISTS (SELECT FROM pg_extension WHERE extname = 'vector')
+            OR EXISTS (SELECT FROM pg_available_extension_versions WHERE name = 'vector' AND trusted)"""
+        )
+        [may_have_vector] = cursor.fetchone()
+    for name, oldest in EXTENSIONS.items():
+        if name not in versions:
+            raise StartupError(f"PostgreSQL lacks {name}. Install that extension on the database's machine.")
+        if _numbers(versions[name]) < _numbers(oldest):
+            raise StartupError(
+                f"{name} is only {versions[name]}. Install {oldest} or newer, "
+                f"and run `ALTER EXTENSION {name} UPDATE`."
+            )
+    if not may_have_vector:
+        raise StartupError("vector is not enabled. Have a superuser run `CREATE EXTENSION vector` here.")
+    return ", ".join(f"{name} {versions[name]}" for name in EXTENSIONS)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".") if part.isdecimal()]
+
+
+def waiting_migrations() -> int:
+    executor = MigrationExecutor(connection)
+    return len(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrations() -> str:
+    loader = MigrationLoader(connection)
+    replaced = {key for each in loader.disk_migrations.values() for key in each.replaces}
+    if unknown := set(loader.applied_migrations) - loader.disk_migrations.keys() - replaced:
+        raise StartupError(
+            f"another release has migrated this database ({'.'.join(max(unknown))}). "
+            "Install that one, or restore a backup from before it."
+        )
+    if waiting := waiting_migrations():
+        return f"{waiting} to do; `hindsight-web up` does them, so make a backup first"
+    return "all are done"
+
+
+def access() -> str:
+    startup.check_host()
+    return "people log in, and agents need a key" if has_accounts() else "open, to this machine alone"
+
+
+def vectors() -> str:
+    if not Memory.objects.exists():
+        return "none yet"
+    check_vectors()
+    return f"made by {settings.EMBEDDING_MODEL}"
+
+
+def operations() -> str:
+    failed = Operation.objects.filter(status=Operation.Status.FAILED)
+    if last := failed.select_related("bank").order_by("updated_at").last():
+        raise StartupError(
+            f"{failed.count():,} failed. The last, {last.kind} in the bank {last.bank.public_id!r}: "
+            f"{last.error} Retry or remove them on that bank's Operations page."
+        )
+    unfinished = Operation.objects.filter(status__in=Operation.UNFINISHED)
+    held_up = unfinished.exclude(error="").order_by("updated_at").last()
+    cause = f"; one is held up: {held_up.error}" if held_up else ""
+    return f"none failed, {unfinished.count():,} unfinished{cause}"
