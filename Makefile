@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: screenshots run test lint crash
+.PHONY: run test lint wheel crash screenshots release-fixtures
 
 run: .venv/installed
 	@exec $(BIN)/hindsight-web up
 
 test: .venv/installed-test
 	$(BIN)/pytest $(ARGS)
+
+wheel: .venv/installed-test
+	rm -rf dist
+	$(BIN)/pip wheel --quiet --no-deps --wheel-dir dist .
+	$(BIN)/pytest tests/package
+
+release-fixtures: .venv/installed-test
+	$(BIN)/python -m tests.releases.make
 
 crash: .venv/installed
 	$(BIN)/python -m tests.crash $(ARGS)

@@ -26,8 +26,8 @@ def wait_for(condition):
 
 
 class Server:
-    def __init__(self, folder, **settings):
-        self.folder, self.log = folder, folder / "log"
+    def __init__(self, folder, program=COMMAND, cwd=None, **settings):
+        self.folder, self.log, self.program, self.cwd = folder, folder / "log", program, cwd
         settings = {"DATA_DIR": folder / "data", "PORT": free_port(), "WORKERS": 1} | settings
         self.url = f"http://127.0.0.1:{settings['PORT']}"
         self.env = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
@@ -36,7 +36,9 @@ class Server:
 
     def __enter__(self):
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([*COMMAND, "up"], env=self.env, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                [*self.program, "up"], env=self.env, cwd=self.cwd, stdout=log, stderr=log
+            )
         wait_for(lambda: "is ready" in self.log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log.read_text()
         return self
@@ -48,7 +50,12 @@ class Server:
     def command(self, *arguments, stdin="", **settings):
         env = self.env | {f"HINDSIGHT_{name}": str(value) for name, value in settings.items()}
         return subprocess.run(
-            [*COMMAND, *map(str, arguments)], env=env, input=stdin, capture_output=True, text=True
+            [*self.program, *map(str, arguments)],
+            env=env,
+            cwd=self.cwd,
+            input=stdin,
+            capture_output=True,
+            text=True,
         )
 
     def call(self, method, path, body=None):
