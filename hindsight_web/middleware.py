@@ -72,7 +72,7 @@ def clean_address(get_response: Handler) -> Handler:
             return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
         # An escaped slash belongs to a document's id, and only the path as sent tells them apart.
         sent = request.META.get("REQUEST_URI", request.path).partition("?")[0]
-        if request.path_info.startswith("/v1/") and sent.endswith("/"):
+        if request.path_info.startswith(("/v1/", "/mcp/")) and sent.endswith("/"):
             request.path_info = request.path_info.removesuffix("/")
         return get_response(request)
 

@@ -11,7 +11,7 @@ from banks.errors import DATABASE_IS_DOWN, Forbidden, NotFound, Refusal
 
 
 def is_for_machines(request: HttpRequest) -> bool:
-    return request.path.startswith(("/v1/", "/health", "/metrics", "/version", "/openapi"))
+    return request.path.startswith(("/v1/", "/mcp", "/health", "/metrics", "/version", "/openapi"))
 
 
 def refuse(request: HttpRequest, error: Exception) -> HttpResponse:

@@ -11,7 +11,7 @@ from rapidfuzz import fuzz, process
 from banks.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, TooLarge
-from knowledge.models import MentalModel, Revision
+from knowledge.models import MentalModel, Review, Revision
 from knowledge.models.mental_models import Exclusion
 from knowledge.revisions import (
     NOTHING_KNOWN,
@@ -19,6 +19,7 @@ from knowledge.revisions import (
     blocks_of,
     body_of,
     facts_stated,
+    open_reviews,
     propose,
     publish,
     tidied,
@@ -76,6 +77,15 @@ def keeping_late_edit() -> Iterator[None]:
 def set_content(model: MentalModel, content: str) -> None:
     """Blocks that are new or changed become the person's. The others stay as they were."""
     save(model, _aligned(content, blocks_of(model.revision)), "edited" if model.revision else "written")
+
+
+def propose_content(model: MentalModel, content: str, reason: str) -> Review:
+    """Like `set_content`, once a curator accepts it. The same proposal again is the same review."""
+    blocks, author = _aligned(content, blocks_of(model.revision)), current_actor().name
+    for review in open_reviews(model).filter(kind=Review.Kind.PROPOSAL, author=author):
+        if body_of(blocks_of(review.revision)) == body_of(blocks):
+            return review
+    return propose(model, blocks, model.revision, reason, author)
 
 
 def change_block(

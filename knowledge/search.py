@@ -4,10 +4,10 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from django.db.models import Min
+from django.db.models import Min, QuerySet
+from django.db.models.functions import Lower
 
-from knowledge.models import Block, Node
-from knowledge.tree import nodes_of
+from knowledge.models import Block, MentalModel, Node
 from knowledge.visibility import visible_models
 from memory import index
 from memory.engines.contract.write import is_heading
@@ -23,22 +23,27 @@ SNIPPET_WORDS = 36
 
 @dataclass(frozen=True)
 class Hit:
-    page: Node
+    model: MentalModel
     score: float
     snippet: str
 
+    @property
+    def page(self) -> Node:
+        return self.model.page
+
 
 def search_pages(scope: Scope, text: str, limit: int) -> list[Hit]:
-    pages = {
-        page.content.revision_id or -page.pk: page
-        for page in nodes_of(scope.bank).filter(model__in=visible_models(scope))
-    }
+    return search_models(visible_models(scope).exclude(page=None).order_by(Lower("name"), "pk"), text, limit)
+
+
+def search_models(models: QuerySet[MentalModel], text: str, limit: int) -> list[Hit]:
+    pages = {each.revision_id or -each.pk: each for each in models.select_related("page", "revision")}
     nearness = Min(index.distance(embed_query(text), "citations__fact__embedding"))
     rows = Block.objects.filter(revision__in=pages).annotate(distance=nearness)
     blocks = defaultdict(list)
     for revision, markdown, distance in rows.values_list("revision", "text", "distance").order_by("position"):
         blocks[revision].append((markdown, set(terms_of(markdown)), -(distance or 0)))
-    named = {key: set(terms_of(f"{page.name} {page.content.question}")) for key, page in pages.items()}
+    named = {key: set(terms_of(f"{page.name} {page.question}")) for key, page in pages.items()}
     weights = _weights(text, [named[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages])
 
     def share(terms: set[str]) -> float:

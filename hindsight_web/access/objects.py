@@ -15,7 +15,7 @@ from banks.models import Bank, StoredFile
 from hindsight_web.access.policy import FOR_TAGGED_KEYS
 from knowledge.visibility import visible_models
 from memory.models import Chunk, Part
-from memory.retain import RetainRequest
+from memory.retain import Item, RetainRequest
 from memory.scope import Scope
 
 # Routes that name no bank, and what they name instead.
@@ -56,8 +56,12 @@ def _page(request: HttpRequest, bank: Bank, public_id: str) -> None:
 
 def _retain(request: HttpRequest, bank: Bank) -> None:
     check_length(request)
-    items = RetainRequest.model_validate(read_json(request.body)).items
-    tags = set(current_actor().tags)
+    keep_items_to_tags(bank, RetainRequest.model_validate(read_json(request.body)).items)
+
+
+def keep_items_to_tags(bank: Bank, items: list[Item]) -> None:
+    if not (tags := set(current_actor().tags)):
+        return
     if not all(tags <= set(item.tags) for item in items):
         raise Forbidden(f"With this key, every item must carry the tags {', '.join(sorted(tags))}.")
     if any(item.observation_scopes not in (None, "combined") for item in items):
@@ -75,8 +79,12 @@ TAG_CHECKS: dict[str, Callable[..., None]] = {
 }
 
 
+def takes_tagged_keys(route: str) -> bool:
+    return route in FOR_TAGGED_KEYS or route in TAG_CHECKS
+
+
 def keep_to_tags(request: HttpRequest, route: str, bank_id: str | None, ids: dict[str, Any]) -> None:
-    if route not in FOR_TAGGED_KEYS and route not in TAG_CHECKS:
+    if not takes_tagged_keys(route):
         raise Forbidden("This key is limited to tags, and this route reaches past them.")
     bank = Bank.objects.filter(public_id=bank_id).first() or Bank(pk=0)  # a retain may create it
     if check := TAG_CHECKS.get(route):

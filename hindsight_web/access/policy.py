@@ -18,7 +18,11 @@ FOR_VISITORS = {"GET /", "GET /login", "POST /login", "POST /logout"}
 POSTS_THAT_READ = {"POST api:/memories/recall", "POST api:/reflect"}
 FORMS_THAT_READ = {"POST console:/wiki/ask", "POST console:/reflect", "POST console:/wiki/preview"}
 
+# Each MCP tool names the route whose policy it shares, and audits what it changes. A GET is told 405.
+MCP = {"POST /mcp/*", "GET /mcp/*"}
+
 FOR_READERS = {
+    *MCP,
     "GET api:/knowledge-base/tree",
     "GET api:/knowledge-base/search",
     "GET api:/knowledge-base/pages/*",
@@ -55,6 +59,7 @@ BRANCHES = {"api:/webhooks": Rank.CURATOR, "api:/audit-logs": Rank.ADMIN, "conso
 # A key that is limited to tags may call only these, which read through a Scope, and those that
 # `objects.TAG_CHECKS` looks at one by one.
 FOR_TAGGED_KEYS = POSTS_THAT_READ | {
+    *MCP,
     "GET api:/memories/list",
     "GET api:/mental-models",
     "GET api:/knowledge-base/tree",
@@ -86,4 +91,4 @@ def rank_needed(route: str) -> Rank:
 
 
 def changes_something(route: str) -> bool:
-    return not route.startswith(("GET ", "OPTIONS ")) and route not in POSTS_THAT_READ | FORMS_THAT_READ
+    return not route.startswith(("GET ", "OPTIONS ")) and route not in POSTS_THAT_READ | FORMS_THAT_READ | MCP

@@ -22,7 +22,7 @@ FEATURES = {
     "bank_llm_health": True,
     "llm_trace": True,
     "bank_config_api": True,
-    "mcp": False,
+    "mcp": True,
     "document_export_api": False,
     "document_import_api": False,
     "audit_log": True,

@@ -78,7 +78,7 @@ def test_another_banks_key_and_an_outsider_reach_nothing_in_this_bank(api, bank,
 def test_a_reader_reaches_only_the_wiki(bank, walk):
     routes = walk(person(bank, "reader")) - {"GET /v1/default/banks", "GET /password", "POST /password"}
     assert "GET console:/wiki" in routes
-    posts = {"POST console:/wiki/ask", "POST console:/wiki/models/*/blocks/*/flag"}
+    posts = {"POST console:/wiki/ask", "POST console:/wiki/models/*/blocks/*/flag", *policy.MCP}
     assert all(re.match(r"GET \w+:/(wiki|knowledge-base|mental-models)", it) for it in routes - posts)
 
 

@@ -1,0 +1,1 @@
+"""A bank as an MCP server. Only `server` imports the SDK, which is slow to load."""

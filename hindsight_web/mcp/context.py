@@ -1,0 +1,65 @@
+"""The tool that gives an agent what to keep in its prompt."""
+
+from django.db.models import Q
+from pydantic import Field
+
+from banks.directives import directives_of
+from banks.errors import Refusal
+from banks.fields import Id
+from banks.models import Bank
+from hindsight_web.mcp import pages
+from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
+from knowledge.models import MentalModel
+from memory.inference import count_tokens
+from memory.scope import Scope
+
+MOST_MODELS = 50
+
+
+class StandingContext(Tool):
+    """Get the bank's mission, the directives that you must keep, and chosen mental models, within a token
+    budget. Call it once at the start of a session, and keep the reply in mind."""
+
+    name = "standing_context"
+    route = "POST api:/reflect"
+
+    ids: list[Id] = Field(
+        [],
+        max_length=MOST_MODELS,
+        description="Pages or mental models, most needed first. By default, the models that are not pages.",
+    )
+    max_tokens: int = Field(3000, ge=50, le=100_000, description="Of the whole reply.")
+    tags: TagsWanted = []
+
+    def run(self, bank: Bank) -> str:
+        scope = scope_of(bank, self.tags)
+        kept, left = _rules(scope), self._chosen(scope)
+        if (least := count_tokens(_joined(kept, left))) > self.max_tokens:
+            raise Refusal(f"The mission and directives are never cut. Ask for at least {least} tokens.")
+        for model in list(left)[:MOST_MODELS]:
+            longer, rest = [*kept, pages.text_of(model)], [each for each in left if each != model]
+            if count_tokens(_joined(longer, rest)) <= self.max_tokens:
+                kept, left = longer, rest
+        named = _joined(kept, left, with_ids=True)
+        return named if count_tokens(named) <= self.max_tokens else _joined(kept, left)
+
+    def _chosen(self, scope: Scope) -> list[MentalModel]:
+        if self.ids:
+            return list(dict.fromkeys(pages.find(scope, each) for each in self.ids))
+        return list(pages.models_in(scope).filter(page=None, revision__isnull=False).order_by("pk"))
+
+
+def _rules(scope: Scope) -> list[str]:
+    directives = directives_of(scope.bank).filter(Q(tags=[]) | scope.tags(), is_active=True)
+    sections = {
+        "Mission": scope.bank.mission,
+        "Background": scope.bank.background,
+        "Directives": "\n".join(f"- {each.name}: {each.content}" for each in directives),
+    }
+    return [f"# {title}\n\n{text}" for title, text in sections.items() if text]
+
+
+def _joined(sections: list[str], left: list[MentalModel], *, with_ids: bool = False) -> str:
+    which = ", ".join(map(pages.id_of, left)) if with_ids else f"{len(left)} more"
+    note = [f"Left out for length: {which}. Use read_page."] if left else []
+    return "\n\n".join([*sections, *note]) or "This bank has no mission, directives or mental models yet."

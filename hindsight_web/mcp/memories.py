@@ -1,0 +1,113 @@
+"""The tools retain, recall and reflect."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from banks.actors import current_actor
+from banks.fields import Id, Tags, Text, Time
+from banks.models import Bank, Operation
+from hindsight_web.access.objects import keep_items_to_tags
+from hindsight_web.mcp.tool import TagsWanted, Tool
+from knowledge.reflect import ReflectRequest, reflect
+from knowledge.reflect import reply as reflection
+from memory.models import Document
+from memory.recall import RecallRequest, recall
+from memory.recall import reply as recollection
+from memory.recall.request import Budget, QueryText
+from memory.retain import Item, RetainRequest, retain
+from memory.scope import Match
+
+EFFORT = "How hard to search."
+MATCHING = "With _strict, what has no tag is left out; with all, every tag is needed."
+
+
+class Retain(Tool):
+    """Remember a text: a fact, a decision, a preference, a conversation or a whole document. Write so that
+    it stands alone, with names in place of pronouns. Its facts are extracted, and pages follow later."""
+
+    name = "retain"
+    route = "POST api:/memories"
+
+    content: Text
+    context: str = Field("", description="Where it comes from, such as 'call with Noor'.")
+    timestamp: Time | None = Field(None, description="When it was said, if not now.")
+    tags: Tags = []
+    document_id: Id | None = Field(None, description="The same id again replaces that document's text.")
+    update_mode: Literal["replace", "append"] = "replace"
+    in_background: bool = Field(False, description="Return before the facts are extracted. For long texts.")
+    _operation: Operation
+
+    def run(self, bank: Bank) -> str:
+        item = Item.model_validate(dict(self) | {"tags": [*self.tags, *current_actor().tags]})
+        keep_items_to_tags(bank, [item])
+        wanted = RetainRequest.model_validate({"items": [item], "async": self.in_background})
+        operation = self._operation = retain(bank, wanted)
+        documents = Document.objects.filter(pk__in=operation.payload["documents"])
+        saved = "".join(f" as document {each.public_id}" for each in documents)
+        if self.in_background:
+            return f"Saved{saved}. Its facts are being extracted."
+        return f"Saved{saved}. New facts: {operation.result.get('facts', 0)}."
+
+    def audited(self) -> dict[str, Any]:
+        return {"operation_id": self._operation.public_id}
+
+
+class Recall(Tool):
+    """Search the memory by meaning, keyword, name and date. Gives facts and observations, best first, one
+    to a line. Use it before answering anything that earlier conversations or documents may bear on."""
+
+    name = "recall"
+    route = "POST api:/memories/recall"
+
+    query: QueryText
+    max_tokens: int = Field(1000, ge=1, le=32_000, description="Of the memories' text.")
+    budget: Budget = Field("mid", description=EFFORT)
+    types: list[Literal["world", "experience", "observation", "opinion"]] = []
+    as_of: Time | None = Field(None, description="Give what held at this time.")
+    tags: TagsWanted = []
+    tags_match: Match = Field("any", description=MATCHING)
+
+    def run(self, bank: Bank) -> str:
+        wanted = RecallRequest.model_validate(dict(self) | {"include": {"entities": None}})
+        reply = recollection.reply_to(wanted, recall(wanted.scope(bank), wanted))
+        return "\n".join(map(_line, reply.results)) or "Nothing was found."
+
+
+class Reflect(Tool):
+    """Answer a question from the bank's pages, observations and facts, under its directives, with numbered
+    sources. Slower than recall: use it for a conclusion rather than for the raw memories."""
+
+    name = "reflect"
+    route = "POST api:/reflect"
+
+    query: QueryText
+    context: str = Field("", description="The situation in which you ask.")
+    max_tokens: int = Field(1000, ge=1, le=32_000, description="Of the answer.")
+    budget: Budget = Field("low", description=EFFORT)
+    tags: TagsWanted = []
+    tags_match: Match = Field("any", description=MATCHING)
+
+    def run(self, bank: Bank) -> str:
+        wanted = ReflectRequest.model_validate(dict(self))
+        reply = reflection.reply_to(wanted.scope(bank), wanted, reflect(bank, wanted))
+        return f"{reply.text}\n\n{chr(10).join(map(_source, reply.citations))}".strip()
+
+
+def _line(result: recollection.RecallResult) -> str:
+    when = result.occurred_start or result.mentioned_at
+    notes = [
+        result.type if result.type in ("observation", "opinion") else None,
+        when and when.date().isoformat(),
+        result.valid_until and f"superseded {result.valid_until.date()}",
+        None if result.confidence is None else f"confidence {result.confidence:.0%}",
+    ]
+    said = ", ".join(filter(None, notes))
+    return f"- {' '.join(result.text.split())}" + f" ({said})" * bool(said)
+
+
+def _source(cited: reflection.Cited) -> str:
+    if cited.mental_model_id:
+        return f"[{cited.number}] mental model {cited.mental_model_id}"
+    documents = dict.fromkeys(f"document {each.document_id}" for each in cited.evidence)
+    return f"[{cited.number}] {', '.join(documents) or f'memory {cited.memory_id}'}"

@@ -1,0 +1,148 @@
+"""The tools that list, search and read pages and mental models, and propose an edit to one."""
+
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from pydantic import Field
+
+from banks.banks import writing
+from banks.errors import NotFound, Refusal
+from banks.fields import Count, Id, Text
+from banks.models import Bank
+from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
+from knowledge.editing import propose_content
+from knowledge.mental_models import LONGEST_CONTENT
+from knowledge.models import MentalModel, Review
+from knowledge.refresh.staleness import known_cause
+from knowledge.revisions import body_of, content_of
+from knowledge.search import search_models
+from knowledge.tree import ancestors
+from knowledge.visibility import visible_models
+from memory.inference.tokens import first_tokens
+from memory.recall.request import QueryText
+from memory.scope import Scope
+
+LISTED = 100
+QUESTION_TOKENS = 40
+AN_ID = "Of a page or a mental model, from list_pages or search_pages."
+
+
+def models_in(scope: Scope) -> QuerySet[MentalModel]:
+    return (
+        visible_models(scope).select_related("bank", "revision", "page__parent").order_by(Lower("name"), "pk")
+    )
+
+
+def find(scope: Scope, public_id: str) -> MentalModel:
+    """By its own id or by its page's."""
+    model = models_in(scope).filter(Q(public_id=public_id) | Q(page__public_id=public_id)).first()
+    if model is None:
+        raise NotFound(f"There is no page or mental model {public_id!r} in this bank.")
+    return model
+
+
+def id_of(model: MentalModel) -> str:
+    return getattr(model, "page", model).public_id
+
+
+def title_of(model: MentalModel) -> str:
+    return " / ".join(each.name for each in ancestors(getattr(model, "page", None))) or model.name
+
+
+def question_of(model: MentalModel) -> str:
+    return first_tokens(" ".join(model.question.split()), QUESTION_TOKENS)
+
+
+def text_of(model: MentalModel) -> str:
+    """Under a line that says which it is, and whether to trust it."""
+    notes = [id_of(model), f"revision {model.revision_number}", f"{model.changed_at:%Y-%m-%d}"]
+    notes += ["stale: recall may know more"] * bool(known_cause(model))
+    return (
+        f"# {title_of(model)} ({', '.join(notes)})\n\n{content_of(model) or 'It is not written yet.'}".strip()
+    )
+
+
+class ListPages(Tool):
+    """List the bank's pages and mental models: standing answers that it keeps up to date, each with its id
+    and the question that it answers."""
+
+    name = "list_pages"
+    route = "GET api:/mental-models"
+
+    tags: TagsWanted = []
+    offset: Count = 0
+
+    def run(self, bank: Bank) -> str:
+        models, end = models_in(scope_of(bank, self.tags)), self.offset + LISTED
+        lines = [f"- {title_of(it)} ({id_of(it)}): {question_of(it)}" for it in models[self.offset : end]]
+        if (more := models.count() - end) > 0:
+            lines.append(f"{more} more follow, from offset {end}.")
+        return "\n".join(lines) or "There are none."
+
+
+class SearchPages(Tool):
+    """Find pages and mental models by their words and meaning. Gives ids and snippets, best first."""
+
+    name = "search_pages"
+    route = "GET api:/knowledge-base/search"
+
+    query: QueryText
+    limit: int = Field(5, ge=1, le=50)
+    tags: TagsWanted = []
+
+    def run(self, bank: Bank) -> str:
+        hits = search_models(models_in(scope_of(bank, self.tags)), self.query, self.limit)
+        lines = [f"- {title_of(hit.model)} ({id_of(hit.model)}): {hit.snippet}" for hit in hits]
+        return "\n".join(lines) or "Nothing was found."
+
+
+class ReadPage(Tool):
+    """Read a page or a mental model, as Markdown."""
+
+    name = "read_page"
+    route = "GET api:/mental-models/*"
+
+    id: Id = Field(description=AN_ID)
+
+    def run(self, bank: Bank) -> str:
+        return text_of(find(Scope(bank), self.id))
+
+
+class ProposeEdit(Tool):
+    """Propose a change to a page or a mental model. Nothing changes until a curator accepts it. To add
+    something new that you have learnt, use retain instead."""
+
+    name = "propose_edit"
+    route = "POST api:/reviews"
+
+    id: Id = Field(description=AN_ID)
+    old_text: str = Field(
+        "", description="A passage exactly as read_page gives it. Omit it to add at the end."
+    )
+    new_text: str = Field(description="The Markdown to put in its place; empty to remove it.")
+    reason: Text = Field(max_length=500, description="A sentence for the curator.")
+    _review: Review
+
+    def run(self, bank: Bank) -> str:
+        with writing(bank):
+            model = find(Scope(bank), self.id)
+            self._review = propose_content(model, self._edited(body_of(model.blocks())), self.reason)
+        return f"The proposal {self._review.public_id} waits for a curator. Until then the text is unchanged."
+
+    def audited(self) -> dict[str, Any]:
+        return {"id": self.id, "review_id": self._review.public_id}
+
+    def _edited(self, text: str) -> str:
+        if self.old_text and (count := text.count(self.old_text)) != 1:
+            remedy = "Quote more of the passage." if count else "Read the page again, and quote it exactly."
+            raise Refusal(f"old_text stands {count} times in the text, and must stand once. {remedy}")
+        if self.old_text:
+            edited = text.replace(self.old_text, self.new_text)
+        else:
+            edited = f"{text.rstrip()}\n\n{self.new_text}".strip()
+        if edited.strip() == text.strip():
+            raise Refusal("This edit changes nothing.")
+        if len(edited) > LONGEST_CONTENT:
+            raise Refusal(f"A text may be at most {LONGEST_CONTENT} characters long.")
+        return edited

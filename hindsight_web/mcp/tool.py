@@ -1,0 +1,53 @@
+"""What every tool shares."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar
+
+from pydantic import ConfigDict, Field
+from pydantic.json_schema import GenerateJsonSchema
+
+from banks.fields import Input, Tags
+from banks.models import Bank
+from memory.scope import Scope, TagFilter
+
+TagsWanted = Annotated[Tags, Field(description="Only what has one of these tags, or no tag at all.")]
+
+
+class Tool(Input):
+    """A call of a tool. The docstring is what an agent reads, and the fields are its arguments."""
+
+    # An agent that misspells `tags` must hear of it, and not be answered from the whole bank.
+    model_config = ConfigDict(extra="forbid")
+
+    name: ClassVar[str]
+    route: ClassVar[str]  # the REST route whose policy it shares
+
+    @abstractmethod
+    def run(self, bank: Bank) -> str: ...
+
+    def audited(self) -> dict[str, Any]:
+        """For a tool that changes something, the ids to record once it has run."""
+        return {}
+
+    @classmethod
+    def schema_of_arguments(cls) -> dict[str, Any]:
+        schema = cls.model_json_schema(schema_generator=_Terse)
+        return {key: value for key, value in schema.items() if key not in ("title", "description")}
+
+
+class _Terse(GenerateJsonSchema):
+    """A schema stands in every prompt of its agent."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def nullable_schema(self, schema: Any) -> Any:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> Any:
+        is_empty = schema.get("default") in (None, "", [])
+        return self.generate_inner(schema["schema"]) if is_empty else super().default_schema(schema)
+
+
+def scope_of(bank: Bank, tags: list[str]) -> Scope:
+    return Scope(bank, TagFilter(tags=tags).groups())
