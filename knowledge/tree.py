@@ -93,8 +93,9 @@ def create_folder(bank: Bank, wanted: NewFolder) -> Node:
 def create_page(bank: Bank, wanted: NewPage) -> tuple[Node, Operation]:
     with writing(bank) as change:
         model = MentalModel(bank=bank, public_id=new_id("mm"), trigger=PAGE_TRIGGER, vetted=change)
-        page = Node(bank=bank, public_id=new_id("kp"), name=wanted.name, model=model)
+        page = model.page = Node(bank=bank, public_id=new_id("kp"), name=wanted.name)
         operation = mental_models.found(model, wanted)  # its first revision is told with the page's id
+        page.model = model  # which now has a key
         return place(page, _parent(bank, wanted.parent_id)), operation
 
 
