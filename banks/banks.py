@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.apps import apps
 from django.db import connection, transaction
 from django.utils import timezone
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from banks import limits, llm
 from banks.config import Config
@@ -17,6 +17,8 @@ from banks.models import Bank, BankRow, Clock
 
 Trait = Annotated[int, Field(ge=1, le=5)]
 TRAITS = ("skepticism", "literalism", "empathy")
+# The settings that are columns of the bank.
+COLUMNS = {"reflect_mission": "mission"} | {f"disposition_{trait}": trait for trait in TRAITS}
 
 
 class Disposition(Input):
@@ -25,15 +27,32 @@ class Disposition(Input):
     empathy: Trait
 
 
-class BankChanges(Config):
-    name: Name | None = None
-    mission: str | None = None
+class _Settings(Config):
     reflect_mission: str | None = None
-    background: str | None = None
-    disposition: Disposition | None = None
     disposition_skepticism: Trait | None = None
     disposition_literalism: Trait | None = None
     disposition_empathy: Trait | None = None
+
+
+class BankSettings(_Settings):
+    """Settings by name. One that does not exist here is refused."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _all_known(cls, given: Any) -> Any:
+        for key, value in given.items() if isinstance(given, dict) else ():
+            if key not in cls.model_fields and value is not None:
+                raise Refusal(
+                    f"There is no setting {key!r} here. These exist: {', '.join(cls.model_fields)}."
+                )
+        return given
+
+
+class BankChanges(_Settings):
+    name: Name | None = None
+    mission: str | None = None
+    background: str | None = None
+    disposition: Disposition | None = None
 
 
 def find_bank(public_id: str) -> Bank:
@@ -72,6 +91,16 @@ def update_bank(bank: Bank, changes: BankChanges) -> Bank:
         bank.overrides |= {key: value for key, value in given.items() if key in Config.model_fields}
         bank.save()
     return bank
+
+
+def settings_of(bank: Bank) -> dict[str, Any]:
+    return dict(bank.config) | {key: getattr(bank, column) for key, column in COLUMNS.items()}
+
+
+def overrides_of(bank: Bank) -> dict[str, Any]:
+    """The settings that were chosen."""
+    defaults = settings_of(Bank())
+    return bank.overrides | {key: value for key, value in settings_of(bank).items() if value != defaults[key]}
 
 
 def reset_config(bank: Bank) -> Bank:

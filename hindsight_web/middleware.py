@@ -49,7 +49,7 @@ def observe(get_response: Handler) -> Handler:
 def content_policy(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        response["Content-Security-Policy"] = CONTENT_POLICY
+        response.setdefault("Content-Security-Policy", CONTENT_POLICY)
         return response
 
     return middleware

@@ -6,20 +6,56 @@ from functools import reduce
 from typing import Any
 
 from drf_spectacular.contrib.pydantic import PydanticExtension
+from drf_spectacular.drainage import warn
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent
-from drf_spectacular.utils import OpenApiParameter
+from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel
+
+from banks.actors import Rank
+from hindsight_web.access import policy
 
 QUERY_CALL = re.compile(r"\bquery\(request, ([\w.]+)\)")
 COMPONENTS = "#/components/schemas/{model}"
+KEYS = {Rank.CURATOR: "write", Rank.ADMIN: "admin"}
+# Routes are grouped by the first word of their address. These words join a larger group.
+GROUPS = {
+    "banks": "background config profile stats tags",
+    "documents": "chunks files",
+    "entities": "graph",
+    "llm": "llm-requests",
+    "memories": "conflicts erasure rulings",
+    "monitoring": "health metrics version",
+    "observations": "consolidate consolidation",
+    "reflect": "directives opinions",
+    "templates": "bank-template-schema export import",
+    "transfer": "clone document-transfer",
+}
+
+
+class BadField(BaseModel):
+    loc: list[str | int]
+    msg: str
+    type: str
+
+
+class Problem(BaseModel):
+    detail: str | list[BadField]
+
+
+def _register(schema: AutoSchema, name: str, described: dict[str, Any]) -> None:
+    """drf-spectacular lets the first pydantic model of a name stand for all, and says nothing."""
+    component = ResolvedComponent(name, ResolvedComponent.SCHEMA, described, name)
+    schema.registry.register_on_missing(component)
+    if schema.registry[component].schema != described:
+        warn(f"Two different models are named {name}. Rename one.")
 
 
 def _json_schema(schema: AutoSchema, model: type[BaseModel], mode: Any) -> dict[str, Any]:
     described = model.model_json_schema(ref_template=COMPONENTS, mode=mode)
     parts = described.pop("$defs", {})
     for name, part in parts.items():
-        schema.registry.register_on_missing(ResolvedComponent(name, ResolvedComponent.SCHEMA, part, name))
+        _register(schema, name, part)
     return parts[model.__name__] if "$ref" in described else described  # a model that holds itself
 
 
@@ -28,6 +64,11 @@ class Models(PydanticExtension):
 
     priority = 1
 
+    def get_name(self, auto_schema: AutoSchema, direction: str) -> str:
+        name = super().get_name(auto_schema, direction)
+        _register(auto_schema, name, self.map_serializer(auto_schema, direction))
+        return name
+
     def map_serializer(self, auto_schema: AutoSchema, direction: str) -> dict[str, Any]:
         return _json_schema(
             auto_schema, self.target, "validation" if direction == "request" else "serialization"
@@ -35,17 +76,24 @@ class Models(PydanticExtension):
 
 
 class Schema(AutoSchema):
+    @property
+    def _handler(self) -> Any:
+        return inspect.unwrap(getattr(self.view, self.method.lower()))
+
+    @property
+    def _route(self) -> str:
+        return policy.route_name(self.method, re.sub(r"{\w+}", "*", self.path.removeprefix("/")))
+
     def get_override_parameters(self) -> list[Any]:
         in_path = [OpenApiParameter(name, str, "path") for name in re.findall(r"{(\w+)}", self.path)]
         return [*in_path, *self._query_parameters()]
 
     def _query_parameters(self) -> list[OpenApiParameter]:
         """Those of the model that the handler gives to `query`, so the document cannot fall out of step."""
-        handler = inspect.unwrap(getattr(self.view, self.method.lower()))
-        if not (call := QUERY_CALL.search(inspect.getsource(handler))):
+        if not (call := QUERY_CALL.search(inspect.getsource(self._handler))):
             return []
         first, *rest = call[1].split(".")
-        described = _json_schema(self, reduce(getattr, rest, handler.__globals__[first]), "validation")
+        described = _json_schema(self, reduce(getattr, rest, self._handler.__globals__[first]), "validation")
         required = described.get("required", [])
         return [
             OpenApiParameter(name, it, required=name in required)
@@ -56,5 +104,31 @@ class Schema(AutoSchema):
         address = self.path.removeprefix("/v1/default/").replace("banks/{bank_id}", "bank")
         return "_".join([self.method.lower(), *re.findall(r"\w+", address)])
 
-    def get_description(self) -> str:  # type: ignore[override]
-        return type(self.view).__doc__ or ""  # not the one that it inherits
+    def get_tags(self) -> list[str]:
+        address = re.sub(r"^/v1(/default(/banks/{bank_id})?)?", "", self.path)
+        word = address.removeprefix("/").partition("/")[0] or "banks"
+        return [next((group for group, words in GROUPS.items() if word in words.split()), word)]
+
+    def get_summary(self) -> str:
+        """The first line of the handler's docstring."""
+        return (self._handler.__doc__ or "").partition("\n")[0].removesuffix(".")
+
+    def get_description(self) -> str:
+        rest = inspect.cleandoc(self._handler.__doc__ or "").partition("\n\n")[2]
+        if self._route in policy.UNGUARDED:
+            return rest
+        access = KEYS.get(policy.rank_needed(self._route), "read")
+        return f"{rest}\n\nNeeds a key with `{access}` access.".strip()
+
+    def get_auth(self) -> list[Any]:
+        return [] if self._route in policy.UNGUARDED else [{"key": []}]
+
+    def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
+        """Without a status, a reply is 200, also to a DELETE. Every route refuses in one form."""
+        given = self.get_response_serializers()
+        if isinstance(given, dict):
+            bodies = super()._get_response_bodies(direction)
+        else:
+            bodies = {"200": self._get_response_for_code(given, "200")}
+        refusal = OpenApiResponse(Problem, "A refusal or a failure. With 422, `detail` lists the bad fields.")
+        return bodies | {"default": self._get_response_for_code(refusal, "default")}

@@ -59,6 +59,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "banks",
     "memory",
     "knowledge",
@@ -138,13 +139,12 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "hindsight-web",
+    "DESCRIPTION": "The Hindsight 1.1.0 API, with additions. Once the server has an account, send a key.",
     "VERSION": __version__,
     "OAS_VERSION": "3.1.0",
-    "SCHEMA_PATH_PREFIX": r"/v1/default(/banks/\{bank_id\})?",
     "POSTPROCESSING_HOOKS": [],  # pydantic has named the enumerations already
     "COMPONENT_SPLIT_PATCH": False,
     "APPEND_COMPONENTS": {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}},
-    "SECURITY": [{"key": []}],
 }
 
 LOGGING = {

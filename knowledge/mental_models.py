@@ -1,10 +1,11 @@
 """Create, change, clear and delete mental models. `knowledge.tree` does so for those that are pages."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from banks.actors import current_actor
 from banks.banks import writing
@@ -28,18 +29,29 @@ Tokens = Annotated[int, Field(ge=256, le=8192)]
 Content = Annotated[str, Field(max_length=LONGEST_CONTENT, description="Markdown that a person wrote.")]
 
 
+def _fits_an_address(model_id: str) -> str:
+    if not model_id.strip(".") or re.search(r"[/\x00-\x1f]", model_id):
+        raise ValueError(
+            "an id is part of an address: it cannot be all dots, or hold a slash or a line break"
+        )
+    return model_id
+
+
+ModelId = Annotated[Id, AfterValidator(_fits_an_address)]
+
+
 class Settings(Input):
     name: Name
     source_query: QueryText
     content: Content | None = None
     tags: Tags = []
     max_tokens: Tokens = 2048
-    trigger: Trigger = Trigger()
+    trigger: Trigger = Field(default_factory=Trigger)
     needs_approval: bool = False
 
 
 class NewModel(Settings):
-    id: Annotated[Id, Field(pattern=r"^[^/\x00-\x1f]*[^/.\x00-\x1f][^/\x00-\x1f]*$")] | None = None
+    id: ModelId | None = None
 
 
 class Based(Input):

@@ -1,5 +1,6 @@
 """How much a bank holds, and how much of its work is done."""
 
+from collections import Counter
 from datetime import datetime
 
 from django.db.models import Count, Max, QuerySet
@@ -31,6 +32,13 @@ class Stats(BaseModel):
 
 def tally(rows: QuerySet, column: str) -> dict[str, int]:
     return dict(rows.order_by().values_list(column).annotate(Count("pk")))
+
+
+def tag_counts(rows: QuerySet) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for tags, count in rows.order_by().values_list("tags").annotate(Count("pk")):
+        counts.update(dict.fromkeys(tags, count))
+    return counts
 
 
 def stats_of(bank: Bank) -> Stats:

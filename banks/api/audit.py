@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from banks import limits
 from banks.api.parsing import Paging, query
+from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing
 from banks.errors import NotFound
 from banks.fields import Time
@@ -35,6 +36,7 @@ class AuditReply(BaseModel):
     status: int | None
     started_at: datetime
     ended_at: datetime | None
+    duration_ms: int | None
     metadata: dict[str, Any]
     request: None = None  # bodies are never kept
     response: None = None
@@ -43,6 +45,20 @@ class AuditReply(BaseModel):
 class AuditList(Listing):
     bank_id: str
     items: list[AuditReply]
+
+
+class AuditPeriod(Period):
+    action: str | None = None
+
+
+class AuditBucket(BaseModel):
+    time: datetime
+    actions: dict[str, int]
+    total: int
+
+
+class AuditSeries(Series):
+    buckets: list[AuditBucket]
 
 
 def describe(entry: AuditEntry) -> AuditReply:
@@ -55,6 +71,7 @@ def describe(entry: AuditEntry) -> AuditReply:
         status=entry.status,
         started_at=entry.created_at,
         ended_at=entry.ended_at,
+        duration_ms=entry.ended_at and round((entry.ended_at - entry.created_at).total_seconds() * 1000),
         metadata=entry.target,
     )
 
@@ -62,6 +79,7 @@ def describe(entry: AuditEntry) -> AuditReply:
 class AuditLog(BankView):
     @extend_schema(responses=AuditList)
     def get(self, request: Request) -> Response:
+        """List who changed what, newest first."""
         wanted = query(request, AuditFilter)
         conditions = wanted.model_dump(include={"action", "actor", "transport"})
         conditions |= {"created_at__gte": wanted.start_date, "created_at__lt": wanted.end_date}
@@ -71,12 +89,32 @@ class AuditLog(BankView):
         return Response(AuditList(bank_id=self.bank_id, items=items, **wanted.counts(rows)))
 
 
+class AuditStats(BankView):
+    @extend_schema(responses=AuditSeries)
+    def get(self, request: Request) -> Response:
+        """Count the changes over a period, by action."""
+        wanted = query(request, AuditPeriod)
+        rows = AuditEntry.objects.filter(bank=self.bank)
+        counts = wanted.tally(
+            rows.filter(action=wanted.action) if wanted.action else rows, "created_at", "action"
+        )
+        buckets = [
+            AuditBucket(time=time, actions=its, total=sum(its.values())) for time, its in counts.items()
+        ]
+        return Response(AuditSeries(**wanted.heading(self.bank_id), buckets=buckets))
+
+
 class AuditDetail(BankView):
     @extend_schema(responses=AuditReply)
     def get(self, request: Request, log_id: str) -> Response:
+        """Get one entry of the audit log."""
         with suppress(ValueError, AuditEntry.DoesNotExist):
             return Response(describe(AuditEntry.objects.get(bank=self.bank, public_id=UUID(log_id))))
         raise NotFound(f"There is no entry {log_id!r} in this bank's audit log.")
 
 
-urlpatterns = [path("/audit-logs", AuditLog.as_view()), path("/audit-logs/<log_id>", AuditDetail.as_view())]
+urlpatterns = [
+    path("/audit-logs", AuditLog.as_view()),
+    path("/audit-logs/stats", AuditStats.as_view()),
+    path("/audit-logs/<log_id>", AuditDetail.as_view()),
+]

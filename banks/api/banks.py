@@ -42,33 +42,39 @@ def profile(bank: Bank) -> BankProfile:
 class BankDetail(BankView):
     @extend_schema(request=BankChanges, responses=BankProfile)
     def put(self, request: Request) -> Response:
+        """Create a bank, or change what is given of an existing one."""
         changes = body(request, BankChanges)
         return Response(profile(update_bank(ensure_bank(self.bank_id), changes)))
 
     @extend_schema(request=BankChanges, responses=BankProfile)
     def patch(self, request: Request) -> Response:
+        """Change a bank's name, mission, background, disposition or settings."""
         return Response(profile(update_bank(self.bank, body(request, BankChanges))))
 
     @extend_schema(responses=Deleted)
     def delete(self, request: Request) -> Response:
+        """Delete a bank and all that it holds."""
         delete_bank(self.bank)
         return Response(Deleted(message=f"The bank {self.bank_id!r} and all that it held are deleted."))
 
 
 class Profile(BankView):
-    @extend_schema(responses=BankProfile)
+    @extend_schema(responses=BankProfile, deprecated=True)
     def get(self, request: Request) -> Response:
+        """Get a bank's name, mission, background and disposition."""
         return Response(profile(self.bank))
 
-    @extend_schema(request=NewDisposition, responses=BankProfile)
+    @extend_schema(request=NewDisposition, responses=BankProfile, deprecated=True)
     def put(self, request: Request) -> Response:
+        """Set a bank's disposition."""
         changes = BankChanges(disposition=body(request, NewDisposition).disposition)
         return Response(profile(update_bank(self.bank, changes)))
 
 
 class Background(BankView):
-    @extend_schema(request=MoreBackground, responses=BankProfile)
+    @extend_schema(request=MoreBackground, responses=BankProfile, deprecated=True)
     def post(self, request: Request) -> Response:
+        """Add a line to a bank's background."""
         background = f"{self.bank.background}\n{body(request, MoreBackground).content}".strip()
         return Response(profile(update_bank(self.bank, BankChanges(background=background))))
 

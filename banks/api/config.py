@@ -8,16 +8,21 @@ from rest_framework.response import Response
 
 from banks.api.parsing import body
 from banks.api.views import BankView
-from banks.banks import TRAITS, BankChanges, idle_settings, reset_config, update_bank
-from banks.errors import Refusal
+from banks.banks import (
+    BankChanges,
+    BankSettings,
+    idle_settings,
+    overrides_of,
+    reset_config,
+    settings_of,
+    update_bank,
+)
 from banks.fields import Input
 from banks.models import Bank
 
-PROFILE = {"reflect_mission": "mission"} | {f"disposition_{trait}": trait for trait in TRAITS}
-
 
 class ConfigUpdate(Input):
-    updates: dict[str, Any]
+    updates: BankSettings
 
 
 class ConfigReply(BaseModel):
@@ -28,13 +33,11 @@ class ConfigReply(BaseModel):
 
 
 def _reply(bank: Bank) -> Response:
-    profile = {key: getattr(bank, field) for key, field in PROFILE.items()}
-    changed = {key: value for key, value in profile.items() if value != getattr(Bank(), PROFILE[key])}
     return Response(
         ConfigReply(
             bank_id=bank.public_id,
-            config=dict(bank.config) | profile,
-            overrides=bank.overrides | changed,
+            config=settings_of(bank),
+            overrides=overrides_of(bank),
             warnings=idle_settings(bank),
         )
     )
@@ -43,18 +46,18 @@ def _reply(bank: Bank) -> Response:
 class BankConfig(BankView):
     @extend_schema(responses=ConfigReply)
     def get(self, request: Request) -> Response:
+        """Get a bank's settings, and those of them that were chosen."""
         return _reply(self.bank)
 
     @extend_schema(request=ConfigUpdate, responses=ConfigReply)
     def patch(self, request: Request) -> Response:
+        """Change some of a bank's settings."""
         updates = body(request, ConfigUpdate).updates
-        known = [*dict(self.bank.config), *PROFILE]
-        if unknown := [key for key, value in updates.items() if key not in known and value is not None]:
-            raise Refusal(f"There is no setting {unknown[0]!r} here. These exist: {', '.join(known)}.")
-        return _reply(update_bank(self.bank, BankChanges.model_validate(updates)))
+        return _reply(update_bank(self.bank, BankChanges(**updates.given())))
 
     @extend_schema(responses=ConfigReply)
     def delete(self, request: Request) -> Response:
+        """Reset the settings, the mission and the disposition."""
         return _reply(reset_config(self.bank))
 
 

@@ -57,27 +57,32 @@ class DirectiveView(BankView):
 class Directives(DirectiveView):
     @extend_schema(responses=DirectiveList)
     def get(self, request: Request) -> Response:
+        """List directives, highest priority first."""
         wanted = query(request, DirectiveFilter)
         rows = wanted.apply(directives.directives_of(self.bank))
         return Response(DirectiveList(items=list(map(self.describe, wanted.of(rows))), **wanted.counts(rows)))
 
     @extend_schema(request=NewDirective, responses=DirectiveReply)
     def post(self, request: Request) -> Response:
+        """Create a directive: a rule that reflect's answers must keep."""
         return Response(self.describe(directives.create_directive(self.bank, body(request, NewDirective))))
 
 
 class DirectiveDetail(DirectiveView):
     @extend_schema(responses=DirectiveReply)
     def get(self, request: Request, directive_id: str) -> Response:
+        """Get a directive."""
         return Response(self.describe(directives.find_directive(self.bank, directive_id)))
 
     @extend_schema(request=DirectiveChanges, responses=DirectiveReply)
     def patch(self, request: Request, directive_id: str) -> Response:
+        """Change a directive."""
         changes = body(request, DirectiveChanges)
         return Response(self.describe(directives.update_directive(self.bank, directive_id, changes)))
 
     @extend_schema(responses=DirectiveDeleted)
     def delete(self, request: Request, directive_id: str) -> Response:
+        """Delete a directive."""
         directives.delete_directive(self.bank, directive_id)
         return Response(DirectiveDeleted())
 

@@ -1,14 +1,13 @@
 """Whether the LLM answers, and what its calls have used."""
 
 from collections import defaultdict
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Count, Sum
 from django.db.models.functions import Trunc
 from django.urls import path
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
@@ -16,12 +15,11 @@ from rest_framework.response import Response
 
 from banks import limits
 from banks.api.parsing import Paging, query
+from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing
 from banks.fields import Input, Time
 from banks.llm import gateway, health
 from banks.models import Bank, ModelCall
-
-PERIODS = {"1d": (1, "hour"), "7d": (7, "day"), "30d": (30, "day"), "90d": (90, "day")}
 
 
 class OperationHealth(BaseModel):
@@ -54,8 +52,8 @@ class CallFilter(Purpose, Paging):
     memory_id: None = Field(None, description="Not supported.")
 
 
-class StatsFilter(Purpose):
-    period: Literal["1d", "7d", "30d", "90d"] = "7d"
+class CallPeriod(Purpose, Period):
+    pass
 
 
 class CallRow(BaseModel):
@@ -88,7 +86,7 @@ class CallList(Listing):
     items: list[CallRow]
 
 
-class Bucket(BaseModel):
+class CallBucket(BaseModel):
     time: datetime
     statuses: dict[str, int]
     total: int
@@ -96,12 +94,8 @@ class Bucket(BaseModel):
     cost: float
 
 
-class StatsReply(BaseModel):
-    bank_id: str
-    period: str
-    trunc: str
-    start: datetime
-    buckets: list[Bucket]
+class CallSeries(Series):
+    buckets: list[CallBucket]
 
 
 def _outcome(status: str) -> str:
@@ -129,18 +123,19 @@ def _row(bank: Bank, call: ModelCall) -> CallRow:
     )
 
 
-def _bucket(time: datetime, groups: list[dict[str, Any]]) -> Bucket:
+def _bucket(time: datetime, groups: list[dict[str, Any]]) -> CallBucket:
     statuses: dict[str, int] = defaultdict(int)
     for group in groups:
         statuses[_outcome(group["status"])] += group["calls"]
     sent, received, cost = (sum(group[key] or 0 for group in groups) for key in ("sent", "received", "paid"))
     tokens = {"input": sent, "output": received, "cached": 0, "total": sent + received}
-    return Bucket(time=time, statuses=statuses, total=sum(statuses.values()), tokens=tokens, cost=cost)
+    return CallBucket(time=time, statuses=statuses, total=sum(statuses.values()), tokens=tokens, cost=cost)
 
 
 class Health(BankView):
     @extend_schema(request=None, responses=HealthReply)
     def post(self, request: Request) -> Response:
+        """Check that the LLM answers."""
         status, call = health.probe(self.bank)
         is_ok = status == health.CONNECTED
         latency, error = (call.duration_ms, None if is_ok else call.error) if call else (None, None)
@@ -154,6 +149,7 @@ class Health(BankView):
 class Calls(BankView):
     @extend_schema(responses=CallList)
     def get(self, request: Request) -> Response:
+        """List the calls to the LLM, newest first."""
         wanted = query(request, CallFilter)
         conditions = {
             "purpose": wanted.operation or wanted.scope,
@@ -173,28 +169,25 @@ class Calls(BankView):
         return Response(CallList(bank_id=self.bank_id, items=items, **wanted.counts(calls)))
 
 
-class Stats(BankView):
-    @extend_schema(responses=StatsReply)
+class CallStats(BankView):
+    @extend_schema(responses=CallSeries)
     def get(self, request: Request) -> Response:
-        wanted = query(request, StatsFilter)
-        days, unit = PERIODS[wanted.period]
-        start = timezone.now() - timedelta(days=days)
-        calls = ModelCall.objects.filter(bank=self.bank, started_at__gte=start)
+        """Count the LLM's calls, tokens and cost over a period."""
+        wanted = query(request, CallPeriod)
+        calls = ModelCall.objects.filter(bank=self.bank, started_at__gte=wanted.times()[0])
         if wanted.operation:
             calls = calls.filter(purpose=wanted.operation)
         by_time = defaultdict(list)
-        for group in calls.values("status", time=Trunc("started_at", unit)).annotate(
+        for group in calls.values("status", time=Trunc("started_at", wanted.unit)).annotate(
             calls=Count("pk"), sent=Sum("input_tokens"), received=Sum("output_tokens"), paid=Sum("cost")
         ):
             by_time[group["time"]].append(dict(group))
         buckets = [_bucket(time, by_time[time]) for time in sorted(by_time)]
-        return Response(
-            StatsReply(bank_id=self.bank_id, period=wanted.period, trunc=unit, start=start, buckets=buckets)
-        )
+        return Response(CallSeries(**wanted.heading(self.bank_id), buckets=buckets))
 
 
 urlpatterns = [
     path("/health/llm", Health.as_view()),
     path("/llm-requests", Calls.as_view()),
-    path("/llm-requests/stats", Stats.as_view()),
+    path("/llm-requests/stats", CallStats.as_view()),
 ]

@@ -84,6 +84,7 @@ def describe(operation: Operation) -> OperationReply:
 class Operations(BankView):
     @extend_schema(responses=OperationList)
     def get(self, request: Request) -> Response:
+        """List background operations, newest first."""
         wanted = query(request, OperationFilter)
         rows = Operation.objects.filter(bank=self.bank).order_by("-pk")
         if wanted.status:
@@ -97,10 +98,12 @@ class Operations(BankView):
 class OperationDetail(BankView):
     @extend_schema(responses=OperationReply)
     def get(self, request: Request, operation_id: str) -> Response:
+        """Get an operation's status and result."""
         return Response(describe(find_operation(self.bank, operation_id)))
 
     @extend_schema(responses=OperationChanged)
     def delete(self, request: Request, operation_id: str) -> Response:
+        """Cancel an operation that has not ended."""
         operations.cancel(operation := find_operation(self.bank, operation_id))
         return Response(OperationChanged(message="It is cancelled.", operation_id=operation.public_id))
 
@@ -108,6 +111,7 @@ class OperationDetail(BankView):
 class OperationRetry(BankView):
     @extend_schema(request=None, responses=OperationChanged)
     def post(self, request: Request, operation_id: str) -> Response:
+        """Retry a failed or cancelled operation."""
         operations.retry(operation := find_operation(self.bank, operation_id))
         return Response(OperationChanged(message="It is queued again.", operation_id=operation.public_id))
 
@@ -115,6 +119,7 @@ class OperationRetry(BankView):
 class OperationDeletion(BankView):
     @extend_schema(responses=OperationChanged)
     def delete(self, request: Request, operation_id: str) -> Response:
+        """Delete the record of an operation that has ended."""
         operations.delete(operation := find_operation(self.bank, operation_id))
         return Response(OperationChanged(message="It is deleted.", operation_id=operation.public_id))
 

@@ -13,6 +13,9 @@ from rest_framework.response import Response
 
 from banks.errors import DATABASE_IS_DOWN, Refusal, TooMany
 
+# A field that takes only null is an option of the Hindsight API that we refuse.
+MESSAGES = {"none_required": "This option is not supported: leave it out"}
+
 
 class JsonRenderer(BaseRenderer):
     media_type = "application/json"
@@ -40,7 +43,11 @@ def explain(error: Exception, request: HttpRequest) -> tuple[int, Any, dict[str,
     if isinstance(error, pydantic.ValidationError):
         place = "query" if request.method in ("GET", "DELETE") else "body"
         problems = [
-            {"loc": [place, *problem["loc"]], "msg": problem["msg"], "type": problem["type"]}
+            {
+                "loc": [place, *problem["loc"]],
+                "msg": MESSAGES.get(problem["type"], problem["msg"]),
+                "type": problem["type"],
+            }
             for problem in error.errors()[:20]
         ]
         return 422, problems, {}

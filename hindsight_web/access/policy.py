@@ -14,6 +14,7 @@ BELOW_A_BANK = {"v1/default/banks/*": "api:", "banks/*/": "console:/"}
 
 # These answer without the database, and tell nothing of any bank.
 UNGUARDED = {"GET /health", "GET /health/live", "GET /health/ready", "GET /version", "GET /openapi.json"}
+UNGUARDED |= {"GET /docs", "GET /v1/bank-template-schema"}
 FOR_VISITORS = {"GET /", "GET /login", "POST /login", "POST /logout"}
 POSTS_THAT_READ = {"POST api:/memories/recall", "POST api:/reflect"}
 FORMS_THAT_READ = {"POST console:/wiki/ask", "POST console:/reflect", "POST console:/wiki/preview"}

@@ -1,13 +1,17 @@
 """Whether this process lives, whether it can do its work, and what it is."""
 
 import time
+from typing import Literal
 
 import redis
 from django.conf import settings
 from django.db import DatabaseError, connection
-from django.http import HttpRequest, JsonResponse
 from django.urls import path
-from django.views.decorators.http import require_safe
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from hindsight_web import __version__
 from memory import inference
@@ -23,10 +27,33 @@ FEATURES = {
     "llm_trace": True,
     "bank_config_api": True,
     "mcp": True,
-    "document_export_api": False,
-    "document_import_api": False,
+    "document_export_api": True,
+    "document_import_api": True,
     "audit_log": True,
 }
+
+
+class Healthy(BaseModel):
+    status: Literal["healthy"] = "healthy"
+
+
+class Liveness(BaseModel):
+    status: Literal["alive"] = "alive"
+    version: str
+    uptime_seconds: float
+
+
+class Readiness(BaseModel):
+    status: Literal["healthy", "unhealthy"]
+    database: Literal["connected", "unreachable"]
+    broker: Literal["connected", "unreachable"]
+    models: Literal["loaded", "loading"]
+
+
+class VersionReply(BaseModel):
+    api_version: str
+    version: str
+    features: dict[str, bool]
 
 
 def database_answers() -> bool:
@@ -46,40 +73,47 @@ def broker_answers() -> bool:
         return False
 
 
-@require_safe
-def health(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"status": "healthy"})
+class Health(APIView):
+    @extend_schema(responses=Healthy)
+    def get(self, request: Request) -> Response:
+        """Check that the server answers."""
+        return Response(Healthy())
 
 
-@require_safe
-def live(request: HttpRequest) -> JsonResponse:
-    uptime = round(time.monotonic() - STARTED, 1)
-    return JsonResponse({"status": "alive", "version": __version__, "uptime_seconds": uptime})
+class Live(APIView):
+    @extend_schema(responses=Liveness)
+    def get(self, request: Request) -> Response:
+        """Check that this process lives, and for how long it has."""
+        return Response(Liveness(version=__version__, uptime_seconds=round(time.monotonic() - STARTED, 1)))
 
 
-@require_safe
-def ready(request: HttpRequest) -> JsonResponse:
-    database, broker, models = database_answers(), broker_answers(), inference.warm.is_set()
-    healthy = database and broker and models
-    report = {
-        "status": "healthy" if healthy else "unhealthy",
-        "database": "connected" if database else "unreachable",
-        "broker": "connected" if broker else "unreachable",
-        "models": "loaded" if models else "loading",
-    }
-    response = JsonResponse(report, status=200 if healthy else 503)
-    response._has_been_logged = True  # type: ignore[attr-defined]  # a probe's 503 is an answer, not an error
-    return response
+class Ready(APIView):
+    @extend_schema(responses={200: Readiness, 503: Readiness})
+    def get(self, request: Request) -> Response:
+        """Check that the database, the broker and the models are ready."""
+        database, broker, models = database_answers(), broker_answers(), inference.warm.is_set()
+        healthy = database and broker and models
+        report = Readiness(
+            status="healthy" if healthy else "unhealthy",
+            database="connected" if database else "unreachable",
+            broker="connected" if broker else "unreachable",
+            models="loaded" if models else "loading",
+        )
+        response = Response(report, status=200 if healthy else 503)
+        response._has_been_logged = True  # type: ignore[attr-defined]  # a probe's 503 is an answer, not an error
+        return response
 
 
-@require_safe
-def version(request: HttpRequest) -> JsonResponse:
-    return JsonResponse({"api_version": API_VERSION, "version": __version__, "features": FEATURES})
+class Version(APIView):
+    @extend_schema(responses=VersionReply)
+    def get(self, request: Request) -> Response:
+        """Get the API's version, the server's, and its features."""
+        return Response(VersionReply(api_version=API_VERSION, version=__version__, features=FEATURES))
 
 
 site_urlpatterns = [
-    path("health", health),
-    path("health/live", live),
-    path("health/ready", ready),
-    path("version", version),
+    path("health", Health.as_view()),
+    path("health/live", Live.as_view()),
+    path("health/ready", Ready.as_view()),
+    path("version", Version.as_view()),
 ]

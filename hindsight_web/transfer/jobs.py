@@ -12,11 +12,14 @@ from django.utils import timezone
 
 from banks import limits, operations
 from banks.banks import writing
-from banks.errors import Conflict, TooLarge
+from banks.errors import Conflict, Refusal, TooLarge
 from banks.models import Bank, Operation, StoredFile
+from hindsight_web.transfer.documents import pack_documents
 from hindsight_web.transfer.packing import pack
 from hindsight_web.transfer.tables import CLONE, EXPORT, IMPORT
 from hindsight_web.transfer.unpacking import check_is_free, unpack
+from memory.finding import find_document
+from memory.models import Document
 from memory.signals import memories_changed
 
 KEPT_FOR = timedelta(days=1)
@@ -26,6 +29,16 @@ ARCHIVE = StoredFile.Kind.ARCHIVE
 def queue_export(bank: Bank, *, with_history: bool) -> Operation:
     with writing(bank):
         return operations.enqueue(bank, EXPORT, {"with_history": with_history})
+
+
+def queue_document_export(bank: Bank, public_ids: list[str]) -> Operation:
+    """With no ids, of every document."""
+    with writing(bank):
+        keys = [find_document(bank, each).pk for each in public_ids]
+        keys = keys or list(Document.objects.filter(bank=bank).values_list("pk", flat=True))
+        if not keys:
+            raise Refusal("This bank has no documents to export.")
+        return operations.enqueue(bank, EXPORT, {"exported_documents": keys})
 
 
 def queue_import(bank: Bank, content: bytes, target: str) -> Operation:
@@ -57,7 +70,10 @@ def export_bank(operation: Operation) -> bool:
         operation.files.all().delete()
         stored = operation.files.create(bank=bank, kind=ARCHIVE, name=f"{bank.public_id}.zip", content=b"")
     with TemporaryFile() as file:
-        manifest = pack(bank, file, with_history=operation.payload["with_history"])
+        if keys := operation.payload.get("exported_documents"):
+            rows = pack_documents(keys, file)
+        else:
+            rows = pack(bank, file, with_history=operation.payload["with_history"]).rows
         if (size := file.tell()) > limits.FILE_BYTES:
             raise TooLarge("The archive is too large for the API. Use `hindsight-web export` on the server.")
         file.seek(0)
@@ -65,9 +81,7 @@ def export_bank(operation: Operation) -> bool:
             if not StoredFile.objects.filter(pk=stored.pk).update(content=file.read()):
                 return True  # it may hold erased text: begin again
             address = f"/v1/default/files/download/{stored.public_id}"
-            operations.report(
-                operation, result={"download_url": address, "byte_size": size, "rows": manifest.rows}
-            )
+            operations.report(operation, result={"download_url": address, "byte_size": size, "rows": rows})
     return False
 
 

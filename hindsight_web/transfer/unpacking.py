@@ -46,14 +46,27 @@ def _reading(part: str) -> Iterator[None]:
         raise Refusal(f"The archive is damaged, or was not made by hindsight-web: see {part}.") from error
 
 
+def _check_members(archive: ZipFile, most_bytes: int | None) -> None:
+    members = archive.infolist()
+    if most_bytes and sum(member.file_size for member in members) > most_bytes:
+        raise TooLarge(f"An archive may unpack to at most {most_bytes // limits.MEGABYTE} MB.")
+    if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
+        raise ValueError("other methods unpack a whole block at once, however large")
+
+
+def read_member(file: IO[bytes], name: str, most_bytes: int) -> bytes | None:
+    with _reading(name), ZipFile(file) as archive:
+        if name not in archive.namelist():
+            return None
+        _check_members(archive, most_bytes)
+        with archive.open(name) as member:
+            return member.read(most_bytes)
+
+
 def read_manifest(file: IO[bytes], most_bytes: int | None) -> Manifest:
     """Check all that can be checked without unpacking. `zipfile` never reads past a member's stated size."""
     with _reading(tables.MANIFEST), ZipFile(file) as archive:
-        members = archive.infolist()
-        if most_bytes and sum(member.file_size for member in members) > most_bytes:
-            raise TooLarge(f"An archive may unpack to at most {most_bytes // limits.MEGABYTE} MB.")
-        if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
-            raise ValueError("other methods unpack a whole block at once, however large")
+        _check_members(archive, most_bytes)
         with archive.open(tables.MANIFEST) as member:
             manifest = Manifest.model_validate_json(member.read(LONGEST_LINE))
         known = tables.tables()

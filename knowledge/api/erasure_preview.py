@@ -98,6 +98,7 @@ def preview(bank: Bank, target: Target) -> ErasurePreview:
 class Preview(BankView):
     @extend_schema(responses=ErasurePreview)
     def get(self, request: Request) -> Response:
+        """See what would go with a memory or a document, before erasing it."""
         return Response(preview(self.bank, query(request, Target)))
 
 

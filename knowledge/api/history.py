@@ -8,7 +8,7 @@ from typing import Any
 from django.urls import path
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -39,6 +39,10 @@ class Change(BaseModel):
     previous_reflect_response: dict[str, Any]
     diff: str
     blocks: list[BlockReply] | None = None
+
+
+class ChangeList(RootModel[list[Change]]):
+    pass
 
 
 class DryRun(BaseModel):
@@ -124,8 +128,9 @@ def _describe_edit(edit: Edit) -> dict[str, Any]:
 
 
 class History(BankView):
-    @extend_schema(responses=Change)
+    @extend_schema(responses=ChangeList)
     def get(self, request: Request, model_id: str) -> Response:
+        """List a mental model's revisions, newest first."""
         revisions = query(request, Paging).of(published(find_model(self.bank, model_id)))
         return Response([describe_change(each) for each in revisions])
 
@@ -133,6 +138,7 @@ class History(BankView):
 class RevisionDetail(BankView):
     @extend_schema(responses=Change)
     def get(self, request: Request, model_id: str, number: int) -> Response:
+        """Get one revision, with its blocks."""
         revision = find_revision(find_model(self.bank, model_id), number)
         return Response(describe_change(revision).model_copy(update={"blocks": describe_blocks(revision)}))
 
@@ -140,6 +146,7 @@ class RevisionDetail(BankView):
 class Restore(BankView):
     @extend_schema(request=Based, responses=ModelReply)
     def post(self, request: Request, model_id: str, number: int) -> Response:
+        """Publish an earlier revision again."""
         based = on_revision(request, body(request, Based))
         return model_response(request, restore_revision(self.bank, model_id, number, based))
 
@@ -147,6 +154,7 @@ class Restore(BankView):
 class DryRunRefresh(BankView):
     @extend_schema(request=RefreshRequest, responses=DryRun)
     def post(self, request: Request, model_id: str) -> Response:
+        """See what a refresh would write, and store nothing."""
         model, started = find_model(self.bank, model_id), time.monotonic()
         staleness.weigh([model])
         with llm.metering() as usage:

@@ -111,8 +111,9 @@ def model_response(request: Request, model: MentalModel, detail: Detail = "full"
 
 
 class Models(BankView):
-    @extend_schema(operation_id="list_mental_models", responses=ModelList)
+    @extend_schema(responses=ModelList)
     def get(self, request: Request) -> Response:
+        """List mental models."""
         wanted = query(request, ModelsQuery)
         models = visible_models(Scope(self.bank, wanted.groups())).select_related("bank", "revision", "page")
         models = (models.filter(page=None) if wanted.exclude_knowledge_pages else models).order_by("-pk")
@@ -121,6 +122,7 @@ class Models(BankView):
 
     @extend_schema(request=NewModel, responses=ModelCreated)
     def post(self, request: Request) -> Response:
+        """Create a mental model, and queue its first build."""
         model, operation = mental_models.create_model(self.bank, body(request, NewModel))
         return Response(ModelCreated(mental_model_id=model.public_id, operation_id=operation.public_id))
 
@@ -128,12 +130,20 @@ class Models(BankView):
 class ModelDetail(BankView):
     """A page's name and its deletion are the tree's business, by whichever route they come."""
 
-    @extend_schema(responses=ModelReply)
+    @extend_schema(responses={200: ModelReply, 304: None})
     def get(self, request: Request, model_id: str) -> Response:
+        """Get a mental model.
+
+        The reply has an `ETag`, for `If-None-Match` and `If-Match`.
+        """
         return model_response(request, find_model(self.bank, model_id), query(request, ModelQuery).detail)
 
     @extend_schema(request=ModelChanges, responses=ModelReply)
     def patch(self, request: Request, model_id: str) -> Response:
+        """Change a mental model's settings or content.
+
+        With `If-Match` or `base_revision`, a change to an older revision is refused with 409.
+        """
         changes = on_revision(request, body(request, ModelChanges))
         if page := getattr(find_model(self.bank, model_id), "page", None):
             tree.update_node(self.bank, page.public_id, tree.NodeChanges(**changes.given()))
@@ -143,6 +153,7 @@ class ModelDetail(BankView):
 
     @extend_schema(responses=Gone)
     def delete(self, request: Request, model_id: str) -> Response:
+        """Delete a mental model."""
         if page := getattr(find_model(self.bank, model_id), "page", None):
             tree.delete_node(self.bank, page.public_id)
         else:
@@ -153,6 +164,7 @@ class ModelDetail(BankView):
 class Refresh(BankView):
     @extend_schema(request=RefreshRequest, responses=Submitted)
     def post(self, request: Request, model_id: str) -> Response:
+        """Queue a refresh."""
         in_full = body(request, RefreshRequest).mode == "full"
         operation = mental_models.request_refresh(self.bank, model_id, in_full=in_full)
         return Response(Submitted(operation_id=operation.public_id, status=operation.status))
@@ -161,17 +173,20 @@ class Refresh(BankView):
 class Clear(BankView):
     @extend_schema(request=None, responses=ModelReply)
     def post(self, request: Request, model_id: str) -> Response:
+        """Drop what the machine wrote, and keep the pinned blocks."""
         return model_response(request, mental_models.clear_model(self.bank, model_id))
 
 
 class BlockDetail(BankView):
     @extend_schema(request=BlockChanges, responses=ModelReply)
     def patch(self, request: Request, model_id: str, block_id: str) -> Response:
+        """Edit, pin or unpin a block."""
         changes = on_revision(request, body(request, BlockChanges))
         return model_response(request, mental_models.update_block(self.bank, model_id, block_id, changes))
 
     @extend_schema(responses=ModelReply)
     def delete(self, request: Request, model_id: str, block_id: str) -> Response:
+        """Remove a block."""
         changes = on_revision(request, BlockChanges(text=""))
         return model_response(request, mental_models.update_block(self.bank, model_id, block_id, changes))
 

@@ -122,6 +122,7 @@ def describe_creation(page: Node, operation: Operation) -> PageCreated:
 class Tree(BankView):
     @extend_schema(responses=TreeReply)
     def get(self, request: Request) -> Response:
+        """Get the tree of folders and pages."""
         roots = tree.read_tree(Scope(self.bank, query(request, TagQuery).groups()))
         return Response(TreeReply(roots=[describe_node(each.node, each.children) for each in roots]))
 
@@ -129,6 +130,7 @@ class Tree(BankView):
 class Folders(BankView):
     @extend_schema(request=tree.NewFolder, responses={201: NodeReply})
     def post(self, request: Request) -> Response:
+        """Create a folder."""
         return Response(
             describe_node(tree.create_folder(self.bank, body(request, tree.NewFolder))), status=201
         )
@@ -137,14 +139,19 @@ class Folders(BankView):
 class Pages(BankView):
     @extend_schema(request=tree.NewPage, responses={201: PageCreated})
     def post(self, request: Request) -> Response:
+        """Create a page, and queue its first build."""
         return Response(
             describe_creation(*tree.create_page(self.bank, body(request, tree.NewPage))), status=201
         )
 
 
 class PageDetail(BankView):
-    @extend_schema(responses=PageReply)
+    @extend_schema(responses={200: PageReply, 304: None})
     def get(self, request: Request, page_id: str) -> Response:
+        """Get a page, with its blocks and their evidence.
+
+        The reply has an `ETag`, for `If-None-Match` and `If-Match`.
+        """
         page = tree.find_page(self.bank, page_id)
         model = page.content
         return tagged(
@@ -167,6 +174,7 @@ class PageDetail(BankView):
 
     @extend_schema(request=tree.NodeChanges, responses=PageReply)
     def patch(self, request: Request, page_id: str) -> Response:
+        """Change a page's settings or content."""
         tree.find_page(self.bank, page_id)
         tree.update_node(self.bank, page_id, on_revision(request, body(request, tree.NodeChanges)))
         return self.get(request, page_id)
@@ -175,11 +183,13 @@ class PageDetail(BankView):
 class NodeDetail(BankView):
     @extend_schema(request=tree.NodeChanges, responses=NodeReply)
     def patch(self, request: Request, node_id: str) -> Response:
+        """Rename, move or change a folder or a page."""
         changes = on_revision(request, body(request, tree.NodeChanges))
         return Response(describe_node(tree.update_node(self.bank, node_id, changes)))
 
     @extend_schema(responses=Gone)
     def delete(self, request: Request, node_id: str) -> Response:
+        """Move a page, or a folder with all in it, to the trash."""
         tree.delete_node(self.bank, node_id)
         return Response(Gone())
 
@@ -187,6 +197,7 @@ class NodeDetail(BankView):
 class Search(BankView):
     @extend_schema(responses=SearchReply)
     def get(self, request: Request) -> Response:
+        """Search the pages."""
         wanted = query(request, SearchQuery)
         results = [
             SearchResult(
@@ -206,6 +217,7 @@ class Search(BankView):
 class Export(BankView):
     @extend_schema(responses=ExportReply)
     def get(self, request: Request) -> Response:
+        """Export the pages as markdown files."""
         files = [ExportedFile(path=name, content=text) for name, text in export_files(self.bank).items()]
         return Response(ExportReply(files=files))
 

@@ -49,6 +49,7 @@ class OpinionList(Listing):
 class Reflect(BankView):
     @extend_schema(request=ReflectRequest, responses=ReflectReply)
     def post(self, request: Request) -> Response:
+        """Answer a question from mental models, observations and facts."""
         wanted = body(request, ReflectRequest)
         return Response(reply_to(wanted.scope(self.bank), wanted, reflect(self.bank, wanted)))
 
@@ -56,6 +57,7 @@ class Reflect(BankView):
 class Opinions(BankView):
     @extend_schema(responses=OpinionList)
     def get(self, request: Request) -> Response:
+        """List the opinions that reflect has formed."""
         wanted = query(request, OpinionFilter)
         scope = Scope(self.bank, wanted.groups())
         rows = scope.visible().filter(type=Memory.Type.OPINION, state=wanted.state).order_by("-pk")
@@ -66,12 +68,14 @@ class Opinions(BankView):
 class Wordings(BankView):
     @extend_schema(responses=WordingList)
     def get(self, request: Request, model_id: str) -> Response:
+        """List other wordings of a mental model's question."""
         return Response(
             WordingList(items=list(map(WordingReply.of, wordings.wordings_of(self.bank, model_id))))
         )
 
     @extend_schema(request=NewWording, responses={201: WordingReply})
     def post(self, request: Request, model_id: str) -> Response:
+        """Add a wording under which reflect gives this mental model's text."""
         wording = wordings.add_wording(self.bank, model_id, body(request, NewWording).text)
         return Response(WordingReply.of(wording), status=201)
 
@@ -79,6 +83,7 @@ class Wordings(BankView):
 class WordingDetail(BankView):
     @extend_schema(responses=Deleted)
     def delete(self, request: Request, model_id: str, wording_id: UUID) -> Response:
+        """Remove a wording."""
         wordings.remove_wording(self.bank, model_id, wording_id)
         return Response(Deleted())
 

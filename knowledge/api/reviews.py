@@ -50,7 +50,7 @@ class SideReply(BaseModel):
     evidence: list[Quote]
 
 
-class ConflictReply(BaseModel):
+class ConflictReview(BaseModel):
     id: UUID
     kind: Literal["conflict"] = "conflict"
     created_at: datetime
@@ -59,7 +59,7 @@ class ConflictReply(BaseModel):
 
 
 class ReviewList(Listing):
-    items: list[ReviewReply | ConflictReply]
+    items: list[ReviewReply | ConflictReview]
 
 
 class Settling(Input):
@@ -98,13 +98,13 @@ def describe_review(review: Review) -> ReviewReply:
     return reply
 
 
-def describe_conflict(conflict: Conflict, scope: Scope) -> ConflictReply:
+def describe_conflict(conflict: Conflict, scope: Scope) -> ConflictReview:
     behind = facts_behind(scope, [conflict.standing, conflict.contrary])
     standing, contrary = (
         SideReply(id=side.public_id, text=side.text, evidence=[quote_of(fact) for fact in behind[side.pk]])
         for side in (conflict.standing, conflict.contrary)
     )
-    return ConflictReply(
+    return ConflictReview(
         id=conflict.public_id, created_at=conflict.created_at, standing=standing, contrary=contrary
     )
 
@@ -112,7 +112,10 @@ def describe_conflict(conflict: Conflict, scope: Scope) -> ConflictReply:
 class Reviews(BankView):
     @extend_schema(responses=ReviewList)
     def get(self, request: Request) -> Response:
-        """Those of mental models first, then conflicts; each oldest first."""
+        """List what waits for a curator.
+
+        Those of mental models come first, then conflicts; each oldest first.
+        """
         wanted = query(request, ReviewsQuery)
         scope = Scope(self.bank, wanted.groups())
         rows, conflicts = reviews.waiting(scope).order_by("pk"), reviews.waiting_conflicts(scope)
@@ -123,7 +126,7 @@ class Reviews(BankView):
         if wanted.mental_model_id or wanted.kind not in (None, "conflict"):
             conflicts = conflicts.none()
         count = rows.count()
-        items: list[ReviewReply | ConflictReply] = [describe_review(each) for each in wanted.of(rows)]
+        items: list[ReviewReply | ConflictReview] = [describe_review(each) for each in wanted.of(rows)]
         rest = Paging(limit=wanted.limit - len(items), offset=max(wanted.offset - count, 0))
         items += [describe_conflict(each, scope) for each in rest.of(conflicts)]
         total = count + conflicts.count()
@@ -131,6 +134,7 @@ class Reviews(BankView):
 
     @extend_schema(request=reviews.NewFlag, responses={201: ReviewReply})
     def post(self, request: Request) -> Response:
+        """Flag a block for a curator."""
         return Response(
             describe_review(reviews.raise_flag(self.bank, body(request, reviews.NewFlag))), status=201
         )
@@ -139,6 +143,7 @@ class Reviews(BankView):
 class Accept(BankView):
     @extend_schema(request=reviews.Acceptance, responses=Settled)
     def post(self, request: Request, review_id: str) -> Response:
+        """Accept a proposal, a challenge or a flag."""
         reviews.accept(self.bank, review_id, body(request, reviews.Acceptance))
         return Response(Settled(id=review_id, outcome="accepted"))
 
@@ -146,6 +151,7 @@ class Accept(BankView):
 class Reject(BankView):
     @extend_schema(request=None, responses=Settled)
     def post(self, request: Request, review_id: str) -> Response:
+        """Reject a proposal, a challenge or a flag."""
         reviews.reject(self.bank, review_id)
         return Response(Settled(id=review_id, outcome="rejected"))
 
@@ -153,6 +159,7 @@ class Reject(BankView):
 class Settle(BankView):
     @extend_schema(request=Settling, responses=Settled)
     def post(self, request: Request, review_id: str) -> Response:
+        """Settle a conflict that waits for review."""
         conflict = settle_conflict(self.bank, review_id, body(request, Settling).keep)
         return Response(Settled(id=review_id, outcome=conflict.outcome))
 

@@ -35,6 +35,7 @@ class Dismissed(BaseModel):
 class Suggestions(BankView):
     @extend_schema(responses=SuggestionList)
     def get(self, request: Request) -> Response:
+        """List the pages that the bank proposes."""
         paging, found = query(request, Paging), suggestions.suggestions(self.bank)
         items = [
             SuggestionReply(
@@ -54,6 +55,7 @@ class Suggestions(BankView):
 class AcceptSuggestions(BankView):
     @extend_schema(request=suggestions.Choice, responses={201: Accepted})
     def post(self, request: Request) -> Response:
+        """Create suggested pages."""
         created = suggestions.accept(self.bank, body(request, suggestions.Choice))
         return Response(Accepted(items=[describe_creation(*each) for each in created]), status=201)
 
@@ -61,6 +63,7 @@ class AcceptSuggestions(BankView):
 class DismissSuggestions(BankView):
     @extend_schema(request=suggestions.Choice, responses=Dismissed)
     def post(self, request: Request) -> Response:
+        """Dismiss suggested pages."""
         return Response(
             Dismissed(dismissed=suggestions.dismiss(self.bank, body(request, suggestions.Choice)))
         )

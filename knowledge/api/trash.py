@@ -30,6 +30,7 @@ class TrashList(Listing):
 class Trash(BankView):
     @extend_schema(responses=TrashList)
     def get(self, request: Request) -> Response:
+        """List the trash."""
         paging, nodes = query(request, Paging), trash.trashed(self.bank)
         items = [
             TrashedReply(
@@ -46,6 +47,7 @@ class Trash(BankView):
 class Trashed(BankView):
     @extend_schema(responses=Gone)
     def delete(self, request: Request, node_id: str) -> Response:
+        """Delete a folder or page in the trash for good."""
         trash.purge_node(self.bank, node_id)
         return Response(Gone())
 
@@ -53,6 +55,7 @@ class Trashed(BankView):
 class RestoreNode(BankView):
     @extend_schema(request=trash.Restoring, responses=NodeReply)
     def post(self, request: Request, node_id: str) -> Response:
+        """Bring a folder or page back from the trash."""
         return Response(describe_node(trash.restore_node(self.bank, node_id, body(request, trash.Restoring))))
 
 

@@ -1,10 +1,12 @@
 """The list of banks and their figures, which need to count memories."""
 
 from datetime import datetime
+from typing import Literal
 
 from django.db.models import Count, Max, Q
 from django.urls import path
 from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -13,8 +15,10 @@ from banks.access.callers import caller_of
 from banks.actors import Rank
 from banks.api.banks import BankProfile, profile
 from banks.api.parsing import Paging, query
+from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing
 from memory.models import Document, Fact
+from memory.scope import Scope
 from memory.stats import Stats, stats_of
 
 
@@ -34,9 +38,27 @@ class BankList(Listing):
     banks: list[BankSummary]
 
 
+class MemoryPeriod(Period):
+    time_field: Literal["created_at", "mentioned_at", "occurred_start"] = "created_at"
+
+
+class MemoryBucket(BaseModel):
+    time: datetime
+    world: int = 0
+    experience: int = 0
+    observation: int = 0
+    opinion: int = 0
+
+
+class MemorySeries(Series):
+    time_field: str
+    buckets: list[MemoryBucket]
+
+
 class Banks(APIView):
     @extend_schema(responses=BankList)
     def get(self, request: Request) -> Response:
+        """List the banks that the caller may read."""
         wanted = query(request, BankFilter)
         reached = caller_of(request).banks(Rank.READ_KEY)
         rows = reached.filter(Q(public_id__icontains=wanted.q) | Q(name__icontains=wanted.q))
@@ -64,8 +86,24 @@ class Banks(APIView):
 class BankStats(BankView):
     @extend_schema(responses=Stats)
     def get(self, request: Request) -> Response:
+        """Count what a bank holds, and its unfinished work."""
         return Response(stats_of(self.bank))
 
 
-urlpatterns = [path("/stats", BankStats.as_view())]
+class MemoryTimeseries(BankView):
+    @extend_schema(responses=MemorySeries)
+    def get(self, request: Request) -> Response:
+        """Count memories over a period, by type."""
+        wanted = query(request, MemoryPeriod)
+        counts = wanted.tally(Scope(self.bank).memories().filter(profile_of=None), wanted.time_field, "type")
+        buckets = [MemoryBucket(time=time, **its) for time, its in counts.items()]
+        return Response(
+            MemorySeries(**wanted.heading(self.bank_id), time_field=wanted.time_field, buckets=buckets)
+        )
+
+
+urlpatterns = [
+    path("/stats", BankStats.as_view()),
+    path("/stats/memories-timeseries", MemoryTimeseries.as_view()),
+]
 site_urlpatterns = [path("v1/default/banks", Banks.as_view())]

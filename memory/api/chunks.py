@@ -45,6 +45,7 @@ def _describe(chunk: Chunk) -> ChunkReply:
 class Chunks(BelowDocument):
     @extend_schema(responses=ChunkList)
     def get(self, request: Request, document_id: str) -> Response:
+        """List a document's chunks."""
         document, paging = find_document(self.bank, document_id), query(request, Paging)
         chunks = Chunk.objects.filter(part__document=document, part__is_retired=False)
         page = paging.of(chunks.select_related("bank", "part__document").order_by("position"))
@@ -54,6 +55,7 @@ class Chunks(BelowDocument):
 class ChunkDetail(APIView):
     @extend_schema(responses=ChunkReply)
     def get(self, request: Request, chunk_id: UUID) -> Response:
+        """Get a chunk."""
         chunk = Chunk.objects.select_related("bank", "part__document").filter(public_id=chunk_id).first()
         if chunk is None:
             raise NotFound(f"There is no chunk {chunk_id}.")

@@ -41,6 +41,7 @@ class ScopeList(Listing):
 class Consolidate(BankView):
     @extend_schema(request=ConsolidationRequest, responses=ConsolidationReply)
     def post(self, request: Request) -> Response:
+        """Queue consolidation of the facts that wait."""
         if request.stream and request.data is not None:  # the stock client may send a bare null
             body(request, ConsolidationRequest)
         operation, was_waiting = control.trigger(self.bank)
@@ -50,12 +51,14 @@ class Consolidate(BankView):
 class Recover(BankView):
     @extend_schema(request=None, responses=Recovered)
     def post(self, request: Request) -> Response:
+        """Queue again the facts whose consolidation failed."""
         return Response(Recovered(retried_count=control.recover(self.bank)))
 
 
 class Observations(BankView):
     @extend_schema(responses=Deleted)
     def delete(self, request: Request) -> Response:
+        """Clear the observations, except those that a person ruled on."""
         message = "The observations are cleared, except those that a person ruled on."
         return Response(Deleted(message=message, deleted_count=control.clear_observations(self.bank)))
 
@@ -63,6 +66,7 @@ class Observations(BankView):
 class ObservationsOfFact(BankView):
     @extend_schema(responses=Deleted)
     def delete(self, request: Request, memory_id: str) -> Response:
+        """Build again the observations that rest on a fact."""
         return Response(
             Deleted(deleted_count=control.rebuild_observations_of(find_memory(self.bank, memory_id)))
         )
@@ -71,6 +75,7 @@ class ObservationsOfFact(BankView):
 class Scopes(BankView):
     @extend_schema(responses=ScopeList)
     def get(self, request: Request) -> Response:
+        """List the sets of tags under which there are observations."""
         wanted = query(request, Paging)
         observations = Scope(self.bank, types=(Memory.Type.OBSERVATION,)).memories().filter(profile_of=None)
         rows = observations.values("tags").annotate(count=Count("pk")).order_by("-count", "tags")

@@ -17,11 +17,12 @@ from memory.finding import find_document
 from memory.models import Chunk, Document, Fact, Part
 from memory.retain.changes import DocumentChanges, delete, reprocess, retag
 from memory.retain.history import history_of
-from memory.scope import Scope
+from memory.scope import Match, Scope
 from memory.stats import tally
 
 
 class DocumentFilter(ListFilter):
+    tags_match: Match = "any_strict"
     time_field: Literal["created_at", "updated_at"] = "updated_at"
 
 
@@ -106,6 +107,7 @@ def _row(bank_id: str, document: Document, parts: list[Any], fact_count: int) ->
 class Documents(BankView):
     @extend_schema(responses=DocumentList)
     def get(self, request: Request) -> Response:
+        """List documents."""
         wanted = query(request, DocumentFilter)
         current = Part.objects.filter(is_retired=False)
         passing = current.filter(Scope(self.bank, wanted.groups()).tags(), document=OuterRef("pk"))
@@ -116,7 +118,7 @@ class Documents(BankView):
             )
             rows = rows.filter(Q(public_id__icontains=wanted.q) | Exists(says_it))
         with_parts = rows.prefetch_related(Prefetch("parts", _parts()))
-        documents = list(wanted.of(with_parts.order_by("-updated_at", "-pk")))
+        documents = list(wanted.of(with_parts.order_by(f"-{wanted.time_field}", "-pk")))
         facts = Fact.objects.valid().filter(chunk__part__document__in=documents)
         counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
         items = [
@@ -128,6 +130,7 @@ class Documents(BankView):
 class DocumentDetail(BankView):
     @extend_schema(responses=DocumentReply)
     def get(self, request: Request, document_id: str) -> Response:
+        """Get a document, with its text."""
         document = find_document(self.bank, document_id)
         types = tally(Fact.objects.valid().filter(chunk__part__document=document), "type")
         row = _row(self.bank_id, document, list(_parts().filter(document=document)), sum(types.values()))
@@ -135,11 +138,13 @@ class DocumentDetail(BankView):
 
     @extend_schema(request=DocumentChanges, responses=Updated)
     def patch(self, request: Request, document_id: str) -> Response:
+        """Change a document's tags, observation scopes or authority."""
         retag(find_document(self.bank, document_id), body(request, DocumentChanges))
         return Response(Updated())
 
     @extend_schema(responses=DocumentDeleted)
     def delete(self, request: Request, document_id: str) -> Response:
+        """Erase a document and all that rests on it."""
         count = delete(find_document(self.bank, document_id))
         message = f"The document and its {count} facts are erased."
         return Response(DocumentDeleted(message=message, document_id=document_id, memory_units_deleted=count))
@@ -160,6 +165,7 @@ class BelowDocument(BankView):
 class Reprocess(BelowDocument):
     @extend_schema(request=None, responses=Reprocessing)
     def post(self, request: Request, document_id: str) -> Response:
+        """Extract a document's facts again."""
         operation = reprocess(find_document(self.bank, document_id))
         return Response(
             Reprocessing(operation_id=operation.public_id, items_count=operation.payload["items_count"])
@@ -169,6 +175,7 @@ class Reprocess(BelowDocument):
 class History(BelowDocument):
     @extend_schema(responses=EventList)
     def get(self, request: Request, document_id: str) -> Response:
+        """List the changes to a document."""
         entries, paging = history_of(find_document(self.bank, document_id)), query(request, Paging)
         items = [Event(document_id=document_id, **vars(entry)) for entry in paging.of(entries)]
         return Response(EventList(document_id=document_id, items=items, total=len(entries), **dict(paging)))

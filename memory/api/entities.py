@@ -97,6 +97,7 @@ def describe(scope: Scope, entity: Entity) -> EntityReply:
 class Entities(BankView):
     @extend_schema(responses=EntityList)
     def get(self, request: Request) -> Response:
+        """List entities."""
         wanted = query(request, EntityFilter)
         scope = Scope(self.bank, wanted.groups())
         mentions = listing.mentions_in(scope)
@@ -115,6 +116,7 @@ class Entities(BankView):
 class EntityGraph(BankView):
     @extend_schema(responses=EntityGraphReply)
     def get(self, request: Request) -> Response:
+        """Get the graph of entities that are named together."""
         wanted = query(request, EntityGraphFilter)
         scope = Scope(self.bank, wanted.groups())
         counts, latest = listing.pairs(scope)
@@ -155,18 +157,28 @@ class EntityGraph(BankView):
 class EntityDetail(BankView):
     @extend_schema(responses=EntityReply)
     def get(self, request: Request, entity_id: str) -> Response:
+        """Get an entity, with its profile."""
         scope = Scope(self.bank, query(request, TagQuery).groups())
         return Response(describe(scope, curation.find_entity(self.bank, entity_id)))
 
     @extend_schema(request=EntityChanges, responses=EntityReply)
     def patch(self, request: Request, entity_id: str) -> Response:
+        """Change an entity's name or kind."""
         entity = curation.rename_entity(self.bank, entity_id, body(request, EntityChanges))
         return Response(describe(Scope(self.bank), entity))
+
+
+class EntityRegeneration(BankView):
+    @extend_schema(request=None, responses=EntityReply, deprecated=True)
+    def post(self, request: Request, entity_id: str) -> Response:
+        """Get an entity, for older callers: its profile is already rewritten at every change."""
+        return Response(describe(Scope(self.bank), curation.find_entity(self.bank, entity_id)))
 
 
 class EntityMerge(BankView):
     @extend_schema(request=Merge, responses=EntityReply)
     def post(self, request: Request, entity_id: str) -> Response:
+        """Merge entities into one."""
         entity = curation.merge_entities(self.bank, entity_id, body(request, Merge))
         return Response(describe(Scope(self.bank), entity))
 
@@ -174,6 +186,7 @@ class EntityMerge(BankView):
 class EntitySplit(BankView):
     @extend_schema(request=Split, responses={201: EntityReply})
     def post(self, request: Request, entity_id: str) -> Response:
+        """Split a new entity off this one."""
         entity = curation.split_entity(self.bank, entity_id, body(request, Split))
         return Response(describe(Scope(self.bank), entity), status=201)
 
@@ -182,6 +195,7 @@ urlpatterns = [
     path("/entities", Entities.as_view()),
     path("/entities/graph", EntityGraph.as_view()),
     path("/entities/<entity_id>", EntityDetail.as_view()),
+    path("/entities/<entity_id>/regenerate", EntityRegeneration.as_view()),
     path("/entities/<entity_id>/merge", EntityMerge.as_view()),
     path("/entities/<entity_id>/split", EntitySplit.as_view()),
 ]

@@ -70,6 +70,7 @@ def _node(row: dict[str, Any]) -> Element:
 class Graph(BankView):
     @extend_schema(responses=GraphReply)
     def get(self, request: Request) -> Response:
+        """Get the graph of memories and their links."""
         wanted = query(request, GraphFilter)
         scope = Scope(self.bank, wanted.groups())
         found = wanted.apply(scope.memories().with_source())

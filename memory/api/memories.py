@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.urls import path
 from drf_spectacular.utils import extend_schema
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -46,6 +46,9 @@ class MemoryFilter(ListFilter):
         memories = memories.filter(
             self.between(self.time_field), **{key: it for key, it in equal.items() if it}
         )
+        if "time_field" in self.model_fields_set:
+            memories = memories.filter(**{f"{self.time_field}__isnull": False})
+            memories = memories.order_by(f"-{self.time_field}", "-pk")
         if self.q:
             memories = memories.filter(Q(text__icontains=self.q) | Q(chunk__part__context__icontains=self.q))
         if self.consolidation_state == "failed":
@@ -94,7 +97,7 @@ class HistoryFact(BaseModel):
     is_new: bool = True
 
 
-class Change(BaseModel):
+class MemoryChange(BaseModel):
     previous_text: str
     text: str
     cause: str
@@ -103,6 +106,10 @@ class Change(BaseModel):
     changed_at: datetime
     new_source_memory_ids: list[UUID]
     source_facts: list[HistoryFact]
+
+
+class MemoryChangeList(RootModel[list[MemoryChange]]):
+    pass
 
 
 def _record(memory: Memory, facts: list[Memory], named: Named) -> dict[str, Any]:
@@ -143,10 +150,11 @@ def describe(scope: Scope, memory: Memory) -> MemoryReply:
 class Memories(BankView):
     @extend_schema(responses=MemoryList)
     def get(self, request: Request) -> Response:
+        """List memories, newest first."""
         wanted = query(request, MemoryFilter)
         scope = Scope(self.bank, wanted.groups())
-        rows = wanted.apply(scope.visible().with_source())
-        memories = list(wanted.of(rows.prefetch_related("rulings").order_by("-pk")))
+        rows = wanted.apply(scope.visible().with_source().order_by("-pk"))
+        memories = list(wanted.of(rows.prefetch_related("rulings")))
         behind, named = facts_behind(scope, memories), entities_of(scope, memories)
         items = [
             MemoryRow(**_record(each, behind[each.pk], named) | {"entities": ", ".join(named[each.pk])})
@@ -158,28 +166,32 @@ class Memories(BankView):
 class MemoryDetail(BankView):
     @extend_schema(responses=MemoryReply)
     def get(self, request: Request, memory_id: str) -> Response:
+        """Get a memory, with its evidence."""
         return Response(describe(Scope(self.bank), find_memory(self.bank, memory_id)))
 
     @extend_schema(request=MemoryChanges, responses=MemoryReply)
     def patch(self, request: Request, memory_id: str) -> Response:
+        """Correct, invalidate or pin a memory."""
         rule(self.bank, memory_id, body(request, MemoryChanges))
         return Response(describe(Scope(self.bank), find_memory(self.bank, memory_id)))
 
     @extend_schema(responses=Deleted)
     def delete(self, request: Request, memory_id: str) -> Response:
+        """Erase a memory and all that rests on it."""
         count = delete_memory(self.bank, memory_id)
         return Response(Deleted(message="The memory is erased.", deleted_count=count))
 
 
 class MemoryHistory(BankView):
-    @extend_schema(responses=Change)
+    @extend_schema(responses=MemoryChangeList)
     def get(self, request: Request, memory_id: str) -> Response:
+        """List the changes to an observation or an opinion, newest first."""
         entries = (
             find_memory(self.bank, memory_id).history.prefetch_related("added__chunk__part").order_by("-pk")
         )
         return Response(
             [
-                Change(
+                MemoryChange(
                     previous_text=entry.previous_text,
                     text=entry.text,
                     cause=entry.cause,

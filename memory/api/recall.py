@@ -12,6 +12,7 @@ from memory.recall.reply import RecallReply, reply_to
 class Recall(BankView):
     @extend_schema(request=RecallRequest, responses=RecallReply)
     def post(self, request: Request) -> Response:
+        """Recall the memories that bear on a query, within a token budget."""
         wanted = body(request, RecallRequest)
         return Response(reply_to(wanted, recall(wanted.scope(self.bank), wanted)))
 

@@ -29,6 +29,7 @@ FORM = {
             "description": "JSON, with `files_metadata`: one object for each file.",
         },
     },
+    "required": ["files"],
 }
 
 
@@ -48,6 +49,7 @@ class RetainReply(BaseModel):
     items_count: int
     in_background: bool = Field(serialization_alias="async")
     operation_id: UUID
+    operation_ids: list[UUID]
     usage: TokenUsage | None
 
 
@@ -88,11 +90,13 @@ class Clearing(Input):
 class Retain(BankView):
     @extend_schema(responses=Deleted)
     def delete(self, request: Request) -> Response:
+        """Erase all memories, or all of one type."""
         count = erasure.delete_memories(self.bank, query(request, Clearing).type)
         return Response(Deleted(message=f"{count} memories are erased.", deleted_count=count))
 
     @extend_schema(request=RetainRequest, responses=RetainReply)
     def post(self, request: Request) -> Response:
+        """Retain texts, and create the bank if it is missing."""
         wanted = body(request, RetainRequest)
         with llm.metering() as usage:
             operation = retain(ensure_bank(self.bank_id), wanted)
@@ -102,6 +106,7 @@ class Retain(BankView):
                 items_count=len(wanted.items),
                 in_background=wanted.in_background,
                 operation_id=operation.public_id,
+                operation_ids=[operation.public_id],
                 usage=None if wanted.in_background else TokenUsage.of(usage),
             )
         )
@@ -112,6 +117,7 @@ class RetainFiles(BankView):
 
     @extend_schema(request={"multipart/form-data": FORM}, responses=FilesReply)
     def post(self, request: Request) -> Response:
+        """Retain files, in the background."""
         sent = request.FILES.getlist("files")
         wanted = uploads.FilesRequest.model_validate(read_json(request.POST.get("request") or "{}"))
         if not sent:
@@ -135,6 +141,7 @@ class RetainFiles(BankView):
 class DryRunExtract(BankView):
     @extend_schema(request=DryRunRequest, responses=DryRunReply)
     def post(self, request: Request) -> Response:
+        """See what would be extracted from a text, and store nothing."""
         wanted = body(request, DryRunRequest)
         with llm.metering() as usage:
             run = dry_run(self.bank, wanted)

@@ -82,6 +82,7 @@ def _conflict(conflict: Conflict) -> ConflictReply:
 class Rulings(BankView):
     @extend_schema(responses=RulingList)
     def get(self, request: Request) -> Response:
+        """List what people have ruled on memories."""
         wanted = query(request, RulingFilter)
         rows = Ruling.objects.filter(bank=self.bank).select_related("memory").defer("memory__embedding")
         if wanted.memory_id:
@@ -93,12 +94,14 @@ class Rulings(BankView):
 class UndoRuling(BankView):
     @extend_schema(request=None, responses=RulingReply)
     def post(self, request: Request, ruling_id: str) -> Response:
+        """Undo a ruling."""
         return Response(_ruling(rulings.undo(self.bank, ruling_id)))
 
 
 class Conflicts(BankView):
     @extend_schema(responses=ConflictList)
     def get(self, request: Request, memory_id: str) -> Response:
+        """List a memory's conflicts."""
         wanted, rows = query(request, Paging), conflicts.conflicts_of(find_memory(self.bank, memory_id))
         return Response(
             ConflictList(items=[_conflict(each) for each in wanted.of(rows)], **wanted.counts(rows))
@@ -108,6 +111,7 @@ class Conflicts(BankView):
 class SettleConflict(BankView):
     @extend_schema(request=Settlement, responses=ConflictReply)
     def post(self, request: Request, conflict_id: str) -> Response:
+        """Settle a conflict."""
         keep = body(request, Settlement).keep
         return Response(_conflict(conflicts.settle_conflict(self.bank, conflict_id, keep)))
 
@@ -115,6 +119,7 @@ class SettleConflict(BankView):
 class ReopenConflict(BankView):
     @extend_schema(request=None, responses=ConflictReply)
     def post(self, request: Request, conflict_id: str) -> Response:
+        """Reopen a settled conflict."""
         return Response(_conflict(conflicts.reopen_conflict(self.bank, conflict_id)))
 
 

@@ -3,12 +3,14 @@
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from banks import limits
 from banks.fields import Id, Input, Name, Tags, Text, Time
 from memory.models import Authority
 
+TIME_OR_UNSET = {"anyOf": [{"type": "string", "format": "date-time"}, {"enum": ["unset", None]}]}
 ObservationScopes = (
     Literal["combined", "per_tag", "all_combinations", "shared"]
     | Annotated[list[Tags], Field(max_length=limits.TAGS)]
@@ -26,7 +28,12 @@ def _join_blocks(content: Any) -> Any:
     return "\n\n".join(block["text"] for block in content)
 
 
-Content = Annotated[Text, BeforeValidator(_join_blocks)]
+class TextBlock(Input):
+    type: Literal["text"]
+    text: str
+
+
+Content = Annotated[Text, BeforeValidator(_join_blocks, json_schema_input_type=str | list[TextBlock])]
 
 
 class GivenEntity(Input):
@@ -36,8 +43,8 @@ class GivenEntity(Input):
 
 class Item(Input):
     content: Content
-    timestamp: Time | None = None
-    is_timeless: bool = Field(False, exclude=True)
+    timestamp: Annotated[Time | None, WithJsonSchema(TIME_OR_UNSET)] = None
+    is_timeless: SkipJsonSchema[bool] = Field(False, exclude=True)
     context: str = ""
     metadata: dict[str, str] = {}
     document_id: Id | None = None

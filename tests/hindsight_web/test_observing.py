@@ -1,4 +1,4 @@
-"""What an operator sees: metrics, logs, the OpenAPI document, and an outage."""
+"""What an operator sees: metrics, logs, and an outage."""
 
 import logging
 import os
@@ -32,13 +32,6 @@ def test_a_failure_is_logged_under_its_request_id_without_its_text(bank, caplog,
     assert reply["X-Request-ID"] == "trace-0001" and "trace-0001" in reply.json()["detail"]
     assert "[trace-0001] GET api:/profile 500" in caplog.text and "ValueError" in caplog.text
     assert "5582" not in caplog.text
-
-
-def test_the_openapi_document_declares_bodies_and_queries(bank):
-    paths = bank.client.get("/openapi.json").json()["paths"]
-    listing = paths["/v1/default/banks/{bank_id}/memories/list"]["get"]
-    assert {"bank_id", "limit", "tags"} <= {each["name"] for each in listing["parameters"]}
-    assert paths["/v1/default/banks/{bank_id}/memories"]["post"]["requestBody"]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,0 +1,26 @@
+"""Routes of the Hindsight API that mean nothing here. Each answers with the reason."""
+
+from typing import NoReturn
+
+from django.http import HttpRequest
+from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
+
+from banks.errors import NotFound
+
+NO_ALIASES = "A bank has one id, because keys and members are granted by it. Its `name` can be changed."
+REASONS = {
+    "/aliases": NO_ALIASES,
+    "/aliases/<alias>": NO_ALIASES,
+    "/attachments/<attachment_id>": "Only text is kept: a file becomes a document, and images are refused.",
+    "/prompts/preview": "Prompts are not configurable. Try a setting with /memories/dry-run-extract.",
+    "/consolidation-strategies/preview": "There are no named strategies. Use an item's observation_scopes.",
+}
+
+
+@csrf_exempt
+def left_out(request: HttpRequest, reason: str, **_: str) -> NoReturn:
+    raise NotFound(f"hindsight-web does not serve this route. {reason}")
+
+
+urlpatterns = [path(route, left_out, {"reason": reason}) for route, reason in REASONS.items()]

@@ -1,0 +1,117 @@
+"""A bank template: the settings, mental models and directives of a bank, and nothing that it remembers."""
+
+from collections import Counter
+from typing import Literal, Self
+from uuid import UUID
+
+from django.db import transaction
+from pydantic import BaseModel, Field, model_validator
+
+from banks import directives
+from banks.banks import BankChanges, BankSettings, ensure_bank, overrides_of, update_bank, writing
+from banks.directives import DirectiveChanges, NewDirective
+from banks.errors import Conflict
+from banks.fields import Input
+from banks.models import Bank
+from knowledge import mental_models
+from knowledge.mental_models import ModelChanges, ModelId, NewModel
+from knowledge.models import MentalModel
+from knowledge.refresh import queue_refresh
+from knowledge.triggers import trigger_of
+
+MOST_ENTRIES = 500  # of each kind: all are written under one hold of the bank's lock
+
+
+class TemplateModel(NewModel):
+    id: ModelId
+
+
+class BankTemplate(Input):
+    version: Literal["1"]
+    bank: BankSettings = BankSettings()
+    mental_models: list[TemplateModel] = Field([], max_length=MOST_ENTRIES)
+    directives: list[NewDirective] = Field([], max_length=MOST_ENTRIES)
+
+    @model_validator(mode="after")
+    def _no_repeats(self) -> Self:
+        ids = Counter(each.id for each in self.mental_models)
+        if repeated := [key for key, count in ids.items() if count > 1]:
+            raise ValueError(f"two mental models have the id {repeated[0]!r}")
+        return self
+
+
+class TemplateImport(BaseModel):
+    bank_id: str
+    dry_run: bool
+    config_applied: bool
+    mental_models_created: list[str] = []
+    mental_models_updated: list[str] = []
+    directives_created: list[str] = []
+    directives_updated: list[str] = []
+    operation_ids: list[UUID] = []
+
+
+def template_of(bank: Bank) -> BankTemplate:
+    """Pages stay behind: a template has no folder tree."""
+    models = [
+        TemplateModel(
+            id=model.public_id,
+            name=model.name,
+            source_query=model.question,
+            tags=model.tags,
+            max_tokens=model.max_tokens,
+            trigger=trigger_of(model),
+            needs_approval=model.needs_approval,
+        )
+        for model in MentalModel.objects.filter(bank=bank, page=None).order_by("pk")
+    ]
+    rules = directives.directives_of(bank).values(*NewDirective.model_fields)
+    return BankTemplate.model_construct(  # a bank may hold more than one import takes
+        version="1",
+        bank=BankSettings(**overrides_of(bank)),
+        mental_models=models,
+        directives=[NewDirective(**each) for each in rules],
+    )
+
+
+@transaction.atomic
+def import_template(bank_id: str, template: BankTemplate, *, dry_run: bool = False) -> TemplateImport:
+    """Apply all of it or nothing. What the template does not name stays as it is."""
+    bank, settings = ensure_bank(bank_id), template.bank.given()
+    done = TemplateImport(bank_id=bank_id, dry_run=dry_run, config_applied=bool(settings))
+    with writing(bank):
+        update_bank(bank, BankChanges(**settings))
+        _import_directives(bank, template.directives, done)
+        for model in template.mental_models:
+            _import_model(bank, model, done)
+    if dry_run:
+        transaction.set_rollback(True)
+        done.operation_ids = []
+    return done
+
+
+def _import_directives(bank: Bank, wanted: list[NewDirective], done: TemplateImport) -> None:
+    """Directives may share a name. Those that do are paired in order."""
+    unmatched = list(directives.directives_of(bank))
+    for new in wanted:
+        if old := next((each for each in unmatched if each.name == new.name), None):
+            unmatched.remove(old)
+            directives.update_directive(bank, str(old.public_id), DirectiveChanges(**dict(new)))
+            done.directives_updated.append(new.name)
+        else:
+            directives.create_directive(bank, new)
+            done.directives_created.append(new.name)
+
+
+def _import_model(bank: Bank, wanted: TemplateModel, done: TemplateImport) -> None:
+    old = MentalModel.objects.filter(bank=bank, public_id=wanted.id).first()
+    if old is None:
+        done.operation_ids.append(mental_models.create_model(bank, wanted)[1].public_id)
+        done.mental_models_created.append(wanted.id)
+        return
+    if hasattr(old, "page"):
+        raise Conflict(f"The mental model {wanted.id!r} is a page here, and a template changes no page.")
+    # With every field given, the template's trigger replaces the stored one.
+    mental_models.update_model(bank, wanted.id, ModelChanges(**wanted.model_dump(by_alias=True)))
+    done.operation_ids.append(queue_refresh(old).public_id)
+    done.mental_models_updated.append(wanted.id)

@@ -1,0 +1,10 @@
+const reference = document.getElementById("reference");
+
+SwaggerUIBundle({
+  domNode: reference,
+  url: reference.dataset.document,
+  deepLinking: true,
+  defaultModelsExpandDepth: -1,
+  // A session's cookie would be refused without its CSRF token. Calls go as an agent's do: with a key.
+  requestInterceptor: (request) => Object.assign(request, { credentials: "omit" }),
+});
