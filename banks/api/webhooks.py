@@ -79,11 +79,13 @@ class WebhookView(BankView):
 class Webhooks(WebhookView):
     @extend_schema(responses=WebhookList)
     def get(self, request: Request) -> Response:
+        """List webhooks."""
         wanted, rows = query(request, Paging), webhooks.webhooks_of(self.bank)
         return Response(WebhookList(items=list(map(self.describe, wanted.of(rows))), **wanted.counts(rows)))
 
     @extend_schema(request=NewWebhook, responses={201: WebhookReply})
     def post(self, request: Request) -> Response:
+        """Create a webhook."""
         wanted = body(request, NewWebhook)
         webhook = webhooks.create_webhook(self.bank, wanted)
         return Response(self.describe(webhook, None if wanted.secret else webhook.secret), status=201)
@@ -92,11 +94,13 @@ class Webhooks(WebhookView):
 class WebhookDetail(WebhookView):
     @extend_schema(request=WebhookChanges, responses=WebhookReply)
     def patch(self, request: Request, webhook_id: str) -> Response:
+        """Change a webhook."""
         changes = body(request, WebhookChanges)
         return Response(self.describe(webhooks.update_webhook(self.bank, webhook_id, changes)))
 
     @extend_schema(responses=Deleted)
     def delete(self, request: Request, webhook_id: str) -> Response:
+        """Delete a webhook."""
         webhooks.delete_webhook(self.bank, webhook_id)
         return Response(Deleted(deleted_count=1))
 
@@ -104,7 +108,7 @@ class WebhookDetail(WebhookView):
 class Deliveries(BankView):
     @extend_schema(responses=DeliveryList)
     def get(self, request: Request, webhook_id: str) -> Response:
-        """Newest first."""
+        """List a webhook's deliveries, newest first."""
         wanted, webhook = query(request, DeliveryQuery), webhooks.find_webhook(self.bank, webhook_id)
         rows = webhook.deliveries.order_by("-pk")
         found = list((rows.filter(pk__lte=int(wanted.cursor)) if wanted.cursor else rows)[: wanted.limit + 1])
