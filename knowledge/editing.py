@@ -41,6 +41,10 @@ class LateEdit(Conflict):
         self.model, self.base, self.content = model, base, content
 
 
+class KeptAsProposal(Conflict):
+    """A late edit whose text waits for a curator."""
+
+
 def check_base(model: MentalModel, base: int | None, content: str | None = None) -> None:
     if base is not None and base != model.revision_number:
         raise LateEdit(model, base, content)
@@ -71,7 +75,7 @@ def keeping_late_edit() -> Iterator[None]:
                 raise
             base = model.revisions.filter(number=late.base).first()
             review = propose(model, _aligned(late.content, blocks_of(base)), base, "a late edit", author)
-        raise Conflict(f"{late} Your text is kept as the proposal {review.public_id}.") from None
+        raise KeptAsProposal(f"{late} Your text is kept as the proposal {review.public_id}.") from None
 
 
 def set_content(model: MentalModel, content: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 
-from django.db.models import Max, Prefetch, QuerySet
+from django.db.models import Max, Prefetch, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
@@ -32,15 +32,24 @@ class NewBlock:
 
 
 def blocks_of(revision: Revision | None) -> list[NewBlock]:
-    return [NewBlock.of(each) for each in revision.blocks.prefetch_related("citations")] if revision else []
+    return [NewBlock.of(each) for each in _loaded(revision, "citations")]
 
 
 def cited_blocks(revision: Revision | None) -> list[Block]:
     """A revision's blocks, with their facts and sources loaded."""
-    if revision is None:
-        return []
-    citations = Citation.objects.select_related("fact__chunk__part__document").defer("fact__embedding")
-    return list(revision.blocks.prefetch_related(Prefetch("citations", citations)))
+    return _loaded(revision, with_sources("citations"))
+
+
+def with_sources(citations: str) -> Prefetch:
+    rows = Citation.objects.select_related("fact__chunk__part__document").defer("fact__embedding")
+    return Prefetch(citations, rows)
+
+
+def _loaded(revision: Revision | None, citations: str | Prefetch) -> list[Block]:
+    """What a list of revisions has prefetched is not read again."""
+    blocks = list(revision.blocks.all()) if revision else []
+    prefetch_related_objects(blocks, citations)
+    return blocks
 
 
 def facts_stated(blocks: Iterable[NewBlock]) -> set[int]:

@@ -2,7 +2,7 @@
 
 // A key presses the first control that names it, unless someone is typing.
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
   const within = document.querySelector(".review") ?? document;
   const control = within.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (!control) return;
@@ -63,17 +63,23 @@ if (editor) {
   const name = `draft:${editor.dataset.draft}`;
   const { content, base_revision: base } = editor.elements;
   const draft = JSON.parse(localStorage.getItem(name));
-  if (draft && draft.text !== content.value) {
+  if (draft && draft.text !== content.defaultValue) {
     [content.value, base.value] = [draft.text, draft.base];
     document.getElementById("draft-restored").hidden = false;
     addEventListener("load", () => htmx.trigger(editor, "input"));
   }
-  editor.addEventListener("input", () => {
-    localStorage.setItem(name, JSON.stringify({ text: content.value, base: base.value }));
-  });
+  const keep = ({ type }) => {
+    localStorage.setItem(name, JSON.stringify({ text: content.value, base: base.value, sent: type === "submit" }));
+  };
+  editor.addEventListener("input", keep);
+  editor.addEventListener("submit", keep);
   document.querySelector("[data-discard-draft]").addEventListener("click", () => {
     localStorage.removeItem(name);
     location.assign(location.pathname);
   });
 }
-for (const saved of document.querySelectorAll("[data-saved]")) localStorage.removeItem(`draft:${saved.dataset.saved}`);
+// Back can show an old "saved" again, which must not drop a newer draft.
+for (const { dataset } of document.querySelectorAll("[data-saved]")) {
+  const name = `draft:${dataset.saved}`;
+  if (JSON.parse(localStorage.getItem(name))?.sent) localStorage.removeItem(name);
+}

@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from banks.console.actions import action
@@ -14,9 +14,16 @@ from banks.console.views import bank_view
 from banks.models import Bank
 from knowledge import mental_models, reviews
 from knowledge.console.wiki import address_of, wiki_response
+from knowledge.editing import KeptAsProposal
 from knowledge.mental_models import find_model
+from knowledge.models import MentalModel
 from knowledge.refresh.planning import plan_refresh
 from knowledge.revisions import body_of
+
+CHANGED_MEANWHILE = (
+    "The page changed while you wrote, so your text is kept here as a proposal. "
+    "Accept it to make your changes to the present text."
+)
 
 
 class TextForm(forms.Form):
@@ -36,18 +43,25 @@ class TextForm(forms.Form):
 @bank_view
 def edit(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     model = find_model(bank, model_id)
-    current = body_of(model.blocks())
-    form = TextForm(
-        request.POST or None, initial={"content": current, "base_revision": model.revision_number}
-    )
+    initial = {"content": body_of(model.blocks()), "base_revision": model.revision_number}
+    form = TextForm(request.POST or None, initial=initial)
     if form.is_valid():
         with errors_on(form):
-            mental_models.update_model(bank, model_id, mental_models.ModelChanges(**form.cleaned_data))
-            draft = f"{bank.public_id}/{model_id}"  # which the browser may now drop
-            messages.success(request, "Your text is saved and pinned.", extra_tags=draft)
-            return redirect(address_of(model))
-    context = {"model": model, "form": form, "current": current, "text": form["content"].value() or ""}
+            return _save(request, model, mental_models.ModelChanges(**form.cleaned_data))
+    context = {"model": model, "form": form, "text": form["content"].value() or ""}
     return wiki_response(request, bank, "knowledge/edit.html", context)
+
+
+def _save(request: HttpRequest, model: MentalModel, changes: mental_models.ModelChanges) -> HttpResponse:
+    bank = model.bank
+    draft = f"{bank.public_id}/{model.public_id}"  # which the browser may drop, once we hold its text
+    try:
+        mental_models.update_model(bank, model.public_id, changes)
+    except KeptAsProposal:
+        messages.warning(request, CHANGED_MEANWHILE, extra_tags=draft)
+        return redirect(reverse("reviews", args=[bank.public_id], query={"model": model.public_id}))
+    messages.success(request, "Your text is saved and pinned.", extra_tags=draft)
+    return redirect(address_of(model))
 
 
 @require_POST

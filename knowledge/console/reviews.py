@@ -2,6 +2,8 @@
 
 from typing import Any, cast
 
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import path
@@ -10,14 +12,17 @@ from banks.console.actions import action
 from banks.console.views import bank_view
 from banks.models import Bank
 from knowledge import reviews
-from knowledge.api.reviews import describe_review
-from knowledge.revisions import body_of
+from knowledge.api.reviews import ReviewReply, describe_review
+from knowledge.mental_models import find_model
+from knowledge.models import Review
+from knowledge.revisions import body_of, with_sources
 from memory import conflicts
 from memory.citing import facts_behind
 from memory.models import Conflict, Memory
 from memory.scope import Scope
 
-SHOWN = 10  # of each kind of list: an inbox is worked from its top
+SHOWN = 10
+QUOTES = 3
 
 
 def waiting_count(bank: Bank) -> int:
@@ -30,19 +35,37 @@ def _sides(conflict: Conflict) -> list[tuple[str, Memory]]:
     return sorted(sides, key=lambda side: -side[1].authority)
 
 
+def _disputes(bank: Bank, rows: QuerySet[Conflict]) -> list[tuple[Conflict, list[Any]]]:
+    behind = facts_behind(Scope(bank), [side for each in rows for side in (each.standing, each.contrary)])
+    return [(each, [(name, it, behind[it.pk][:QUOTES]) for name, it in _sides(each)]) for each in rows]
+
+
+def _described(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str]]:
+    """Each with the present text of its mental model."""
+    rows = rows.select_related("model__page").prefetch_related(
+        "model__revision__blocks__citations",
+        "revision__base__blocks__citations",
+        with_sources("revision__blocks__citations"),
+    )
+    return [(describe_review(each), body_of(each.model.blocks())) for each in rows]
+
+
 @bank_view
 def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
-    disputed = list(conflicts.open_conflicts(bank)[:SHOWN])
-    behind = facts_behind(Scope(bank), [side for each in disputed for side in (each.standing, each.contrary)])
-    context: dict[str, Any] = {
-        "conflicts": [
-            (each, [(name, it, behind[it.pk][:3]) for name, it in _sides(each)]) for each in disputed
-        ],
-        "reviews": [
-            (describe_review(each), body_of(each.model.blocks()) if each.revision else "")
-            for each in reviews.waiting(Scope(bank)).order_by("pk")[:SHOWN]
-        ],
-        "count": waiting_count(bank),
+    """Conflicts come first, then the reviews of mental models; each oldest first."""
+    disputed, waiting = conflicts.open_conflicts(bank), reviews.waiting(Scope(bank)).order_by("pk")
+    model = find_model(bank, request.GET["model"]) if "model" in request.GET else None
+    if model:
+        disputed, waiting = disputed.none(), waiting.filter(model=model)
+    before = disputed.count()
+    page = Paginator(range(before + waiting.count()), SHOWN).get_page(request.GET.get("page"))
+    start, end = (page.number - 1) * SHOWN, page.number * SHOWN
+    context = {
+        "conflicts": _disputes(bank, disputed[start:end]),
+        "reviews": _described(waiting[max(start - before, 0) : max(end - before, 0)]),
+        "model": model,
+        "page": page,
+        "count": page.paginator.count,
     }
     return TemplateResponse(request, "knowledge/reviews.html", context)
 

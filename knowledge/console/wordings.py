@@ -1,0 +1,46 @@
+"""Other wordings of the question that a mental model answers."""
+
+from uuid import UUID
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path
+
+from banks import limits
+from banks.console.actions import action
+from banks.console.forms import errors_on
+from banks.console.views import bank_view
+from banks.models import Bank
+from knowledge.console.wiki import wiki_response
+from knowledge.mental_models import find_model
+from knowledge.reflect import wordings
+
+
+class WordingForm(forms.Form):
+    text = forms.CharField(
+        label="Another wording", max_length=limits.NAME_LENGTH, widget=forms.TextInput({"autofocus": True})
+    )
+
+
+@bank_view
+def wording_list(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
+    form = WordingForm(request.POST or None)
+    if form.is_valid():
+        with errors_on(form):
+            wordings.add_wording(bank, model_id, form.cleaned_data["text"])
+            return redirect("wordings", bank.public_id, model_id)
+    context = {"model": find_model(bank, model_id), "wordings": wordings.wordings_of(bank, model_id)}
+    return wiki_response(request, bank, "knowledge/wordings.html", context | {"form": form})
+
+
+@action
+def remove(request: HttpRequest, bank: Bank, model_id: str, wording_id: UUID) -> str:
+    wordings.remove_wording(bank, model_id, wording_id)
+    return "The wording is removed."
+
+
+urlpatterns = [
+    path("wiki/models/<model_id>/wordings", wording_list, name="wordings"),
+    path("wiki/models/<model_id>/wordings/<uuid:wording_id>/remove", remove, name="remove-wording"),
+]
