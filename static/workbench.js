@@ -10,10 +10,15 @@ document.addEventListener("keydown", (event) => {
   control.matches("input") ? control.focus() : control.click();
 });
 
-// The arrows walk from the search box through its hits.
+// The arrows walk from the search box through its hits, and Escape brings the tree back.
 document.addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   const search = event.target.closest(".sidebar [role=search]");
+  if (search && event.key === "Escape") {
+    search.q.value = "";
+    search.q.focus();
+    htmx.trigger(search.q, "input");
+  }
   if (!step || !search) return;
   event.preventDefault();
   const stops = [...search.querySelectorAll("input, a")];
@@ -35,6 +40,24 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   event.preventDefault();
   menu.addEventListener("toggle", () => htmx.trigger(document.body, "bank-changed"), { once: true });
 });
+
+// The tree stays as it was left, and shows where the reader is.
+const tree = document.querySelector("div.tree");
+if (tree) {
+  const current = tree.querySelector("[aria-current]");
+  for (const folder of tree.querySelectorAll("details")) {
+    const name = `open:${folder.parentElement.dataset.folder}`;
+    folder.open = folder.contains(current) || (JSON.parse(sessionStorage.getItem(name)) ?? folder.open);
+    folder.addEventListener("toggle", () => sessionStorage.setItem(name, folder.open));
+  }
+  tree.scrollTop = sessionStorage.getItem("tree-top");
+  tree.addEventListener("scroll", () => sessionStorage.setItem("tree-top", tree.scrollTop));
+  const [box, line] = [tree, current ?? tree].map((each) => each.getBoundingClientRect());
+  // scrollIntoView would also move the place from which Tab starts.
+  if (line.top < box.top || line.bottom > box.bottom) tree.scrollTop += line.top - box.top - box.height / 2;
+  const unfold = document.querySelector(".unfold");
+  unfold.addEventListener("click", () => (unfold.ariaExpanded = unfold.ariaExpanded !== "true"));
+}
 
 const move = document.getElementById("move");
 if (move) {

@@ -14,7 +14,7 @@ from banks.banks import TRAITS, BankChanges, idle_settings, update_bank
 from banks.config import ExtractionMode
 from banks.console.actions import action
 from banks.console.forms import TagsField, errors_on
-from banks.console.views import bank_view
+from banks.console.views import bank_view, paged
 from banks.models import Bank
 
 
@@ -101,7 +101,7 @@ def directive_list(request: HttpRequest, bank: Bank, directive_id: str | None = 
                 directives.create_directive(bank, directives.NewDirective(**form.cleaned_data))
             messages.success(request, "The directive is saved.")
             return redirect("directives", bank.public_id)
-    context = {"form": form, "chosen": chosen, "directives": directives.directives_of(bank)}
+    context = {"form": form, "chosen": chosen, "page": paged(request, directives.directives_of(bank))}
     return TemplateResponse(request, "settings/directives.html", context)
 
 

@@ -10,8 +10,10 @@ WIDTH, HEIGHT = 600, 120
 
 
 @register.inclusion_tag("chart.html")
-def chart(points: Sequence[tuple[str, float]], title: str, top: float = 0) -> dict[str, Any]:
-    """Bars from nought. Each point is a label and a value; `top` fixes the scale."""
+def chart(
+    points: Sequence[tuple[str, float]], title: str, top: float = 0, line: bool = False
+) -> dict[str, Any]:
+    """Bars or a line, from nought. Each point is a label and a value; `top` fixes the scale."""
     top = top or max((value for _, value in points), default=0) or 1
     step = WIDTH / max(len(points), 1)
     bars = [
@@ -19,9 +21,10 @@ def chart(points: Sequence[tuple[str, float]], title: str, top: float = 0) -> di
             "label": label,
             "value": value,
             "x": round(number * step + step * 0.1, 1),
+            "middle": round((number + 0.5) * step, 1),
             "y": round(HEIGHT * (1 - value / top), 1),
             "height": round(HEIGHT * value / top, 1),
         }
         for number, (label, value) in enumerate(points)
     ]
-    return {"bars": bars, "title": title, "top": top, "bar_width": round(step * 0.8, 1)}
+    return {"bars": bars, "title": title, "top": top, "line": line, "bar_width": round(step * 0.8, 1)}

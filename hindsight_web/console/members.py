@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from banks.access import audit
 from banks.access.accounts import has_accounts, set_public, set_role
 from banks.banks import delete_bank
-from banks.console.views import bank_view
+from banks.console.views import bank_view, paged
 from banks.models import Bank, Membership
 
 
@@ -38,7 +38,7 @@ def members(request: HttpRequest, bank: Bank) -> HttpResponse:
     rows = Membership.objects.filter(bank=bank).select_related("user").order_by("user__username")
     context = {
         "form": form,
-        "members": rows,
+        "page": paged(request, rows),
         "roles": Membership.Role.choices,
         "has_accounts": has_accounts(),
     }

@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import path
+from django.urls import path, reverse
 
 from banks.console.views import bank_view
 from banks.models import Bank
@@ -24,6 +24,7 @@ def erase_memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpRespon
     context = {
         "what": find_memory(bank, memory_id).text,
         "effect": preview(bank, Target(memory_id=memory_id)),
+        "back": reverse("memory", args=[bank.public_id, memory_id]),
     }
     return TemplateResponse(request, "knowledge/erase.html", context)
 
@@ -35,7 +36,11 @@ def erase_document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
         changes.delete(document)
         messages.success(request, "The document is erased, with all that rested on it.")
         return redirect("documents", bank.public_id)
-    context = {"what": document.label, "effect": preview(bank, Target(document_id=document.public_id))}
+    context = {
+        "what": document.label,
+        "effect": preview(bank, Target(document_id=document.public_id)),
+        "back": reverse("document", args=[bank.public_id, key]),
+    }
     return TemplateResponse(request, "knowledge/erase.html", context)
 
 

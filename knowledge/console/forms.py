@@ -1,7 +1,7 @@
 """The settings of folders, pages and mental models."""
 
 from collections.abc import Iterator
-from typing import Any, get_args
+from typing import Any
 
 from django import forms
 
@@ -11,7 +11,7 @@ from banks.models import Bank
 from knowledge import tree
 from knowledge.models import MentalModel
 from knowledge.triggers import trigger_of
-from memory.scope import Match, Scope
+from memory.scope import Scope
 
 OCCASIONS = [
     ("consolidation", "When new knowledge arrives"),
@@ -19,6 +19,13 @@ OCCASIONS = [
     ("manual", "Only when asked"),
 ]
 LAYERS = [("observation", "Observations"), ("", "Observations and facts")]
+MATCHES = [
+    ("all_strict", "Memories with all of the tags"),
+    ("any_strict", "Memories with any of the tags"),
+    ("all", "All of the tags, or none at all"),
+    ("any", "Any of the tags, or none at all"),
+    ("exact", "These tags and no others"),
+]
 MODES = [("delta", "Edits what has changed"), ("full", "Rewrites it all")]
 
 
@@ -45,9 +52,7 @@ class ModelForm(NamedForm):
         help_text="The bank answers this from what it knows, and cites its sources.",
     )
     tags = TagsField("Optional. Its scope: it reads only the memories that match these tags.")
-    tags_match = forms.ChoiceField(
-        label="How tags match", choices=[(each, each) for each in get_args(Match)], initial="all_strict"
-    )
+    tags_match = forms.ChoiceField(label="How tags match", choices=MATCHES, initial="all_strict")
     layer = forms.ChoiceField(label="Reads", choices=LAYERS, initial="observation", required=False)
     occasion = forms.ChoiceField(label="Refreshes", choices=OCCASIONS)
     refresh_cron = forms.CharField(

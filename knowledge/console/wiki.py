@@ -3,36 +3,47 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from django.views.decorators.vary import vary_on_headers
 
 from banks.console.views import bank_view, paged
 from banks.models import Bank
 from knowledge import history, tree
+from knowledge.console.citations import with_citations
 from knowledge.export import page_markdown
 from knowledge.mental_models import find_model
-from knowledge.models import Block, Citation, MentalModel, Node
+from knowledge.models import Citation, MentalModel, Node
 from knowledge.refresh.staleness import known_cause
 from knowledge.revisions import body_of, cited_blocks, content_of, open_reviews
 from knowledge.search import search_pages
 from knowledge.visibility import visible_models
+from memory.conflicts import open_conflicts
+from memory.engines.contract.write import is_heading
 from memory.models import Memory
 from memory.scope import Scope
 from memory.segments import plain_text
 
 MOST_HITS = 20
 MOST_RELATED = 5
+MOST_UNFOLDED = 40  # a larger tree starts with its folders closed
 LONGEST_SEARCH = 500
 
 
 def wiki_response(request: HttpRequest, bank: Bank, template: str, context: dict[str, Any]) -> HttpResponse:
     """A screen with the tree beside it."""
-    return TemplateResponse(request, template, context | {"branches": tree.read_tree(Scope(bank))})
+    branches = tree.read_tree(Scope(bank))
+    beside = {"branches": branches, "is_small": _size(branches) <= MOST_UNFOLDED}
+    return TemplateResponse(request, template, context | beside)
+
+
+def _size(branches: list[tree.Branch]) -> int:
+    return sum(1 + _size(each.children) for each in branches)
 
 
 def address_of(model: MentalModel) -> str:
@@ -40,6 +51,7 @@ def address_of(model: MentalModel) -> str:
     return reverse("page" if page else "model", args=[model.bank.public_id, (page or model).public_id])
 
 
+@vary_on_headers("HX-Target")  # or Back could show the hits alone
 @bank_view
 def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
     text = request.GET.get("q", "").strip()[:LONGEST_SEARCH]
@@ -47,8 +59,8 @@ def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
     if request.headers.get("HX-Target") == "hits":
         return TemplateResponse(request, "knowledge/hits.html", context)
     pages = tree.nodes_of(bank).exclude(model=None)
-    recent = pages.order_by(F("model__revision__created_at").desc(nulls_last=True))[:MOST_HITS]
-    return wiki_response(request, bank, "knowledge/wiki.html", context | {"pages": recent})
+    recent = paged(request, pages.order_by(F("model__revision__created_at").desc(nulls_last=True), "pk"))
+    return wiki_response(request, bank, "knowledge/wiki.html", context | {"page": recent})
 
 
 @bank_view
@@ -99,15 +111,13 @@ def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str,
     reviews = defaultdict(set)
     for block_id, kind in open_reviews(model).values_list("block_id", "kind"):
         reviews[block_id].add(kind)
+    for block_id in _disputed(model):
+        reviews[block_id].add("conflict")
     numbers: dict[Memory, int] = {}
-    rows = [
-        (
-            block,
-            [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in _quoted(block)],
-            reviews[block.public_id],
-        )
-        for block in blocks
-    ]
+    rows = []
+    for block in blocks:
+        cited = [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in block.facts()]
+        rows.append((block, with_citations(block.text, cited), reviews[block.public_id]))
     sources = dict.fromkeys(fact.source.part.document for fact in numbers)
     context = {
         "model": model,
@@ -122,9 +132,14 @@ def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str,
     return wiki_response(request, bank, "knowledge/page.html", context | place)
 
 
-def _quoted(block: Block) -> list[Memory]:
-    """A heading rests on facts too, so that erasure finds it, but it claims nothing."""
-    return [] if block.text.startswith("#") else block.facts()
+def _disputed(model: MentalModel) -> set[str]:
+    """The blocks that state one side of an open conflict."""
+    conflicts = open_conflicts(model.bank)
+    sides = Q(belief__in=conflicts.values("standing")) | Q(belief__in=conflicts.values("contrary"))
+    citing = Citation.objects.filter(sides, block__revision=model.revision)
+    return {
+        key for key, text in citing.values_list("block__public_id", "block__text") if not is_heading(text)
+    }
 
 
 def _related(model: MentalModel, documents: list[int]) -> QuerySet[Node]:

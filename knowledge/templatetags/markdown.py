@@ -12,6 +12,7 @@ from markdown_it.token import Token
 register = template.Library()
 # No images: a remote one would tell its host who reads the page.
 RENDERER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+ATTRIBUTES = {"*": set(), "a": {"href"}, "ol": {"start"}}  # none of which can hold a "<"
 MARK = re.compile(r"\[([1-9][0-9]{0,2})\]")
 
 
@@ -28,4 +29,4 @@ RENDERER.add_render_rule("text", _text)
 @register.filter
 def markdown(text: str, sources: Sized = ()) -> SafeString:
     """With an answer's sources, its marks such as [1] link to them."""
-    return mark_safe(nh3.clean(RENDERER.render(text, {"sources": len(sources)})))
+    return mark_safe(nh3.clean(RENDERER.render(text, {"sources": len(sources)}), attributes=ATTRIBUTES))

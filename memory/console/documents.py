@@ -65,11 +65,13 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
             )
             messages.success(request, "The text is saved. Its facts will appear in a moment.")
             return redirect("documents", bank.public_id)
-    page = paged(request, Document.objects.filter(bank=bank).order_by("-updated_at", "-pk"))
+    name = request.GET.get("q", "").strip()
+    named = Q(title__icontains=name) | Q(public_id__icontains=name) if name else Q()
+    page = paged(request, Document.objects.filter(named, bank=bank).order_by("-updated_at", "-pk"))
     facts = Fact.objects.valid().filter(chunk__part__document__in=list(page))
     counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
     rows = [(each, counts.get(each.pk, 0)) for each in page]
-    context = {"form": form, "page": page, "rows": rows, "suffixes": files.SUFFIXES}
+    context = {"form": form, "page": page, "rows": rows, "q": name, "suffixes": files.SUFFIXES}
     context |= {"idle_settings": idle_settings(bank), "troubles": _troubles(bank)}
     return TemplateResponse(request, "memory/documents.html", context)
 

@@ -16,7 +16,7 @@ from memory.entities.likeness import key_of
 from memory.models import Alias, Entity, Fact, Mention
 from memory.scope import Scope
 
-GRAPH_SIZE = 40
+GRAPH_SIZE = 30
 RECENT_FACTS = 2000  # whose other entities make an entity's neighbourhood
 
 

@@ -112,7 +112,7 @@ def _about(memory: Memory) -> dict[str, Any]:
         "beliefs": Memory.objects.filter(evidence__fact=memory).defer("embedding")[:MOST_SHOWN],
         "history": history,
         "confidence": [
-            (f"{each.created_at:%d %b %Y}", each.confidence)
+            (f"{each.created_at.day} {each.created_at:%b %Y}", each.confidence)
             for each in history[::-1]
             if each.confidence is not None
         ],

@@ -1,0 +1,19 @@
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.text import Truncator
+
+from memory.layout import Layout
+from memory.models import Memory
+
+register = template.Library()
+LONGEST = 400
+
+
+@register.filter
+def statement(memory: Memory) -> SafeString:
+    """A memory's text for a list, with the headings that it stood under set back."""
+    headings = " › ".join(Layout.of(memory).headings) + ": "
+    origin = headings if memory.text.startswith(headings) else ""
+    said = Truncator(memory.text.removeprefix(origin)).chars(LONGEST)
+    return format_html('<span class="origin">{}</span>{}', origin, said)
