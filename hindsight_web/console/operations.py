@@ -12,7 +12,7 @@ from banks.console.activity import DOING
 from banks.console.views import bank_view, paged
 from banks.models import Bank, Operation
 from knowledge.models import MentalModel
-from memory.models import DocumentEvent
+from memory.models.documents import DocumentEvent
 
 
 def _subjects(bank: Bank, listed: list[Operation]) -> dict[int, dict[str, str]]:
