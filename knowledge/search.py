@@ -1,8 +1,10 @@
 """Search pages by their words, and by the meaning of what they cite."""
 
 import math
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from django.db.models import Min, QuerySet
 from django.db.models.functions import Lower
@@ -19,6 +21,7 @@ from memory.terms import terms_of
 NEAR = 0.35  # the cosine from which a block counts without sharing a word
 NAME_WEIGHT = 0.6
 SNIPPET_WORDS = 36
+BLOCKS_REMEMBERED = 30_000
 
 
 @dataclass(frozen=True)
@@ -32,19 +35,24 @@ class Hit:
         return self.model.page
 
 
-def search_pages(scope: Scope, text: str, limit: int) -> list[Hit]:
-    return search_models(visible_models(scope).exclude(page=None).order_by(Lower("name"), "pk"), text, limit)
+def search_pages(scope: Scope, text: str, limit: int, *, is_typing: bool = False) -> list[Hit]:
+    pages = visible_models(scope).exclude(page=None).order_by(Lower("name"), "pk")
+    return search_models(pages, text, limit, is_typing=is_typing)
 
 
-def search_models(models: QuerySet[MentalModel], text: str, limit: int) -> list[Hit]:
+def search_models(
+    models: QuerySet[MentalModel], text: str, limit: int, *, is_typing: bool = False
+) -> list[Hit]:
+    """While someone types, the last word may be only the start of one."""
     pages = {each.revision_id or -each.pk: each for each in models.select_related("page", "revision")}
     nearness = Min(index.distance(embed_query(text), "citations__fact__embedding"))
     rows = Block.objects.filter(revision__in=pages).annotate(distance=nearness)
     blocks = defaultdict(list)
     for revision, markdown, distance in rows.values_list("revision", "text", "distance").order_by("position"):
-        blocks[revision].append((markdown, set(terms_of(markdown)), -(distance or 0)))
-    named = {key: set(terms_of(f"{page.name} {page.question}")) for key, page in pages.items()}
-    weights = _weights(text, [named[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages])
+        blocks[revision].append((markdown, set(_terms(markdown)), -(distance or 0)))
+    named = {key: set(_terms(f"{page.name} {page.question}")) for key, page in pages.items()}
+    held = [named[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages]
+    weights = _weights(_completed(terms_of(text), held) if is_typing else terms_of(text), held)
 
     def share(terms: set[str]) -> float:
         return sum(weight for term, weight in weights.items() if term in terms)
@@ -73,8 +81,20 @@ def _snippet(markdown: str, weights: dict[str, float]) -> str:
     return "… " * (start > 0) + " ".join(words[start:end]) + " …" * (end < len(words))
 
 
-def _weights(text: str, pages: list[set[str]]) -> dict[str, float]:
-    rarity = {
-        term: math.log(2 + len(pages) / (1 + sum(term in each for each in pages))) for term in terms_of(text)
-    }
+@lru_cache(BLOCKS_REMEMBERED)
+def _terms(text: str) -> tuple[str, ...]:
+    """Stemming every block again for each key pressed would be most of a search's time."""
+    return tuple(map(sys.intern, set(terms_of(text))))
+
+
+def _completed(terms: list[str], pages: list[set[str]]) -> list[str]:
+    """A last term that no page has gives way to the commonest one that starts with it."""
+    if not terms or any(terms[-1] in each for each in pages):
+        return terms
+    longer = Counter(term for each in pages for term in each if term.startswith(terms[-1]))
+    return [*terms[:-1], max(sorted(longer), key=longer.__getitem__, default=terms[-1])]
+
+
+def _weights(terms: list[str], pages: list[set[str]]) -> dict[str, float]:
+    rarity = {term: math.log(2 + len(pages) / (1 + sum(term in each for each in pages))) for term in terms}
     return {term: value / sum(rarity.values()) for term, value in rarity.items()}

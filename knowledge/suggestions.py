@@ -36,6 +36,7 @@ def suggestions(bank: Bank) -> list[Suggestion]:
     asked = [
         (set(terms_of(name)), question) for name, question in pages.values_list("name", "model__question")
     ]
+    worded = [name | set(terms_of(question)) for name, question in asked]
     cited = defaultdict(set)
     citations = Citation.objects.filter(block__revision__in=pages.values("model__revision"))
     for revision, fact in citations.values_list("block__revision", "fact"):
@@ -45,7 +46,7 @@ def suggestions(bank: Bank) -> list[Suggestion]:
     def is_covered(topic: Topic) -> bool:
         if any(topic.terms == name or topic.question == question for name, question in asked):
             return True
-        is_asked = any(topic.terms <= name | set(terms_of(question)) for name, question in asked)
+        is_asked = any(topic.terms <= each for each in worded)
         share = max((len(topic.facts & its) / len(topic.facts) for its in cited.values()), default=0)
         return share >= COVERED or (is_asked and share > 0)
 

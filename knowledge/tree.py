@@ -63,10 +63,11 @@ def find_page(bank: Bank, public_id: str) -> Node:
     return node
 
 
-def read_tree(scope: Scope) -> list[Branch]:
+def read_tree(scope: Scope, *, names_only: bool = False) -> list[Branch]:
     """Folders before pages. Under a tag filter, a folder with no page to show is left out."""
     children = defaultdict(list)
-    for node in nodes_of(scope.bank).filter(Q(model=None) | Q(model__in=visible_models(scope))):
+    nodes = nodes_of(scope.bank).filter(Q(model=None) | Q(model__in=visible_models(scope)))
+    for node in nodes.select_related(None) if names_only else nodes:
         children[node.parent_id].append(node)
 
     def branches(parent: int | None) -> list[Branch]:

@@ -35,5 +35,5 @@ def bank_view(view: View) -> View:
     return guarded
 
 
-def paged(request: HttpRequest, rows: QuerySet) -> Page:
+def paged(request: HttpRequest, rows: QuerySet | list[Any]) -> Page:
     return Paginator(rows, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))

@@ -1,6 +1,6 @@
 """The screens that span the apps: the list of banks, and a bank's overview."""
 
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from itertools import accumulate
 
 from django import forms
@@ -26,9 +26,9 @@ from banks.models import Bank, ModelCall, Operation
 from hindsight_web.sample import create_sample
 from knowledge.tree import nodes_of
 from knowledge.visibility import visible_models
+from memory.lifecycle import unconsolidated
 from memory.models import Document, Memory
 from memory.scope import Scope
-from memory.stats import stats_of
 
 RECENT = 6
 DAYS = 30
@@ -73,17 +73,21 @@ def sample(request: HttpRequest) -> HttpResponse:
 
 @bank_view
 def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
-    stats, pages = stats_of(bank), nodes_of(bank).exclude(model=None)
+    pages = nodes_of(bank).exclude(model=None)
     calls = ModelCall.objects.filter(bank=bank, started_at__gte=timezone.now() - timedelta(days=DAYS))
     memories = Memory.objects.filter(bank=bank).valid()
+    counts = dict(memories.values_list("type").annotate(count=Count("*")))
+    profiles = memories.filter(profile_of__isnull=False).count()
     added = _by_day(memories, "created_at", Count("*"))
-    held = list(accumulate(added.values(), initial=max(0, memories.count() - sum(added.values()))))[1:]
+    held = list(accumulate(added.values(), initial=max(0, sum(counts.values()) - sum(added.values()))))[1:]
     stale = visible_models(Scope(bank)).exclude(stale_cause="").order_by("name")[:RECENT]
     context = {
-        "stats": stats,
-        "fact_count": sum(stats.nodes_by_fact_type.get(name, 0) for name in Memory.FACT_TYPES),
+        "document_count": Document.objects.filter(bank=bank).count(),
+        "fact_count": sum(counts.get(name, 0) for name in Memory.FACT_TYPES),
+        "observation_count": counts.get(Memory.Type.OBSERVATION, 0) - profiles,
+        "unconsolidated": unconsolidated(bank).count(),
         "page_count": pages.count(),
-        "pages": pages.order_by("-model__revision__created_at")[:RECENT],
+        "pages": pages.order_by(F("model__revision__created_at").desc(nulls_last=True))[:RECENT],
         "stale": [(each, each.stale_cause) for each in stale],
         "troubles": Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT],
         "growth": list(zip(added, held, strict=True)),
@@ -95,7 +99,7 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
 
 def _by_day(rows: QuerySet, column: str, amount: Aggregate) -> dict[str, int]:
     days = [timezone.localdate() - timedelta(days=ago) for ago in reversed(range(DAYS))]
-    recent = rows.filter(**{f"{column}__date__gte": days[0]})
+    recent = rows.filter(**{f"{column}__gte": timezone.make_aware(datetime.combine(days[0], time.min))})
     found = dict(recent.values_list(TruncDate(column)).annotate(amount=amount))
     return {f"{day.day} {day:%b}": found.get(day, 0) for day in days}
 

@@ -12,7 +12,7 @@ from memory.terms import terms_of
 
 Numbered = tuple[int, Memory]
 # Rendered Markdown holds "<" only where a tag starts.
-ITEM_END = re.compile(r"(?=</p>\n</li>|(?<!\n)</li>|(?<!>)\n<[uo]l[ >])")
+ITEM_END = re.compile(r"(?=</p>\n</li>|(?<!\n)</li>|(?<!</p>)\n<[uo]l[ >])")
 STATED = 0.8  # the share of a fact's terms from which an item states it
 
 

@@ -35,7 +35,7 @@ class NamedForm(forms.Form):
     def __init__(self, bank: Bank, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if folder := self.fields.get("parent_id"):
-            folder.choices = [("", "Top level"), *_folders(tree.read_tree(Scope(bank)), "")]  # type: ignore[attr-defined]
+            folder.choices = [("", "Top level"), *_folders(tree.read_tree(Scope(bank), names_only=True), "")]  # type: ignore[attr-defined]
 
     def wanted(self) -> dict[str, Any]:
         return self.cleaned_data

@@ -37,7 +37,7 @@ LONGEST_SEARCH = 500
 
 def wiki_response(request: HttpRequest, bank: Bank, template: str, context: dict[str, Any]) -> HttpResponse:
     """A screen with the tree beside it."""
-    branches = tree.read_tree(Scope(bank))
+    branches = tree.read_tree(Scope(bank), names_only=True)
     beside = {"branches": branches, "is_small": _size(branches) <= MOST_UNFOLDED}
     return TemplateResponse(request, template, context | beside)
 
@@ -55,7 +55,7 @@ def address_of(model: MentalModel) -> str:
 @bank_view
 def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
     text = request.GET.get("q", "").strip()[:LONGEST_SEARCH]
-    context = {"q": text, "hits": search_pages(Scope(bank), text, MOST_HITS) if text else []}
+    context = {"q": text, "hits": search_pages(Scope(bank), text, MOST_HITS, is_typing=True) if text else []}
     if request.headers.get("HX-Target") == "hits":
         return TemplateResponse(request, "knowledge/hits.html", context)
     pages = tree.nodes_of(bank).exclude(model=None)

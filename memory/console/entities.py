@@ -50,9 +50,12 @@ def entity_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     mentions = listing.mentions_in(scope)
     if key := key_of(text):
         mentions = mentions.filter(Exists(Alias.objects.filter(entity=OuterRef("entity"), key__contains=key)))
-    page = paged(request, listing.tally(mentions))
-    rows = listing.seen(scope, page.object_list)  # type: ignore[arg-type]
-    graph = _graph(bank, {each.entity: each.count for each in rows[:GRAPH_SIZE]}, listing.pairs(scope)[0])
+    # Counting is the costly part, so it is done once and its result is paged.
+    tally = mentions.values_list("entity").annotate(count=Count("*")).order_by("-count", "entity")
+    page = paged(request, list(tally))
+    named = Entity.objects.in_bulk([key for key, _ in page])
+    rows = [(named[key], count) for key, count in page if key in named]
+    graph = _graph(bank, dict(rows[:GRAPH_SIZE]), listing.pairs(scope)[0])
     return TemplateResponse(
         request, "memory/entities.html", {"page": page, "rows": rows, "graph": graph, "q": text}
     )

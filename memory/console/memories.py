@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db.models import Exists, F, OuterRef, QuerySet
-from django.db.models.functions import Coalesce
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -20,6 +19,7 @@ from memory import conflicts, rulings
 from memory.entities.likeness import key_of
 from memory.finding import find_memory
 from memory.models import Memory, Mention, Posting
+from memory.models.memories import WHEN
 from memory.rulings.request import MemoryChanges
 from memory.terms import terms_of
 
@@ -71,11 +71,7 @@ class CorrectionForm(forms.Form):
 @bank_view
 def memory_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     form, is_timeline = FilterForm(request.GET), request.GET.get("view") == "timeline"
-    rows: QuerySet = (
-        Memory.objects.filter(bank=bank)
-        .defer("embedding")
-        .annotate(when=Coalesce("occurred_start", "mentioned_at"))
-    )
+    rows: QuerySet = Memory.objects.filter(bank=bank).defer("embedding").annotate(when=WHEN)
     rows = form.apply(rows) if form.is_valid() else rows.none()
     if is_timeline:  # an observation would only repeat its facts
         rows = rows if request.GET.get("type") else rows.filter(type__in=Memory.FACT_TYPES)

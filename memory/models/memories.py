@@ -3,7 +3,7 @@ from typing import ClassVar, Self
 
 from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Coalesce
 from django.db.models.lookups import Exact
 from django.utils import timezone
 from pgvector.django import HalfVectorField, HnswIndex
@@ -12,6 +12,7 @@ from banks.models import Bank, BankRow, tags_field
 from memory.models.documents import Authority, Chunk
 
 DEFAULT_DIMENSIONS = 384
+WHEN = Coalesce("occurred_start", "mentioned_at")  # a memory's place on the timeline
 
 
 def has_dimensions(count: int) -> Exact:
@@ -107,6 +108,14 @@ class Memory(BankRow):
                 fields=["bank", "id"],
                 condition=models.Q(consolidated_at=None, chunk__isnull=False),
                 name="memory_unconsolidated",
+            ),
+            models.Index(
+                "bank",
+                WHEN.desc(nulls_last=True),
+                models.F("id").desc(),
+                include=["type", "created_at"],  # so that the console counts without reading rows
+                condition=models.Q(state="valid"),
+                name="memory_timeline",
             ),
             GinIndex(fields=["tags"], name="memory_tags"),
             vector_index(DEFAULT_DIMENSIONS),

@@ -37,6 +37,7 @@ BY_ADDRESS = {
     "extraction": "/settings/extraction",
     "transfer": "/settings/transfer",
     "members": "/access",
+    "audit": "/access/audit",
 }
 
 
@@ -85,7 +86,7 @@ def screens(page):
     yield "pinned"
     follow(page, "Edit")
     yield "edit"
-    for name in ("history", "settings"):
+    for name in ("history", "wordings", "settings"):
         page.goto(f"{page.url.rpartition('/')[0]}/{name}")
         yield f"page-{name}"
     page.goto(f"{BANK}/memories?type=observation&q=Rotterdam")

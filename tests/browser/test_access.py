@@ -49,6 +49,17 @@ def test_an_owner_shares_a_wiki_with_a_reader_and_an_agent(page, server):
     page.get_by_role("link", name="Audit log").click()
     expect(page.get_by_role("row", name="user: bo")).to_contain_text("ada")
 
+    page.get_by_role("link", name="Documents").click()
+    page.get_by_role("textbox", name="Text").fill("Typed before the login expired.")
+    page.context.clear_cookies(name="sessionid")
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Log in, in a new tab").click()
+    fill_account(opened.value, "ada")
+    opened.value.wait_for_url("/")
+    opened.value.close()
+    page.get_by_role("button", name="Retain").click()
+    expect(page.get_by_role("row", name="Typed before")).to_be_visible()
+
     page.locator(".account summary").click()
     page.get_by_role("button", name="Log out").click()
     fill_account(page, "bo")

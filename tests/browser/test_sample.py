@@ -37,7 +37,8 @@ def test_every_screen_fits_and_has_no_serious_axe_finding(page, look, colours):
 
 
 def test_a_curator_settles_the_inbox_by_key(page, server):
-    page.goto(f"{BANK}/reviews")
+    open_page(page, "Warranty")
+    page.locator(".block", has_text="Sources disagree").first.get_by_role("link", name="Review").click()
     expect(page.locator(".review").first).to_contain_text("The frame warranty lasts ten years")
     page.keyboard.press("1")
     expect(page.get_by_text("The conflict is settled.")).to_be_visible()
@@ -65,6 +66,48 @@ def test_an_edit_outlives_a_reload_and_can_be_undone_from_the_history(page):
     page.get_by_role("button", name="Restore").first.click()
     open_page(page, "Depot")
     expect(page.locator(".prose")).not_to_contain_text("Noor")
+
+
+def test_an_edit_outlives_back_and_someone_elses_change(page):
+    open_page(page, "Tomas Okafor")
+    for line in ("He keeps bees.", "He plays the oboe."):
+        follow(page, "Edit")
+        editor = page.get_by_label("Markdown")
+        editor.fill(f"{editor.input_value()}\n\n{line}")
+        page.go_back()
+        follow(page, "Edit")
+        expect(page.locator("#preview")).to_contain_text(line)
+        if "oboe" in line:
+            with page.context.browser.new_page() as other:
+                other.goto(page.url)
+                other.get_by_label("Markdown").fill(
+                    f"Ask Tomas first.\n\n{other.get_by_label('Markdown').input_value()}"
+                )
+                press(other, "Save")
+                expect(other.get_by_text("Your text is saved")).to_be_visible()
+        press(page, "Save")
+    expect(page.get_by_text("The page changed while you wrote")).to_be_visible()
+    press(page, "1 Accept")
+    open_page(page, "Tomas Okafor")
+    expect(page.locator(".pinned")).to_contain_text(
+        ["Ask Tomas first.", "He keeps bees.", "He plays the oboe."]
+    )
+    assert page.evaluate("localStorage.length") == 0
+
+
+def test_a_source_opens_by_keyboard_and_a_failure_to_fetch_it_is_told(page):
+    open_page(page, "Expenses")
+    citation = page.locator(".cite").first
+    page.route("**/quotes/*", lambda route: route.abort(), times=1)
+    citation.press("Enter")
+    with page.expect_response("**/activity*"):
+        expect(page.get_by_role("alert")).to_be_in_viewport()
+    expect(page.get_by_role("alert")).to_contain_text("The server does not answer.")
+    citation.press("Enter")
+    expect(page.locator("#passage")).to_be_focused()
+    expect(page.get_by_role("alert")).to_be_hidden()
+    page.keyboard.press("Escape")
+    expect(citation).to_be_focused()
 
 
 def test_a_page_is_dragged_to_a_folder_and_comes_back_from_the_trash(page):
@@ -118,7 +161,7 @@ def test_a_reader_searches_asks_and_flags_and_sees_no_more_than_pages_cite(page)
     page.wait_for_url(f"{BANK}/wiki")
 
     page.keyboard.press("/")
-    page.keyboard.type("hotel")
+    page.keyboard.type("amsterd")
     expect(page.locator("#hits a").first).to_have_text("Expenses")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")

@@ -1,0 +1,46 @@
+import re
+
+from django.utils.html import strip_tags
+
+from knowledge.console.citations import with_citations
+from knowledge.templatetags.markdown import markdown
+from memory.models import Memory
+
+
+def test_a_curator_adds_and_removes_a_wording(bank):
+    written = {"id": "hours", "name": "Hours", "source_query": "When do we open?", "content": "At nine."}
+    bank.post("/mental-models", written)
+    bank.settle()
+    address = f"/banks/{bank.id}/wiki/models/hours/wordings"
+    shown = bank.client.post(address, {"text": "Doors <b>unlocked</b>?"}, follow=True).text
+    assert "Doors &lt;b&gt;unlocked" in shown
+    assert bank.post("/reflect", {"query": "Doors <b>unlocked</b>?"})["text"] == "At nine."
+    assert "already has this wording" in bank.client.post(address, {"text": "doors <b>unlocked</b>?"}).text
+    bank.client.post(re.search(r'action="([^"]+/remove)"', shown)[1])
+    assert bank.get("/mental-models/hours/wordings")["items"] == []
+
+
+def test_a_local_answer_names_each_source_once(bank):
+    bank.learn("Voltaro supplies the batteries.", document_id="suppliers.md")
+    bank.post("/directives", {"name": "Tone", "content": "Be brief."})
+    shown = bank.client.post(f"/banks/{bank.id}/wiki/ask", {"query": "Who supplies the batteries?"}).text
+    assert shown.count("suppliers.md") == shown.count("Voltaro supplies") == 1
+    assert 'href="#source-1"' in shown
+    assert "directives were not applied" in shown
+
+
+def test_only_the_marks_of_sources_become_links():
+    assert markdown("One [1], not [2] or `a[1]` <b>", ["source"]).count("<a ") == 1
+    assert markdown("Plain [1] <b>") == "<p>Plain [1] &lt;b&gt;</p>\n"
+
+
+def test_a_citation_follows_the_item_that_states_it():
+    text = '- Wheels come from [Ghent](/g "</li>")\n  - Spokes are steel\n- Frames come from Porto'
+    said = ["Frames come from Porto.", "Wheels come from Ghent.", "Spokes are steel.", "Bob keeps bees."]
+    pieces = with_citations(text, [(number, Memory(text=each)) for number, each in enumerate(said, 1)])
+    assert [(strip_tags(html).strip(), [number for number, _ in cited]) for html, cited in pieces] == [
+        ("Wheels come from Ghent", [2]),
+        ("Spokes are steel", [3]),
+        ("Frames come from Porto", [1]),
+        ("", [4]),
+    ]
