@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint wheel crash screenshots release-fixtures
+.PHONY: run test lint wheel bench crash screenshots release-fixtures
 
 run: .venv/installed
 	@exec $(BIN)/hindsight-web up
@@ -16,6 +16,9 @@ wheel: .venv/installed-test
 
 release-fixtures: .venv/installed-test
 	$(BIN)/python -m tests.releases.make
+
+bench: .venv/installed
+	$(BIN)/python -m tests.benchmarks.recall $(LOCOMO) $(URL) $(ARGS)
 
 crash: .venv/installed
 	$(BIN)/python -m tests.crash $(ARGS)

@@ -10,14 +10,22 @@ from django.db.models import F, Lookup, QuerySet, Value
 from django.db.models.functions import Cast
 from pgvector.django import HalfVectorField, MaxInnerProduct
 
+from memory import sql
 from memory.inference import count_tokens, embed
 from memory.inference.networks import Vectors
 from memory.models import Memory, Posting
-from memory.models.memories import has_dimensions, sized_embedding
 from memory.terms import terms_of
 
 EXACT_SEARCH_LIMIT = 4000  # a scope of up to this many memories is scanned, so that none is missed
 MOST_REPEATS = 100
+
+SCAN = "SELECT id, embedding <#> %s::halfvec FROM {memories} AS memory ORDER BY 2 LIMIT %s"
+WALK = """
+    SELECT id, embedding::halfvec({size}) <#> %s::halfvec FROM {memories} AS memory
+    WHERE vector_dims(embedding) = {size} ORDER BY 2 LIMIT %s
+"""
+# Go on until enough pass the filter. Without sorting, only the index can answer, whatever the statistics say.
+WALKING = "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL enable_sort = off"
 
 
 def searched_text(memory: Memory) -> str:
@@ -47,10 +55,13 @@ def remove(memories: Iterable[Memory] | QuerySet[Memory]) -> None:
     Posting.objects.filter(memory__in=memories).delete()
 
 
-def distance(vector: Vectors | list[float], column: str | Cast = "embedding") -> MaxInnerProduct:
+def digits_of(vector: Vectors | list[float]) -> str:
+    return str(np.round(np.asarray(vector, dtype=float), 5).tolist())  # all that half precision holds
+
+
+def distance(vector: Vectors | list[float], column: str = "embedding") -> MaxInnerProduct:
     """Minus the cosine, since vectors have length one."""
-    digits = str(np.round(np.asarray(vector, dtype=float), 5).tolist())  # all that half precision holds
-    return MaxInnerProduct(column, Cast(Value(digits), HalfVectorField()))
+    return MaxInnerProduct(column, Cast(Value(digits_of(vector)), HalfVectorField()))
 
 
 class EqualsAny(Lookup):
@@ -61,11 +72,7 @@ class EqualsAny(Lookup):
 
 def among(keys: Iterable[int], column: str = "pk") -> EqualsAny:
     """Like `pk__in`, as one value: for hundreds of keys, building `IN (...)` costs more than running it."""
-    return EqualsAny(F(column), Value(array_of(keys)))
-
-
-def array_of(keys: Iterable[int]) -> str:
-    return f"{{{','.join(map(str, keys))}}}"
+    return EqualsAny(F(column), Value(sql.array_of(keys)))
 
 
 def is_small(memories: QuerySet[Memory]) -> bool:
@@ -73,18 +80,20 @@ def is_small(memories: QuerySet[Memory]) -> bool:
 
 
 def nearest(
-    memories: QuerySet[Memory], vector: Vectors | list[float], count: int, *, exact: bool
+    memories: QuerySet[Memory] | str, vector: Vectors | list[float], count: int, *, exact: bool
 ) -> dict[int, float]:
-    """The keys of the memories nearest to a vector, with their cosines, best first."""
+    """Of a query set or a subquery, the keys of those nearest to a vector, with their cosines, best first."""
+    if isinstance(memories, QuerySet):
+        statement, values = memories.values("pk", "embedding").query.sql_with_params()
+        statement = f"(SELECT * FROM ({statement}) AS chosen (id, embedding))"
+    else:
+        statement, values = memories, ()
+    given = (digits_of(vector), *values, count)
     if exact:
-        return _by_distance(memories.annotate(distance=distance(vector)), count)
-    sized, indexed = memories.filter(has_dimensions(len(vector))), sized_embedding(len(vector))
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SET LOCAL hnsw.iterative_scan = relaxed_order")  # go on until enough pass the filter
-        cursor.execute("SET LOCAL hnsw.ef_search = 100")
-        return _by_distance(sized.annotate(distance=distance(vector, indexed)), count)
-
-
-def _by_distance(memories: QuerySet, count: int) -> dict[int, float]:
-    rows = memories.order_by("distance").values_list("pk", "distance")[:count]
-    return {key: -distance for key, distance in sorted(rows, key=lambda row: row[1])}
+        found = sql.rows(SCAN.format(memories=statement), *given)
+    else:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(f"{WALKING}; SET LOCAL hnsw.ef_search = {min(max(count, 40), 200)}")
+            found = sql.rows(WALK.format(memories=statement, size=len(vector)), *given)
+            cursor.execute("SET LOCAL enable_sort = DEFAULT")
+    return {key: -distance for key, distance in sorted(found, key=lambda row: row[1])}

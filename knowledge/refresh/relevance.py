@@ -85,7 +85,7 @@ class Question:
 def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     """Most relevant first. Those around them come too, so that a list or a table can be given whole."""
     found = recall(scope, RecallRequest(query=text, budget="high", max_tokens=EVERYTHING), rerank=False)
-    question = Question.read(text, found.query.weights)
+    question = Question.read(text, found.query.keywords.weights)
     pool = _load(scope, Q(pk__in=cited | {each.key for each in found.results}))
     best = _spread(
         sorted(pool, key=lambda memory: (memory.pk not in cited, -question.resemblance(memory))), pool

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from memory.recall import candidates, ranking, searches
 from memory.recall.candidates import Candidate
 from memory.recall.graph import graph
+from memory.recall.neighbours import neighbours_of
 from memory.recall.query import Query, read_query
 from memory.recall.request import RecallRequest
 from memory.recall.searches import Scores
@@ -62,10 +63,10 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reco
     seeds = pool[: effort.seeds] if config.enable_graph_retrieval else []
     steps = run.timed(graph, query, seeds) if seeds else {}
     found["graph"] = {key: step.strength for key, step in steps.items()}
-    further = (steps.keys() | ranking.neighbours_of(seeds)) - {each.key for each in pool}
+    further = (steps.keys() | neighbours_of(pool[: effort.seeds])) - {each.key for each in pool}
     pool += run.timed(candidates.load, query, further)
     ranking.score_alone(query, pool)
-    ranking.add_surroundings(query, pool, steps)
+    run.timed(ranking.add_surroundings, query, pool, steps)
 
     if rerank and config.enable_reranking:
         run.timed(ranking.blend_reranker, query, pool, effort.reranked)

@@ -5,22 +5,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db.models import OuterRef, Subquery
-
-from memory import index
-from memory.models import Chunk
-from memory.recall import keywords
+from memory import index, sql
 from memory.recall.query import Query
 from memory.recall.searches import Scores
 
 FUSION_DAMPING = 60
-COLUMNS = (
-    *("pk", "type", "text", "cue", "token_count", "speaker", "document", "authority", "proof_count"),
-    *("mentioned_at", "occurred_start", "occurred_end", "valid_until", "semantic", "keyword"),
-)
+CANDIDATES = """
+    SELECT memory.id, type, text, cue, token_count, speaker, is_lasting, authority, proof_count,
+        mentioned_at, occurred_start, occurred_end, valid_until,
+        (SELECT document_id FROM memory_part WHERE id = (
+            SELECT part_id FROM memory_chunk WHERE id = memory.chunk_id
+        )),
+        -(embedding <#> %s::halfvec)
+    FROM {memories} AS memory WHERE id = ANY(%s::bigint[])
+"""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Candidate:
     key: int
     type: str
@@ -28,13 +29,14 @@ class Candidate:
     cue: str
     token_count: int
     speaker: str
-    document: int | None
+    is_lasting: bool
     authority: int
     proof_count: int
     mentioned_at: datetime | None
     occurred_start: datetime | None
     occurred_end: datetime | None
     valid_until: datetime | None
+    document: int | None
     semantic: float
     keyword: float
     reranker: float | None = None  # a logit
@@ -56,14 +58,8 @@ def load(query: Query, keys: Iterable[int]) -> list[Candidate]:
     """Whichever search found them, each gets its exact score by meaning and by keyword."""
     if not (keys := list(keys)):
         return []
-    weights = query.weights if query.scope.bank.config.enable_text_search else {}
-    rows = (
-        query.ground.by_key()
-        .filter(index.among(keys))
-        .annotate(
-            semantic=-index.distance(query.vector),
-            keyword=keywords.score(query.ground, weights),
-            document=Subquery(Chunk.objects.filter(pk=OuterRef("chunk")).order_by().values("part__document")),
-        )
-    )
-    return [Candidate(*row) for row in rows.values_list(*COLUMNS)]
+    statement = CANDIDATES.format(memories=query.ground.by_key)
+    rows = sql.rows(statement, index.digits_of(query.vector), sql.array_of(keys))
+    query.keywords.complete(keys)
+    by_keyword = query.scope.bank.config.enable_text_search
+    return [Candidate(*row, keyword=by_keyword * query.keywords.score(row[0])) for row in rows]  # type: ignore[misc]

@@ -2,15 +2,12 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db import connection
-from django.db.models import Q
-
-from memory.models import Link, Mention
+from memory import sql
+from memory.models import Link
 from memory.recall.candidates import Candidate
 from memory.recall.query import Query
 from memory.recall.searches import Scores
@@ -24,11 +21,22 @@ ASKS_WHAT_ELSE = re.compile(
 )
 ABOUT_THEN = timedelta(days=30)
 
-NEWEST_MENTIONS = """
-    SELECT entity.id, mention.memory_id FROM unnest(%s::bigint[]) AS entity (id), LATERAL (
-        SELECT memory_id FROM memory_mention AS mention
-        WHERE entity_id = entity.id AND {included} ORDER BY memory_id DESC LIMIT %s
-    ) AS mention
+MENTIONS = """
+    SELECT entity, array_agg(seed), ARRAY(
+        SELECT memory_id FROM memory_mention
+        WHERE entity_id = entity AND {included} ORDER BY memory_id DESC LIMIT %s
+    ) FROM (
+        SELECT entity_id, memory_id FROM memory_mention WHERE memory_id = ANY(%s::bigint[])
+        UNION SELECT unnest(%s::bigint[]), NULL
+    ) AS named (entity, seed) WHERE entity <> ALL(%s::bigint[]) GROUP BY entity
+"""
+LINKS = """
+    SELECT kind, source_id, target_id, weight FROM memory_link
+    WHERE source_id = ANY(%s::bigint[]) OR target_id = ANY(%s::bigint[]) ORDER BY weight DESC LIMIT %s
+"""
+NEAR_IN_TIME = """
+    SELECT id, {time} FROM {memories} AS memory
+    WHERE {time} BETWEEN %s AND %s AND id <> %s ORDER BY {time} {direction} LIMIT %s
 """
 
 
@@ -54,34 +62,21 @@ def graph(query: Query, best_so_far: list[Candidate]) -> dict[int, Step]:
 
 
 def _through_entities(query: Query, seeds: Scores) -> Iterator[Step]:
-    bridges = defaultdict(list)
-    for entity, seed in Mention.objects.filter(memory__in=seeds).values_list("entity", "memory"):
-        bridges[entity].append(seed)
-    for entity, keys in _mentions(query, list(bridges.keys() | query.entities.keys())).items():
+    regulars = [entity for entity, name in query.entities.items() if name in query.regulars]
+    statement = MENTIONS.format(included=query.ground.includes("memory_id"))
+    for entity, naming, keys in sql.rows(statement, FAN_OUT, *map(sql.array_of, (seeds, query.entities, regulars))):
         if entity in query.entities:  # these are found, but the other searches have already weighed the name
             yield from (Step(key) for key in keys)
         elif len(keys) < FAN_OUT:
-            seed = max(bridges[entity], key=seeds.__getitem__)
+            seed = max(naming, key=seeds.__getitem__)
             strength = 1 / math.sqrt(max(1, len(keys) - 1))
             yield from (Step(key, seed, strength) for key in keys if key != seed)
-
-
-def _mentions(query: Query, entities: list[int]) -> dict[int, list[int]]:
-    found = defaultdict(list)
-    if entities:
-        included, values = query.ground.includes("mention.memory_id")
-        with connection.cursor() as cursor:
-            cursor.execute(NEWEST_MENTIONS.format(included=included), [entities, *values, FAN_OUT])
-            for entity, key in cursor.fetchall():
-                found[entity].append(key)
-    return found
 
 
 def _through_links(query: Query, seeds: Scores) -> Iterator[Step]:
     """The scope is applied when what they reach is loaded."""
     strengths = LINK_STRENGTH | ({Link.Kind.CAUSED_BY.value: 1.0} if ASKS_WHY.search(query.text) else {})
-    links = Link.objects.filter(Q(source__in=seeds) | Q(target__in=seeds)).order_by("-weight")
-    for kind, source, target, weight in links.values_list("kind", "source", "target", "weight")[:MOST_LINKS]:
+    for kind, source, target, weight in sql.rows(LINKS, sql.array_of(seeds), sql.array_of(seeds), MOST_LINKS):
         for seed, other in ((source, target), (target, source)):
             if seed in seeds:
                 yield Step(other, seed, weight * strengths[kind])
@@ -94,10 +89,11 @@ def _through_time(query: Query, seeds: list[Candidate]) -> Iterator[Step]:
     if not (then and ASKS_WHAT_ELSE.search(query.text)):
         return
     until = seed.occurred_end or then
-    for column, dated in (("occurred_start", Q()), ("mentioned_at", Q(occurred_start=None))):
-        memories = query.ground.memories().filter(dated).exclude(pk=seed.key).values_list("pk", column)
-        before = memories.filter(**{f"{column}__range": (then - ABOUT_THEN, then)}).order_by(f"-{column}")
-        after = memories.filter(**{f"{column}__range": (then, until + ABOUT_THEN)}).order_by(column)
-        for key, time in (*before[:FAN_OUT], *after[:FAN_OUT]):
-            gap = max(then - time, time - until, timedelta())
-            yield Step(key, seed.key, 0.95 - 0.3 * gap / ABOUT_THEN)
+    spans = {"DESC": (then - ABOUT_THEN, then), "ASC": (then, until + ABOUT_THEN)}
+    for column, dated in (("occurred_start", "true"), ("mentioned_at", "occurred_start IS NULL")):
+        for direction, span in spans.items():
+            memories = query.ground.memories(dated)
+            statement = NEAR_IN_TIME.format(time=column, memories=memories, direction=direction)
+            for key, time in sql.rows(statement, *span, seed.key, FAN_OUT):
+                gap = max(then - time, time - until, timedelta())
+                yield Step(key, seed.key, 0.95 - 0.3 * gap / ABOUT_THEN)

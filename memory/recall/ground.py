@@ -1,76 +1,75 @@
 """The memories that one recall searches, and the cheapest way to reach them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from django.core.cache import cache
-from django.db.models import Avg, Count, Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Coalesce
 
-from memory import index
-from memory.models import Evidence, Memory
-from memory.models.memories import MemoryQuerySet
+from memory import index, sql
+from memory.models import Evidence
 from memory.scope import Scope
 
 STATISTICS_SECONDS = 300  # a large bank's figures move slowly, so each process keeps them a while
+
+SURVEY = """
+    SELECT array_agg(id), avg(term_count)::float
+    FROM (SELECT id, term_count FROM {memories} AS memory WHERE bank_id = %s LIMIT %s) AS some_of_them
+"""
+BANK_SIZE = "SELECT count(*) FROM memory_memory WHERE bank_id = %s AND state = 'valid'"
 
 
 @dataclass(frozen=True)
 class Ground:
     scope: Scope
     as_of: datetime | None
-    bank_size: int
-    average_length: float  # of the bank's memories, in terms
-    keys: list[int] | None = None  # all of them, when they are a small corner of a large bank
+    by_key: str  # a subquery of them all, for a statement that goes on to name their keys
+    keys: frozenset[int] | None  # all of them, when they are few enough to scan, so that none is missed
+    size: int  # their number; when they are many, that of the bank's memories
+    average_length: float  # in terms
 
     @classmethod
     def survey(cls, scope: Scope, as_of: datetime | None) -> "Ground":
-        ground = cls(scope, as_of, *_statistics(scope))
-        if ground.is_small or not index.is_small(ground.memories()):
-            return ground
-        return replace(ground, keys=list(ground.memories().values_list("pk", flat=True)))
+        memories, bank = _subquery(scope, as_of), scope.bank.pk
+        name = f"large-{bank}-{hash(memories)}"
+        if not (figures := cache.get(name)):
+            [(keys, length)] = sql.rows(SURVEY.format(memories=memories), bank, index.EXACT_SEARCH_LIMIT + 1)
+            if len(keys := keys or []) <= index.EXACT_SEARCH_LIMIT:
+                return cls(scope, as_of, memories, frozenset(keys), len(keys), length or 1)
+            figures = sql.rows(BANK_SIZE, bank)[0][0], length or 1
+            cache.set(name, figures, STATISTICS_SECONDS)
+        return cls(scope, as_of, memories, None, *figures)
 
-    @property
-    def is_small(self) -> bool:
-        """Small enough to scan, so that nothing is missed."""
-        return self.keys is not None or self.bank_size <= index.EXACT_SEARCH_LIMIT
-
-    def memories(self) -> MemoryQuerySet:
+    def memories(self, condition: str = "true") -> str:
+        """A subquery of them, for a statement that does not name their keys."""
         if self.keys is not None:
-            return Memory.objects.filter(index.among(self.keys))
-        return self._holding(self.scope.memories())
+            keys = f"'{sql.array_of(self.keys)}'::bigint[]"
+            return f"(SELECT * FROM memory_memory WHERE id = ANY({keys}) AND {condition})"
+        return f"(SELECT * FROM {self.by_key} AS memory WHERE bank_id = {self.scope.bank.pk} AND {condition})"
 
-    def by_key(self) -> MemoryQuerySet:
-        return self._holding(self.scope.by_key())
-
-    def includes(self, column: str) -> tuple[str, list[Any]]:
+    def includes(self, column: str) -> str:
         """An SQL condition on a column of memories' keys. OFFSET 0 makes it one look-up for each row."""
         if self.keys is not None:
-            return f"{column} = ANY(%s::bigint[])", [index.array_of(self.keys)]
-        sql, values = self.by_key().values("pk").query.sql_with_params()
-        return f"EXISTS (SELECT FROM ({sql}) AS ground (id) WHERE ground.id = {column} OFFSET 0)", [*values]
+            return f"{column} + 0 = ANY('{sql.array_of(self.keys)}'::bigint[])"
+        return f"EXISTS (SELECT FROM {self.by_key} AS ground WHERE ground.id = {column} OFFSET 0)"
 
-    def _holding(self, memories: MemoryQuerySet) -> MemoryQuerySet:
-        memories = memories.filter(profile_of=None)  # a profile comes with its entity, not as a result
-        if not self.as_of:
-            return memories
+    def first_of(self, keys: list[int], count: int) -> list[int]:
+        """The first of some memories that are among them."""
+        if self.keys is not None:
+            return [key for key in keys if key in self.keys][:count]
+        statement = f"SELECT key FROM unnest(%s::bigint[]) AS key WHERE {self.includes('key')} LIMIT %s"
+        return [key for [key] in sql.rows(statement, sql.array_of(keys), count)]
+
+
+def _subquery(scope: Scope, as_of: datetime | None) -> str:
+    memories = scope.by_key().filter(profile_of=None)  # a profile comes with its entity, not as a result
+    if as_of:
         # A belief began to hold with the first of its facts; what has no time at all always held.
         facts = Evidence.objects.filter(belief=OuterRef("pk"), supports=True)
         earlier = facts.alias(since=Coalesce("fact__occurred_start", "fact__mentioned_at"))
-        return memories.alias(since=Coalesce("occurred_start", "mentioned_at")).filter(
-            Q(since=None) | Q(since__lte=self.as_of) | Exists(earlier.filter(since__lte=self.as_of)),
-            Q(valid_until=None) | Q(valid_until__gt=self.as_of),
+        memories = memories.alias(since=Coalesce("occurred_start", "mentioned_at")).filter(
+            Q(since=None) | Q(since__lte=as_of) | Exists(earlier.filter(since__lte=as_of)),
+            Q(valid_until=None) | Q(valid_until__gt=as_of),
         )
-
-
-def _statistics(scope: Scope) -> tuple[int, float]:
-    key = f"size-{scope.bank.pk}"
-    if not (figures := cache.get(key)):
-        found = (
-            Memory.objects.filter(bank=scope.bank).valid().aggregate(size=Count("*"), mean=Avg("term_count"))
-        )
-        figures = found["size"], float(found["mean"] or 1)
-        if found["size"] > index.EXACT_SEARCH_LIMIT:
-            cache.set(key, figures, STATISTICS_SECONDS)
-    return figures
+    return sql.subquery(memories)

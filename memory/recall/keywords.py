@@ -2,82 +2,98 @@
 term of the query would get, so it means the same for every query."""
 
 import math
-from typing import Any
+from collections import defaultdict
+from collections.abc import Collection
 
 from django.core.cache import cache
-from django.db import connection
-from django.db.models import Count
-from django.db.models.expressions import RawSQL
 
-from memory import index
-from memory.models import Posting
+from memory import sql
 from memory.recall.ground import STATISTICS_SECONDS, Ground
 from memory.terms import terms_of
 
 K1, B = 1.2, 0.6  # how fast repeats stop counting, and how much length costs
 MOST_TERMS = 24
 TERMS_WEIGHED = 400
-COMMON = 1000  # postings; in a large bank a term with more nominates only its newest memories
+COMMON = 1000  # postings; among many memories, a term with more nominates only its newest
 
-SCORE = f"SUM(weight * frequency * {K1 + 1} / (frequency + {K1} * ({1 - B} + {B} * length / %s)))"
-WANTED = "unnest(%s::text[], %s::float8[]) AS wanted (word, weight)"
-POSTINGS = (
-    'SELECT memory_id, frequency, length FROM memory_posting WHERE bank_id = %s AND term = word COLLATE "C"'
-)
-# OFFSET 0 holds the planner to this order: postings by term, then the scope, for the best only.
-SEARCH = f"""
-    SELECT memory_id, score FROM (
-        SELECT memory_id, {SCORE} AS score
-        FROM {WANTED}, LATERAL ({POSTINGS} AND {{early}} ORDER BY memory_id DESC LIMIT %s) AS posting
-        GROUP BY memory_id ORDER BY score DESC, memory_id DESC OFFSET 0
-    ) AS ranked WHERE {{late}} LIMIT %s
+POSTINGS = 'memory_posting WHERE bank_id = %s AND term = word COLLATE "C"'
+MATCHES = f"""
+    SELECT word, array_agg(memory_id),
+        array_agg((frequency * {K1 + 1} / (frequency + {K1} * ({1 - B} + {B} * length / %s::float)))::real)
+    FROM unnest(%s::text[]) AS word, LATERAL (
+        SELECT memory_id, frequency, length FROM {POSTINGS} {{which}}
+    ) AS posting GROUP BY word
 """
-ONE_SCORE = f"""
-    SELECT COALESCE({SCORE}, 0)
-    FROM {WANTED}, LATERAL ({POSTINGS} AND memory_id = memory_memory.id LIMIT 1) AS posting
+NEWEST = MATCHES.format(which="ORDER BY memory_id DESC LIMIT %s")
+OF_KEYS = MATCHES.format(which="AND memory_id = ANY(%s::bigint[]) OFFSET 0")
+COUNTS = f"""
+    SELECT word, (SELECT count(*) FROM (SELECT FROM {POSTINGS} LIMIT %s) AS posting)
+    FROM unnest(%s::text[]) AS word
 """
 
 
-def weigh_terms(ground: Ground, text: str) -> dict[str, float]:
-    """The text's terms with their rarity; of a long text, only the most telling."""
+class Keywords:
+    """A text's terms, and the memories in which they stand."""
+
+    def __init__(self, ground: Ground, text: str) -> None:
+        self.ground = ground
+        terms = _most_telling(ground, text)
+        self.matches: dict[str, dict[int, float]] = {term: {} for term in terms}
+        self._read(NEWEST, terms, COMMON)
+        self.partly_read = [term for term in terms if len(self.matches[term]) == COMMON]
+        if (keys := ground.keys) is not None:
+            self.complete(keys)
+            self.partly_read = []
+            self.matches = {
+                term: {key: its[key] for key in its.keys() & keys} for term, its in self.matches.items()
+            }
+        self.counts = {term: len(its) for term, its in self.matches.items()} | self._count_common()
+        self.weights = {term: _rarity(count, ground.size) for term, count in self.counts.items()}
+        self.shares = {term: weight / sum(self.weights.values()) for term, weight in self.weights.items()}
+
+    def complete(self, keys: Collection[int]) -> None:
+        """Make the scores of these memories exact."""
+        self._read(OF_KEYS, self.partly_read, sql.array_of(keys))
+
+    def search(self, count: int) -> dict[int, float]:
+        scores: dict[int, float] = defaultdict(float)
+        for term, share in self.shares.items():
+            for key, match in self.matches[term].items():
+                scores[key] += share * match
+        ranked = sorted(sorted(scores, reverse=True), key=scores.__getitem__, reverse=True)
+        return {key: scores[key] for key in self.ground.first_of(ranked, count)}
+
+    def score(self, key: int) -> float:
+        return sum([share * self.matches[term].get(key, 0) for term, share in self.shares.items()])
+
+    def _read(self, statement: str, terms: list[str], which: int | str) -> None:
+        if terms:
+            ground = self.ground
+            found = sql.rows(statement, ground.average_length, terms, ground.scope.bank.pk, which)
+            for term, keys, matches in found:
+                self.matches[term].update(zip(keys, matches, strict=True))
+
+    def _count_common(self) -> dict[str, int]:
+        """Counting a common term takes long, so that count is kept."""
+        if not self.partly_read:
+            return {}
+        bank = self.ground.scope.bank.pk
+        counts = cache.get(f"common-terms-{bank}", {})
+        if unknown := [term for term in self.partly_read if term not in counts]:
+            counts |= dict(sql.rows(COUNTS, bank, None, unknown))
+            cache.set(f"common-terms-{bank}", counts, STATISTICS_SECONDS)
+        return {term: counts[term] for term in self.partly_read}
+
+
+def _most_telling(ground: Ground, text: str) -> list[str]:
     terms = list(dict.fromkeys(reversed(terms_of(text))))[:TERMS_WEIGHED]
-    found = _frequencies(ground, terms)
-    if len(terms) > MOST_TERMS:
-        terms = sorted(found, key=found.__getitem__)[:MOST_TERMS]
-    # A term that no memory has still counts, so that matching only the rest of a query scores low.
-    counts = {term: min(found.get(term, 1), ground.bank_size) for term in terms}
-    return {
-        term: math.log(1 + (ground.bank_size - count + 0.5) / (count + 0.5)) for term, count in counts.items()
-    }
+    if len(terms) <= MOST_TERMS:
+        return terms
+    counts = dict(sql.rows(COUNTS, ground.scope.bank.pk, COMMON, terms))
+    return sorted(filter(counts.get, terms), key=counts.__getitem__)[:MOST_TERMS]
 
 
-def search(ground: Ground, weights: dict[str, float], count: int) -> dict[int, float]:
-    if not weights:
-        return {}
-    included, anything = ground.includes("memory_id"), ("true", list[Any]())
-    early, late = (anything, included) if ground.keys is None else (included, anything)
-    values = [*_values(ground, weights), *early[1], None if ground.is_small else COMMON, *late[1], count]
-    with connection.cursor() as cursor:
-        cursor.execute(SEARCH.format(early=early[0], late=late[0]), values)
-        return dict(cursor.fetchall())
-
-
-def score(ground: Ground, weights: dict[str, float]) -> RawSQL:
-    """The exact score of each memory of a query set."""
-    return RawSQL(ONE_SCORE, _values(ground, weights))
-
-
-def _values(ground: Ground, weights: dict[str, float]) -> list[Any]:
-    shares = [weight / sum(weights.values()) for weight in weights.values()]
-    return [ground.average_length, list(weights), shares, ground.scope.bank.pk]
-
-
-def _frequencies(ground: Ground, terms: list[str]) -> dict[str, int]:
-    """In how many memories each term stands. Counting a common one takes long, so that count is kept."""
-    key = f"common-terms-{ground.scope.bank.pk}"
-    common = cache.get(key, {}) if ground.bank_size > index.EXACT_SEARCH_LIMIT else {}
-    postings = Posting.objects.filter(bank=ground.scope.bank, term__in=set(terms) - common.keys())
-    counted = dict(postings.values_list("term").annotate(count=Count("*")))
-    if new := {term: count for term, count in counted.items() if count > COMMON}:
-        cache.set(key, common | new, STATISTICS_SECONDS)
-    return counted | {term: common[term] for term in terms if term in common}
+def _rarity(count: int, size: int) -> float:
+    """A term that no memory has still counts, so that matching only the rest of a query scores low."""
+    count = min(count or 1, size)
+    return math.log(1 + (size - count + 0.5) / (count + 0.5))

@@ -9,12 +9,16 @@ from memory.entities.resolution import key_of
 from memory.inference import rerank
 from memory.recall.candidates import Candidate
 from memory.recall.graph import Step
+from memory.recall.neighbours import Neighbourhood
 from memory.recall.query import Query
 from memory.recall.searches import TOLD_WITHIN
 
 SEMANTIC = 1.0
-KEYWORD = 0.7
-SPEAKER = 0.12
+KEYWORD = 0.5
+PERSON = 0.22
+DATED = 0.12
+LASTING = 0.06
+TERMS_NEARBY = 0.3
 TIME = 0.25
 GRAPH = 0.8  # the share of its seed's lead that a memory gains over the strongest step
 STRONG_STEP = 0.7
@@ -27,47 +31,49 @@ PROOF = 0.01
 RECENCY = 0.005
 SUPERSEDED = -0.15
 
-NEIGHBOURHOOD = 3  # facts are stored in the order in which they were said, so keys tell nearness
-ONE_SITTING = timedelta(minutes=30)
 MIDPOINT, STEEPNESS = 0.65, 5.0
 
 
 def score_alone(query: Query, candidates: list[Candidate]) -> None:
     named = set(query.entities.values())
-    speakers = {name: key_of(name) for name in {each.speaker for each in candidates}}
-    for each in candidates:
-        speaker = speakers[each.speaker]
-        each.parts |= {
+    is_named = {
+        speaker: not named.isdisjoint({key_of(speaker), key_of(speaker).partition(" ")[0]})
+        for speaker in {each.speaker for each in candidates}
+    }
+    naming = [query.keywords.matches[term] for term in query.regular_terms]
+    for each in (each for each in candidates if not each.parts):
+        # The vector says nothing of a regular, so what names them and has no speaker counts as theirs.
+        is_theirs = is_named[each.speaker] if each.speaker else any(each.key in keys for keys in naming)
+        each.parts = {
             "semantic": SEMANTIC * each.semantic,
             "keyword": KEYWORD * each.keyword,
-            "speaker": SPEAKER * (speaker in named or speaker.partition(" ")[0] in named),
+            "person": PERSON * is_theirs,
             "time": TIME * _timeliness(query, each),
+            "dated": DATED * bool(query.asks_when and each.occurred_start),
+            "lasting": LASTING * each.is_lasting,
         }
     _order(candidates)
-
-
-def neighbours_of(candidates: list[Candidate]) -> set[int]:
-    return {each.key + step for each in candidates for step in range(-NEIGHBOURHOOD, NEIGHBOURHOOD + 1)}
 
 
 def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int, Step]) -> None:
     """An answer often stands next to the words that match its question, or one step from them."""
     by_key = {each.key: each for each in candidates}
+    around = Neighbourhood(candidates)
+    terms, leads = around.terms_near(query), around.leads()
     best_in: dict[int | None, float] = defaultdict(float)
     for each in candidates:
         best_in[each.document] = max(best_in[each.document], each.score)
     for each in candidates:
-        beside = [
-            (other.score - each.score) / math.sqrt(abs(other.key - each.key))
-            for key in neighbours_of([each]) - {each.key}
-            if (other := by_key.get(key)) and _said_together(each, other)
-        ]
         each.parts |= {
-            "beside": BESIDE * max([0, *beside]),
+            "terms nearby": TERMS_NEARBY * terms[each],
+            "beside": BESIDE * leads[each],
             "document": SAME_DOCUMENT * (best_in[each.document] - each.score) if each.document else 0,
-            "graph": _follow(steps.get(each.key), each, by_key),
             "standing": _standing(query, each),
         }
+    _order(candidates)
+    for key, step in steps.items():
+        if step.seed and key in by_key:
+            by_key[key].parts["graph"] = _follow(step, by_key[key], by_key[step.seed])
     _order(candidates)
 
 
@@ -98,22 +104,11 @@ def _order(candidates: list[Candidate]) -> None:
     candidates.sort(key=lambda each: (-each.score, -each.key))
 
 
-def _follow(step: Step | None, candidate: Candidate, by_key: dict[int, Candidate]) -> float:
-    if not (step and step.seed):
-        return 0
-    seed = by_key[step.seed]
+def _follow(step: Step, candidate: Candidate, seed: Candidate) -> float:
     lead = max(0, seed.score * step.strength - candidate.score)
     if lead and step.strength >= STRONG_STEP:  # it answers only together with its seed, so both are reranked
         candidate.bridge = seed.text
     return GRAPH * lead
-
-
-def _said_together(one: Candidate, other: Candidate) -> bool:
-    if one.document and one.document == other.document:
-        return True
-    if not (one.speaker and other.speaker and one.mentioned_at and other.mentioned_at):
-        return False
-    return abs(one.mentioned_at - other.mentioned_at) <= ONE_SITTING
 
 
 def _timeliness(query: Query, candidate: Candidate) -> float:

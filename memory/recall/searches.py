@@ -2,31 +2,34 @@
 
 from datetime import timedelta
 
-from django.db.models import Q
-
-from memory import index
-from memory.recall import keywords
+from memory import index, sql
 from memory.recall.query import Query
 
 Scores = dict[int, float]
 
 TOLD_WITHIN = timedelta(days=7)  # people tell of things in the days after them
 
+THEN = """(
+    occurred_start <= '{end}' AND occurred_end >= '{start}' OR mentioned_at BETWEEN '{start}' AND '{told}'
+)"""
+IS_CROWDED = "SELECT FROM memory_memory WHERE bank_id = %s AND {then} OFFSET %s LIMIT 1"
+
 
 def semantic(query: Query, count: int) -> Scores:
-    return index.nearest(query.ground.memories(), query.vector, count, exact=query.ground.is_small)
+    return index.nearest(query.ground.memories(), query.vector, count, exact=query.ground.keys is not None)
 
 
 def keyword(query: Query, count: int) -> Scores:
-    return keywords.search(query.ground, query.weights, count)
+    return query.keywords.search(count)
 
 
 def temporal(query: Query, count: int) -> Scores:
     """What happened or was told in the query's window, nearest in meaning first."""
     if not query.window:
         return {}
-    start, end = query.window
-    happened = Q(occurred_start__lte=end, occurred_end__gte=start)
-    told = Q(mentioned_at__gte=start, mentioned_at__lte=end + TOLD_WITHIN)
-    then = query.ground.memories().filter(happened | told)
-    return index.nearest(then, query.vector, count, exact=query.ground.is_small or index.is_small(then))
+    ground, (start, end) = query.ground, query.window
+    then = THEN.format(start=start, end=end, told=end + TOLD_WITHIN)
+    exact = ground.keys is not None or not sql.rows(
+        IS_CROWDED.format(then=then), ground.scope.bank.pk, index.EXACT_SEARCH_LIMIT
+    )
+    return index.nearest(ground.memories(then), query.vector, count, exact=exact)

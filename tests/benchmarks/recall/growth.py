@@ -1,0 +1,106 @@
+"""What a larger bank, a longer document and a busy worker cost."""
+
+import itertools
+import statistics
+
+from django.db.models import F, Sum
+from django.utils import timezone
+
+from banks.models import Operation
+from tests.benchmarks.recall.filling import NARROW, Filling, index_built_afterwards
+from tests.benchmarks.recall.locomo import conversations
+from tests.benchmarks.recall.measuring import is_busy, percentiles, settle, table
+from tests.benchmarks.recall.plot import plot
+
+SIZES = (1000, 10_000, 100_000)
+QUESTIONS = 150
+RECALLS = {
+    "mid": {},
+    "low": {"budget": "low"},
+    "mid, narrow tag": {"tags": [NARROW], "tags_match": "any_strict"},
+}
+
+
+def fill(api, path):
+    """From all conversations but the first, which is kept to be new to the banks."""
+    [_, *talks] = conversations(path)
+    for talk in talks:
+        if not api.http.get(f"{talk.name}/stats").is_success:
+            api.retain(talk)
+    settle()
+    with index_built_afterwards():
+        for size in SIZES:
+            Filling(f"size-{size}", [talk.name for talk in talks]).fill(size)
+
+
+def run(api, path, picture):
+    [new, *talks] = conversations(path)
+    bodies = [talk.recall(each, "mid") for talk in talks for each in talk.questions]
+    bodies = [body | {"types": []} for body in bodies[:: max(1, len(bodies) // QUESTIONS)]]
+    p95 = _recall_by_size(api, bodies)
+    plot(SIZES, p95, picture)
+    table("One more document, in ms", [_one_more(api, size, new, bodies[0]["query"]) for size in SIZES])
+    table("A longer document", [_long_document(api, talks, sittings) for sittings in (3, 30)])
+    _beside_a_retain(api, bodies, talks)
+
+
+def _recall_by_size(api, bodies):
+    """Each question goes to every bank in turn, so that a slow moment of the machine hits them alike."""
+    times = {(name, size): [] for name in RECALLS for size in SIZES}
+    for body, (name, size) in itertools.product(bodies, times):
+        times[name, size].append(api.timed(f"size-{size}/memories/recall", body | RECALLS[name])[1])
+    cuts = {key: percentiles(its) for key, its in times.items()}
+    rows = [
+        {"Facts": f"{size:,}"} | {name: "{} / {}".format(*cuts[name, size]) for name in RECALLS} for size in SIZES
+    ]
+    table("Recall by size, p50 / p95 in ms", rows)
+    return {name: [cuts[name, size][1] for size in SIZES] for name in RECALLS}
+
+
+def _one_more(api, size, talk, question):
+    """The median of five documents, after one that warms the worker."""
+    bank = f"size-{size}"
+    page, _ = api.timed(f"{bank}/mental-models", {"name": "Page", "source_query": question})
+    settle()
+    costs = []
+    for body in itertools.islice(talk.retains(), 6):
+        retained, consolidated = _cost(api, bank, body)
+        since = timezone.now()
+        api.timed(f"{bank}/mental-models/{page['mental_model_id']}/refresh", {})
+        costs.append({"Retain": retained, "Consolidate": consolidated, "Refresh": _background(since)})
+    return {"Facts": f"{size:,}"} | {
+        name: round(statistics.median(each[name] for each in costs[1:])) for name in costs[0]
+    }
+
+
+def _long_document(api, talks, sittings):
+    items = [item for talk in talks for body in talk.retains() for item in body["items"]][:sittings]
+    item = items[0] | {"content": "\n".join(each["content"] for each in items)}
+    retained, consolidated = _cost(api, f"long-{sittings}", {"items": [item]})
+    return {"Characters": f"{len(item['content']):,}", "Retain": retained, "Consolidate": consolidated}
+
+
+def _cost(api, bank, body):
+    since = timezone.now()
+    _, took = api.timed(f"{bank}/memories", body)
+    return round(took), _background(since, kind="consolidation")
+
+
+def _background(since, **which):
+    settle()
+    done = Operation.objects.filter(created_at__gte=since, **which)
+    return round(1000 * done.aggregate(took=Sum(F("updated_at") - F("started_at")))["took"].total_seconds())
+
+
+def _beside_a_retain(api, bodies, talks):
+    def recalls():
+        return percentiles([api.timed("size-1000/memories/recall", body)[1] for body in bodies])
+
+    idle = recalls()
+    for talk in talks:
+        items = [item for body in talk.retains() for item in body["items"]]
+        api.timed(f"busy-{talk.name}/memories", {"items": items, "async": True})
+    busy = recalls()
+    assert is_busy(), "the retain ended too soon"
+    rows = {"Idle": idle, "Retaining": busy}
+    table("Recall, in ms", [{"Worker": name, "p50": it[0], "p95": it[1]} for name, it in rows.items()])
