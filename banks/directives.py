@@ -1,15 +1,13 @@
 """Directives: the hard rules that reflect's answers must keep."""
 
-from contextlib import suppress
 from typing import Annotated
-from uuid import UUID
 
 from django.db.models import QuerySet
 from pydantic import Field
 
 from banks.banks import writing
-from banks.errors import NotFound
 from banks.fields import Input, Name, Tags, Text
+from banks.finding import find_by_uuid
 from banks.models import Bank, Directive
 
 LONGEST_RULE = 8000  # characters; every rule goes whole into the prompts that it governs
@@ -40,9 +38,7 @@ def directives_of(bank: Bank) -> QuerySet[Directive]:
 
 
 def find_directive(bank: Bank, public_id: str) -> Directive:
-    with suppress(ValueError, Directive.DoesNotExist):
-        return Directive.objects.get(bank=bank, public_id=UUID(public_id))
-    raise NotFound(f"There is no directive {public_id!r} in this bank.")
+    return find_by_uuid(directives_of(bank), public_id, "directive")
 
 
 def create_directive(bank: Bank, new: NewDirective) -> Directive:

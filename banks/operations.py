@@ -2,10 +2,8 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
-from uuid import UUID
 
 from celery import current_app
 from django.db import transaction
@@ -13,7 +11,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from banks.errors import Conflict, NotFound
+from banks.errors import Conflict
+from banks.finding import find_by_uuid
 from banks.models import Bank, Operation
 
 logger = logging.getLogger(__name__)
@@ -89,9 +88,7 @@ def report(operation: Operation, **fields: Any) -> None:
 
 
 def find_operation(bank: Bank, public_id: str) -> Operation:
-    with suppress(ValueError, Operation.DoesNotExist):
-        return Operation.objects.get(bank=bank, public_id=UUID(public_id))
-    raise NotFound(f"There is no operation {public_id!r} in this bank.")
+    return find_by_uuid(Operation.objects.filter(bank=bank), public_id, "operation")
 
 
 def retry(operation: Operation) -> None:

@@ -1,8 +1,6 @@
 """What waits for a curator: challenges, proposals and flags, and how each is settled."""
 
-from contextlib import suppress
 from dataclasses import replace
-from uuid import UUID
 
 from django.db.models import QuerySet
 from pydantic import Field
@@ -11,6 +9,7 @@ from banks.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
 from banks.fields import Id, Input, Text
+from banks.finding import with_uuid
 from banks.models import Bank
 from knowledge import editing
 from knowledge.erasure import SOURCE_ERASED, erase_block
@@ -126,11 +125,7 @@ def _accept_proposal(review: Review) -> None:
 
 
 def _settle(bank: Bank, public_id: str, outcome: str) -> Review:
-    review = None
-    with suppress(ValueError):
-        review = Review.objects.filter(
-            model__in=visible_models(Scope(bank)), public_id=UUID(public_id)
-        ).first()
+    review = with_uuid(Review.objects.filter(model__in=visible_models(Scope(bank))), public_id).first()
     if review is None:
         raise NotFound(
             f"There is no challenge, proposal or flag {public_id!r}. A conflict is settled with `keep`."

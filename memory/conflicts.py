@@ -1,6 +1,5 @@
 """Contradictions that wait for a curator."""
 
-from contextlib import suppress
 from typing import Literal
 from uuid import UUID
 
@@ -10,6 +9,7 @@ from django.utils import timezone
 from banks import errors
 from banks.actors import current_actor
 from banks.banks import writing
+from banks.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, flow, succession
@@ -28,9 +28,7 @@ def open_conflicts(bank: Bank) -> QuerySet[Conflict]:
 
 
 def find_conflict(bank: Bank, public_id: str | UUID) -> Conflict:
-    with suppress(ValueError, Conflict.DoesNotExist):
-        return Conflict.objects.get(bank=bank, public_id=UUID(str(public_id)))
-    raise errors.NotFound(f"There is no conflict {str(public_id)!r} in this bank.")
+    return find_by_uuid(Conflict.objects.filter(bank=bank), public_id, "conflict")
 
 
 def settle_conflict(bank: Bank, public_id: str | UUID, keep: Keep) -> Conflict:

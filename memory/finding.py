@@ -4,6 +4,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from banks.errors import NotFound
+from banks.finding import find_by_uuid
 from banks.models import Bank
 from memory.models import Document, Memory
 from memory.scope import Scope
@@ -16,6 +17,4 @@ def find_document(bank: Bank, public_id: str) -> Document:
 
 
 def find_memory(bank: Bank, public_id: str | UUID) -> Memory:
-    with suppress(ValueError, Memory.DoesNotExist):
-        return Scope(bank).visible().with_source().get(public_id=UUID(str(public_id)))
-    raise NotFound(f"There is no memory {str(public_id)!r} in this bank.")
+    return find_by_uuid(Scope(bank).visible().with_source(), public_id, "memory")

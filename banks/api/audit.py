@@ -1,4 +1,3 @@
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -13,8 +12,8 @@ from banks import limits
 from banks.api.parsing import Paging, query
 from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing
-from banks.errors import NotFound
 from banks.fields import Time
+from banks.finding import find_by_uuid
 from banks.models import AuditEntry
 
 
@@ -108,9 +107,9 @@ class AuditDetail(BankView):
     @extend_schema(responses=AuditReply)
     def get(self, request: Request, log_id: str) -> Response:
         """Get one entry of the audit log."""
-        with suppress(ValueError, AuditEntry.DoesNotExist):
-            return Response(describe(AuditEntry.objects.get(bank=self.bank, public_id=UUID(log_id))))
-        raise NotFound(f"There is no entry {log_id!r} in this bank's audit log.")
+        return Response(
+            describe(find_by_uuid(AuditEntry.objects.filter(bank=self.bank), log_id, "audit entry"))
+        )
 
 
 urlpatterns = [

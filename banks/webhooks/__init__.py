@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
+from banks.finding import find_by_uuid
 from banks.models import Bank, Delivery, Webhook
 from banks.webhooks.request import HIDDEN, Event, HttpConfig, NewWebhook, WebhookChanges
 
@@ -27,9 +28,7 @@ def webhooks_of(bank: Bank) -> QuerySet[Webhook]:
 
 
 def find_webhook(bank: Bank, public_id: str) -> Webhook:
-    with suppress(ValueError, Webhook.DoesNotExist):
-        return webhooks_of(bank).get(public_id=UUID(public_id))
-    raise NotFound(f"There is no webhook {public_id!r} in this bank.")
+    return find_by_uuid(webhooks_of(bank), public_id, "webhook")
 
 
 def create_webhook(bank: Bank, new: NewWebhook) -> Webhook:

@@ -1,16 +1,15 @@
 """Checks that the route alone cannot settle, because they depend on the object that it names."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from banks.actors import current_actor
 from banks.api.parsing import check_length, read_json
 from banks.errors import Forbidden, NotFound
+from banks.finding import with_uuid
 from banks.models import Bank, StoredFile
 from hindsight_web.access.policy import FOR_TAGGED_KEYS
 from knowledge.visibility import visible_models
@@ -25,33 +24,13 @@ OWNED: dict[str, type[Chunk | StoredFile]] = {
 }
 
 
-def bank_that_owns(route: str, public_id: object) -> str | None:
-    with suppress(ValueError):
-        rows = OWNED[route].objects.filter(public_id=UUID(str(public_id)))
-        return rows.values_list("bank__public_id", flat=True).first()
-    return None
-
-
-def _require(rows: QuerySet, what: str) -> None:
-    if not rows.exists():
-        raise NotFound(f"There is no such {what} under this key's tags.")
-
-
-def _memory(request: HttpRequest, bank: Bank, public_id: str) -> None:
-    memories = Scope(bank).visible()
-    try:
-        memories = memories.filter(public_id=UUID(public_id))
-    except ValueError:
-        memories = memories.none()
-    _require(memories, "memory")
-
-
-def _mental_model(request: HttpRequest, bank: Bank, public_id: str) -> None:
-    _require(visible_models(Scope(bank)).filter(public_id=public_id), "mental model")
+def bank_that_owns(route: str, public_id: str | UUID) -> str | None:
+    return with_uuid(OWNED[route].objects.all(), public_id).values_list("bank__public_id", flat=True).first()
 
 
 def _page(request: HttpRequest, bank: Bank, public_id: str) -> None:
-    _require(visible_models(Scope(bank)).filter(page__public_id=public_id), "page")
+    if not visible_models(Scope(bank)).filter(page__public_id=public_id).exists():
+        raise NotFound("There is no such page under this key's tags.")
 
 
 def _retain(request: HttpRequest, bank: Bank) -> None:
@@ -72,8 +51,6 @@ def keep_items_to_tags(bank: Bank, items: list[Item]) -> None:
 
 
 TAG_CHECKS: dict[str, Callable[..., None]] = {
-    "GET api:/memories/*": _memory,
-    "GET api:/mental-models/*": _mental_model,
     "GET api:/knowledge-base/pages/*": _page,
     "POST api:/memories": _retain,
 }

@@ -62,7 +62,9 @@ BRANCHES = {"api:/webhooks": Rank.CURATOR, "api:/audit-logs": Rank.ADMIN, "conso
 FOR_TAGGED_KEYS = POSTS_THAT_READ | {
     *MCP,
     "GET api:/memories/list",
+    "GET api:/memories/*",
     "GET api:/mental-models",
+    "GET api:/mental-models/*",
     "GET api:/knowledge-base/tree",
     "GET api:/knowledge-base/search",
     "GET api:/operations/*",

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from io import BytesIO
 from typing import IO, Literal
 from uuid import UUID
@@ -21,6 +20,7 @@ from banks.api.views import BankView
 from banks.banks import ensure_bank
 from banks.errors import Forbidden, NotFound, Refusal, TooLarge
 from banks.fields import Id, Input
+from banks.finding import with_uuid
 from banks.models import Bank, Operation, StoredFile
 from hindsight_web.transfer import jobs, tables
 from hindsight_web.transfer.documents import OnConflict, import_documents
@@ -165,8 +165,7 @@ class Download(APIView):
     def get(self, request: Request, key: str) -> FileResponse:
         """Download an exported archive."""
         exports = StoredFile.objects.filter(operation__kind=tables.EXPORT).exclude(content=b"")
-        with suppress(ValueError, StoredFile.DoesNotExist):
-            stored = exports.get(public_id=UUID(key))
+        if stored := with_uuid(exports, key).first():
             return FileResponse(BytesIO(stored.content), as_attachment=True, filename=stored.name)
         raise NotFound("There is no such archive. One is kept for a day, or until something in it is erased.")
 

@@ -1,6 +1,5 @@
 """What a person may decide about entities. Resolution never renames or regroups what they have decided."""
 
-from contextlib import suppress
 from typing import Self
 from uuid import UUID
 
@@ -9,8 +8,9 @@ from pydantic import Field, field_validator, model_validator
 
 from banks import limits
 from banks.banks import writing
-from banks.errors import NotFound, Refusal
+from banks.errors import Refusal
 from banks.fields import Input, Name
+from banks.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
 from memory.entities import naming
@@ -48,9 +48,7 @@ class Split(EntityChanges):
 
 
 def find_entity(bank: Bank, public_id: str | UUID) -> Entity:
-    with suppress(ValueError, Entity.DoesNotExist):
-        return Entity.objects.get(bank=bank, public_id=UUID(str(public_id)))
-    raise NotFound(f"There is no entity {str(public_id)!r} in this bank.")
+    return find_by_uuid(Entity.objects.filter(bank=bank), public_id, "entity")
 
 
 def rename_entity(bank: Bank, public_id: str | UUID, changes: EntityChanges) -> Entity:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from banks.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
+from banks.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, flow
@@ -59,9 +60,7 @@ def undo(bank: Bank, ruling_id: str | UUID) -> Ruling:
 
 
 def find_ruling(bank: Bank, public_id: str | UUID) -> Ruling:
-    with suppress(ValueError, Ruling.DoesNotExist):
-        return Ruling.objects.select_related("memory").get(bank=bank, public_id=UUID(str(public_id)))
-    raise NotFound(f"There is no ruling {str(public_id)!r} in this bank.")
+    return find_by_uuid(Ruling.objects.filter(bank=bank).select_related("memory"), public_id, "ruling")
 
 
 def _as_read(memory: Memory) -> Memory:
