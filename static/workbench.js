@@ -41,6 +41,22 @@ document.addEventListener("htmx:beforeSwap", (event) => {
   menu.addEventListener("toggle", () => htmx.trigger(document.body, "bank-changed"), { once: true });
 });
 
+// On a narrow screen a row of tabs scrolls, and starts at the present one.
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+  const row = tab.parentElement;
+  row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2;
+}
+
+// A button copies the text before it. Over plain HTTP there is no clipboard, so the text is only selected.
+document.addEventListener("click", async ({ target }) => {
+  if (!target.matches("[data-copy]")) return;
+  const text = target.previousElementSibling;
+  if (!navigator.clipboard) return getSelection().selectAllChildren(text);
+  await navigator.clipboard.writeText(text.textContent);
+  target.textContent = "Copied";
+  target.addEventListener("blur", () => (target.textContent = "Copy"), { once: true });
+});
+
 // The tree stays as it was left, and shows where the reader is.
 const tree = document.querySelector("div.tree");
 if (tree) {

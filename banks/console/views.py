@@ -22,12 +22,13 @@ def bank_view(view: View) -> View:
 
     @wraps(view)
     def guarded(request: HttpRequest, bank_id: str, **kwargs: Any) -> HttpResponse:
+        shared: dict[str, Any] = {}
         try:
             bank = find_bank(bank_id)
             shared = {"bank": bank, "seen": latest_change(bank)}
             response = view(request, bank, **kwargs)
         except Refusal as refusal:
-            return render(request, "problem.html", {"detail": refusal}, status=refusal.status)
+            return render(request, "problem.html", shared | {"detail": refusal}, status=refusal.status)
         if isinstance(response, TemplateResponse):
             response.context_data = shared | (response.context_data or {})
         return response

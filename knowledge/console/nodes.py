@@ -33,7 +33,7 @@ def _settings(
 
 @bank_view
 def new_folder(request: HttpRequest, bank: Bank) -> HttpResponse:
-    form = FolderForm(bank, request.POST or None)
+    form = FolderForm(bank, request.POST or None, initial=request.GET.dict())
     return _settings(
         request, bank, form, lambda it: tree.create_folder(bank, tree.NewFolder(**it)).model, kind="folder"
     )
@@ -41,7 +41,7 @@ def new_folder(request: HttpRequest, bank: Bank) -> HttpResponse:
 
 @bank_view
 def new_page(request: HttpRequest, bank: Bank) -> HttpResponse:
-    form = PageForm(bank, request.POST or None, initial={"source_query": request.GET.get("source_query")})
+    form = PageForm(bank, request.POST or None, initial=request.GET.dict())
     return _settings(
         request, bank, form, lambda it: tree.create_page(bank, tree.NewPage(**it))[0].model, kind="page"
     )

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.db.models import Count, F, Q, QuerySet
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -54,6 +55,8 @@ def address_of(model: MentalModel) -> str:
 @vary_on_headers("HX-Target")  # or Back could show the hits alone
 @bank_view
 def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
+    if "folder" in request.GET:
+        return _folder(request, bank, tree.find_node(bank, request.GET["folder"]))
     text = request.GET.get("q", "").strip()[:LONGEST_SEARCH]
     context = {"q": text, "hits": search_pages(Scope(bank), text, MOST_HITS, is_typing=True) if text else []}
     if request.headers.get("HX-Target") == "hits":
@@ -104,6 +107,14 @@ def download(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
         True, f"{slugify(found.name, allow_unicode=True)[:100] or 'page'}.md"
     )
     return HttpResponse(text, "text/markdown; charset=utf-8", headers={"Content-Disposition": saved_as})
+
+
+def _folder(request: HttpRequest, bank: Bank, folder: Node) -> HttpResponse:
+    if folder.model:
+        return redirect(address_of(folder.model))
+    inside = tree.nodes_of(bank).filter(parent=folder).order_by(Q(model__isnull=False), Lower("name"), "pk")
+    context = {"folder": folder, "folders": tree.ancestors(folder.parent), "page": paged(request, inside)}
+    return wiki_response(request, bank, "knowledge/folder.html", context)
 
 
 def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str, Any]) -> HttpResponse:

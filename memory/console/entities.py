@@ -1,5 +1,6 @@
 """Browse entities and their graph; merge, split and rename them."""
 
+import re
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef
@@ -13,10 +14,12 @@ from banks.errors import Refusal
 from banks.models import Bank
 from memory.entities import curation, listing
 from memory.entities.likeness import key_of
-from memory.models import Alias, Entity, Fact, Mention
+from memory.layout import Layout
+from memory.models import Alias, Entity, Fact, Memory, Mention
 from memory.scope import Scope
 
 GRAPH_SIZE = 30
+NEAREST_DRAWN = 10  # around one entity, where more labels would overlap
 RECENT_FACTS = 2000  # whose other entities make an entity's neighbourhood
 
 
@@ -44,6 +47,15 @@ def _graph(
     return [{"data": each} for each in (*nodes, *edges)]
 
 
+def _lines(profile: Memory) -> list[tuple[str, str]]:
+    """A profile's text, cut where a statement opens with the headings that it stood under."""
+    facts = Fact.objects.filter(backs__belief=profile).defer("embedding")
+    origins = {" › ".join(headings) + ": " for each in facts if (headings := Layout.of(each).headings)}
+    pattern = "|".join(map(re.escape, sorted(origins, key=len, reverse=True)))
+    pieces = ["", *(re.split(f"({pattern})", profile.text) if origins else [profile.text])]
+    return [(origin, said) for origin, said in zip(pieces[::2], pieces[1::2], strict=True) if origin or said]
+
+
 @bank_view
 def entity_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     scope, text = Scope(bank), request.GET.get("q", "")
@@ -69,13 +81,16 @@ def entity(request: HttpRequest, bank: Bank, entity_id: str) -> HttpResponse:
     beside = Mention.objects.filter(memory__in=facts.values("pk")[:RECENT_FACTS]).exclude(entity=found)
     counts = dict(beside.values_list("entity").annotate(count=Count("*")).order_by("-count")[:GRAPH_SIZE])
     near = {each: counts[each.pk] for each in Entity.objects.filter(pk__in=counts).order_by("name")}
+    drawn = list(counts.items())[:NEAREST_DRAWN]
     context = {
         "entity": found,
         "page": page,
         "near": near,
-        "profiles": found.profiles.filter(state="valid").defer("embedding"),
+        "profiles": [
+            (each, _lines(each)) for each in found.profiles.filter(state="valid").defer("embedding")
+        ],
         "graph": _graph(
-            bank, {found: page.paginator.count} | near, {(found.pk, key): it for key, it in counts.items()}
+            bank, {found: page.paginator.count} | near, {(found.pk, key): it for key, it in drawn}
         ),
         "kinds": Entity.Kind.values,
         "names": Entity.objects.filter(bank=bank)

@@ -71,7 +71,8 @@ class CorrectionForm(forms.Form):
 @bank_view
 def memory_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     form, is_timeline = FilterForm(request.GET), request.GET.get("view") == "timeline"
-    rows: QuerySet = Memory.objects.filter(bank=bank).defer("embedding").annotate(when=WHEN)
+    # A profile only repeats observations, and is read with its entity.
+    rows: QuerySet = Memory.objects.filter(bank=bank, profile_of=None).defer("embedding").annotate(when=WHEN)
     rows = form.apply(rows) if form.is_valid() else rows.none()
     if is_timeline:  # an observation would only repeat its facts
         rows = rows if request.GET.get("type") else rows.filter(type__in=Memory.FACT_TYPES)

@@ -4,14 +4,17 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.server import Server
+from tests.server import Server, wait_for
 
 BANK = "/banks/sample"
+PASSWORD = "a long walk by the canal"
 LOOKS = {
     "light": {"viewport": {"width": 1360, "height": 820}},
     "dark": {"viewport": {"width": 1360, "height": 820}, "color_scheme": "dark"},
@@ -21,8 +24,9 @@ BY_ADDRESS = {
     "overview": "/",
     "wiki": "/wiki",
     "search": "/wiki?q=battery",
-    "new-page": "/wiki/new-page",
+    "new-folder": "/wiki/new-folder",
     "models": "/wiki/models",
+    "new-model": "/wiki/new-model",
     "suggestions": "/wiki/suggestions",
     "trash": "/wiki/trash",
     "reviews": "/reviews",
@@ -35,10 +39,33 @@ BY_ADDRESS = {
     "settings": "/settings",
     "directives": "/settings/directives",
     "extraction": "/settings/extraction",
+    "mcp": "/settings/mcp",
+    "webhooks": "/settings/webhooks",
     "transfer": "/settings/transfer",
-    "members": "/access",
+    "access": "/access",
     "audit": "/access/audit",
+    "error": "/wiki/pages/gone",
 }
+FOR_AN_ADMIN = {
+    "members": f"{BANK}/access",
+    "keys": f"{BANK}/access/keys",
+    "accounts": "/site/accounts",
+    "site-keys": "/site/keys",
+    "site-audit": "/site/audit",
+    "password": "/password",
+}
+
+
+class Receiver(BaseHTTPRequestHandler):
+    """Takes a webhook's events at /hooks, and fails them anywhere else."""
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(204 if self.path == "/hooks" else 503)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
 
 
 @contextmanager
@@ -51,11 +78,60 @@ def chromium():
         yield playwright.chromium.launch(executable_path=installed)
 
 
-def create_sample(page, server):
-    page.goto("/")
-    page.get_by_role("button", name="Create the sample bank").click()
-    page.wait_for_url(f"{BANK}/")
-    server.settle("sample")
+@contextmanager
+def sample_server(folder, browser):
+    """A server that holds the sample bank, with one webhook that works and one that fails."""
+    with (
+        HTTPServer(("127.0.0.1", 0), Receiver) as receiver,
+        Server(folder, WEBHOOK_NETWORKS="127.0.0.1") as server,
+    ):
+        threading.Thread(target=receiver.serve_forever, daemon=True).start()
+        try:
+            with browser.new_page(base_url=server.url) as page:
+                page.goto("/")
+                press(page, "Create the sample bank")
+                server.settle("sample")
+                for path in ("hooks", "broken"):
+                    add_webhook(page, server, f"http://127.0.0.1:{receiver.server_port}/{path}")
+            yield server
+        finally:
+            receiver.shutdown()
+
+
+def add_webhook(page, server, url):
+    webhook = server.call("POST", "sample/webhooks", {"url": url, "event_types": ["review.opened"]})
+    page.goto(f"{BANK}/settings/webhooks/{webhook['id']}")
+    press(page, "Send a test")
+    log = f"sample/webhooks/{webhook['id']}/deliveries"
+    wait_for(lambda: any(each["last_response_status"] for each in server.call("GET", log)["items"]))
+
+
+def share(page):
+    """Closes the server: ada is its admin, and rex reads the sample bank."""
+    for address, name, button in (
+        ("/setup", "ada", "Create admin"),
+        ("/site/accounts", "rex", "Create account"),
+    ):
+        page.goto(address)
+        sign(page, name, button)
+    page.goto(f"{BANK}/access")
+    page.get_by_label("Username").fill("rex")
+    press(page, "Add member")
+    page.get_by_role("link", name="Keys").click()
+    page.get_by_label("Name").fill("Support bot")
+    press(page, "Create key")
+    page.context.clear_cookies()
+
+
+def sign(page, name, button):
+    page.get_by_label("Username").fill(name)
+    for field in page.locator("[type=password]").all():
+        field.fill(PASSWORD)
+    press(page, button)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
 
 
 def follow(page, name):
@@ -64,6 +140,8 @@ def follow(page, name):
 
 def open_page(page, name):
     page.goto(f"{BANK}/wiki")
+    if page.locator(".unfold").is_visible():
+        page.locator(".unfold").click()
     page.locator(".tree").get_by_role("link", name=name, exact=True).click()
 
 
@@ -71,9 +149,17 @@ def screens(page):
     """Brings the page to each screen in turn, and yields its name."""
     page.goto("/")
     yield "home"
+    page.goto("/setup")
+    yield "setup"
+    page.goto("/docs")
+    page.locator(".opblock-tag").first.wait_for()
+    yield "reference"
     for name, address in BY_ADDRESS.items():
         page.goto(BANK + address)
         yield name
+    page.goto(f"{BANK}/settings/webhooks")
+    follow(page, "/broken")
+    yield "webhook"
     open_page(page, "Warranty")
     page.locator(".cite").first.click()
     page.locator("#passage mark").wait_for()
@@ -82,6 +168,12 @@ def screens(page):
     yield "document"
     follow(page, "Delete…")
     yield "erase"
+    open_page(page, "Expenses")
+    follow(page, "Policies")
+    yield "folder"
+    page.get_by_role("link", name="Add a page").click()
+    page.get_by_text("Scope and refresh").click()
+    yield "new-page"
     open_page(page, "Opening hours")
     yield "pinned"
     follow(page, "Edit")
@@ -103,17 +195,43 @@ def screens(page):
         yield name
 
 
-def save_screenshots(browser, url, folder, wanted):
+def screens_with_accounts(page):
+    """The screens that a server has once it is shared."""
+    page.goto("/login")
+    yield "login"
+    sign(page, "ada", "Log in")
+    for name, address in FOR_AN_ADMIN.items():
+        page.goto(address)
+        yield name
+    page.context.clear_cookies()
+    page.goto("/login")
+    sign(page, "rex", "Log in")
+    open_page(page, "Warranty")
+    yield "reader"
+
+
+def save_screenshots(browser, url, walk, folder, wanted):
     """`wanted` are names such as page-light; with none, all are saved."""
     for look, options in LOOKS.items():
-        page = browser.new_page(base_url=url, **options)
-        for name in screens(page):
-            if not wanted or f"{name}-{look}" in wanted:
-                page.wait_for_load_state("networkidle")
-                page.screenshot(path=folder / f"{name}-{look}.png")
+        if wanted and not any(name.endswith(look) for name in wanted):
+            continue
+        with browser.new_page(base_url=url, **options) as page:
+            for name in walk(page):
+                if not wanted or f"{name}-{look}" in wanted:
+                    page.wait_for_load_state("networkidle")
+                    page.screenshot(path=folder / f"{name}-{look}.png")
+
+
+def main(folder, *wanted):
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        chromium() as browser,
+        sample_server(Path(scratch), browser) as server,
+    ):
+        save_screenshots(browser, server.url, screens, Path(folder), wanted)
+        share(browser.new_page(base_url=server.url))
+        save_screenshots(browser, server.url, screens_with_accounts, Path(folder), wanted)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch)) as server, chromium() as browser:
-        create_sample(browser.new_page(base_url=server.url), server)
-        save_screenshots(browser, server.url, Path(sys.argv[1]), sys.argv[2:])
+    main(*sys.argv[1:])

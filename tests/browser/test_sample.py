@@ -1,39 +1,54 @@
 """A curator and a reader in the sample bank. The reader comes last: accounts close the server."""
 
+import json
+
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.screens import BANK, LOOKS, create_sample, follow, open_page, screens
-from tests.server import Server
+from tests.browser.screens import (
+    BANK,
+    LOOKS,
+    follow,
+    open_page,
+    press,
+    sample_server,
+    screens,
+    screens_with_accounts,
+    share,
+    sign,
+)
 
-PASSWORD = "a long walk by the canal"
+in_both_looks = pytest.mark.parametrize(("look", "colours"), [("light", "light"), ("narrow", "dark")])
 
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, browser):
-    with Server(tmp_path_factory.mktemp("sample")) as running, browser.new_page(base_url=running.url) as page:
-        create_sample(page, running)
+    with sample_server(tmp_path_factory.mktemp("sample"), browser) as running:
         yield running
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+@pytest.fixture(scope="module")
+def accounts(browser, server):
+    with browser.new_page(base_url=server.url) as page:
+        share(page)
 
 
-@pytest.mark.parametrize(("look", "colours"), [("light", "light"), ("narrow", "dark")])
-def test_every_screen_fits_and_has_no_serious_axe_finding(page, look, colours):
+def faults(page, walk, look, colours):
     page.set_viewport_size(LOOKS[look]["viewport"])
     page.emulate_media(color_scheme=colours)
-    findings = []
-    for name in screens(page):
-        assert "That did not work" not in page.locator("main").inner_text(), name
+    for name in walk(page):
+        assert page.locator("#problem").count() == (name == "error"), name
         if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            findings.append((name, "too wide"))
+            yield name, "too wide"
         for each in Axe().run(page).response["violations"]:
             if each["impact"] in ("serious", "critical"):
-                findings.append((name, each["id"], each["nodes"][0]["html"][:100]))
-    assert findings == []
+                yield name, each["id"], each["nodes"][0]["html"][:100]
+
+
+@in_both_looks
+def test_every_screen_fits_and_has_no_serious_axe_finding(page, look, colours):
+    assert list(faults(page, screens, look, colours)) == []
 
 
 def test_a_curator_settles_the_inbox_by_key(page, server):
@@ -95,6 +110,34 @@ def test_an_edit_outlives_back_and_someone_elses_change(page):
     assert page.evaluate("localStorage.length") == 0
 
 
+def test_a_page_made_in_a_folder_is_given_a_scope_and_a_schedule(page, server):
+    open_page(page, "Expenses")
+    follow(page, "Policies")
+    expect(page.locator("main .list a")).to_have_text(["Expenses", "Warranty"])
+    follow(page, "Add a page")
+    page.get_by_label("Name").fill("Leave")
+    page.get_by_label("Question").fill("How much leave is there?")
+    page.get_by_text("Scope and refresh").click()
+    page.get_by_label("Tags", exact=True).fill("hr")
+    expect(page.get_by_label("Schedule", exact=True)).to_be_hidden()
+    page.get_by_label("Refreshes").select_option(label="On a schedule")
+    page.get_by_label("Schedule", exact=True).fill("0 6 * * 1")
+    press(page, "Create page")
+    expect(page.locator(".crumbs")).to_have_text("Wiki / Policies")
+    made = next(it for it in server.call("GET", "sample/mental-models")["items"] if it["name"] == "Leave")
+    assert (made["tags"], made["trigger"]["refresh_cron"]) == (["hr"], "0 6 * * 1")
+
+
+def test_the_mcp_configuration_is_copied_in_a_click(page, server):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(f"{BANK}/")
+    follow(page, "MCP")
+    page.get_by_role("button", name="Copy").first.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    copied = json.loads(page.evaluate("navigator.clipboard.readText()"))
+    assert copied["mcpServers"]["memory-sample"]["url"] == f"{server.url}/mcp/sample"
+
+
 def test_a_source_opens_by_keyboard_and_a_failure_to_fetch_it_is_told(page):
     open_page(page, "Expenses")
     citation = page.locator(".cite").first
@@ -140,29 +183,20 @@ def test_a_fact_is_corrected_then_erased(page, server):
     expect(page.locator(".prose")).not_to_contain_text("kilograms")
 
 
-def test_a_reader_searches_asks_and_flags_and_sees_no_more_than_pages_cite(page):
-    for address, name, button in (
-        ("/setup", "ada", "Create admin"),
-        ("/site/accounts", "rex", "Create account"),
-    ):
-        page.goto(address)
-        page.get_by_label("Username").fill(name)
-        for field in page.locator("[type=password]").all():
-            field.fill(PASSWORD)
-        press(page, button)
-    page.goto(f"{BANK}/access")
-    page.get_by_label("Username").fill("rex")
-    press(page, "Add member")
-    page.context.clear_cookies()
+@in_both_looks
+def test_every_screen_of_a_shared_server_fits_and_has_no_serious_axe_finding(page, accounts, look, colours):
+    assert list(faults(page, screens_with_accounts, look, colours)) == []
+
+
+def test_a_reader_searches_asks_and_flags_and_sees_no_more_than_pages_cite(page, accounts):
     page.goto(f"{BANK}/")
-    page.get_by_label("Username").fill("rex")
-    page.get_by_label("Password").fill(PASSWORD)
-    press(page, "Log in")
+    sign(page, "rex", "Log in")
     page.wait_for_url(f"{BANK}/wiki")
 
     page.keyboard.press("/")
     page.keyboard.type("amsterd")
     expect(page.locator("#hits a").first).to_have_text("Expenses")
+    expect(page.locator("#hits mark").first).to_have_text("Amsterdam")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     block = page.locator(".block", has_text="Amsterdam")
