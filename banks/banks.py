@@ -79,11 +79,9 @@ def ensure_bank(public_id: str) -> Bank:
 def update_bank(bank: Bank, changes: BankChanges) -> Bank:
     given = changes.given()
     values: dict[str, object] = {key: given[key] for key in ("name", "mission", "background") if key in given}
-    if "reflect_mission" in given:
-        values["mission"] = given["reflect_mission"]
     if changes.disposition:
         values |= changes.disposition.given()
-    values |= {trait: given[key] for trait in TRAITS if (key := f"disposition_{trait}") in given}
+    values |= {column: given[key] for key, column in COLUMNS.items() if key in given}
     with writing(bank):
         bank.refresh_from_db()
         for field, value in values.items():

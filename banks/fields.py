@@ -1,11 +1,14 @@
 """The kinds of value that requests are made of, shared by every entrance."""
 
+import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from banks import limits
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL takes no NUL, and UTF-8 no lone surrogate
 
 
 def _not_blank(text: str) -> str:

@@ -7,5 +7,5 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
-        for handlers in ("memory.retain.uploads", "memory.consolidation"):
+        for handlers in ("memory.retain.uploads", "memory.consolidation", "memory.leftovers"):
             import_module(handlers)

@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 
 from banks import limits
 from banks.errors import Refusal, TooLarge
+from banks.fields import UNSTORABLE
 from memory import tables
 from memory.times import stated_date
 
@@ -33,7 +34,7 @@ def item_for(name: str, file: IO[bytes]) -> dict[str, Any]:
     check(name, file)
     text = _text_of(_suffix(name), file.read())
     text = unicodedata.normalize("NFC", re.sub(r"\r\n?|\f", "\n", text))
-    text = re.sub("[\0\ud800-\udfff]", "", text)
+    text = UNSTORABLE.sub("", text)
     if len(text.encode()) > limits.JSON_BYTES:
         raise TooLarge(
             f"The text of one file may be at most {_megabytes(limits.JSON_BYTES)}. Split the file."

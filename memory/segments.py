@@ -6,6 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from banks.fields import UNSTORABLE
+
 Kind = Literal["heading", "prose", "item", "field", "row", "code"]
 
 MASK = "█"  # stands in a source for each character that was erased
@@ -96,7 +98,7 @@ def cells_of(row: str) -> list[str]:
 def _unescape(escape: str) -> str:
     if escape == '"':
         return ""
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", json.loads(f'"{escape}"'))
+    return UNSTORABLE.sub("\ufffd", json.loads(f'"{escape}"'))
 
 
 def _unmark(match: re.Match[str]) -> str:

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from banks import directives
 from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Listing
+from banks.api.views import BankView, Gone, Listing
 from banks.directives import DirectiveChanges, NewDirective
 from banks.fields import Tags
 from banks.models import Directive
@@ -45,10 +45,6 @@ class DirectiveList(Listing):
     items: list[DirectiveReply]
 
 
-class DirectiveDeleted(BaseModel):
-    status: str = "deleted"
-
-
 class DirectiveView(BankView):
     def describe(self, directive: Directive) -> DirectiveReply:
         return DirectiveReply(**vars(directive) | {"id": directive.public_id, "bank_id": self.bank_id})
@@ -80,11 +76,11 @@ class DirectiveDetail(DirectiveView):
         changes = body(request, DirectiveChanges)
         return Response(self.describe(directives.update_directive(self.bank, directive_id, changes)))
 
-    @extend_schema(responses=DirectiveDeleted)
+    @extend_schema(responses=Gone)
     def delete(self, request: Request, directive_id: str) -> Response:
         """Delete a directive."""
         directives.delete_directive(self.bank, directive_id)
-        return Response(DirectiveDeleted())
+        return Response(Gone())
 
 
 urlpatterns = [

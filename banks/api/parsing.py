@@ -1,7 +1,6 @@
 """Read a request's body and query string into validated values."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import IO, Any, TypeVar, get_args, get_origin
 
@@ -12,10 +11,9 @@ from rest_framework.request import Request
 
 from banks import limits
 from banks.errors import Refusal, TooLarge
-from banks.fields import Count, Input
+from banks.fields import UNSTORABLE, Count, Input
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 TOO_DEEP = f"JSON may be nested at most {limits.NESTING} deep."
 
 
@@ -27,7 +25,8 @@ class Paging(Input):
         return rows[self.offset : self.offset + self.limit]
 
     def counts(self, rows: Any) -> dict[str, int]:
-        return {"total": rows.count(), "limit": self.limit, "offset": self.offset}
+        total = len(rows) if isinstance(rows, list) else rows.count()
+        return {"total": total, "limit": self.limit, "offset": self.offset}
 
 
 class JsonParser(BaseParser):

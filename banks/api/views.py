@@ -1,7 +1,7 @@
 """What every endpoint under a bank shares."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 from rest_framework.request import Request
@@ -21,6 +21,10 @@ class Deleted(BaseModel):
     success: bool = True
     message: str | None = None
     deleted_count: int | None = None
+
+
+class Gone(BaseModel):
+    status: Literal["deleted"] = "deleted"
 
 
 class BankView(APIView):

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, TypeVar, get_origin
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 
+from banks.fields import UNSTORABLE
 from banks.llm import gateway, provider
 from banks.llm.errors import BadReply
 from banks.models import Bank
 
 Shape = TypeVar("Shape", bound=BaseModel)
 THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 PROBLEMS_SHOWN = 5
 
 

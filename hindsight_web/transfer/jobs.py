@@ -1,13 +1,11 @@
 """Export, import and clone as operations. Archives wait in PostgreSQL, so any host can serve them."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 from io import BytesIO
 from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import IO
 
 from django.db import transaction
-from django.dispatch import receiver
 from django.utils import timezone
 
 from banks import limits, operations
@@ -20,7 +18,6 @@ from hindsight_web.transfer.tables import CLONE, EXPORT, IMPORT
 from hindsight_web.transfer.unpacking import check_is_free, unpack
 from memory.finding import find_document
 from memory.models import Document
-from memory.signals import memories_changed
 
 KEPT_FOR = timedelta(days=1)
 ARCHIVE = StoredFile.Kind.ARCHIVE
@@ -108,12 +105,6 @@ def _restore(operation: Operation, file: IO[bytes], most_bytes: int | None) -> N
     """The result is saved with the bank, so a second run knows that the first one finished."""
     bank, manifest = unpack(file, operation.payload["target"], most_bytes)
     operations.report(operation, result={"target_bank_id": bank.public_id, "rows": manifest.rows})
-
-
-@receiver(memories_changed)
-def drop_exports(bank: Bank, erased: Sequence[int], **_: Any) -> None:
-    if erased:
-        StoredFile.objects.filter(bank=bank, operation__kind=EXPORT).delete()
 
 
 @operations.on_sweep

@@ -11,10 +11,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Listing
+from banks.api.views import BankView, Gone, Listing
 from banks.fields import Input
 from knowledge import mental_models, tree
-from knowledge.api.revisions import BlockReply, Gone, describe_blocks, on_revision, tagged
+from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
 from knowledge.history import based_on
 from knowledge.mental_models import BlockChanges, ModelChanges, NewModel, find_model
 from knowledge.models import MentalModel

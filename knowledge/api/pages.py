@@ -11,10 +11,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from banks.api.parsing import body, query
-from banks.api.views import BankView
+from banks.api.views import BankView, Gone
 from banks.models import Operation
 from knowledge import tree
-from knowledge.api.revisions import BlockReply, Gone, describe_blocks, on_revision, tagged
+from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
 from knowledge.export import export_files, page_markdown
 from knowledge.models import Node
 from knowledge.refresh.staleness import known_cause

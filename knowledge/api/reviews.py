@@ -12,13 +12,13 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
-from banks.fields import Input
 from knowledge import reviews
 from knowledge.models import Review
 from knowledge.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
 from memory.api.filters import TagQuery
+from memory.api.rulings import Settlement
 from memory.citing import Quote, facts_behind, quote_of
-from memory.conflicts import Keep, settle_conflict
+from memory.conflicts import settle_conflict
 from memory.models import Conflict
 from memory.scope import Scope
 
@@ -60,10 +60,6 @@ class ConflictReview(BaseModel):
 
 class ReviewList(Listing):
     items: list[ReviewReply | ConflictReview]
-
-
-class Settling(Input):
-    keep: Keep
 
 
 class Settled(BaseModel):
@@ -157,10 +153,10 @@ class Reject(BankView):
 
 
 class Settle(BankView):
-    @extend_schema(request=Settling, responses=Settled)
+    @extend_schema(request=Settlement, responses=Settled)
     def post(self, request: Request, review_id: str) -> Response:
         """Settle a conflict that waits for review."""
-        conflict = settle_conflict(self.bank, review_id, body(request, Settling).keep)
+        conflict = settle_conflict(self.bank, review_id, body(request, Settlement).keep)
         return Response(Settled(id=review_id, outcome=conflict.outcome))
 
 

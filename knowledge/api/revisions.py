@@ -2,7 +2,7 @@
 
 import re
 from hashlib import sha256
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from django.utils.http import parse_etags
 from pydantic import BaseModel
@@ -16,10 +16,6 @@ from knowledge.revisions import cited_blocks
 from memory.citing import Quote, quote_of
 
 Changes = TypeVar("Changes", bound=Based)
-
-
-class Gone(BaseModel):
-    status: Literal["deleted"] = "deleted"
 
 
 class BlockReply(BaseModel):

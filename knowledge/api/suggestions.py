@@ -47,9 +47,7 @@ class Suggestions(BankView):
             )
             for each in paging.of(found)
         ]
-        return Response(
-            SuggestionList(items=items, total=len(found), limit=paging.limit, offset=paging.offset)
-        )
+        return Response(SuggestionList(items=items, **paging.counts(found)))
 
 
 class AcceptSuggestions(BankView):

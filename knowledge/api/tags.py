@@ -47,7 +47,7 @@ class Tags(BankView):
         )
         tags = wanted.among(counts)
         items = [TagCount(tag=tag, count=counts[tag]) for tag in wanted.of(tags)]
-        return Response(TagList(items=items, total=len(tags), limit=wanted.limit, offset=wanted.offset))
+        return Response(TagList(items=items, **wanted.counts(tags)))
 
 
 urlpatterns = [path("/tags", Tags.as_view())]

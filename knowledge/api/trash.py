@@ -10,10 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Listing
+from banks.api.views import BankView, Gone, Listing
 from knowledge import trash
 from knowledge.api.pages import NodeReply, describe_node
-from knowledge.api.revisions import Gone
 
 
 class TrashedReply(BaseModel):

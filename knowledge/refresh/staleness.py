@@ -26,12 +26,8 @@ NEAREST = 30  # of each batch of changes, those that are held against a question
 
 
 def is_stale(model: MentalModel) -> bool:
-    return stale_cause(model) is not None
-
-
-def stale_cause(model: MentalModel) -> str | None:
     weigh([model])
-    return known_cause(model)
+    return known_cause(model) is not None
 
 
 def known_cause(model: MentalModel) -> str | None:
@@ -49,7 +45,6 @@ def has_news(model: MentalModel) -> bool:
     return bool(unread_cause(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
 
 
-@acting_as(OWNER)  # what is stored must not depend on how much the caller may see
 @acting_as(OWNER)  # the verdict is stored, so it must not be reached through one caller's tags
 def weigh(models: Sequence[MentalModel]) -> None:
     """Hold the changes that they have not met against these models of one bank, each change once."""

@@ -178,7 +178,7 @@ class History(BelowDocument):
         """List the changes to a document."""
         entries, paging = history_of(find_document(self.bank, document_id)), query(request, Paging)
         items = [Event(document_id=document_id, **vars(entry)) for entry in paging.of(entries)]
-        return Response(EventList(document_id=document_id, items=items, total=len(entries), **dict(paging)))
+        return Response(EventList(document_id=document_id, items=items, **paging.counts(entries)))
 
 
 urlpatterns = [

@@ -1,20 +1,8 @@
-from django.apps import apps
-from django.db import models
-
+from tests.beliefs import tables_with
 from tests.knowledge.pages import Model, settle_review
 
 GATE = "What is the gate code?"
 SOURCE = "# Gate 5582\n\nThe gate code is 5582.\n"
-
-
-def tables_with(word):
-    return [
-        model.__name__
-        for model in apps.get_models()
-        for field in model._meta.fields
-        if isinstance(field, models.TextField | models.JSONField)
-        and model.objects.filter(**{f"{field.name}__icontains": word}).exists()
-    ]
 
 
 def test_an_erased_source_leaves_every_revision_proposal_review_and_the_trash(bank):
