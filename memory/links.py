@@ -7,7 +7,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 from memory.models import Link, Memory
-from memory.recall.reply import Named
+from memory.results import Named
 
 NEAR_IN_TIME = timedelta(days=7)
 

@@ -12,7 +12,7 @@ from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.tools import ToolUse
 from memory.citing import Quote, quote_of
 from memory.engines.contract.answer import Source
-from memory.recall.reply import QUOTES_SHOWN, RecallResult, entities_of, result_of
+from memory.results import QUOTES_SHOWN, RecallResult, describe_all
 from memory.scope import Scope
 
 
@@ -117,12 +117,11 @@ def _cited(number: int, source: Source) -> Cited:
 def _based_on(scope: Scope, reflection: Reflection) -> BasedOn:
     cited = reflection.draft.cited
     memories = {each.memory or each.facts[0]: each.facts for each in cited if not each.model_id}
-    named = entities_of(scope, memories)
     texts = defaultdict(list)
     for source in (each for each in cited if each.model_id):
         texts[source.model_id, source.title].append(source.text)
     return BasedOn(
-        memories=[result_of(memory, facts, named) for memory, facts in memories.items()],
+        memories=list(describe_all(scope, memories).values()),
         mental_models=[
             ModelUsed(id=key, text="\n\n".join(its), context=name) for (key, name), its in texts.items()
         ],

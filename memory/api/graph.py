@@ -16,7 +16,7 @@ from memory.api.entities import Element
 from memory.api.filters import TagQuery
 from memory.links import links_among
 from memory.models import Memory
-from memory.recall.reply import entities_of
+from memory.results import entities_of
 from memory.scope import Match, Scope
 
 LONGEST_LABEL = 40
@@ -75,7 +75,8 @@ class Graph(BankView):
         scope = Scope(self.bank, wanted.groups())
         found = wanted.apply(scope.memories().with_source())
         memories = list(found.order_by("-pk")[: wanted.limit])
-        named, ids = entities_of(scope, memories), {each.pk: each.public_id for each in memories}
+        ids = {each.pk: each.public_id for each in memories}
+        named = entities_of(scope, ids)
         rows = [_row(each, list(named[each.pk])) for each in memories]
         edges = [
             {"id": f"{edge.kind}-{number}", "source": ids[edge.source], "target": ids[edge.target]}

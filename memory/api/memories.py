@@ -17,7 +17,7 @@ from memory.consolidation import freshness
 from memory.erasure import delete_memory
 from memory.finding import find_memory
 from memory.models import Memory, Mention, Ruling
-from memory.recall.reply import Named, RecallResult, entities_of, result_of
+from memory.results import RecallResult, describe_all
 from memory.rulings import MemoryChanges, rule
 from memory.scope import Scope
 
@@ -112,8 +112,7 @@ class MemoryChangeList(RootModel[list[MemoryChange]]):
     pass
 
 
-def _record(memory: Memory, facts: list[Memory], named: Named) -> dict[str, Any]:
-    result = result_of(memory, facts, named)
+def _record(memory: Memory, facts: list[Memory], result: RecallResult) -> dict[str, Any]:
     date = memory.occurred_start or memory.mentioned_at
     ruled = {each.kind: each for each in memory.rulings.all() if not each.undone_at}
     edit, invalidation = ruled.get(Ruling.Kind.EDIT), ruled.get(Ruling.Kind.INVALIDATE)
@@ -137,11 +136,11 @@ def _record(memory: Memory, facts: list[Memory], named: Named) -> dict[str, Any]
 
 def describe(scope: Scope, memory: Memory) -> MemoryReply:
     facts = facts_behind(scope, [memory])[memory.pk]
-    named = entities_of(scope, [memory, *facts])
+    results = describe_all(scope, {fact: [fact] for fact in facts} | {memory: facts})
     return MemoryReply(
-        **_record(memory, facts, named),
+        **_record(memory, facts, results.pop(memory.pk)),
         observation_scopes=memory.chunk.part.observation_scopes or None if memory.chunk else None,
-        source_memories=[result_of(fact, [fact], named) for fact in facts if fact != memory],
+        source_memories=list(results.values()),
         superseded_by=memory.superseded_by.public_id if memory.superseded_by else None,
         is_stale=bool(freshness.affected(scope, [memory])),
     )
@@ -155,11 +154,10 @@ class Memories(BankView):
         scope = Scope(self.bank, wanted.groups())
         rows = wanted.apply(scope.visible().with_source().order_by("-pk"))
         memories = list(wanted.of(rows.prefetch_related("rulings")))
-        behind, named = facts_behind(scope, memories), entities_of(scope, memories)
-        items = [
-            MemoryRow(**_record(each, behind[each.pk], named) | {"entities": ", ".join(named[each.pk])})
-            for each in memories
-        ]
+        behind = facts_behind(scope, memories)
+        results = describe_all(scope, {each: behind[each.pk] for each in memories})
+        records = [_record(each, behind[each.pk], results[each.pk]) for each in memories if each.pk in results]
+        items = [MemoryRow(**each | {"entities": ", ".join(each["entities"])}) for each in records]
         return Response(MemoryList(items=items, **wanted.counts(rows)))
 
 

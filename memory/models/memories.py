@@ -102,7 +102,7 @@ class Memory(BankRow):
         indexes = [
             models.Index(fields=["bank", "type", "state"], include=["term_count"], name="memory_type"),
             models.Index(fields=["bank", "changed"], name="memory_changed"),
-            models.Index(fields=["bank", "occurred_start"], name="memory_occurred"),
+            models.Index(fields=["bank", "occurred_start", "occurred_end"], name="memory_occurred"),
             models.Index(fields=["bank", "mentioned_at"], name="memory_mentioned"),
             models.Index(
                 fields=["bank", "id"],

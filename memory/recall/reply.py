@@ -1,68 +1,24 @@
 """A recollection as clients read it: results, and the chunks, source facts and profiles asked for."""
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Count
 from pydantic import BaseModel
 
-from memory.citing import Quote, facts_behind, quote_of
+from memory.citing import keys_behind
 from memory.index import among
 from memory.inference.tokens import count_tokens, first_tokens
-from memory.models import Chunk, Memory, Mention
+from memory.models import Chunk, Memory
 from memory.recall import Recollection
 from memory.recall.candidates import Candidate
 from memory.recall.ranking import final_score, logistic
 from memory.recall.request import RecallRequest, SourceFactBudget
+from memory.results import RecallResult, RecallScores, entities_of, results_of
 from memory.scope import Scope
-
-QUOTES_SHOWN = 3
-SHOWN = (
-    *(
-        "public_id",
-        "type",
-        "text",
-        "tags",
-        "chunk",
-        "start",
-        "end",
-        "token_count",
-        "proof_count",
-        "confidence",
-    ),
-    *("occurred_start", "occurred_end", "mentioned_at", "valid_until"),
-)
-
-
-class RecallScores(BaseModel):
-    final: float
-    semantic: float
-    keyword: float
-    reranker: float | None
-
-
-class RecallResult(BaseModel):
-    id: UUID
-    text: str
-    type: str
-    entities: list[str]
-    context: str | None
-    occurred_start: datetime | None
-    occurred_end: datetime | None
-    mentioned_at: datetime | None
-    document_id: str | None
-    chunk_id: UUID | None
-    metadata: dict[str, str]
-    tags: list[str]
-    source_fact_ids: list[UUID] | None
-    evidence: list[Quote]
-    proof_count: int
-    confidence: float | None
-    valid_until: datetime | None
-    scores: RecallScores | None = None
 
 
 class ChunkData(BaseModel):
@@ -92,85 +48,36 @@ class RecallReply(BaseModel):
     trace: dict[str, Any] | None = None
 
 
-Named = dict[int, dict[str, UUID]]  # for each memory's key, the names and ids of its entities
-
-
 def reply_to(request: RecallRequest, found: Recollection) -> RecallReply:
     scope, include = found.query.scope, request.include
-    loaded = _load([each.key for each in found.results])
-    ranked = {loaded[each.key]: each for each in found.results if each.key in loaded}
-    behind = facts_behind(scope, ranked)
-    sources, truncated = (
-        _source_facts(ranked, behind, include.source_facts) if include.source_facts else ([], None)
-    )
-    named = entities_of(scope, [*ranked, *sources])
-    reply = RecallReply(results=[result_of(each, behind[each.pk], named, ranked[each]) for each in ranked])
+    of_beliefs = _behind_beliefs(scope, found.results)
+    behind = {each.key: of_beliefs.get(each.key, [each.key]) for each in found.results}
+    named = entities_of(scope, behind)
+    results = results_of(behind, named)
+    ranked = [each for each in found.results if each.key in results]
+    for each in ranked:
+        results[each.key].scores = _scores(each)
+    reply = RecallReply(results=list(results.values()))
     if include.source_facts:
-        reply.source_facts = {fact.public_id: result_of(fact, [fact], named) for fact in sources}
-        reply.source_facts_truncated = truncated
+        keys, reply.source_facts_truncated = _source_facts(list(of_beliefs.values()), include.source_facts)
+        facts = results_of({key: [key] for key in keys}, entities_of(scope, keys))
+        reply.source_facts = {each.id: each for each in facts.values()}
     if include.chunks:
-        reply.chunks = _chunks(
-            (fact for each in ranked for fact in behind[each.pk][:1]), include.chunks.max_tokens
-        )
+        passages = _passages([key for facts in behind.values() for key in facts[:1]])
+        reply.chunks = _chunks(passages, include.chunks.max_tokens)
     if include.entities:
-        in_order = {name: key for each in ranked for name, key in named[each.pk].items()}
+        in_order = {name: entity for key in results for name, entity in named[key].items()}
         reply.entities = _profiles(scope, in_order, include.entities.max_tokens)
     if request.trace:
-        reply.trace = _trace(found, ranked)
+        reply.trace = _trace(found, {results[each.key].id: each for each in ranked})
     return reply
 
 
-def _load(keys: list[int]) -> dict[int, Memory]:
-    """Results share their chunks and documents, so each of those is read once."""
-    memories = list(Memory.objects.filter(among(keys)).only(*SHOWN))
-    chunks = Chunk.objects.filter(among({each.chunk_id for each in memories if each.chunk_id}))
-    by_key = {chunk.pk: chunk for chunk in chunks.select_related("part__document").order_by()}
-    for memory in memories:
-        if memory.chunk_id in by_key:
-            Memory.chunk.field.set_cached_value(memory, by_key[memory.chunk_id])
-    return {each.pk: each for each in memories if each.chunk_id is None or each.chunk_id in by_key}
-
-
-def entities_of(scope: Scope, memories: Iterable[Memory]) -> Named:
-    # An entity's fullest name may come from a memory that a tag filter hides.
-    name = "name" if scope.groups else "entity__name"
-    named: Named = defaultdict(dict)
-    rows = Mention.objects.filter(among((each.pk for each in memories), "memory")).order_by("pk")
-    for key, text, entity in rows.values_list("memory", name, "entity__public_id"):
-        named[key][text] = entity
-    return named
-
-
-def result_of(
-    memory: Memory, facts: list[Memory], named: Named, ranked: Candidate | None = None
-) -> RecallResult:
-    part = memory.chunk.part if memory.chunk else None
-    # Stock clients drop fields that they do not know, so these two also go where they look.
-    mirrored = {
-        "confidence": memory.confidence,
-        "valid_until": memory.valid_until and memory.valid_until.isoformat(),
-    }
-    return RecallResult(
-        id=memory.public_id,
-        text=memory.text,
-        type=memory.type,
-        entities=list(named[memory.pk]),
-        context=part.context if part else None,
-        occurred_start=memory.occurred_start,
-        occurred_end=memory.occurred_end,
-        mentioned_at=memory.mentioned_at,
-        document_id=part.document.public_id if part else None,
-        chunk_id=memory.chunk.public_id if memory.chunk else None,
-        metadata=(part.metadata if part else {})
-        | {key: str(it) for key, it in mirrored.items() if it is not None},
-        tags=memory.tags,
-        source_fact_ids=None if part else [fact.public_id for fact in facts],
-        evidence=[quote_of(fact) for fact in facts[:QUOTES_SHOWN]],
-        proof_count=memory.proof_count,
-        confidence=memory.confidence,
-        valid_until=memory.valid_until,
-        scores=_scores(ranked) if ranked else None,
-    )
+def _behind_beliefs(scope: Scope, results: list[Candidate]) -> dict[int, list[int]]:
+    if not (keys := [each.key for each in results if each.type not in Memory.FACT_TYPES]):
+        return {}
+    behind = keys_behind(scope, Memory.objects.filter(among(keys)).only("text", "layout"))
+    return {key: behind.get(key, []) for key in keys}
 
 
 def _scores(candidate: Candidate) -> RecallScores:
@@ -182,28 +89,39 @@ def _scores(candidate: Candidate) -> RecallScores:
     )
 
 
-def _source_facts(
-    memories: Iterable[Memory], behind: dict[int, list[Memory]], budget: SourceFactBudget
-) -> tuple[list[Memory], bool]:
+def _source_facts(of_beliefs: list[list[int]], budget: SourceFactBudget) -> tuple[list[int], bool]:
     room, each_room = (
         math.inf if it < 0 else it for it in (budget.max_tokens, budget.max_tokens_per_observation)
     )
-    chosen: dict[int, Memory] = {}
-    truncated = False
-    for belief in (each for each in memories if not each.is_fact):
+    facts = Memory.objects.filter(among(key for keys in of_beliefs for key in keys))
+    waiting = dict(facts.values_list("pk", "token_count"))
+    chosen, truncated = [], False
+    for keys in of_beliefs:
         its_room = each_room
-        for fact in (each for each in behind[belief.pk] if each.pk not in chosen):
-            if fact.token_count > min(room, its_room):
+        for key in (each for each in keys if each in waiting):
+            if waiting[key] > min(room, its_room):
                 truncated = True
                 continue
-            chosen[fact.pk] = fact
-            room, its_room = room - fact.token_count, its_room - fact.token_count
-    return list(chosen.values()), truncated
+            chosen.append(key)
+            size = waiting.pop(key)
+            room, its_room = room - size, its_room - size
+    return chosen, truncated
 
 
-def _chunks(facts: Iterable[Memory], room: int) -> dict[UUID, ChunkData]:
+def _passages(facts: list[int]) -> list[Chunk]:
+    """The best fact's chunk, then those of which most facts were found, then the rest."""
+    chunk_of = dict(Memory.objects.filter(among(facts)).values_list("pk", "chunk"))
+    hits = Counter(chunk_of[key] for key in dict.fromkeys(facts) if key in chunk_of)
+    held = Memory.objects.filter(among(hits, "chunk")).valid()
+    sizes = dict(held.values_list("chunk").annotate(Count("pk")))
+    best, rest = list(hits)[:1], sorted(list(hits)[1:], key=lambda key: 2 * hits[key] <= sizes.get(key, 0))
+    chunks = {each.pk: each for each in Chunk.objects.filter(among(hits))}
+    return [chunks[key] for key in (*best, *rest) if key in chunks]
+
+
+def _chunks(passages: list[Chunk], room: int) -> dict[UUID, ChunkData]:
     chosen = {}
-    for chunk in dict.fromkeys(fact.source for fact in facts):
+    for chunk in passages:
         if room <= 0:
             break
         size = count_tokens(chunk.text)
@@ -230,17 +148,17 @@ def _profiles(scope: Scope, entities: dict[str, UUID], room: int) -> dict[str, E
     return states
 
 
-def _trace(found: Recollection, ranked: dict[Memory, Candidate]) -> dict[str, Any]:
+def _trace(found: Recollection, ranked: dict[UUID, Candidate]) -> dict[str, Any]:
     ranks = {name: {key: rank for rank, key in enumerate(keys, 1)} for name, keys in found.searches.items()}
     return {
         "query": {"text": found.query.text, "terms": list(found.query.keywords.weights), "window": found.query.window},
         "milliseconds": {stage: round(1000 * seconds, 1) for stage, seconds in found.seconds.items()},
         "results": [
             {
-                "id": memory.public_id,
-                "ranks": {name: its[memory.pk] for name, its in ranks.items() if memory.pk in its},
+                "id": public_id,
+                "ranks": {name: its[candidate.key] for name, its in ranks.items() if candidate.key in its},
                 "score_parts": {name: round(value, 4) for name, value in candidate.parts.items() if value},
             }
-            for memory, candidate in ranked.items()
+            for public_id, candidate in ranked.items()
         ],
     }
