@@ -1,0 +1,60 @@
+"""What users stored with a release opens whole."""
+
+import io
+import json
+from pathlib import Path
+
+from hindsight_web.transfer.packing import pack
+from hindsight_web.transfer.unpacking import unpack
+from tests.hindsight_web.test_transfer import members
+from tests.server import Server
+
+PRINT_DIGESTS = "import json; from tests.releases.columns import digests; print(json.dumps(digests()))"
+
+
+def as_far_as(old, new):
+    """The new value without the fields that have been added since."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {name: as_far_as(old[name], new[name]) for name in old if name in new}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [as_far_as(*pair) for pair in zip(old, new, strict=True)]
+    return new
+
+
+def assert_as_seen(seen, call):
+    for address, reply in seen["replies"].items():
+        assert as_far_as(reply, call("GET", address, None)) == reply
+    for query, text in [*seen["recalled"].items(), *((it, it) for it in seen["waiting"].values())]:
+        results = call("POST", "/memories/recall", {"query": query})["results"]
+        assert text in [each["text"] for each in results[:5]]
+
+
+def rows_in(archive):
+    return {
+        name: [json.loads(line) for line in content.splitlines()] if name.endswith(".jsonl") else content
+        for name, content in members(archive).items()
+        if name != "manifest.json"
+    }
+
+
+def test_an_archive_imports_whole_and_finishes_its_work(api, release, seen):
+    archive = (release / "bank.zip").read_bytes()
+    row, _ = unpack(io.BytesIO(archive), None)
+    pack(row, again := io.BytesIO(), with_history=True)
+    assert as_far_as(rows_in(archive), rows_in(again.getvalue())) == rows_in(archive)
+    bank = api(seen["bank"])
+    bank.settle()
+    assert_as_seen(seen, bank.call)
+
+
+def test_a_backup_migrates_whole_takes_its_key_and_finishes_its_work(release, seen, tmp_path):
+    server = Server(tmp_path, cwd=Path(__file__).parents[2])
+    assert server.command("restore", release / "server.dump").returncode == 0
+    script = f"from hindsight_web.startup import migrate; migrate(); {PRINT_DIGESTS}"
+    migrated = server.command("manage", "shell", "--verbosity", "0", "--command", script)
+    assert as_far_as(seen["columns"], json.loads(migrated.stdout)) == seen["columns"]
+    with server:
+        assert server.http.get("/v1/default/banks").status_code == 401
+        server.http.headers["Authorization"] = f"Bearer {seen['key']}"
+        server.settle(seen["bank"])
+        assert_as_seen(seen, lambda method, path, body: server.call(method, seen["bank"] + path, body))
