@@ -1,7 +1,6 @@
 """Webhooks: keep them, and queue events for them. `sending` delivers what is queued."""
 
 import secrets
-from contextlib import suppress
 from typing import Any
 from uuid import UUID, uuid4
 

@@ -156,7 +156,9 @@ class Memories(BankView):
         memories = list(wanted.of(rows.prefetch_related("rulings")))
         behind = facts_behind(scope, memories)
         results = describe_all(scope, {each: behind[each.pk] for each in memories})
-        records = [_record(each, behind[each.pk], results[each.pk]) for each in memories if each.pk in results]
+        records = [
+            _record(each, behind[each.pk], results[each.pk]) for each in memories if each.pk in results
+        ]
         items = [MemoryRow(**each | {"entities": ", ".join(each["entities"])}) for each in records]
         return Response(MemoryList(items=items, **wanted.counts(rows)))
 

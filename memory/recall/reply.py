@@ -151,7 +151,11 @@ def _profiles(scope: Scope, entities: dict[str, UUID], room: int) -> dict[str, E
 def _trace(found: Recollection, ranked: dict[UUID, Candidate]) -> dict[str, Any]:
     ranks = {name: {key: rank for rank, key in enumerate(keys, 1)} for name, keys in found.searches.items()}
     return {
-        "query": {"text": found.query.text, "terms": list(found.query.keywords.weights), "window": found.query.window},
+        "query": {
+            "text": found.query.text,
+            "terms": list(found.query.keywords.weights),
+            "window": found.query.window,
+        },
         "milliseconds": {stage: round(1000 * seconds, 1) for stage, seconds in found.seconds.items()},
         "results": [
             {

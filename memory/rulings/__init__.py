@@ -1,6 +1,5 @@
 """People's rulings on memories. Each records who and why, flows into what rests on it, and can be undone."""
 
-from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -9,7 +8,7 @@ from django.utils import timezone
 
 from banks.actors import current_actor
 from banks.banks import writing
-from banks.errors import Conflict, NotFound, Refusal
+from banks.errors import Conflict, Refusal
 from banks.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle

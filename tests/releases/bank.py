@@ -16,7 +16,10 @@ from tests.llm import ScriptedLlm
 from tests.people import person
 
 QUESTIONS = ["Where is the spare parts depot?", "Why did the kiln crack?"]
-WAITING = {"canteen": "The canteen serves soup on Mondays.", "parking.txt": "Visitors park behind the church."}
+WAITING = {
+    "canteen": "The canteen serves soup on Mondays.",
+    "parking.txt": "Visitors park behind the church.",
+}
 LASTING = {
     "documents": ["original_text", "tags"],
     "memories": ["text", "tags", "state", "evidence", "confidence", "valid_until", "is_pinned"],

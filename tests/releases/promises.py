@@ -69,7 +69,9 @@ def _shape(document, schema):
         values = each.get("enum") or ([each["const"]] if "const" in each else None)
         shape.values = None if values is None or shape.values is None else shape.values | set(values)
         inner = {"[]": each.get("items"), "*": each.get("additionalProperties")}
-        shape.fields |= each.get("properties", {}) | {k: it for k, it in inner.items() if isinstance(it, dict)}
+        shape.fields |= each.get("properties", {}) | {
+            k: it for k, it in inner.items() if isinstance(it, dict)
+        }
         required = set(each.get("required", []))
         shape.required = required if shape.required is None else shape.required & required
     return shape

@@ -25,7 +25,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("DATABASE_URL", "REDIS_URL", "LLM_MODEL", "API_KEY", "HOST", "PUBLIC_URL", "KEY_RATE"):
             os.environ[f"HINDSIGHT_{name}"] = ""
-        os.environ |= {"HINDSIGHT_DATA_DIR": f"{scratch}/data", "DJANGO_SETTINGS_MODULE": "hindsight_web.settings"}
+        os.environ |= {
+            "HINDSIGHT_DATA_DIR": f"{scratch}/data",
+            "DJANGO_SETTINGS_MODULE": "hindsight_web.settings",
+        }
         django.setup()
         from hindsight_web.environment import WORKERS
 

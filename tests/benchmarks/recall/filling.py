@@ -42,7 +42,9 @@ def index_built_afterwards():
 class Filling:
     def __init__(self, name, sources):
         self.bank, self.chance = ensure_bank(name), random.Random(1)
-        self.real = list(Fact.objects.filter(bank__public_id__in=sources).prefetch_related("mentions__entity"))
+        self.real = list(
+            Fact.objects.filter(bank__public_id__in=sources).prefetch_related("mentions__entity")
+        )
         kinds = {each.entity.name: each.entity.kind for fact in self.real for each in fact.mentions.all()}
         made = Entity.objects.bulk_create(Entity(bank=self.bank, name=it, kind=kinds[it]) for it in kinds)
         Alias.objects.bulk_create(Alias(bank=self.bank, entity=each, key=key_of(each.name)) for each in made)

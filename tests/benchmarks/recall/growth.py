@@ -51,7 +51,8 @@ def _recall_by_size(api, bodies):
         times[name, size].append(api.timed(f"size-{size}/memories/recall", body | RECALLS[name])[1])
     cuts = {key: percentiles(its) for key, its in times.items()}
     rows = [
-        {"Facts": f"{size:,}"} | {name: "{} / {}".format(*cuts[name, size]) for name in RECALLS} for size in SIZES
+        {"Facts": f"{size:,}"} | {name: "{} / {}".format(*cuts[name, size]) for name in RECALLS}
+        for size in SIZES
     ]
     table("Recall by size, p50 / p95 in ms", rows)
     return {name: [cuts[name, size][1] for size in SIZES] for name in RECALLS}

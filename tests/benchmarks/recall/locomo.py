@@ -53,7 +53,11 @@ class Conversation:
         """The body of one retain for each sitting."""
         for batch in self.batches:
             items = [
-                {"document_id": key, "content": "\n".join(it.turns.values()), "timestamp": it.time.isoformat()}
+                {
+                    "document_id": key,
+                    "content": "\n".join(it.turns.values()),
+                    "timestamp": it.time.isoformat(),
+                }
                 for key, it in batch.items()
             ]
             yield {"items": [item | {"context": self.context} for item in items]}

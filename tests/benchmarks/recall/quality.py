@@ -28,7 +28,9 @@ def run(api, path):
         for name, (talks, budget) in runs.items()
     }
     rows = {name: [figures for _, figures, _ in answers] for name, answers in asked.items()}
-    rows |= {f"`mid`, {kind}": [it for its, it, _ in asked["`mid`"] if its == kind] for kind in KINDS.values()}
+    rows |= {
+        f"`mid`, {kind}": [it for its, it, _ in asked["`mid`"] if its == kind] for kind in KINDS.values()
+    }
     rows |= {f"`mid`, no {part}": list(_without(part, whole)) for part in ("semantic", *SETTINGS)}
     table("Quality", [{"Run": name, "Questions": len(its)} | means(its) for name, its in rows.items()])
 
