@@ -1,6 +1,7 @@
 """Tell whether two names can stand for one thing. Names are compared by their keys."""
 
 import re
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
@@ -14,6 +15,7 @@ SHORTEST_MISSPELT_NAME = 9  # letters; among shorter words, one letter apart is 
 SHORTEST_MISSPELT_FORENAME = 7
 
 
+@lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
     words = re.findall(r"\w+[+#]*", re.sub(r"['’]s\b", "", fold(name)))
     return " ".join(words[1:] if words[:1] == ["the"] else words)[:LONGEST_KEY]
@@ -47,6 +49,7 @@ def is_respelling(one: str, other: str) -> bool:
     return _is_slip(ours[0], theirs[0], SHORTEST_MISSPELT_FORENAME if ours[1:] else SHORTEST_MISSPELT_NAME)
 
 
+@lru_cache(maxsize=4096)
 def is_short_for(short: str, full: str) -> bool:
     """A person's name with less in it: "Alice", "Alice C." and "A. Chen" for "Alice M. Chen"."""
     if numbers_in(short) != numbers_in(full) or _titles_differ(short, full):

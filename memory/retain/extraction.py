@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from functools import lru_cache
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from banks import operations
 from banks.banks import writing
 from banks.models import Operation
 from memory import index, lifecycle
+from memory.engines.contract.extract import Passage
 from memory.models import Chunk, Fact, Part
 from memory.retain import chunking, drafting, facts, history
 from memory.segments import Segment
@@ -33,7 +35,7 @@ def extract_waiting_chunks(operation: Operation) -> bool:
     deadline = time.monotonic() + TURN_SECONDS
     read = lru_cache(maxsize=1)(_read)
     while chunks := list(waiting.select_related("part").order_by("part", "start")[: _at_once(operation)]):
-        passages = [drafting.passage_of(each.part, read(each.part), each.start, each.text) for each in chunks]
+        passages = [_passage(each, read) for each in chunks]
         done: list[drafting.Drafted] = []
         try:
             for drafted in drafting.draft_facts(bank, passages):
@@ -73,6 +75,12 @@ def _save(operation: Operation, chunks: list[Chunk], drafted: list[drafting.Draf
         )
         counts["facts"] += facts.save(operation.bank, chunks, built, change)
         operations.report(operation, done=operation.done + len(chunks), result=dict(counts))
+
+
+def _passage(chunk: Chunk, read: Callable[[Part], list[Segment]]) -> Passage:
+    is_whole_part = len(chunk.text) == chunk.part.length
+    segments = chunking.read(chunk.text) if is_whole_part else read(chunk.part)
+    return drafting.passage_of(chunk.part, segments, chunk.start, chunk.text)
 
 
 def _read(part: Part) -> list[Segment]:

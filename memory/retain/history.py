@@ -1,6 +1,6 @@
 """What happened to a document, and how many facts it gained and lost each time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -62,8 +62,10 @@ def counting(operation: Operation, chunks: list[Chunk]) -> Iterator[None]:
             new[document] += 1
         else:
             gone[document] -= 1
+    alike = defaultdict(list)
     for document in new.keys() | gone.keys():
-        DocumentEvent.objects.filter(operation=operation, document=document).update(
-            facts_added=F("facts_added") + new[document],
-            facts_removed=Greatest(F("facts_removed") + gone[document], 0),
+        alike[new[document], gone[document]].append(document)
+    for (added, removed), documents in alike.items():
+        DocumentEvent.objects.filter(operation=operation, document__in=documents).update(
+            facts_added=F("facts_added") + added, facts_removed=Greatest(F("facts_removed") + removed, 0)
         )

@@ -56,15 +56,32 @@ def store(operation: Operation, batch: list[Prepared], change: int) -> list[Part
     by_document = defaultdict(list)
     for prepared in batch:
         by_document[prepared.item.document_id or str(uuid.uuid4())].append(prepared)
-    return [
-        part for name, its in by_document.items() for part in _store_document(operation, name, its, change)
-    ]
+    parts = []
+    for document in Document.objects.filter(bank=operation.bank, public_id__in=by_document).order_by("pk"):
+        parts += _change_document(operation, document, by_document.pop(document.public_id), change)
+    return parts + _create_documents(operation, by_document)
 
 
-def _store_document(operation: Operation, public_id: str, batch: list[Prepared], change: int) -> list[Part]:
-    document, is_new = Document.objects.get_or_create(bank=operation.bank, public_id=public_id)
-    appends = not is_new and batch[0].item.update_mode == "append"
-    old = [] if is_new or appends else list(document.current_parts())
+def _create_documents(operation: Operation, batches: dict[str, list[Prepared]]) -> list[Part]:
+    """All at once: an agent may send each turn of a chat as a document."""
+    documents = Document.objects.bulk_create(
+        Document(bank=operation.bank, public_id=name, title=_title(its[0].item))
+        for name, its in batches.items()
+    )
+    chunks = [chunk for each in documents for chunk in _lay_out(each, batches[each.public_id], 0, 0)]
+    parts = Part.objects.bulk_create(each.part for its in batches.values() for each in its)
+    Chunk.objects.bulk_create(chunks, batch_size=500)
+    DocumentEvent.objects.bulk_create(
+        _event(operation, each, DocumentEvent.Kind.RETAIN) for each in documents
+    )
+    return parts
+
+
+def _change_document(
+    operation: Operation, document: Document, batch: list[Prepared], change: int
+) -> list[Part]:
+    appends = batch[0].item.update_mode == "append"
+    old = [] if appends else list(document.current_parts())
     same_text = [part.digest for part in old] == [prepared.part.digest for prepared in batch]
     redated = same_text and any(map(_is_redated, old, batch))
     if same_text and not redated and all(map(_has_same_settings, old, batch)):
@@ -73,24 +90,39 @@ def _store_document(operation: Operation, public_id: str, batch: list[Prepared],
     if old and not redated:
         for chunk in Chunk.objects.filter(part__in=old).select_related("part").order_by("-position"):
             reusable[chunk.digest].append(chunk)
-    start, position = _end_of(document) if appends else (0, 0)
-    for prepared in batch:
-        prepared.part.document, prepared.part.start = document, start
-        _store_part(prepared, position, reusable, change)
-        start += prepared.part.length + len(PART_SEPARATOR)
-        position += len(prepared.cuts)
-    document.events.create(
-        bank=operation.bank,
-        kind=DocumentEvent.Kind.APPEND if appends else DocumentEvent.Kind.RETAIN,
-        operation=operation,
-        created_at=operation.created_at,
-        facts_removed=_retire(old, change) if old else 0,
-    )
+    chunks = _lay_out(document, batch, *(_end_of(document) if appends else (0, 0)))
+    parts = Part.objects.bulk_create(prepared.part for prepared in batch)
+    _store_chunks(chunks, reusable, change)
+    event = _event(operation, document, DocumentEvent.Kind.APPEND if appends else DocumentEvent.Kind.RETAIN)
+    event.facts_removed = _retire(old, change) if old else 0
+    event.save()
     if not appends:
         document.title = _title(batch[0].item)
     document.updated_at = timezone.now()
     document.save()
-    return [prepared.part for prepared in batch]
+    return parts
+
+
+def _lay_out(document: Document, batch: list[Prepared], start: int, position: int) -> list[Chunk]:
+    """Give the parts their places in the document. Returns their chunks, not yet saved."""
+    for prepared in batch:
+        prepared.part.document, prepared.part.start = document, start
+        start += prepared.part.length + len(PART_SEPARATOR)
+    cuts = [(prepared.part, piece) for prepared in batch for piece in prepared.cuts]
+    return [
+        Chunk(bank=part.bank, part=part, position=number, start=it.start, text=it.text, digest=it.digest)
+        for number, (part, it) in enumerate(cuts, position)
+    ]
+
+
+def _event(operation: Operation, document: Document, kind: DocumentEvent.Kind) -> DocumentEvent:
+    return DocumentEvent(
+        bank=operation.bank,
+        document=document,
+        kind=kind,
+        operation=operation,
+        created_at=operation.created_at,
+    )
 
 
 def _retire(parts: list[Part], change: int) -> int:
@@ -101,24 +133,22 @@ def _retire(parts: list[Part], change: int) -> int:
     return count
 
 
-def _store_part(prepared: Prepared, position: int, reusable: dict[str, list[Chunk]], change: int) -> None:
-    part = prepared.part
-    part.save()
-    new, kept, relabelled = [], [], []
-    for number, piece in enumerate(prepared.cuts, position):
-        if reusable.get(piece.digest):
-            chunk = reusable[piece.digest].pop()
-            kept.append(chunk)
-            if lifecycle.labels_of(chunk.part) != lifecycle.labels_of(part):
-                relabelled.append(chunk)
-        else:
-            chunk = Chunk(bank=part.bank, digest=piece.digest)
+def _store_chunks(chunks: list[Chunk], reusable: dict[str, list[Chunk]], change: int) -> None:
+    """One that the document already had moves to its new place, with its facts."""
+    new, kept, relabelled = [], [], defaultdict(list)
+    for chunk in chunks:
+        if not reusable.get(chunk.digest):
             new.append(chunk)
-        chunk.part, chunk.position, chunk.start, chunk.text = part, number, piece.start, piece.text
+            continue
+        old = reusable[chunk.digest].pop()
+        if lifecycle.labels_of(old.part) != lifecycle.labels_of(chunk.part):
+            relabelled[chunk.part].append(old)
+        old.part, old.position, old.start, old.text = chunk.part, chunk.position, chunk.start, chunk.text
+        kept.append(old)
     Chunk.objects.bulk_create(new, batch_size=500)
     Chunk.objects.bulk_update(kept, ["part", "position", "start", "text"], batch_size=100)
-    if relabelled:
-        lifecycle.relabel(Fact.objects.filter(chunk__in=relabelled), part, change)
+    for part, its in relabelled.items():
+        lifecycle.relabel(Fact.objects.filter(chunk__in=its), part, change)
 
 
 def _is_redated(old: Part, new: Prepared) -> bool:
