@@ -14,7 +14,7 @@ from memory.recall.query import Query
 from memory.recall.searches import TOLD_WITHIN
 
 SEMANTIC = 1.0
-KEYWORD = 0.5
+KEYWORD = 0.35
 PERSON = 0.22
 DATED = 0.12
 LASTING = 0.06
@@ -24,7 +24,7 @@ GRAPH = 0.8  # the share of its seed's lead that a memory gains over the stronge
 STRONG_STEP = 0.7
 BESIDE = 0.3  # the share of a better neighbour's lead that a memory gains
 SAME_DOCUMENT = 0.15
-RERANKER = 0.025  # a logit
+RERANKER = 0.04  # a logit
 UNRELATED = -9.0  # the reranker's logit for a text that does not help
 AUTHORITY = 0.04
 PROOF = 0.01

@@ -5,7 +5,9 @@ from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memory import index
+from banks.models import Bank
+from memory import index, sql
+from memory.models import Memory, Posting
 from memory.recall import keywords
 
 
@@ -38,3 +40,24 @@ def test_a_long_query_on_a_common_entity_takes_few_queries_and_rows(large):
         results = large.recalled(prompt, budget="low", max_tokens=100_000)
     assert "quince" in results[0]
     assert len(queries) < 25 and len(results) < 200
+
+
+def test_a_recall_among_three_thousand_tiny_banks_reads_only_its_own_rows(bank):
+    bank.retain("Acme shipped a crate by rail.")
+    [fact], postings = Memory.objects.values(), list(Posting.objects.values("term", "frequency", "length"))
+    others = Bank.objects.bulk_create(Bank(public_id=f"tiny-{number}") for number in range(3000))
+    copies = Memory.objects.bulk_create(Memory(**fact | {"id": None, "bank_id": it.pk}) for it in others)
+    Posting.objects.bulk_create(
+        Posting(**it, memory=of, bank_id=of.bank_id) for of in copies for it in postings
+    )
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE memory_memory, memory_posting")
+    before = rows_read()
+    assert bank.recalled("Acme shipped crates") == ["Acme shipped a crate by rail."]
+    assert rows_read() - before < 100
+
+
+def rows_read():
+    statement = """SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables
+        WHERE relname IN ('memory_memory', 'memory_posting')"""
+    return sql.rows(statement)[0][0]

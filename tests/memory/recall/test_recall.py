@@ -136,3 +136,36 @@ def test_what_replaced_a_memory_outranks_it_except_as_of_its_own_time(bank):
         "The depot is in York.",
     ]
     assert bank.recalled("Where is the depot?", as_of="2025-06-01") == ["The depot is in York."]
+
+
+def test_a_passage_of_which_most_was_found_comes_before_one_that_was_only_touched(bank):
+    asides = [f"The {each} is painted blue." for each in ("gate", "shed", "fence", "porch", "bench")]
+    bank.retain("The kiln is fired on Fridays.")
+    bank.retain(" ".join(["The kiln is fired by Noor.", *asides]))
+    bank.retain("The kiln needs a new door. The kiln stands in the yard.")
+    wanted = {"query": "Is the kiln fired on Fridays?", "min_scores": {"keyword": 0.01}, "types": FACTS}
+    reply = bank.post("/memories/recall", wanted | {"include": {"chunks": {}}})
+    assert [each["text"].split()[-1] for each in reply["results"][:2]] == ["Fridays.", "Noor."]
+    assert [each["text"].split()[-1] for each in reply["chunks"].values()] == ["Fridays.", "yard.", "blue."]
+
+
+def test_an_answer_is_found_by_what_was_said_just_before_it(bank):
+    bank.retain("Ines: My cousin swears by the Tessel 9, and paid too much for it.")
+    bank.retain("Omar: I finally replaced our dishwasher.\nOmar: I settled on the Vantor 3, for its silence.")
+    bank.retain("Omar: I settled on the Orlo 5, for its price.")
+    texts = bank.recalled("Which dishwasher did Omar settle on?", types=FACTS)
+    assert "Vantor" in next(each for each in texts if "settled" in each)
+
+
+def test_the_name_of_someone_who_is_all_over_a_bank_does_not_drown_the_question(bank):
+    remarks = [f"Ines: I met Omar at gate {number}." for number in range(40)]
+    bank.retain(*remarks, "Omar: I spend my weekends throwing clay pots and glazing them.")
+    assert "clay" in bank.recalled("What are Omar's hobbies?", types=FACTS)[0]
+
+
+def test_the_reranker_tells_an_answer_from_a_text_that_only_shares_its_words(bank):
+    answer = "The spare key hangs behind the boiler in the cellar."
+    bank.retain(answer, "Ines asked for the spare key.")
+    assert bank.recalled("Where is the spare key?", types=FACTS)[0] == answer
+    bank.patch("", {"enable_reranking": False})
+    assert bank.recalled("Where is the spare key?", types=FACTS)[0] != answer
