@@ -113,7 +113,7 @@ class Schema(AutoSchema):
         """The first line of the handler's docstring."""
         return (self._handler.__doc__ or "").partition("\n")[0].removesuffix(".")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         rest = inspect.cleandoc(self._handler.__doc__ or "").partition("\n\n")[2]
         if self._route in policy.UNGUARDED:
             return rest

@@ -73,10 +73,11 @@ def _due() -> QuerySet[Delivery]:
 
 
 def _attempt(delivery: Delivery) -> None:
+    answer = None
     try:
         answer = post(delivery.webhook, delivery)
     except Refusal as refusal:
-        answer, error = None, str(refusal)
+        error = str(refusal)
     else:
         redirect = " Redirects are not followed." * (300 <= answer < 400)
         error = "" if 200 <= answer < 300 else f"The receiver answered {answer}.{redirect}"

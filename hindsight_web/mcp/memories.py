@@ -98,8 +98,8 @@ def _line(result: recollection.RecallResult) -> str:
     when = result.occurred_start or result.mentioned_at
     notes = [
         result.type if result.type in ("observation", "opinion") else None,
-        when and when.date().isoformat(),
-        result.valid_until and f"superseded {result.valid_until.date()}",
+        when.date().isoformat() if when else None,
+        f"superseded {result.valid_until.date()}" if result.valid_until else None,
         None if result.confidence is None else f"confidence {result.confidence:.0%}",
     ]
     said = ", ".join(filter(None, notes))

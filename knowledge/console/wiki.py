@@ -112,7 +112,8 @@ def download(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
 def _folder(request: HttpRequest, bank: Bank, folder: Node) -> HttpResponse:
     if folder.model:
         return redirect(address_of(folder.model))
-    inside = tree.nodes_of(bank).filter(parent=folder).order_by(Q(model__isnull=False), Lower("name"), "pk")
+    inside = tree.nodes_of(bank).filter(parent=folder).alias(has_text=Q(model__isnull=False))
+    inside = inside.order_by("has_text", Lower("name"), "pk")
     context = {"folder": folder, "folders": tree.ancestors(folder.parent), "page": paged(request, inside)}
     return wiki_response(request, bank, "knowledge/folder.html", context)
 

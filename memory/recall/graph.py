@@ -64,9 +64,8 @@ def graph(query: Query, best_so_far: list[Candidate]) -> dict[int, Step]:
 def _through_entities(query: Query, seeds: Scores) -> Iterator[Step]:
     regulars = [entity for entity, name in query.entities.items() if name in query.regulars]
     statement = MENTIONS.format(included=query.ground.includes("memory_id"))
-    for entity, naming, keys in sql.rows(
-        statement, FAN_OUT, *map(sql.array_of, (seeds, query.entities, regulars))
-    ):
+    arrays = sql.array_of(seeds), sql.array_of(query.entities), sql.array_of(regulars)
+    for entity, naming, keys in sql.rows(statement, FAN_OUT, *arrays):
         if entity in query.entities:  # these are found, but the other searches have already weighed the name
             yield from (Step(key) for key in keys)
         elif len(keys) < FAN_OUT:

@@ -8,6 +8,7 @@ from django.test import override_settings
 from banks.access.keys import NewKey, create_key
 from banks.models import Delivery, Webhook
 from hindsight_web.sample import BANK_ID, create_sample
+from memory.reembedding import check_vectors
 from tests.api import BankApi
 from tests.beliefs import named
 from tests.knowledge.pages import Model
@@ -30,6 +31,7 @@ LASTING = {
 
 def fill_server():
     """Gives what `seen.json` holds."""
+    check_vectors()
     create_sample()
     bank = BankApi(BANK_ID)
     bank.learn("The kiln cracked because Noor fired it wet.", document_id="kiln", tags=["workshop"])
