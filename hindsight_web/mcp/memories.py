@@ -15,6 +15,7 @@ from memory.models import Document
 from memory.recall import RecallRequest, recall
 from memory.recall import reply as recollection
 from memory.recall.request import Budget, QueryText
+from memory.results import RecallResult
 from memory.retain import Item, RetainRequest, retain
 from memory.scope import Match
 
@@ -94,7 +95,7 @@ class Reflect(Tool):
         return f"{reply.text}\n\n{chr(10).join(map(_source, reply.citations))}".strip()
 
 
-def _line(result: recollection.RecallResult) -> str:
+def _line(result: RecallResult) -> str:
     when = result.occurred_start or result.mentioned_at
     notes = [
         result.type if result.type in ("observation", "opinion") else None,

@@ -30,11 +30,13 @@ def assert_as_seen(seen, call):
 
 
 def rows_in(archive):
-    return {
-        name: [json.loads(line) for line in content.splitlines()] if name.endswith(".jsonl") else content
-        for name, content in members(archive).items()
-        if name != "manifest.json"
-    }
+    """With each stored file's bytes in place of its name, which is random."""
+    files = members(archive)
+
+    def row_of(line):
+        return {column: files.get(str(value), value) for column, value in json.loads(line).items()}
+
+    return {name: list(map(row_of, files[name].splitlines())) for name in files if name.endswith(".jsonl")}
 
 
 def test_an_archive_imports_whole_and_finishes_its_work(api, release, seen):
