@@ -27,6 +27,12 @@ def words_of(key: str) -> list[str]:
     return [word for word in words if word not in TITLES and word not in COMPANY_FORMS] or words
 
 
+@lru_cache(maxsize=1024)
+def initials_of(key: str) -> frozenset[str]:
+    """Two names that share none are alike in none of the ways below."""
+    return frozenset(word[0] for word in key.split())
+
+
 def numbers_in(key: str) -> list[str]:
     return re.findall(r"\d+", key) + [word for word in key.split() if word in COUNTING]
 

@@ -99,14 +99,16 @@ class Resolver:
         same = [each for each in near if key_of(each.name) == key or (each.is_curated and key in near[each])]
         if name.is_exact or (same and fullness(key)[0] > 1):
             return same
-        others = [each for each in dict.fromkeys([*near, *nearby]) if each not in same]
-        longer = [each for each in others if _is_short_for(key, name, each, is_nearby=each in nearby)]
+        initials = likeness.initials_of(key)
+        close = {each: None for each in nearby if initials & likeness.initials_of(key_of(each.name))}
+        others = [each for each in {**near, **close} if each not in same]
+        longer = [each for each in others if _is_short_for(key, name, each, is_nearby=each in close)]
         if same or longer:
             return same + longer
         if respelt := [each for each in others if likeness.is_respelling(key, key_of(each.name))]:
             return respelt
         # "Alice Chen" is the "Alice" of before, unless another Alice has a surname and could have been.
-        shorter = [each for each in others if _is_fuller_than(key, name, each, is_nearby=each in nearby)]
+        shorter = [each for each in others if _is_fuller_than(key, name, each, is_nearby=each in close)]
         rivals = [each for each in near if each not in shorter and key.split()[0] in near[each]]
         return shorter if not rivals else [each for each in shorter if " " in key_of(each.name)]
 

@@ -10,7 +10,7 @@ import django
 
 from tests.server import Server
 
-PARTS = ["speed", "quality", "growth"]
+PARTS = ["speed", "quality", "length", "growth"]
 PICTURE = Path(__file__).parents[3] / "docs/images/latency.svg"
 
 
@@ -50,6 +50,8 @@ def measure(server, options):
         speed.run(api, options.locomo, options.urls)
     if "quality" in options.only:
         quality.run(api, options.locomo)
+    if "length" in options.only:
+        growth.lengths(api, options.locomo)
     if "growth" in options.only:
         growth.fill(api, options.locomo)
         with peak_memory(server.process.pid):

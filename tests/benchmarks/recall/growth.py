@@ -13,6 +13,7 @@ from tests.benchmarks.recall.measuring import is_busy, percentiles, settle, tabl
 from tests.benchmarks.recall.plot import plot
 
 SIZES = (1000, 10_000, 100_000)
+LENGTHS = (6000, 60_000)
 QUESTIONS = 150
 RECALLS = {
     "mid": {},
@@ -40,7 +41,6 @@ def run(api, path, picture):
     p95 = _recall_by_size(api, bodies)
     plot(SIZES, p95, picture)
     table("One more document, in ms", [_one_more(api, size, new, bodies[0]["query"]) for size in SIZES])
-    table("A longer document", [_long_document(api, talks, sittings) for sittings in (3, 30)])
     _beside_a_retain(api, bodies, talks)
 
 
@@ -74,11 +74,16 @@ def _one_more(api, size, talk, question):
     }
 
 
-def _long_document(api, talks, sittings):
-    items = [item for talk in talks for body in talk.retains() for item in body["items"]][:sittings]
-    item = items[0] | {"content": "\n".join(each["content"] for each in items)}
-    retained, consolidated = _cost(api, f"long-{sittings}", {"items": [item]})
-    return {"Characters": f"{len(item['content']):,}", "Retain": retained, "Consolidate": consolidated}
+def lengths(api, path):
+    """Medians of three conversations, each cut to length and retained into an empty bank."""
+    costs = {length: [] for length in LENGTHS}
+    for talk, length in itertools.product((conversations(path) * 2)[:3], LENGTHS):
+        items = [item for body in talk.retains() for item in body["items"]]
+        item = items[0] | {"content": "\n".join(each["content"] for each in items)[:length]}
+        costs[length].append(_cost(api, f"long-{length}-{len(costs[length])}", {"items": [item]}))
+    rows = [[f"{length:,}", *map(statistics.median, zip(*its, strict=True))] for length, its in costs.items()]
+    columns = "Characters", "Retain", "Consolidate"
+    table("A longer document, in ms", [dict(zip(columns, row, strict=True)) for row in rows])
 
 
 def _cost(api, bank, body):
