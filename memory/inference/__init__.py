@@ -3,6 +3,7 @@
 Each loads on first use. Nothing here may be loaded before a fork.
 """
 
+import gc
 import threading
 
 from memory.inference.networks import embed, embed_query, entail, rerank
@@ -21,4 +22,5 @@ def warm_up() -> None:
     rerank(text, [text])
     count_tokens(text)
     parse([text])
+    gc.freeze()  # or each full collection would walk all of it, and hold up a request
     warm.set()
