@@ -175,9 +175,10 @@ def test_a_judgement_with_unshown_evidence_or_an_invented_name_is_not_stored(tea
         "reflect",
         {"answer": "Yes.", "opinion": unshown},
         judging("We should use Oracle."),
+        judging("Yes, certainly."),
         judging(against=""),
     )
-    for _ in range(3):
+    for _ in range(4):
         assert ask(team)["opinions"] == []
     assert not Opinion.objects.exists()
 

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from banks.llm import provider
+
 
 @pytest.fixture(autouse=True)
 def live_llm(settings):
@@ -14,3 +16,13 @@ def live_llm(settings):
     settings.LLM_API_KEY = os.environ.get("LIVE_LLM_API_KEY", "")
     settings.LLM_CONCURRENCY = 1
     settings.LLM_TIMEOUT = 600  # a model on two cores writes a few tokens a second
+
+
+@pytest.fixture(autouse=True)
+def replies_are_printed(monkeypatch):
+    def send_aloud(purpose, request, send=provider.send):
+        reply = send(purpose, request)
+        print(f"\n{purpose}: {reply.message}")
+        return reply
+
+    monkeypatch.setattr(provider, "send", send_aloud)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 from django.test import override_settings
 
-from banks.llm import provider
 from knowledge.opinions.weighing import queue_weighing
 from knowledge.reflect.research import DEPTHS
 
@@ -13,13 +12,7 @@ QUESTION = "Should we use PostgreSQL?"
 
 
 @pytest.fixture
-def team(bank, monkeypatch):
-    def send_aloud(purpose, request, send=provider.send):
-        reply = send(purpose, request)
-        print(f"\n{purpose}: {reply.message}")
-        return reply
-
-    monkeypatch.setattr(provider, "send", send_aloud)
+def team(bank):
     with override_settings(LLM_MODEL=""):
         bank.retain("PostgreSQL passed our load test.", "PostgreSQL costs us nothing.")
         bank.settle()

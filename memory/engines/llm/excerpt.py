@@ -10,6 +10,7 @@ from memory.engines.contract.extract import DraftFact, Passage
 from memory.engines.llm.support import NUMERAL
 from memory.layout import Layout
 from memory.segments import Plain, Segment, cells_of
+from memory.terms import terms_of
 
 Span = tuple[int, int]
 
@@ -87,6 +88,24 @@ class Excerpt:
                 lines.append(line if line.segment.kind in ("row", "code") else _widened(line, start, end))
             place += len(line.words.text) + 1
         return Excerpt(lines)
+
+    def bearing_out(self, fact: str, span: Span) -> Span:
+        """A span that shares no word with its fact gives way to the sentence that shares most.
+
+        What another speaker said is only added: "Yes" is the right quote for the answer to their question.
+        """
+        wanted = set(terms_of(fact))
+        quoted = self.around(span).lines
+
+        def shared(line: Line) -> int:
+            return len(wanted.intersection(terms_of(line.words.text)))
+
+        best = max((each for line in self.lines for each in line.sentences()), key=shared)
+        if any(map(shared, quoted)) or not shared(best):
+            return span
+        start, end = self.find(best.words.text, 0) or span
+        is_theirs = best.label == quoted[0].label
+        return (start, end) if is_theirs else (min(start, span[0]), max(end, span[1]))
 
     def with_numbers_of(self, fact: str, span: Span) -> Span:
         """A span, stretched over the numbers that a fact took from elsewhere in this text.

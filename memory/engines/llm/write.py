@@ -3,7 +3,7 @@
 import json
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from banks import llm
 from banks.models import Bank
@@ -22,6 +22,7 @@ The first block is the direct answer. Each block is one paragraph, list, table o
 {STYLE}"""
 
 EDIT = f"""Bring a wiki page up to date with new statements, in as few edits as you can.
+The page does not say the statements yet. In "text", write what they say.
 "add" puts a new block after `block` ("top" for the top). "replace" gives the whole new text of `block`, and
 keeps all in it that still holds. "remove" drops `block`. Never change a locked block.
 {STYLE}"""
@@ -90,7 +91,8 @@ def _ask(bank: Bank, brief: Brief, shown: dict[str, Statement]) -> list[Edit]:
         written = llm.ask(bank, PURPOSE, WRITE, text, llm.at_most(1 + 2 * len(shown), Page)).blocks
         asked = [PageEdit(op="add", block="", cites=each.cites, text=each.text) for each in written]
     else:
-        asked = llm.ask(bank, PURPOSE, EDIT, text, llm.at_most(len(shown) + len(blocks), PageEdits)).edits
+        shape = llm.at_most(len(shown) + len(blocks), _edits_naming(["top", *blocks], list(shown)))
+        asked = llm.ask(bank, PURPOSE, EDIT, text, shape).edits
     places = {key: each.id for key, each in blocks.items()} | {"top": ""}
     places[""] = brief.page[-1].id if brief.page else ""
     # A block that it was not shown is passed on as "?", which the checks refuse.
@@ -104,6 +106,19 @@ def _ask(bank: Bank, brief: Brief, shown: dict[str, Statement]) -> list[Edit]:
         )
         for each in asked
     ]
+
+
+def _edits_naming(blocks: list[str], statements: list[str]) -> type[PageEdits]:
+    """A server that enforces schemas then keeps a small model from making ids up."""
+    choices: dict[str, Any] = {"enum": blocks}
+    cited: dict[str, Any] = {"items": {"type": "string", "enum": statements}}
+    each = create_model(
+        "PageEdit",
+        __base__=PageEdit,
+        block=(str, Field(json_schema_extra=choices)),
+        cites=(list[str], Field(json_schema_extra=cited)),
+    )
+    return create_model("PageEdits", __base__=PageEdits, edits=(list[each], ...))  # type: ignore[valid-type]
 
 
 def _described(statement: Statement) -> dict[str, Any]:

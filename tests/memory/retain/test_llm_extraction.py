@@ -214,6 +214,23 @@ def test_a_quote_grows_to_cover_a_number_that_its_fact_borrowed(bank, llm):
 
 
 @pytest.mark.django_db(transaction=True)
+def test_a_quote_that_has_nothing_to_do_with_its_fact_is_put_right(bank, llm):
+    sold = {"quote": "Hi!", "fact": "Femi sold a Tesla."}
+    llm.on("retain", {"facts": [sold, {"quote": "Yes.", "fact": "Femi likes jazz."}]})
+    bank.retain("Femi: Hi!\nMarlow: Do you like jazz?\nFemi: Yes. I sold my Tesla, by the way.")
+    quotes = {each["text"]: each["evidence"][0]["quote"] for each in bank.facts()}
+    assert quotes == {
+        "Femi sold a Tesla.": "I sold my Tesla, by the way.",
+        "Femi likes jazz.": "Do you like jazz?\nFemi: Yes.",
+    }
+
+
+def test_an_identifier_that_the_model_passed_over_keeps_its_sentence(bank, llm):
+    llm.on("retain", {"facts": [{"quote": "The gym opens early.", "fact": "The gym opens early."}]})
+    bank.retain("The gym opens early. The locker tag is ZX-90417. The floor is blue.")
+    assert [each["text"] for each in bank.facts()] == ["The gym opens early.", "The locker tag is ZX-90417."]
+
+
 def test_a_worker_asks_about_several_chunks_at_once(bank, llm, settings):
     settings.LLM_CONCURRENCY, all_three = 3, threading.Barrier(3, timeout=30)
 
