@@ -50,8 +50,7 @@ class Excerpt:
         names = {
             segment.speaker: draft.speaker
             for segment in passage.segments
-            for draft in plain_reading
-            if segment.start <= draft.start < segment.end
+            for draft in said_in([segment], plain_reading)
         }
         worded = [each for each in passage.segments if each.kind != "heading"] or passage.segments
         lines = [_line(each, names.get(each.speaker, each.speaker)) for each in worded]
@@ -123,6 +122,11 @@ class Excerpt:
         lines = self.lines if len(self.lines) > 1 else self.lines[0].sentences()
         middle = len(lines) // 2
         return [Excerpt(lines[:middle]), Excerpt(lines[middle:])] if middle else []
+
+
+def said_in(segments: list[Segment], drafts: list[DraftFact]) -> list[DraftFact]:
+    """By where a draft ends: an answer's span starts in the question, which is another speaker's."""
+    return [draft for draft in drafts if any(each.start < draft.end <= each.end for each in segments)]
 
 
 def _line(segment: Segment, speaker: str) -> Line:

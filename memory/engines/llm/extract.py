@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from banks import llm
 from banks.models import Bank
 from memory.engines.contract.extract import DraftFact, Name, Passage
-from memory.engines.llm.excerpt import Excerpt
+from memory.engines.llm.excerpt import Excerpt, said_in
 from memory.engines.llm.support import Support
 from memory.layout import Layout
 from memory.models import Entity, Memory
@@ -201,12 +201,8 @@ def as_written(excerpt: Excerpt, passage: Passage, plain_reading: list[DraftFact
     layout.lead = first.lead
     turns = {line.segment.speaker for line in excerpt.lines}
     # A turn that the local engine took for small talk has the speaker of that person's other turns.
-    voices = read or [
-        draft
-        for draft in plain_reading
-        for each in passage.segments
-        if each.speaker in turns and each.start <= draft.start < each.end
-    ]
+    theirs = [each for each in passage.segments if each.speaker in turns]
+    voices = said_in(theirs, read) or said_in(theirs, plain_reading)
     speakers = {draft.speaker for draft in voices}
     is_own = bool(voices) and all(draft.type == Memory.Type.EXPERIENCE for draft in voices)
     times = find_times(excerpt.text, passage.said_at)

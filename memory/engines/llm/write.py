@@ -118,7 +118,7 @@ def _edits_naming(blocks: list[str], statements: list[str]) -> type[PageEdits]:
         block=(str, Field(json_schema_extra=choices)),
         cites=(list[str], Field(json_schema_extra=cited)),
     )
-    return create_model("PageEdits", __base__=PageEdits, edits=(list[each], ...))  # type: ignore[valid-type]
+    return create_model("PageEdits", __base__=PageEdits, edits=(list[each], ...))
 
 
 def _described(statement: Statement) -> dict[str, Any]:

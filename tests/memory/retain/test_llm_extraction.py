@@ -213,7 +213,6 @@ def test_a_quote_grows_to_cover_a_number_that_its_fact_borrowed(bank, llm):
     assert stored(bank) == [("Ana set the gate code to 5582.", "The gate code is 5582. Ana set it.")]
 
 
-@pytest.mark.django_db(transaction=True)
 def test_a_quote_that_has_nothing_to_do_with_its_fact_is_put_right(bank, llm):
     sold = {"quote": "Hi!", "fact": "Femi sold a Tesla."}
     llm.on("retain", {"facts": [sold, {"quote": "Yes.", "fact": "Femi likes jazz."}]})
@@ -225,12 +224,20 @@ def test_a_quote_that_has_nothing_to_do_with_its_fact_is_put_right(bank, llm):
     }
 
 
+def test_a_question_keeps_its_speaker_when_another_answers_it(bank, llm):
+    talk = "Femi: I moved to Leeds.\nMarlow: Do you like jazz?\nFemi: Yes."
+    llm.on("retain", {"facts": []})
+    bank.retain(talk)
+    assert llm.requests[0].data["text"] == talk
+
+
 def test_an_identifier_that_the_model_passed_over_keeps_its_sentence(bank, llm):
     llm.on("retain", {"facts": [{"quote": "The gym opens early.", "fact": "The gym opens early."}]})
     bank.retain("The gym opens early. The locker tag is ZX-90417. The floor is blue.")
     assert [each["text"] for each in bank.facts()] == ["The gym opens early.", "The locker tag is ZX-90417."]
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_worker_asks_about_several_chunks_at_once(bank, llm, settings):
     settings.LLM_CONCURRENCY, all_three = 3, threading.Barrier(3, timeout=30)
 
