@@ -29,6 +29,7 @@ KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}
 
 # A text is left out when both its logit and its cosine say that it is about something else.
 UNRELATED, FAR = -8.0, 0.3
+ADDS = 1.0  # logits by which two statements must beat the first alone
 THE_ANSWER = 12.0  # the fit of a mental model to its own question: no other text reaches it
 NEWER_FACTS = 4  # that one stale source is checked against
 PASSAGE_TOKENS = 1000
@@ -158,7 +159,6 @@ class Research:
         asked = RecallRequest(query=query, budget=self.request.budget, max_tokens=room)
         best = recall(self._of_types(wanted), asked, rerank=False).results[: self.depth.memories]
         loaded = Memory.objects.with_source().filter(profile_of=None).in_bulk([each.key for each in best])
-        # A statement that the graph reached answers only together with the one that led to it.
         bridges = {each.key: each.bridge for each in best}
         memories = [loaded[each.key] for each in best if each.key in loaded]
         return self._admit(memories, query, related_only=True, bridges=bridges)
@@ -180,12 +180,11 @@ class Research:
         memories, query = list(memories), query[-LONGEST_SEARCH:]
         if not memories or current_actor().is_reader:  # who may see mental models and their quotes, no more
             return []
-        texts = [f"{(bridges or {}).get(each.pk) or each.cue} {each.text}".strip() for each in memories]
         behind = facts_behind(self.scope, memories)
         rows = Memory.objects.filter(pk__in=behind).annotate(cosine=-index.distance(vector_of(query)))
         cosines = dict(rows.values_list("pk", "cosine"))
         found = []
-        for memory, fit in zip(memories, rerank(query, texts), strict=True):
+        for memory, fit in zip(memories, _fits(query, memories, bridges or {}), strict=True):
             is_related = fit >= UNRELATED or cosines.get(memory.pk, 0) >= FAR
             if behind[memory.pk] and (is_related or not related_only):
                 kind = KINDS.get(memory.type, "fact")
@@ -204,6 +203,25 @@ class Research:
     def _keep(self, key: tuple, source: Source) -> Source:
         source.number = len(self._found) + 1
         return self._found.setdefault(key, source)
+
+
+def _fits(query: str, memories: list[Memory], bridges: dict[int, str]) -> list[float]:
+    """A statement that the graph reached shares the fit of the one that led to it only if it adds to that."""
+    readings = [
+        (f"{each.cue} {each.text}".strip(), lead := bridges.get(each.pk, ""), lead and f"{lead} {each.text}")
+        for each in memories
+    ]
+    texts = list(dict.fromkeys(text for reading in readings for text in reading if text))
+    fit = dict(zip(texts, rerank(query, texts), strict=True))
+    fits = []
+    for own, lead, both in readings:
+        if not lead:
+            fits.append(fit[own])
+        elif fit[both] >= fit[lead] + ADDS:
+            fits.append(fit[both])
+        else:  # an LLM may still see a use for it
+            fits.append(max(fit[own], min(fit[both], UNRELATED)))
+    return fits
 
 
 def _still_stands(block: Block) -> bool:

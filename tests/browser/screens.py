@@ -20,6 +20,10 @@ LOOKS = {
     "dark": {"viewport": {"width": 1360, "height": 820}, "color_scheme": "dark"},
     "narrow": {"viewport": {"width": 390, "height": 820}},
 }
+EXTRAS = {  # for the screens that the sample bank leaves empty
+    "directives": {"name": "Currency", "content": "Give every price in euros."},
+    "mental-models": {"name": "Load", "source_query": "How much can the Heron carry?"},
+}
 BY_ADDRESS = {
     "overview": "/",
     "wiki": "/wiki",
@@ -90,6 +94,8 @@ def sample_server(folder, browser):
             with browser.new_page(base_url=server.url) as page:
                 page.goto("/")
                 press(page, "Create the sample bank")
+                for path, body in EXTRAS.items():
+                    server.call("POST", f"sample/{path}", body)
                 server.settle("sample")
                 for path in ("hooks", "broken"):
                     add_webhook(page, server, f"http://127.0.0.1:{receiver.server_port}/{path}")

@@ -75,6 +75,15 @@ def test_a_decision_comes_before_how_things_were_and_a_new_row_before_an_old_one
     assert "relay" in ask(bank, "How do we send mail?")["text"].splitlines()[0]
 
 
+def test_a_second_hop_answers_only_the_question_that_needs_it(bank):
+    bank.learn("Voltaro supplies the batteries for the Heron cargo bike.")
+    bank.learn("Deliveries of the Heron were late because Voltaro recalled a batch of batteries.")
+    bank.learn("Voltaro is based in Eindhoven.")
+    direct = ask(bank, "Who supplies the batteries?")["text"]
+    assert direct.startswith("Voltaro supplies") and "Eindhoven" not in direct
+    assert "Eindhoven" in ask(bank, "Where is the battery supplier based?")["text"]
+
+
 def test_a_fresh_model_on_another_topic_does_not_hide_a_fact(bank):
     bank.learn("Invoices are sent on the first of the month.")
     bank.create_page("Billing", "When are invoices sent?")
