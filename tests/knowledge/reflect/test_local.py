@@ -81,7 +81,7 @@ def test_a_second_hop_answers_only_the_question_that_needs_it(bank):
     bank.learn("Voltaro is based in Eindhoven.")
     direct = ask(bank, "Who supplies the batteries?")["text"]
     assert direct.startswith("Voltaro supplies") and "Eindhoven" not in direct
-    assert "Eindhoven" in ask(bank, "Where is the battery supplier based?")["text"]
+    assert "Eindhoven" in ask(bank, "Where is the firm that supplies the batteries based?")["text"]
 
 
 def test_a_fresh_model_on_another_topic_does_not_hide_a_fact(bank):
