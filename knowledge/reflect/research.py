@@ -207,21 +207,19 @@ class Research:
 
 def _fits(query: str, memories: list[Memory], bridges: dict[int, str]) -> list[float]:
     """A statement that the graph reached shares the fit of the one that led to it only if it adds to that."""
-    readings = [
-        (f"{each.cue} {each.text}".strip(), lead := bridges.get(each.pk, ""), lead and f"{lead} {each.text}")
-        for each in memories
-    ]
-    texts = list(dict.fromkeys(text for reading in readings for text in reading if text))
-    fit = dict(zip(texts, rerank(query, texts), strict=True))
-    fits = []
-    for own, lead, both in readings:
-        if not lead:
-            fits.append(fit[own])
-        elif fit[both] >= fit[lead] + ADDS:
-            fits.append(fit[both])
+    own = {each: index.searched_text(each) for each in memories}
+    leads = {each: bridges[each.pk] for each in memories if bridges.get(each.pk)}
+    both = {each: f"{lead} {each.text}" for each, lead in leads.items()}
+    texts = list(dict.fromkeys([*own.values(), *leads.values(), *both.values()]))
+    logits = dict(zip(texts, rerank(query, texts), strict=True))
+    fits = {each: logits[text] for each, text in own.items()}
+    for each, lead in leads.items():
+        together = logits[both[each]]
+        if together >= logits[lead] + ADDS:
+            fits[each] = together
         else:  # an LLM may still see a use for it
-            fits.append(max(fit[own], min(fit[both], UNRELATED)))
-    return fits
+            fits[each] = max(fits[each], min(together, UNRELATED))
+    return [fits[each] for each in memories]
 
 
 def _still_stands(block: Block) -> bool:
