@@ -12,10 +12,10 @@ from banks.fields import Id, Input, Text
 from banks.finding import with_uuid
 from banks.models import Bank
 from knowledge import editing
-from knowledge.erasure import SOURCE_ERASED, erase_block
+from knowledge.erasure import erase_block
 from knowledge.mental_models import Content, find_model
 from knowledge.models import MentalModel, Review
-from knowledge.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
+from knowledge.revisions import NewBlock, blocks_of, close, facts_stated, forget_wordings, publish, tidied
 from knowledge.visibility import visible_models
 from memory.conflicts import open_conflicts
 from memory.models import Memory
@@ -63,19 +63,12 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
         if review.kind == Review.Kind.PROPOSAL:
             _accept_proposal(review)
         elif review.fact:
-            cited = [(review.fact.pk, None)]
+            text = review.note if text is None else text
             editing.change_block(
-                model,
-                review.block_id,
-                review.note if text is None else text,
-                None,
-                "challenge accepted",
-                cited,
+                model, review.block_id, text, None, "challenge accepted", [(review.fact.pk, None)]
             )
-        elif text is not None:
-            editing.change_block(model, review.block_id, text)
-        elif review.note == SOURCE_ERASED and not review.author:
-            erase_block(model, review.block_id, current_actor().name)
+        else:
+            _accept_flag(review, text)
 
 
 def reject(bank: Bank, public_id: str) -> None:
@@ -113,6 +106,19 @@ def proposed_blocks(review: Review) -> list[NewBlock]:
             merged.insert(at, block)
             at += 1
     return tidied(merged, ours)
+
+
+def _accept_flag(review: Review, text: str | None) -> None:
+    """Give the block the curator's text. One whose source was erased goes, unless that text is new."""
+    model, block_id = review.model, review.block_id
+    is_erased = review.cause == Review.Cause.SOURCE_ERASED or not review.author
+    present = next((each.text for each in model.blocks() if each.public_id == block_id), "")
+    if is_erased and (text is None or text.split() == present.split()):
+        erase_block(model, block_id, current_actor().name)
+    elif text is not None:
+        editing.change_block(model, block_id, text)
+        if is_erased:
+            forget_wordings(model, [block_id])
 
 
 def _accept_proposal(review: Review) -> None:

@@ -104,13 +104,30 @@ def close(reviews: QuerySet[Review], outcome: str, by: str = "") -> None:
 
 
 def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str = "") -> Revision:
-    """What was said against a block lapses once the block is changed."""
+    """Make these blocks the current revision, and close the reviews that this overtakes."""
     was = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
     same = [each.public_id for each in blocks if was.get(each.public_id) == (each.text, each.is_pinned)]
-    close(open_reviews(model).exclude(block_id__in=["", *same]), "overtaken", author)
+    changed = open_reviews(model).exclude(block_id__in=["", *same])
+    # No edit answers for an erased source: that review waits for as long as its block is on the page.
+    erased = changed.filter(cause=Review.Cause.SOURCE_ERASED)
+    erased_ids = list(erased.values_list("block_id", flat=True))
+    waiting = erased.filter(block_id__in=[each.public_id for each in blocks])
+    close(changed.exclude(pk__in=waiting), "overtaken", author)
     model.revision = _store(Revision(model=model, base=model.revision, cause=cause, author=author), blocks)
     model.save(update_fields=["revision"])
+    if erased_ids:
+        forget_wordings(model, erased_ids)
     return model.revision
+
+
+def forget_wordings(model: MentalModel, block_ids: list[str]) -> None:
+    """Delete these blocks from every revision but the current one, and from the closed challenges."""
+    Block.objects.filter(revision__model=model, public_id__in=block_ids).exclude(
+        revision=model.revision
+    ).delete()
+    model.reviews.filter(block_id__in=block_ids, kind=Review.Kind.CHALLENGE).exclude(outcome="").update(
+        note=""
+    )
 
 
 def propose(

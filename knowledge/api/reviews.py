@@ -31,6 +31,7 @@ class ReviewsQuery(Paging, TagQuery):
 class ReviewReply(BaseModel):
     id: UUID
     kind: str
+    cause: str | None
     created_at: datetime
     mental_model_id: str
     page_id: str | None
@@ -72,6 +73,7 @@ def describe_review(review: Review) -> ReviewReply:
     reply = ReviewReply(
         id=review.public_id,
         kind=review.kind,
+        cause=review.cause or None,
         created_at=review.created_at,
         mental_model_id=model.public_id,
         page_id=model.page.public_id if hasattr(model, "page") else None,
@@ -90,7 +92,7 @@ def describe_review(review: Review) -> ReviewReply:
         reply.evidence, reply.suggested_text = [quote_of(review.fact)], review.note
         reply.diff = diff_of(reply.text or "", review.note)
     else:
-        reply.note = review.note
+        reply.note = review.get_cause_display() or review.note
     return reply
 
 

@@ -16,8 +16,17 @@ class Review(BankRow):
         PROPOSAL = "proposal"
         FLAG = "flag"
 
+    class Cause(models.TextChoices):
+        """What befell the evidence of a pinned block. A label is what the curator is told."""
+
+        SOURCE_ERASED = (
+            "source_erased",
+            "A source of this pinned block was erased. Accept to erase it too, or reject to keep it.",
+        )
+
     public_id = models.UUIDField(default=uuid.uuid4)
     kind = models.TextField(choices=Kind)
+    cause = models.TextField(choices=Cause, blank=True, default="")
     model = models.ForeignKey(MentalModel, models.CASCADE, related_name="reviews")
     block_id = models.TextField(blank=True)
     fact = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+", help_text="The challenger.")
