@@ -23,7 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("bank", help="the bank's id; it is created if need be")
     parser.add_argument("paths", metavar="path", nargs="+", type=Path, help="a file, or a folder to search")
     parser.add_argument(
-        "--tag", action="append", default=[], dest="tags", help="a tag for every file; repeatable"
+        "--tag",
+        action="append",
+        default=[],
+        dest="tags",
+        help="a tag for every file; repeatable. With none, a document keeps its tags",
     )
     add_server_arguments(parser)
 
@@ -38,8 +42,9 @@ def run(options: argparse.Namespace) -> None:
         for document_id, path in progress.track(found.items(), description="Sending"):
             try:
                 with path.open("rb") as file:
-                    item = files.item_for(document_id, file) | {"tags": options.tags}
-                if stored.get(document_id) != (_digest(item["content"]), sorted(set(options.tags))):
+                    item = files.item_for(document_id, file) | {"tags": options.tags or None}
+                digest, tags = stored.get(document_id, ("", []))
+                if digest != _digest(item["content"]) or (options.tags and set(options.tags) != set(tags)):
                     reply = bank.call("POST", "/memories", {"items": [item], "async": True})
                     sent[path] = reply["operation_id"]
             except (Refusal, OSError) as error:

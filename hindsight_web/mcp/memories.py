@@ -40,7 +40,7 @@ class Retain(Tool):
     _operation: Operation
 
     def run(self, bank: Bank) -> str:
-        item = Item.model_validate(dict(self) | {"tags": [*self.tags, *current_actor().tags]})
+        item = Item.model_validate(dict(self) | {"tags": [*self.tags, *current_actor().tags] or None})
         keep_items_to_tags(bank, [item])
         wanted = RetainRequest.model_validate({"items": [item], "async": self.in_background})
         operation = self._operation = retain(bank, wanted)

@@ -38,7 +38,7 @@ class PasteForm(forms.Form):
         label="Name",
         required=False,
         max_length=limits.NAME_LENGTH,
-        help_text="Optional. The same name replaces the earlier text.",
+        help_text="Optional. The same name replaces the earlier text, and keeps its tags and authority.",
     )
     tags = TagsField()
 
@@ -60,6 +60,7 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
                 | {
                     "content": text,
                     "document_id": given["document_id"] or None,
+                    "tags": given["tags"] or None,
                     "timestamp": stated_date(text),
                 },
             )

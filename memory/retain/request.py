@@ -82,6 +82,11 @@ class Item(Input):
         return self
 
     @property
+    def states_tags(self) -> bool:
+        """Whether it sets its own tags. An empty list clears a document's, which an append cannot do."""
+        return bool(self.tags) or ("tags" in self.model_fields_set and self.update_mode == "replace")
+
+    @property
     def authority(self) -> Authority:
         return Authority[self.metadata.get("authority", "normal").strip().upper()]
 

@@ -15,6 +15,7 @@ from memory import lifecycle
 from memory.models import Chunk, Document, Fact, Part
 from memory.models.documents import PART_SEPARATOR, DocumentEvent
 from memory.retain.chunking import Cut, cut
+from memory.retain.labels import Labels, inherit_labels
 from memory.retain.markdown import LONGEST_CONTEXT, NUMBERING
 from memory.retain.request import Item
 from memory.segments import plain_text
@@ -64,6 +65,8 @@ def store(operation: Operation, batch: list[Prepared], change: int) -> list[Part
 
 def _create_documents(operation: Operation, batches: dict[str, list[Prepared]]) -> list[Part]:
     """All at once: an agent may send each turn of a chat as a document."""
+    for its in batches.values():
+        inherit_labels([(each.item, each.part) for each in its], None, [])
     documents = Document.objects.bulk_create(
         Document(bank=operation.bank, public_id=name, title=_title(its[0].item))
         for name, its in batches.items()
@@ -82,6 +85,7 @@ def _change_document(
 ) -> list[Part]:
     appends = batch[0].item.update_mode == "append"
     old = [] if appends else list(document.current_parts())
+    inherit_labels([(each.item, each.part) for each in batch], Labels.of_document(document), old)
     same_text = [part.digest for part in old] == [prepared.part.digest for prepared in batch]
     redated = same_text and any(map(_is_redated, old, batch))
     if same_text and not redated and all(map(_has_same_settings, old, batch)):

@@ -29,7 +29,9 @@ def options_for(name: str, given: dict[str, Any], tags: list[str]) -> dict[str, 
     """Check what a caller says about a file, as the item that it will be."""
     item = Item.model_validate(given | {"content": "to come"})
     options = {key: value for key, value in given.items() if key in item.model_fields_set - {"content"}}
-    return options | {"tags": item.tags + tags, "metadata": {"file_name": name} | item.metadata}
+    if tags:
+        options["tags"] = item.tags + tags
+    return options | {"metadata": {"file_name": name} | item.metadata}
 
 
 def retain_file(bank: Bank, name: str, file: IO[bytes], options: dict[str, Any]) -> Operation:
