@@ -91,6 +91,12 @@ def update_bank(bank: Bank, changes: BankChanges) -> Bank:
     return bank
 
 
+def add_background(bank: Bank, line: str) -> Bank:
+    with writing(bank):
+        bank.refresh_from_db()
+        return update_bank(bank, BankChanges(background=f"{bank.background}\n{line}".strip()))
+
+
 def settings_of(bank: Bank) -> dict[str, Any]:
     return dict(bank.config) | {key: getattr(bank, column) for key, column in COLUMNS.items()}
 

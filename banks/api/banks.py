@@ -6,7 +6,16 @@ from rest_framework.response import Response
 
 from banks.api.parsing import body
 from banks.api.views import BankView, Deleted
-from banks.banks import TRAITS, BankChanges, Disposition, delete_bank, ensure_bank, idle_settings, update_bank
+from banks.banks import (
+    TRAITS,
+    BankChanges,
+    Disposition,
+    add_background,
+    delete_bank,
+    ensure_bank,
+    idle_settings,
+    update_bank,
+)
 from banks.fields import Input, Text
 from banks.models import Bank
 
@@ -75,8 +84,7 @@ class Background(BankView):
     @extend_schema(request=MoreBackground, responses=BankProfile, deprecated=True)
     def post(self, request: Request) -> Response:
         """Add a line to a bank's background."""
-        background = f"{self.bank.background}\n{body(request, MoreBackground).content}".strip()
-        return Response(profile(update_bank(self.bank, BankChanges(background=background))))
+        return Response(profile(add_background(self.bank, body(request, MoreBackground).content)))
 
 
 urlpatterns = [

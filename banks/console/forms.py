@@ -13,6 +13,21 @@ class Renderer(TemplatesSetting):
     form_template_name = "form.html"
 
 
+class EditForm(forms.Form):
+    """A form that knows what it showed, so that saving it does not undo what others changed meanwhile."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    def changes(self) -> dict[str, Any]:
+        """The values, less those that came back as they were shown."""
+        shown = {field.name for field in self if field.html_initial_name in self.data}
+        untouched = shown - set(self.changed_data)
+        return {name: value for name, value in self.cleaned_data.items() if name not in untouched}
+
+
 class TagsField(forms.CharField):
     def __init__(self, help_text: str = "Optional. Separate tags with commas.") -> None:
         super().__init__(required=False, help_text=help_text)

@@ -13,7 +13,7 @@ from banks import directives, limits
 from banks.banks import TRAITS, BankChanges, idle_settings, update_bank
 from banks.config import ExtractionMode
 from banks.console.actions import action
-from banks.console.forms import TagsField, errors_on
+from banks.console.forms import EditForm, TagsField, errors_on
 from banks.console.views import bank_view, paged
 from banks.models import Bank
 
@@ -31,7 +31,7 @@ def _trait(label: str, low: str, high: str) -> forms.TypedChoiceField:
     )
 
 
-class CharacterForm(forms.Form):
+class CharacterForm(EditForm):
     name = forms.CharField(
         max_length=limits.NAME_LENGTH, help_text="What this speaker says counts as its own experience."
     )
@@ -42,7 +42,7 @@ class CharacterForm(forms.Form):
     disposition_empathy = _trait("Empathy", "detached", "empathetic")
 
 
-class ExtractionForm(forms.Form):
+class ExtractionForm(EditForm):
     retain_extraction_mode = forms.ChoiceField(
         label="Mode",
         choices=[(mode, mode) for mode in get_args(ExtractionMode)],
@@ -55,7 +55,7 @@ class ExtractionForm(forms.Form):
     enable_observations = forms.BooleanField(label="Consolidate facts into observations", required=False)
 
 
-class DirectiveForm(forms.Form):
+class DirectiveForm(EditForm):
     name = forms.CharField(max_length=limits.NAME_LENGTH)
     content = forms.CharField(
         label="Rule", widget=forms.Textarea({"rows": 3, "placeholder": "Never give legal advice."})
@@ -65,10 +65,10 @@ class DirectiveForm(forms.Form):
     is_active = forms.BooleanField(label="Active", required=False, initial=True)
 
 
-def _change_bank(request: HttpRequest, bank: Bank, form: forms.Form, section: str) -> HttpResponse:
+def _change_bank(request: HttpRequest, bank: Bank, form: EditForm, section: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
-            update_bank(bank, BankChanges(**form.cleaned_data))
+            update_bank(bank, BankChanges(**form.changes()))
             messages.success(request, "The settings are saved.")
             return redirect(request.path)
     return TemplateResponse(request, f"settings/{section}.html", {"form": form, "idle": idle_settings(bank)})
@@ -94,9 +94,7 @@ def directive_list(request: HttpRequest, bank: Bank, directive_id: str | None = 
     if form.is_valid():
         with errors_on(form):
             if directive_id:
-                directives.update_directive(
-                    bank, directive_id, directives.DirectiveChanges(**form.cleaned_data)
-                )
+                directives.update_directive(bank, directive_id, directives.DirectiveChanges(**form.changes()))
             else:
                 directives.create_directive(bank, directives.NewDirective(**form.cleaned_data))
             messages.success(request, "The directive is saved.")

@@ -1,6 +1,5 @@
 """A bank's webhooks, and the log of each one's deliveries."""
 
-from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -14,7 +13,7 @@ from django.views.decorators.cache import never_cache
 
 from banks import webhooks
 from banks.console.actions import action
-from banks.console.forms import errors_on
+from banks.console.forms import EditForm, errors_on
 from banks.console.views import bank_view, paged
 from banks.models import Bank, Delivery
 
@@ -26,16 +25,15 @@ EVENTS = {
 }
 
 
-class WebhookForm(forms.Form):
+class WebhookForm(EditForm):
     url = forms.CharField(label="URL", widget=forms.URLInput({"placeholder": "https://example.com/hooks"}))
     event_types = forms.MultipleChoiceField(
         label="Send when", choices=EVENTS, initial=list(EVENTS), widget=forms.CheckboxSelectMultiple
     )
-    secret = forms.CharField(required=False, widget=forms.PasswordInput({"autocomplete": "new-password"}))
+    secret = forms.CharField(
+        required=False, empty_value=None, widget=forms.PasswordInput({"autocomplete": "new-password"})
+    )
     enabled = forms.BooleanField(required=False, initial=True)
-
-    def wanted(self) -> dict[str, Any]:
-        return self.cleaned_data | {"secret": self.cleaned_data["secret"] or None}
 
 
 @never_cache
@@ -44,7 +42,7 @@ def webhook_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     form, secret = WebhookForm(request.POST or None), None
     if form.is_valid():
         with errors_on(form):
-            wanted = webhooks.NewWebhook(**form.wanted())
+            wanted = webhooks.NewWebhook(**form.cleaned_data)
             webhook = webhooks.create_webhook(bank, wanted)
             if wanted.secret:
                 messages.success(request, "The webhook is saved.")
@@ -67,7 +65,7 @@ def webhook_detail(request: HttpRequest, bank: Bank, webhook_id: str) -> HttpRes
     form.fields["secret"].help_text = "Leave it blank to keep the present one."
     if form.is_valid():
         with errors_on(form):
-            webhooks.update_webhook(bank, webhook_id, webhooks.WebhookChanges(**form.wanted()))
+            webhooks.update_webhook(bank, webhook_id, webhooks.WebhookChanges(**form.changes()))
             messages.success(request, "The webhook is saved.")
             return redirect(request.path)
     page = paged(request, webhook.deliveries.order_by("-pk"))

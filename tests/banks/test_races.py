@@ -59,3 +59,13 @@ def test_a_bank_deleted_during_its_job_leaves_no_orphan_and_others_are_served(ap
     other.settle()
     assert other.observations()
     assert not [name for name, table in tables().items() if table.objects.exclude(bank=other.row)]
+
+
+def test_changes_to_a_bank_at_the_same_moment_all_stand(api, bank):
+    lines, flags = [f"Line {number}." for number in range(6)], ["enable_reranking", "enable_observations"]
+    together(
+        *(lambda line=line: api("notes").post("/background", {"content": line}) for line in lines),
+        *(lambda flag=flag: api("notes").patch("/config", {"updates": {flag: False}}) for flag in flags),
+    )
+    assert sorted(bank.get("/profile")["background"].splitlines()) == lines
+    assert bank.get("/config")["overrides"] == dict.fromkeys(flags, False)
