@@ -11,11 +11,12 @@ class Rank(IntEnum):
     """How much someone may do in a bank. Each rank may do all that the lower ones may."""
 
     OUTSIDER = 0
-    READER = 1  # pages, mental models, and the passages that they cite
-    READ_KEY = 2  # all that the bank knows
-    CURATOR = 3
-    ADMIN = 4
-    SITE_ADMIN = 5
+    PUBLIC = 1  # anyone, in a public wiki: pages, mental models, and the passages that they cite
+    READER = 2  # also their history, flags and questions
+    READ_KEY = 3  # all that the bank knows
+    CURATOR = 4
+    ADMIN = 5
+    SITE_ADMIN = 6
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,12 @@ class Actor:
 
     @property
     def is_reader(self) -> bool:
-        return self.rank == Rank.READER
+        """Whether they see the wiki and nothing else."""
+        return self.rank in (Rank.PUBLIC, Rank.READER)
+
+    @property
+    def is_member(self) -> bool:
+        return self.rank >= Rank.READER
 
     @property
     def is_admin(self) -> bool:

@@ -48,17 +48,17 @@ class Caller:
         if self.user and (member := self.user.memberships.filter(bank__public_id=bank_id).first()):
             return ROLES[member.role]
         is_public = Bank.objects.filter(public_id=bank_id, is_public=True).exists()
-        return Rank.READER if is_public else Rank.OUTSIDER
+        return Rank.PUBLIC if is_public else Rank.OUTSIDER
 
     def actor_in(self, bank_id: str | None) -> Actor:
         rank, tags = self.rank_in(bank_id), tuple(self.key.tags) if self.key else ()
         return Actor(self.name, rank >= Rank.CURATOR and not tags, rank, tags)
 
-    def banks(self, least: Rank = Rank.READER) -> QuerySet[Bank]:
+    def banks(self, least: Rank = Rank.PUBLIC) -> QuerySet[Bank]:
         """The banks in which the caller has at least this rank."""
         if self.is_site_admin:
             return Bank.objects.all()
-        reached = Q(is_public=True) if least <= Rank.READER else Q(pk__in=[])
+        reached = Q(is_public=True) if least <= Rank.PUBLIC else Q(pk__in=[])
         if self.user:
             roles = [role for role, rank in ROLES.items() if rank >= least]
             reached |= Q(pk__in=Membership.objects.filter(user=self.user, role__in=roles).values("bank"))

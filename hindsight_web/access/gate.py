@@ -23,6 +23,7 @@ from hindsight_web.problems import is_for_machines, refuse
 
 NOBODY = Actor("visitor", may_write=False, rank=Rank.OUTSIDER)
 WHO_MAY = {
+    Rank.READER: "a member of this bank",
     Rank.READ_KEY: "a curator of this bank, or a key to it",
     Rank.CURATOR: "a curator of this bank, or a key that may write to it",
     Rank.ADMIN: "an admin of this bank",
@@ -72,7 +73,7 @@ def _admit(request: HttpRequest, route: str, bank_id: str | None, ids: dict[str,
     elif route in objects.OWNED:
         bank_id, missing = objects.bank_that_owns(route, *ids.values()), "There is nothing with this id."
     actor, needed = caller.actor_in(bank_id), policy.rank_needed(route)
-    is_public = actor.rank and actor.rank >= needed and route not in policy.FOR_MEMBERS
+    is_public = actor.rank and actor.rank >= needed
     if caller.is_visitor and not (is_public or route in policy.FOR_VISITORS):
         raise Unauthorised("Log in, or send an API key as `Authorization: Bearer KEY`.")
     if missing and not actor.rank:

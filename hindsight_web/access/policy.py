@@ -22,7 +22,7 @@ FORMS_THAT_READ = {"POST console:/wiki/ask", "POST console:/reflect", "POST cons
 # Each MCP tool names the route whose policy it shares, and audits what it changes. A GET is told 405.
 MCP = {"POST /mcp/*", "GET /mcp/*"}
 
-FOR_READERS = {
+FOR_THE_PUBLIC = {
     *MCP,
     "GET api:/knowledge-base/tree",
     "GET api:/knowledge-base/search",
@@ -37,7 +37,7 @@ FOR_READERS = {
     "GET console:/wiki/models/*/download",
     "GET console:/quotes/*",
 }
-# A reader may use these too, but not a visitor to a public wiki: history holds what a curator took out.
+# These need a role in the bank, even if its wiki is public: history holds what a curator took out.
 FOR_MEMBERS = {
     "GET console:/wiki/models/*/history",
     "GET console:/wiki/ask",
@@ -48,7 +48,8 @@ NEEDS = {
     **dict.fromkeys(FOR_VISITORS, Rank.OUTSIDER),
     **dict.fromkeys(["GET /password", "POST /password", "GET /v1/default/banks"], Rank.OUTSIDER),
     **dict.fromkeys(POSTS_THAT_READ, Rank.READ_KEY),
-    **dict.fromkeys(FOR_READERS | FOR_MEMBERS, Rank.READER),
+    **dict.fromkeys(FOR_THE_PUBLIC, Rank.PUBLIC),
+    **dict.fromkeys(FOR_MEMBERS, Rank.READER),
     "GET /metrics": Rank.READ_KEY,
     "GET /v1/default/chunks/*": Rank.READ_KEY,
     "GET /v1/default/files/download/*": Rank.CURATOR,

@@ -241,7 +241,19 @@ def test_a_public_wiki_makes_every_visitor_a_reader(bank, walk):
     set_public(bank.row, True)
     assert bank.get("/knowledge-base/tree") == {"roots": []}
     assert b"notes" in bank.client.get("/").content
-    assert "GET console:/wiki" in (routes := walk(bank)) and routes <= policy.FOR_READERS
+    assert "GET console:/wiki" in (routes := walk(bank)) and routes <= policy.FOR_THE_PUBLIC
+
+
+def test_an_account_with_no_role_gets_no_more_of_a_public_wiki_than_a_visitor(bank):
+    model = bank.post("/mental-models", {"name": "Door", "source_query": "Code?", "content": MARKER})
+    path = f"/banks/notes/wiki/models/{model['mental_model_id']}"
+    bank.patch(f"/mental-models/{model['mental_model_id']}", {"content": "Ask at the desk."})
+    set_public(bank.row, True)
+    outsider, reader = person(bank).client, person(bank, "reader").client
+    assert "Ask at the desk." in outsider.get(path, follow=True).text
+    assert MARKER in reader.get(f"{path}/history").text
+    assert outsider.get(f"{path}/history").status_code == 403
+    assert outsider.post("/banks/notes/wiki/ask", {"query": "Code?"}).status_code == 403
 
 
 def test_the_audit_log_says_who_changed_what_and_holds_no_text(bank):
