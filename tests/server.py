@@ -1,6 +1,7 @@
 """A whole server in processes of its own."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -46,6 +47,10 @@ class Server:
     def __exit__(self, *_):
         self.process.terminate()
         self.process.wait(PATIENCE)
+
+    @property
+    def setup_link(self):
+        return re.search(r"http\S+/setup\S+", self.log.read_text())[0]
 
     def command(self, *arguments, stdin="", **settings):
         env = self.env | {f"HINDSIGHT_{name}": str(value) for name, value in settings.items()}

@@ -2,16 +2,25 @@
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.utils.crypto import salted_hmac
 
 from banks.banks import writing
 from banks.errors import Conflict
 from banks.models import Bank, Membership
 
-HOW_TO_BEGIN = "Create the first admin at /setup on the server itself, or with `hindsight-web admin NAME`."
+HOW_TO_BEGIN = (
+    "Create the first admin on the server itself: with the setup link that `hindsight-web up` printed, "
+    "or with `hindsight-web admin NAME`."
+)
 
 
 def has_accounts() -> bool:
     return User.objects.exists()
+
+
+def setup_token() -> str:
+    """The token that creates the first admin, and is of no use after that. Every host has the same one."""
+    return salted_hmac("first admin", "", algorithm="sha256").hexdigest()[:32]
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """Find out who is calling."""
 
+import re
 from contextlib import suppress
 from ipaddress import ip_address
 
@@ -12,7 +13,7 @@ from banks.access.callers import Caller
 from banks.access.keys import use_key
 from banks.errors import Forbidden, Unauthorised
 
-PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip")
+PROXY_HEADER = re.compile(r"forwarded|^via$|-ip$|^x-original-|^x-envoy-|^cdn-loop$", re.IGNORECASE)
 
 
 def identify(request: HttpRequest, *, takes_keys: bool) -> Caller:
@@ -39,14 +40,25 @@ def _not_local(request: HttpRequest) -> str | None:
         return "requests from other machines"
     if not is_loopback(split_domain_port(request.get_host())[0]):
         return "requests for another host name"
-    # A proxy need not add a header, so a server that is set up for one takes nothing to be local.
-    if settings.PUBLIC_URL or any(name.lower().startswith(PROXY_HEADERS) for name in request.headers):
+    if _shows_a_proxy(request):
         return "requests through a proxy"
     return "requests from other sites" if _is_cross_site(request) else None
 
 
+def _shows_a_proxy(request: HttpRequest) -> bool:
+    names_a_port = bool(split_domain_port(request.get_host())[1])
+    return (
+        bool(settings.PUBLIC_URL)
+        or any(PROXY_HEADER.search(name) for name in request.headers)
+        or request.META["SERVER_PROTOCOL"] != "HTTP/1.1"  # nginx's bare proxy_pass speaks 1.0
+        or (not names_a_port and request.get_port() != "80")  # a direct client names the port that it dialled
+    )
+
+
 def _is_cross_site(request: HttpRequest) -> bool:
     headers, own = request.headers, f"{request.scheme}://{request.get_host()}"
-    if request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document":
-        return False  # a link that was followed: the other site cannot read the answer
-    return headers.get("Origin", own) != own or headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+    if not all(f"{headers.get(name, own)}/".startswith(f"{own}/") for name in ("Origin", "Referer")):
+        return True
+    # The site whose link was followed cannot read the answer.
+    is_link = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
+    return not is_link and headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")

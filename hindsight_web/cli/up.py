@@ -45,6 +45,7 @@ def run(options: argparse.Namespace) -> None:
         downloads.fetch_models()
         startup.check_broker()
         startup.migrate()
+        advice = _how_to_share()
         startup.check_may_serve()
         web = Child("The web server", [sys.executable, "-m", "hindsight_web.wsgi"], **_elsewhere())
         # SIGQUIT does not wait for running operations: their leases end, and they run again.
@@ -56,11 +57,19 @@ def run(options: argparse.Namespace) -> None:
         children += [stack.enter_context(child) for child in ours]
         web.wait_until(_is_ready)
         address = environment.PUBLIC_URL or environment.address()
-        print(f"hindsight-web is ready: open {address}  (Ctrl-C stops it)", flush=True)
-        print(
-            f"Data: {'in your PostgreSQL' if environment.DATABASE_URL else environment.DATA_DIR}", flush=True
-        )
+        data = "in your PostgreSQL" if environment.DATABASE_URL else environment.DATA_DIR
+        print(f"hindsight-web is ready: open {address}  (Ctrl-C stops it)\nData: {data}{advice}", flush=True)
         _keep_alive(children)
+
+
+def _how_to_share() -> str:
+    from banks.access.accounts import has_accounts, setup_token
+
+    if has_accounts():
+        return ""
+    link = f"{environment.address()}/setup?token={setup_token()}"
+    way = "hindsight-web admin NAME" if environment.PUBLIC_URL else link
+    return f"\nTo share this server, create its first admin: {way}"
 
 
 def _elsewhere() -> dict[str, Any]:

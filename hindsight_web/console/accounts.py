@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, views
@@ -15,10 +16,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import path
 from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST
 
 from banks.access import audit
-from banks.access.accounts import create_first_admin, has_accounts
+from banks.access.accounts import create_first_admin, has_accounts, setup_token
 from banks.access.throttle import count_attempt, forget_attempts
 from banks.console.views import paged
 from banks.errors import Refusal
@@ -38,6 +40,18 @@ class AccountForm(UserCreationForm):
         self.fields["password1"].help_text = settings.PASSWORD_ADVICE
 
 
+class FirstAdminForm(AccountForm):
+    token = forms.CharField(label="Setup token")
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["token"].help_text = "It is in the link that the server printed when it started."
+
+    def clean_token(self) -> None:
+        if not constant_time_compare(self.cleaned_data["token"], setup_token()):
+            raise forms.ValidationError("This is not the token that the server printed.")
+
+
 class SiteAccountForm(AccountForm):
     class Meta:
         model = User
@@ -50,7 +64,7 @@ class SiteAccountForm(AccountForm):
 def setup(request: HttpRequest) -> HttpResponse:
     if has_accounts():
         return redirect("accounts")
-    form = AccountForm(request.POST or None)
+    form = FirstAdminForm(request.POST or None, initial={"token": request.GET.get("token")})
     if form.is_valid():
         create_first_admin(form.save(commit=False))
         audit.note(request, user=form.instance.username)

@@ -112,10 +112,10 @@ def add_webhook(page, server, url):
     wait_for(lambda: any(each["last_response_status"] for each in server.call("GET", log)["items"]))
 
 
-def share(page):
+def share(page, server):
     """Closes the server: ada is its admin, and rex reads the sample bank."""
     for address, name, button in (
-        ("/setup", "ada", "Create admin"),
+        (server.setup_link, "ada", "Create admin"),
         ("/site/accounts", "rex", "Create account"),
     ):
         page.goto(address)
@@ -235,7 +235,7 @@ def main(folder, *wanted):
         sample_server(Path(scratch), browser) as server,
     ):
         save_screenshots(browser, server.url, screens, Path(folder), wanted)
-        share(browser.new_page(base_url=server.url))
+        share(browser.new_page(base_url=server.url), server)
         save_screenshots(browser, server.url, screens_with_accounts, Path(folder), wanted)
 
 

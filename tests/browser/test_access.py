@@ -32,6 +32,10 @@ def test_an_owner_shares_a_wiki_with_a_reader_and_an_agent(page, server):
 
     page.goto("/")
     page.get_by_role("link", name="Share this server").click()
+    page.get_by_label("Setup token").fill("a guess")
+    fill_account(page, "eve")
+    expect(page.get_by_text("This is not the token")).to_be_visible()
+    page.goto(server.setup_link)
     fill_account(page, "ada")
     page.locator(".account summary").click()
     page.get_by_role("link", name="Manage the site").click()

@@ -31,7 +31,7 @@ def server(tmp_path_factory, browser):
 @pytest.fixture(scope="module")
 def accounts(browser, server):
     with browser.new_page(base_url=server.url) as page:
-        share(page)
+        share(page, server)
 
 
 def faults(page, walk, look, colours):

@@ -3,6 +3,7 @@ import re
 from django.contrib.auth.models import User
 from django.test import Client
 
+from banks.access.accounts import setup_token
 from banks.models import ApiKey, AuditEntry
 from hindsight_web.console.accounts import TRIES_AT_A_NAME
 from tests.api import BankApi
@@ -19,14 +20,23 @@ def log_in(name, password=PASSWORD, **options):
 
 
 def test_the_first_admin_closes_everything(bank):
-    assert bank.client.post("/setup", new_account("ada") | {"password1": "ada"}).status_code == 200
-    assert bank.client.post("/setup", new_account("ada")).url == "/"
+    token = {"token": setup_token()}
+    assert bank.client.post("/setup", new_account("ada") | token | {"password1": "ada"}).status_code == 200
+    assert bank.client.post("/setup", new_account("ada") | token).url == "/"
     assert bank.get("/stats") and User.objects.get().is_superuser
     stranger = BankApi("notes")
     assert stranger.send("GET", "/stats").status_code == 401
-    assert stranger.client.post("/setup", new_account("eve")).url.startswith("/login")
+    assert stranger.client.post("/setup", new_account("eve") | token).url.startswith("/login")
     bank.client.post("/logout")
     assert bank.send("GET", "/stats").status_code == 401
+
+
+def test_without_the_token_nobody_makes_the_first_account_or_key(bank):
+    for token in ({}, {"token": "0" * 32}, {"token": "é"}):
+        for path in ("/setup", "/site/accounts", "/site/keys", "/banks/notes/access/keys"):
+            given = new_account("eve") | {"name": "bot", "access": "admin", "banks": "*"} | token
+            assert setup_token() not in bank.client.post(path, given, follow=True).text
+    assert not User.objects.exists() and not ApiKey.objects.exists()
 
 
 def test_guesses_at_a_password_are_throttled_without_locking_its_owner_out(bank):

@@ -127,6 +127,9 @@ def test_a_hidden_bank_looks_like_a_missing_one(api, bank):
         {"sec-fetch-site": "cross-site"},
         {"x-forwarded-for": "203.0.113.9"},
         {"forwarded": "for=203.0.113.9"},
+        {"cf-connecting-ip": "203.0.113.9"},
+        {"referer": "https://memory.example.com/banks/notes/"},
+        {"referer": "http://localhost.example.com/"},
     ],
 )
 def test_with_no_account_only_this_machine_is_served(bank, headers):
@@ -134,6 +137,19 @@ def test_with_no_account_only_this_machine_is_served(bank, headers):
     assert reply.status_code == 403 and "hindsight-web admin" in reply.json()["detail"]
     assert bank.send("GET", "/stats", REMOTE_ADDR="203.0.113.9").status_code == 403
     assert bank.row.name == "notes"
+
+
+@pytest.mark.parametrize(
+    "sign",
+    [
+        {"SERVER_PROTOCOL": "HTTP/1.0"},
+        {"SERVER_PORT": "8888"},  # and the host is a bare `localhost`
+        {"HTTP_REFERER": "https://memory.example.com/", "HTTP_SEC_FETCH_DEST": "document"},
+    ],
+)
+def test_with_no_account_a_proxy_that_adds_no_header_is_refused(bank, sign):
+    assert bank.send("GET", "/stats", HTTP_REFERER="http://localhost/banks/notes/").status_code == 200
+    assert bank.send("GET", "/stats", **sign).status_code == 403
 
 
 def test_a_prefix_covers_banks_that_do_not_exist_yet(api):
