@@ -53,3 +53,7 @@ class Postponed(Unavailable):
     def __init__(self, message: str, until: datetime) -> None:
         super().__init__(message)
         self.until = until
+
+
+class Busy(Postponed):
+    """Another change has held the bank's write lock for long. Nothing was written."""
