@@ -1,4 +1,4 @@
-"""`recall`, `reflect` and `export-wiki`, against a real server."""
+"""`ingest`, `recall`, `reflect` and `export-wiki`, against a real server."""
 
 import json
 
@@ -78,6 +78,49 @@ def test_an_exported_wiki_follows_the_bank_and_leaves_other_files_alone(run, ser
     server.call("DELETE", f"pottery/knowledge-base/nodes/{gone}")
     run("export-wiki", "pottery", tmp_path)
     assert {file.name for file in tmp_path.glob("*.md")} == {"index.md", f"{kept}.md", "mine.md"}
+
+    (tmp_path / f"{kept}.md").write_text("My notes.")
+    with pytest.raises(SystemExit, match=f"left as they are: {kept}.md"):
+        run("export-wiki", "pottery", tmp_path)
+    assert (tmp_path / f"{kept}.md").read_text() == "My notes."
+
+
+def pages_in(folder):
+    return {file.name: file.read_text() for file in folder.glob("*.md")}
+
+
+def test_an_export_leaves_edited_files_as_they_are_until_they_are_deleted(tmp_path):
+    write_files(tmp_path, dict.fromkeys(["a.md", "b.md", "gone.md"], "Old."))
+    for name in ("a.md", "gone.md"):
+        (tmp_path / name).write_text("Mine.")
+    for text in ("New.", "Newer."):
+        assert write_files(tmp_path, {"a.md": text, "b.md": text}) == ["a.md", "gone.md"]
+        assert pages_in(tmp_path) == {"a.md": "Mine.", "b.md": text, "gone.md": "Mine."}
+    (tmp_path / "a.md").unlink()
+    assert write_files(tmp_path, {"a.md": "Newer."}) == ["gone.md"]
+    assert pages_in(tmp_path) == {"a.md": "Newer.", "gone.md": "Mine."}
+
+
+def test_a_file_listed_with_no_digest_is_taken_for_edited_unless_it_equals_its_page(tmp_path):
+    for name, text in {".hindsight-wiki": "a.md\nb.md\n", "a.md": "Mine.", "b.md": "Old."}.items():
+        (tmp_path / name).write_text(text)
+    for text in ("Old.", "New."):
+        assert write_files(tmp_path, {"a.md": text, "b.md": text}) == ["a.md"]
+    assert pages_in(tmp_path) == {"a.md": "Mine.", "b.md": "New."}
+
+
+def test_a_file_ingested_again_with_no_tag_keeps_its_tags_and_authority(run, server, tmp_path, capsys):
+    def ingest(text, *options):
+        (file := tmp_path / "fees.txt").write_text(text, "utf-8")
+        with pytest.raises(SystemExit, match="0"):
+            run("ingest", "fees", file, *options)
+        return capsys.readouterr().out
+
+    ingest("Ten.", "--tag", "hr")
+    server.call("PATCH", "fees/documents/fees.txt", {"authority": "policy"})
+    assert "1 unchanged" in ingest("Ten.") and "1 retained" in ingest("Twenty.")
+    stored = server.call("GET", "fees/documents/fees.txt")
+    assert (stored["tags"], stored["document_metadata"]) == (["hr"], {"authority": "policy"})
 
 
 @pytest.mark.parametrize("name", ["index.md", "../page.md"])
