@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db.models import Count, Max, Q
+from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -20,12 +21,13 @@ from banks.console.views import bank_view, paged
 from banks.errors import Refusal
 from banks.models import Bank, Operation
 from memory import files
-from memory.models import Document, Fact
+from memory.models import Chunk, Document, Fact
 from memory.retain import Item, RetainRequest, extraction, retain, uploads
 from memory.times import stated_date
 
 TROUBLE_SHOWN_FOR = timedelta(days=1)
 MOST_TROUBLES = 10
+OPENING_LENGTH = 200  # characters read of an untitled document, to tell it from others in the list
 
 
 class PasteForm(forms.Form):
@@ -71,7 +73,10 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     page = paged(request, Document.objects.filter(named, bank=bank).order_by("-updated_at", "-pk"))
     facts = Fact.objects.valid().filter(chunk__part__document__in=list(page))
     counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
-    rows = [(each, counts.get(each.pk, 0)) for each in page]
+    untitled = [each for each in page if not each.title]
+    firsts = Chunk.objects.filter(part__document__in=untitled, part__is_retired=False, position=0)
+    openings = dict(firsts.values_list("part__document", Left("text", OPENING_LENGTH)))
+    rows = [(each, counts.get(each.pk, 0), openings.get(each.pk, "")) for each in page]
     context = {"form": form, "page": page, "rows": rows, "q": name, "suffixes": files.SUFFIXES}
     context |= {"idle_settings": idle_settings(bank), "troubles": _troubles(bank)}
     return TemplateResponse(request, "memory/documents.html", context)

@@ -1,3 +1,4 @@
+import re
 import uuid
 from datetime import datetime, timedelta
 from datetime import timezone as fixed_zone
@@ -8,6 +9,7 @@ from django.utils import timezone
 from banks.models import BankRow, Operation, tags_field
 
 PART_SEPARATOR = "\n"
+GENERATED_ID = re.compile(r"^([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
 
 class Authority(models.IntegerChoices):
@@ -29,7 +31,7 @@ class Document(BankRow):
 
     @property
     def label(self) -> str:
-        return self.title or self.public_id
+        return self.title or GENERATED_ID.sub(r"Untitled (\1)", self.public_id)
 
     def current_parts(self) -> models.QuerySet["Part"]:
         return self.parts.filter(is_retired=False).order_by("start")

@@ -1,14 +1,12 @@
 """Store retained text as documents, parts and chunks. Only new chunks are left for extraction."""
 
 import hashlib
-import re
 import uuid
 from collections import defaultdict
 from dataclasses import dataclass
 
 from django.db.models import Max
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from banks.models import Bank, Operation
 from memory import lifecycle
@@ -16,9 +14,8 @@ from memory.models import Chunk, Document, Fact, Part
 from memory.models.documents import PART_SEPARATOR, DocumentEvent
 from memory.retain.chunking import Cut, cut
 from memory.retain.labels import Labels, inherit_labels
-from memory.retain.markdown import LONGEST_CONTEXT, NUMBERING
 from memory.retain.request import Item
-from memory.segments import plain_text
+from memory.retain.titles import title_of
 
 # A part that has the same text, and the same value in each of these, is unchanged.
 SETTINGS = ("context", "tags", "metadata", "observation_scopes", "entities", "resolve_entities")
@@ -68,7 +65,7 @@ def _create_documents(operation: Operation, batches: dict[str, list[Prepared]]) 
     for its in batches.values():
         inherit_labels([(each.item, each.part) for each in its], None, [])
     documents = Document.objects.bulk_create(
-        Document(bank=operation.bank, public_id=name, title=_title(its[0].item))
+        Document(bank=operation.bank, public_id=name, title=title_of(its[0].item))
         for name, its in batches.items()
     )
     chunks = [chunk for each in documents for chunk in _lay_out(each, batches[each.public_id], 0, 0)]
@@ -101,7 +98,7 @@ def _change_document(
     event.facts_removed = _retire(old, change) if old else 0
     event.save()
     if not appends:
-        document.title = _title(batch[0].item)
+        document.title = title_of(batch[0].item)
     document.updated_at = timezone.now()
     document.save()
     return parts
@@ -171,11 +168,3 @@ def _end_of(document: Document) -> tuple[int, int]:
         return 0, 0
     position = last.chunks.aggregate(last=Max("position"))["last"]
     return last.start + last.length + len(PART_SEPARATOR), position + 1
-
-
-def _title(item: Item) -> str:
-    heading = re.match(r"\W*?#{1,3} +(.+)", item.content[:1000])
-    title = item.metadata.get("title") or (NUMBERING.sub("", plain_text(heading[1])) if heading else "")
-    if not (title or item.document_id):  # the id that it is given will tell a reader nothing
-        title = item.metadata.get("file_name") or Truncator(" ".join(item.content[:1000].split())).chars(60)
-    return title[:LONGEST_CONTEXT]
