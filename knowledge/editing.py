@@ -11,6 +11,7 @@ from rapidfuzz import fuzz, process
 from banks.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, TooLarge
+from knowledge.carrying import carry_over
 from knowledge.models import MentalModel, Review, Revision
 from knowledge.models.mental_models import Exclusion
 from knowledge.revisions import (
@@ -147,7 +148,9 @@ def save(model: MentalModel, blocks: list[NewBlock], cause: str) -> None:
     staying = {each.public_id for each in blocks}
     struck = _headings([each for each, below in pairwise(before) if below.public_id in staying]) - headings
     Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=each) for each in struck)
+    challenges = list(open_reviews(model).filter(kind=Review.Kind.CHALLENGE))
     publish(model, blocks, cause, current_actor().name)
+    carry_over(challenges, before, blocks)
 
 
 def exclude(model: MentalModel, facts: set[int]) -> None:

@@ -34,6 +34,7 @@ MOST_HITS = 20
 MOST_RELATED = 5
 MOST_UNFOLDED = 40  # a larger tree starts with its folders closed
 LONGEST_SEARCH = 500
+CHALLENGED = "A challenge to its text awaits review."
 
 
 def wiki_response(request: HttpRequest, bank: Bank, template: str, context: dict[str, Any]) -> HttpResponse:
@@ -139,7 +140,9 @@ def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str,
             (each.public_id, plain_text(each.text.lstrip("# "))) for each in blocks if each.text[:1] == "#"
         ],
         "related": _related(model, [each.pk for each in sources]),
-        "stale_cause": known_cause(model),
+        "stale_cause": CHALLENGED
+        if any("challenge" in each for each in reviews.values())
+        else known_cause(model),
     }
     return wiki_response(request, bank, "knowledge/page.html", context | place)
 
