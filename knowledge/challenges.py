@@ -10,6 +10,7 @@ import numpy as np
 from banks import llm
 from banks.banks import writing
 from knowledge.models import MentalModel, Review
+from knowledge.restatements import with_restatements
 from knowledge.revisions import NewBlock, blocks_of, facts_stated
 from knowledge.triggers import scope_of
 from memory import index
@@ -63,9 +64,8 @@ def vet(model: MentalModel, now: int) -> bool:
     )
     found = []
     if new.exists():
-        new = new.exclude(pk__in=facts_stated(pinned)).exclude(
-            pk__in=model.exclusions.exclude(fact=None).values("fact")
-        )
+        excluded = model.exclusions.exclude(fact=None).values_list("fact", flat=True)
+        new = new.exclude(pk__in=with_restatements({*facts_stated(pinned), *excluded}))
         claims, vectors = _claims(pinned)
         keys = {key for vector in vectors for key in index.nearest(new, vector, NEAREST, exact=True)}
         found = _upheld(model, list(filter(_is_newer, _near(claims, vectors, list(new.filter(pk__in=keys))))))
@@ -118,8 +118,9 @@ def _is_newer(dispute: Dispute) -> bool:
 
 def _open(model: MentalModel, dispute: Dispute) -> None:
     block_id, fact = dispute.claim.block.public_id, dispute.memory
-    raised = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id=block_id, fact__text=fact.text)
-    if not raised.exclude(outcome="withdrawn").exists() and Memory.objects.filter(pk=fact.pk).exists():
+    raised = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id=block_id).exclude(outcome="withdrawn")
+    earlier = Memory.objects.filter(pk__in=with_restatements(raised.values_list("fact", flat=True)))
+    if not earlier.filter(text=fact.text).exists() and Memory.objects.filter(pk=fact.pk).exists():
         Review.objects.create(
             bank=model.bank,
             model=model,

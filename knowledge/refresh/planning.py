@@ -1,16 +1,21 @@
 """Work out what a refresh would write. This stores nothing, so a dry run is the same call."""
 
+from dataclasses import replace
+
 from banks import llm
 from knowledge.challenges import disputes
 from knowledge.editing import digest_of
-from knowledge.models import MentalModel, Review
+from knowledge.models import Block, MentalModel, Review
 from knowledge.refresh import edits, relevance, staleness
 from knowledge.refresh.plan import Outcome, Plan
 from knowledge.refresh.rewriting import edit_with_llm
+from knowledge.restatements import restatements, with_restatements
 from knowledge.revisions import NewBlock, blocks_of, facts_stated, tidied
 from knowledge.triggers import scope_of, trigger_of
 from memory.engines.contract.write import BEARS_ON, Brief, Standing, Statement, is_heading
 from memory.engines.local import edit as local
+from memory.engines.local.blocks import heading
+from memory.engines.local.headings import unnumbered
 from memory.inference import count_tokens
 from memory.layout import Layout
 from memory.models import Memory
@@ -33,11 +38,9 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
 
     blocks = edit_with_llm(model, plan, brief) if llm.is_configured() else _edit_locally(plan, brief)
     if not plan.failure:
-        unwanted = set(model.exclusions.values_list("digest", flat=True))
-        unwanted |= {digest_of(each.text) for each in pinned}
-        plan.blocks = tidied(
-            [it for it in blocks if it.is_pinned or digest_of(it.text) not in unwanted], before
-        )
+        unwanted = _unwanted(model, pinned)
+        kept = [it for it in blocks if it.is_pinned or digest_of(it.text) not in unwanted]
+        plan.blocks = tidied(_citing_restatements(kept, plan.statements), before)
         plan.outcome = Outcome.UNCHANGED if model.revision and plan.blocks == before else Outcome.WRITTEN
     return plan
 
@@ -46,6 +49,35 @@ def _edit_locally(plan: Plan, brief: Brief) -> list[NewBlock]:
     for edit in local.edit(brief):
         plan.edits.take([edit], edits.fault_in(edit, plan.before, plan.edits.applied))
     return edits.apply(plan.edits.applied, plan.before, plan.before)
+
+
+def _unwanted(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
+    """The digests of pinned blocks and removed headings; of a heading, also under its source's new title."""
+    digests = {*model.exclusions.values_list("digest", flat=True), *(digest_of(it.text) for it in pinned)}
+    past = Block.objects.filter(revision__model=model, text__startswith="#", citations__isnull=False)
+    cited = past.values_list("text", "citations__fact").order_by().distinct() if digests - {""} else []
+    for old, new in restatements(fact for text, fact in cited if digest_of(text) in digests).items():
+        was, now = (
+            {digest_of(heading(unnumbered(it))) for it in Layout.of(fact).headings} for fact in (old, new)
+        )
+        if (was - now) & digests:
+            digests |= now - was
+    return digests
+
+
+def _citing_restatements(blocks: list[NewBlock], statements: list[Statement]) -> list[NewBlock]:
+    """A pinned block also cites the facts that restate its own, so that its quotes still open."""
+    heirs = {
+        old.pk: new.pk for old, new in restatements(facts_stated(it for it in blocks if it.is_pinned)).items()
+    }
+    citable = dict(edits.citations(statements))
+
+    def recited(block: NewBlock) -> NewBlock:
+        own = dict(block.cites)
+        new = sorted(({heirs.get(fact, fact) for fact in own} - own.keys()) & citable.keys())
+        return replace(block, cites=[*block.cites, *((fact, citable[fact]) for fact in new)])
+
+    return [recited(each) if each.is_pinned else each for each in blocks]
 
 
 def _standing(block: NewBlock, statements: list[Statement]) -> Standing:
@@ -61,7 +93,9 @@ def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[State
         kind=Review.Kind.CHALLENGE, block_id__in=[it.public_id for it in pinned]
     )
     settled |= set(challenges.values_list("fact", flat=True))
-    wordings = set(Memory.objects.filter(pk__in=settled - {None}).values_list("text", flat=True))
+    wordings = set(
+        Memory.objects.filter(pk__in=with_restatements(settled - {None})).values_list("text", flat=True)
+    )
     said = [set(terms_of(each.text)) for each in pinned if not is_heading(each.text)]
     withheld = {
         each.memory.pk
