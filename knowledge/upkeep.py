@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from banks import operations
 from banks.banks import latest_change, writing
-from banks.errors import NotFound
+from banks.errors import Busy, NotFound
 from banks.models import Bank, Operation
 from knowledge import challenges
 from knowledge.erasure import redact
@@ -74,7 +74,7 @@ def refresh_those_due() -> None:
     """A time that was missed is made up for once."""
     due = MentalModel.objects.filter(due_at__lte=timezone.now(), page__trashed_at=None).select_related("bank")
     for found in due.order_by("due_at")[:DUE_AT_ONCE]:
-        with suppress(NotFound), writing(found.bank):  # the bank may have gone
+        with suppress(NotFound, Busy), writing(found.bank):  # the bank may have gone, or be locked
             if model := due.filter(pk=found.pk).first():  # or another sweep been here
                 model.due_at = next_scheduled(model)
                 model.save(update_fields=["due_at"])
