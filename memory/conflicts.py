@@ -65,6 +65,6 @@ def _follow(conflict: Conflict, cause: str, change: int) -> Conflict:
     sides = (conflict.standing, conflict.contrary)
     beliefs.record(*(Change(each, cause, each.text, author=current_actor().name) for each in sides))
     flow.settle(conflict.bank, {each.pk for each in sides}, change)
+    flow.look_again(*(each.pk for each in sides))
     lifecycle.announce(conflict.bank)
-    conflict.refresh_from_db()
-    return conflict
+    return Conflict.objects.filter(pk=conflict.pk).first() or conflict  # one that decides nothing is dropped

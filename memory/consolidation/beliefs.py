@@ -42,6 +42,13 @@ def wording_of(belief: Memory) -> str:
     return Layout.of(belief).text
 
 
+def placements() -> QuerySet[Evidence]:
+    """The evidence by which a fact belongs to an observation."""
+    return Evidence.objects.filter(
+        supports=True, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None
+    )
+
+
 def live_facts(belief: Memory) -> QuerySet[Memory]:
     keys = Evidence.objects.filter(belief=belief, supports=True).values("fact")
     return Memory.objects.valid().filter(pk__in=keys)

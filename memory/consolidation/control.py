@@ -7,7 +7,7 @@ from banks.errors import Refusal
 from banks.models import Bank, Operation
 from memory import index, lifecycle
 from memory.consolidation import flow
-from memory.consolidation.cases import placements
+from memory.consolidation.beliefs import placements
 from memory.models import Conflict, Evidence, Fact, Memory, Observation, Ruling
 
 

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Set
 
+from django.db.models import Exists, OuterRef
+
 from banks.models import Bank
 from memory import index, lifecycle
 from memory.consolidation import beliefs, profiles, succession
-from memory.consolidation.beliefs import Change, wording_of
-from memory.consolidation.cases import Tags, placements, scopes_of
+from memory.consolidation.beliefs import Change, placements, wording_of
+from memory.consolidation.cases import Tags, scopes_of
 from memory.models import Evidence, Memory, Observation
 
 FOLLOWED = ("state", "proof_count", "authority", "mentioned_at", "occurred_start", "occurred_end")
@@ -50,8 +52,14 @@ def resting_on(facts: list[int]) -> set[int]:
 
 def drop_conflicts(belief: Memory) -> None:
     """What was found against a belief's words is void once they change, and is looked for again."""
+    look_again(belief.pk, *_disputing({belief.pk}))
     succession.involving({belief.pk}).filter(settled_by="").delete()
-    look_again(belief)
+
+
+def _disputing(keys: set[int]) -> set[int]:
+    """The beliefs in open conflict with these. When one conflict goes, the next has to be looked for."""
+    pairs = succession.involving(keys).filter(outcome="").values_list("standing", "contrary")
+    return {key for pair in pairs for key in pair} - keys
 
 
 def _leave(belief: Memory, facts: list[Memory], change: int) -> None:
@@ -64,6 +72,7 @@ def _leave(belief: Memory, facts: list[Memory], change: int) -> None:
         belief.evidence.filter(fact__in=facts).delete()
         return
     sides = succession.rivals_of({belief.pk})
+    look_again(*_disputing({belief.pk}))
     succession.involving({belief.pk}).delete()
     belief.tags = list(min(scopes))
     beliefs.save(belief, change)
@@ -76,39 +85,45 @@ def settle(
     change: int,
     *,
     shaken: Set[int] = frozenset(),
-    founded: Set[int] = frozenset(),
+    settled: Set[int] = frozenset(),
 ) -> None:
-    """Make observations follow their evidence. Those that are `shaken` have lost some, or it has changed."""
+    """Make observations follow their evidence, and profiles follow them and those already `settled`.
+
+    Those that are `shaken` have lost some evidence, or it has changed.
+    """
     keys = {*keys, *shaken}
-    rivals = succession.rivals_of(keys) | succession.tied_to(keys)
-    subjects = profiles.resting_on({*keys, *rivals, *founded})
-    for belief in Observation.objects.filter(pk__in=keys, profile_of=None).order_by("pk"):
+    subjects = profiles.resting_on(keys)
+    observations = Observation.objects.filter(pk__in=keys, profile_of=None)
+    has_evidence = Exists(Evidence.objects.filter(belief=OuterRef("pk"), supports=True))
+    if emptied := set(observations.filter(~has_evidence).values_list("pk", flat=True)):
+        delete(bank, emptied, change)
+    for belief in observations.order_by("pk"):
         _follow_evidence(belief, change, belief.pk in shaken)
-    for belief in Memory.objects.filter(pk__in=succession.resolve(rivals, change) if rivals else ()):
-        look_again(belief)
-    profiles.refresh(bank, subjects | profiles.resting_on(keys), change)
+    resolved = succession.resolve(keys - emptied, change)
+    look_again(*resolved.exposed)
+    profiles.refresh(bank, subjects | profiles.resting_on({*keys, *settled, *resolved.changed}), change)
 
 
 def delete(bank: Bank, keys: set[int], change: int) -> None:
     """Delete memories. What they superseded holds again, and profiles do without them."""
     rivals, subjects = succession.rivals_of(keys) - keys, profiles.resting_on(keys)
     backing = set(Evidence.objects.filter(index.among(keys, "belief")).values_list("fact", flat=True))
+    look_again(*_disputing(keys))
     Memory.objects.filter(index.among(keys)).only("pk").delete()
-    settle(bank, rivals, change)
-    profiles.refresh(bank, subjects, change)
+    resolved = succession.resolve(rivals, change)
+    look_again(*resolved.exposed)
+    profiles.refresh(bank, subjects | profiles.resting_on(resolved.changed), change)
     succession.date_facts(list(backing - keys), change)
 
 
-def look_again(belief: Memory | None) -> None:
-    """Have a belief compared with its neighbours once more."""
-    if belief:
-        lifecycle.reconsider(Memory.objects.filter(pk__in=beliefs.live_facts(belief).values("pk")[:1]))
+def look_again(*keys: int) -> None:
+    """Have these beliefs compared with their neighbours once more."""
+    rows = Evidence.objects.filter(belief__in=keys, supports=True, fact__state=Memory.State.VALID)
+    one_each = list(rows.order_by("belief", "fact").distinct("belief").values_list("fact", flat=True))
+    lifecycle.reconsider(Memory.objects.filter(pk__in=one_each))
 
 
 def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
-    if not belief.evidence.filter(supports=True).exists():
-        belief.delete()
-        return
     previous, before = belief.text, [getattr(belief, name) for name in FOLLOWED]
     facts, was_valid = beliefs.live_facts(belief), belief.state == Memory.State.VALID
     if belief.state != Memory.State.INVALIDATED:

@@ -15,7 +15,7 @@ SCAN = """
 WITH pool (id, embedding) AS MATERIALIZED ({pool})
 SELECT subject.id, near.id, -near.distance FROM memory_memory AS subject, LATERAL (
     SELECT id, embedding <#> subject.embedding AS distance FROM pool
-    WHERE id <> subject.id ORDER BY distance, id LIMIT %s
+    WHERE id <> subject.id ORDER BY distance, id DESC LIMIT %s
 ) AS near WHERE subject.id = ANY(%s)
 """
 

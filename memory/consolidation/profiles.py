@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from banks.models import Bank
 from memory.consolidation import beliefs
-from memory.consolidation.beliefs import Change, wording_of
-from memory.consolidation.cases import Tags, placements
+from memory.consolidation.beliefs import Change, placements, wording_of
+from memory.consolidation.cases import Tags
 from memory.layout import Layout
 from memory.models import Evidence, Memory, Mention
 from memory.terms import terms_of

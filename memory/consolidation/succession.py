@@ -1,27 +1,28 @@
 """Which of two beliefs that cannot both hold does hold now. Call these with the bank's write lock held.
 
-Every contradiction is kept as a Conflict, and what is superseded follows from those rows. So when a side
-gains evidence, loses it or is ruled on, the same reckoning simply runs again.
+What is superseded follows from Conflict rows, so when a side gains evidence, loses it or is ruled on, the
+same reckoning simply runs again. Only the rows that decide something are kept, so a series of values is a
+chain, and a change reaches no further than its neighbours in it.
 """
 
 import re
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from functools import cache
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memory import index
 from memory.consolidation import beliefs
-from memory.consolidation.beliefs import Change
-from memory.consolidation.cases import placements
+from memory.consolidation.beliefs import Change, placements
 from memory.layout import Layout
 from memory.models import Conflict, Evidence, Memory, Observation
 from memory.times import MONTHS, WEEKDAYS
 
 Outcome = Conflict.Outcome
 
-EARLIER = " (earlier: "
 TIMES = ("mentioned_at", "occurred_start", "occurred_end")
 DATE = rf"(?:the )?(?:\d|{'|'.join([*MONTHS, *WEEKDAYS])})"
 # In "the launch is on 5 May" the date is the value, and does not say when the statement held.
@@ -49,6 +50,12 @@ class Side:
         return max((each.last for each in self.times), default=None)
 
 
+@dataclass
+class Resolved:
+    changed: set[int] = field(default_factory=set)  # the keys of beliefs that were superseded or restored
+    exposed: set[int] = field(default_factory=set)  # of those that lost a rival, and may have another
+
+
 def held(fact: Memory) -> Held | None:
     said, start = fact.mentioned_at, fact.occurred_start
     if not start or DATE_AS_VALUE.search(fact.text) or (said and start > said):
@@ -65,7 +72,16 @@ def falls_within(fact: Memory, superseded: Memory) -> bool:
     return involving({superseded.pk}).exclude(settled_by="").exclude(outcome=Outcome.BOTH).exists()
 
 
-def involving(keys: set[int]) -> QuerySet[Conflict]:
+def precedes(statement: Memory, belief: Memory) -> bool:
+    """Whether another state came between a statement and a later belief."""
+    ours, theirs = held(statement), held(belief)
+    if not (ours and theirs and ours.last < theirs.last):
+        return False
+    earlier = Memory.objects.valid().filter(superseded_by=belief).only("text", *TIMES)
+    return any(ours.last < when.last < theirs.last for when in map(held, earlier) if when)
+
+
+def involving(keys: Set[int]) -> QuerySet[Conflict]:
     return Conflict.objects.filter(Q(standing__in=keys) | Q(contrary__in=keys))
 
 
@@ -73,59 +89,112 @@ def between(one: Memory, other: Memory) -> QuerySet[Conflict]:
     return Conflict.objects.filter(standing__in=[one, other], contrary__in=[one, other])
 
 
-def rivals_of(keys: set[int]) -> set[int]:
+def rivals_of(keys: Set[int]) -> set[int]:
     return {key for pair in involving(keys).values_list("standing", "contrary") for key in pair}
 
 
-def tied_to(keys: set[int]) -> set[int]:
-    """Beliefs that still show a succession, though its conflict or its other side may just have gone."""
-    shows_one = Q(valid_until__isnull=False) | Q(text__contains=EARLIER)
-    ours = Observation.objects.filter(shows_one, pk__in=keys).values_list("pk", "superseded_by")
-    theirs = Memory.objects.filter(superseded_by__in=keys).values_list("pk", "superseded_by")
-    return {key for pair in (*ours, *theirs) for key in pair if key}
+def resolve(keys: Set[int], change: int, found: Sequence[Conflict] = ()) -> Resolved:
+    """Settle these beliefs' conflicts, with the unsaved ones just `found`, and supersede the losers."""
+    tied = Memory.objects.filter(superseded_by__in=keys).values_list("pk", flat=True)
+    conflicts = [*involving(keys).order_by("pk"), *found]
+    reached = {*keys, *tied, *_keys_in(conflicts)}
+    conflicts[:0] = _against(reached - keys).exclude(pk__in=[each.pk for each in conflicts if each.pk])
+    sides = _sides(reached | _keys_in(conflicts), with_times=_keys_in(conflicts))
+    disputed = _keys_in(each for each in conflicts if each.pk and not each.outcome)
+    ends = _decide(conflicts, sides)
+    resolved, tellers = Resolved(), set(keys)
+    for key in sorted(reached & sides.keys()):
+        belief = sides[key].belief
+        until, winner, _ = ends.get(key, (None, None, None))
+        if key in keys or (belief.valid_until, belief.superseded_by_id) != (until, winner):
+            tellers |= {key, *filter(None, (belief.superseded_by_id, winner))}
+        if belief.valid_until and (not until or until > belief.valid_until):
+            resolved.exposed.add(key)
+        if _supersede(belief, until, winner, change):
+            resolved.changed.add(key)
+    kept = _prune(conflicts, sides, deciding=[conflict for *_, conflict in ends.values()])
+    disputed -= _keys_in(each for each in kept if not each.outcome)
+    resolved.exposed |= {key for key in disputed if sides[key].belief.is_current}
+    _tell_earlier(tellers, change)
+    return resolved
 
 
-def resolve(keys: set[int], change: int) -> set[int]:
-    """Settle these beliefs' conflicts and supersede the losers. Returns those that hold again."""
-    side = cache(_side)
-    keys = set(Memory.objects.filter(pk__in=keys | rivals_of(keys)).values_list("pk", flat=True))
-    ends: dict[int, list[tuple[datetime, int]]] = {key: [] for key in sorted(keys)}
-    for conflict in involving(keys):
-        standing, contrary = side(conflict.standing_id), side(conflict.contrary_id)
-        if not conflict.settled_by:
-            _decide(conflict, standing, contrary)
+def _keys_in(conflicts: Iterable[Conflict]) -> set[int]:
+    return {key for each in conflicts for key in (each.standing_id, each.contrary_id)}
+
+
+def _against(keys: set[int]) -> QuerySet[Conflict]:
+    """The conflicts that these beliefs have lost, or may yet lose."""
+    lost = Q(standing__in=keys, outcome__in=["", Outcome.CONTRARY])
+    lost |= Q(contrary__in=keys, outcome__in=["", Outcome.STANDING])
+    return Conflict.objects.filter(lost).order_by("pk")
+
+
+def _sides(keys: set[int], with_times: set[int]) -> dict[int, Side]:
+    rows = Evidence.objects.filter(
+        index.among(with_times, "belief"), supports=True, fact__state=Memory.State.VALID
+    ).select_related("fact")
+    facts = defaultdict(list)
+    for row in rows.only("belief", *(f"fact__{name}" for name in ("text", "authority", *TIMES))):
+        facts[row.belief_id].append(row.fact)
+    sides = {}
+    for belief in Observation.objects.filter(index.among(keys), profile_of=None).defer("embedding"):
+        its = facts[belief.pk]
+        authority = max((fact.authority for fact in its), default=belief.authority)
+        times = [when for fact in its if fact.authority == authority and (when := held(fact))]
+        sides[belief.pk] = Side(belief, authority, times)
+    return sides
+
+
+def _decide(conflicts: list[Conflict], sides: dict[int, Side]) -> dict[int, tuple[datetime, int, Conflict]]:
+    """Give each conflict its outcome. For each loser's key: when it first lost, to which, and in which."""
+    ends = defaultdict(list)
+    for conflict in conflicts:
+        standing, contrary = sides[conflict.standing_id], sides[conflict.contrary_id]
+        if (
+            not conflict.settled_by
+            and (outcome := _outcome(conflict, standing, contrary)) != conflict.outcome
+        ):
+            conflict.outcome, conflict.settled_at = outcome, timezone.now() if outcome else None
+            if conflict.pk:
+                conflict.save()
         if conflict.outcome in (Outcome.STANDING, Outcome.CONTRARY):
             winner, loser = (
                 (standing, contrary) if conflict.outcome == Outcome.STANDING else (contrary, standing)
             )
-            if loser.belief.pk in ends and winner.belief.state == Memory.State.VALID:
-                ends[loser.belief.pk].append((_end(loser, winner, conflict), winner.belief.pk))
-    restored = {
-        key for key, its in ends.items() if _supersede(side(key).belief, min(its, default=None), change)
-    }
-    for key in {*ends, *(winner for its in ends.values() for _, winner in its)}:
-        _tell_earlier(side(key).belief, change)
-    return restored
+            if winner.belief.state == Memory.State.VALID:
+                ends[loser.belief.pk].append((_end(loser, winner, conflict), winner.belief.pk, conflict))
+    return {key: min(its, key=lambda end: end[:2]) for key, its in ends.items()}
 
 
-def _side(key: int) -> Side:
-    belief = Memory.objects.get(pk=key)
-    facts = list(beliefs.live_facts(belief).only("text", "authority", *TIMES))
-    authority = max((fact.authority for fact in facts), default=belief.authority)
-    return Side(
-        belief, authority, [it for fact in facts if fact.authority == authority and (it := held(fact))]
-    )
+def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Conflict]) -> list[Conflict]:
+    """Store the conflicts that are needed, delete the others, and return the first.
+
+    Needed are those that supersede a belief, those that a person settled or may undo a ruling on, and as few
+    open ones as show each disputed belief once: settling one brings up the next.
+    """
+    kept, dropped, shown = [], [], set()
+    is_deciding = set(map(id, deciding))  # rows that are not yet saved cannot be hashed
+    for conflict in conflicts:
+        pair = [sides[conflict.standing_id].belief, sides[conflict.contrary_id].belief]
+        is_ruled = conflict.settled_by or any(each.state == Memory.State.INVALIDATED for each in pair)
+        is_open = not conflict.outcome and all(each.is_current for each in pair)
+        if is_ruled or id(conflict) in is_deciding or (is_open and (conflict.pk or not shown >= {*pair})):
+            kept.append(conflict)
+            shown.update(pair if is_open else ())
+        elif conflict.pk:
+            dropped.append(conflict.pk)
+    Conflict.objects.filter(pk__in=dropped).delete()
+    Conflict.objects.bulk_create(each for each in kept if not each.pk)
+    return kept
 
 
-def _decide(conflict: Conflict, standing: Side, contrary: Side) -> None:
-    outcome = ""
-    if _overtakes(contrary, standing) and not conflict.is_partial:
-        outcome = Outcome.CONTRARY
-    elif _overtakes(standing, contrary) and not conflict.is_partial:
-        outcome = Outcome.STANDING
-    if outcome != conflict.outcome:
-        conflict.outcome, conflict.settled_at = outcome, timezone.now() if outcome else None
-        conflict.save()
+def _outcome(conflict: Conflict, standing: Side, contrary: Side) -> str:
+    if conflict.is_partial:
+        return ""
+    if _overtakes(contrary, standing):
+        return Outcome.CONTRARY
+    return Outcome.STANDING if _overtakes(standing, contrary) else ""
 
 
 def _overtakes(new: Side, old: Side) -> bool:
@@ -144,9 +213,8 @@ def _end(loser: Side, winner: Side, conflict: Conflict) -> datetime:
     return min(later or [each.start for each in loser.times])  # with nothing later, it never held
 
 
-def _supersede(belief: Memory, end: tuple[datetime, int] | None, change: int) -> bool:
-    """Returns whether it holds again."""
-    until, winner = end or (None, None)
+def _supersede(belief: Memory, until: datetime | None, winner: int | None, change: int) -> bool:
+    """Returns whether that changed it."""
     if (belief.valid_until, belief.superseded_by_id) == (until, winner):
         return False
     was_superseded = belief.valid_until is not None
@@ -155,7 +223,7 @@ def _supersede(belief: Memory, end: tuple[datetime, int] | None, change: int) ->
     date_facts(list(belief.evidence.filter(supports=True).values_list("fact", flat=True)), change)
     if was_superseded != bool(until):
         beliefs.record(Change(belief, "superseded" if until else "restored", belief.text))
-    return not until
+    return True
 
 
 def date_facts(keys: list[int], change: int) -> None:
@@ -163,18 +231,33 @@ def date_facts(keys: list[int], change: int) -> None:
     ends: dict[int, list[datetime | None]] = {key: [] for key in keys}
     for fact, until in placements().filter(fact__in=keys).values_list("fact", "belief__valid_until"):
         ends[fact].append(until)
+    moved = defaultdict(list)
     for key, was in Memory.objects.filter(pk__in=keys).values_list("pk", "valid_until"):
         until = max(filter(None, ends[key]), default=None) if all(ends[key]) else None
         if until != was:
-            Memory.objects.filter(pk=key).update(valid_until=until, changed=change, updated_at=timezone.now())
+            moved[until].append(key)
+    for until, its in moved.items():
+        Memory.objects.filter(pk__in=its).update(valid_until=until, changed=change, updated_at=timezone.now())
 
 
-def _tell_earlier(belief: Memory, change: int) -> None:
-    """Have a belief also say what held before it, and rest on the facts that said so."""
+def _tell_earlier(keys: set[int], change: int) -> None:
+    """Have each belief also say what held before it, and rest on the facts that said so."""
+    superseded = Memory.objects.valid().filter(superseded_by__in=keys).defer("embedding")
+    last = superseded.order_by("superseded_by", "-valid_until", "-pk").distinct("superseded_by")
+    predecessors = {each.superseded_by_id: each for each in last}
+    telling = set(Evidence.objects.filter(belief__in=keys, supports=False).values_list("belief", flat=True))
+    for belief in Observation.objects.filter(pk__in=keys, profile_of=None).defer("embedding").order_by("pk"):
+        earlier = predecessors.get(belief.pk)
+        if earlier or belief.pk in telling or belief.text != beliefs.wording_of(belief):
+            is_told = earlier and not belief.is_pinned and _once_held(earlier, belief)
+            _tell(belief, earlier if is_told else None, change)
+
+
+def _tell(belief: Memory, earlier: Memory | None, change: int) -> None:
     layout, previous = Layout.of(belief), belief.text
     text, facts = layout.text, []
-    if not belief.is_pinned and (earlier := _predecessor(belief)):
-        text = f"{text.rstrip('.')}{EARLIER}{Layout.of(earlier).statement.rstrip('.')})."
+    if earlier:
+        text = f"{text.rstrip('.')} (earlier: {Layout.of(earlier).statement.rstrip('.')})."
         facts = list(beliefs.live_facts(earlier).values_list("pk", flat=True))
     belief.evidence.filter(supports=False).exclude(fact__in=facts).delete()
     known = set(belief.evidence.filter(fact__in=facts).values_list("fact", flat=True))
@@ -183,16 +266,17 @@ def _tell_earlier(belief: Memory, change: int) -> None:
         Evidence(bank_id=belief.bank_id, belief=belief, fact_id=fact, supports=False) for fact in added
     )
     if text != previous:
-        belief.layout = {key: it for key, it in asdict(layout).items() if it} if facts else layout.stored()
+        belief.layout = {key: it for key, it in asdict(layout).items() if it} if earlier else layout.stored()
         beliefs.set_text(belief, text, change)
     if text != previous or added:
         beliefs.record(Change(belief, "changed" if facts else "evidence withdrawn", previous, added))
 
 
-def _predecessor(belief: Memory) -> Memory | None:
-    """The last belief that it superseded, unless a person found that one never to have held."""
-    earlier = Memory.objects.valid().filter(superseded_by=belief).order_by("-valid_until", "-pk").first()
-    if earlier and between(belief, earlier).exclude(settled_by="").exists():
-        ours, theirs = _side(belief.pk).last, _side(earlier.pk).last
-        return earlier if ours and theirs and theirs < ours else None
-    return earlier
+def _once_held(earlier: Memory, belief: Memory) -> bool:
+    """False if a person found that the belief which was superseded never held."""
+    if not between(belief, earlier).exclude(settled_by="").exists():
+        return True
+    keys = {belief.pk, earlier.pk}
+    sides = _sides(keys, with_times=keys)
+    ours, theirs = sides[belief.pk].last, sides[earlier.pk].last
+    return bool(ours and theirs and theirs < ours)

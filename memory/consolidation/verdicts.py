@@ -8,9 +8,9 @@ from django.utils import timezone
 from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, flow, succession
-from memory.consolidation.beliefs import Change, wording_of
-from memory.consolidation.cases import placements
+from memory.consolidation.beliefs import Change, placements, wording_of
 from memory.engines.contract.consolidate import Verdict
+from memory.engines.local.consolidate import is_recurrence
 from memory.models import Conflict, Evidence, HistoryEntry, Memory
 
 
@@ -21,30 +21,28 @@ class Applying:
     bank: Bank
     tags: list[str]
     change: int
-    founded: set[int] = field(default_factory=set)
+    merged_into: dict[int, int]  # the keys of absorbed observations, also by earlier parts of the batch
+    settled: set[int] = field(default_factory=set)
     touched: set[int] = field(default_factory=set)
     shaken: set[int] = field(default_factory=set)
-    merged_into: dict[int, int] = field(default_factory=dict)
 
     def apply(self, verdicts: list[Verdict]) -> None:
         self.found([each.subject for each in verdicts if each.subject.is_fact and not each.same])
         for verdict in verdicts:
             if verdict.same:
                 self.join(verdict)
-            for other in verdict.contradicts:
-                self.oppose(verdict.subject, other, is_partial=False)
-            for other in verdict.contradicts_in_part:
-                self.oppose(verdict.subject, other, is_partial=True)
+            if verdict.contradicts or verdict.contradicts_in_part:
+                self.oppose(verdict)
             if verdict.has_failed:
                 subject = verdict.subject
                 facts = (
                     Memory.objects.filter(pk=subject.pk) if subject.is_fact else beliefs.live_facts(subject)
                 )
                 facts.update(consolidation_failed_at=timezone.now())
-        flow.settle(self.bank, self.touched, self.change, shaken=self.shaken, founded=self.founded)
+        flow.settle(self.bank, self.touched, self.change, shaken=self.shaken, settled=self.settled)
 
     def found(self, facts: list[Memory]) -> None:
-        self.founded.update(each.pk for each in beliefs.found(self.bank, self.tags, facts, self.change))
+        self.settled.update(each.pk for each in beliefs.found(self.bank, self.tags, facts, self.change))
 
     def home_of(self, memory: Memory) -> Memory | None:
         """The observation that a statement belongs to by now."""
@@ -54,7 +52,7 @@ class Applying:
         key = memory.pk
         while key in self.merged_into:
             key = self.merged_into[key]
-        return Memory.objects.get(pk=key)
+        return Memory.objects.filter(pk=key).first()
 
     def join(self, verdict: Verdict) -> None:
         subject, wording = verdict.subject, verdict.wording
@@ -67,8 +65,8 @@ class Applying:
         if not homes or (not wording and homes[0] != next(iter(read))):
             if not own:
                 self.found([subject])
-            if is_stale or (subject.is_fact and not wording):
-                flow.look_again(self.home_of(subject))
+            if (is_stale or (subject.is_fact and not wording)) and (home := self.home_of(subject)):
+                flow.look_again(home.pk)
             return
         keeper, previous = homes[0], homes[0].text
         absorbed = [each for each in (*homes[1:], own) if each and self.may_absorb(keeper, each)]
@@ -87,6 +85,8 @@ class Applying:
         self.touched.add(keeper.pk)
 
     def admits(self, home: Memory, subject: Memory, wording: Memory | None) -> bool:
+        if is_recurrence(subject, home) or succession.precedes(subject, home):
+            return False
         if wording:  # neither a person's words nor a stronger source's are rewritten
             is_free = not (home.is_pinned or subject.is_pinned) and home.is_current
             is_weakest = subject.authority < home.authority or (
@@ -115,18 +115,27 @@ class Applying:
         self.merged_into[other.pk] = keeper.pk
         other.delete()
 
-    def oppose(self, subject: Memory, other: Memory, *, is_partial: bool) -> None:
-        standing, contrary = self.home_of(other), self.home_of(subject)
-        if not (standing and contrary) or standing == contrary:
+    def oppose(self, verdict: Verdict) -> None:
+        contrary = self.home_of(verdict.subject)
+        if not contrary or contrary.state != Memory.State.VALID:
             return
-        if other.is_fact and self.is_summary(standing):
-            standing = self.split_off(other, standing)
-        if not succession.between(standing, contrary).exists():
-            Conflict.objects.create(
-                bank=self.bank, standing=standing, contrary=contrary, is_partial=is_partial
-            )
-            succession.resolve({standing.pk, contrary.pk}, self.change)
-            self.touched |= {standing.pk, contrary.pk}
+        known, found = {contrary.pk, *succession.rivals_of({contrary.pk})}, []
+        for other in (*verdict.contradicts, *verdict.contradicts_in_part):
+            standing = self.home_of(other)
+            if not standing or standing == contrary or standing.state != Memory.State.VALID:
+                continue
+            if other.is_fact and self.is_summary(standing):
+                standing = self.split_off(other, standing)
+            if standing.pk not in known:
+                known.add(standing.pk)
+                is_partial = other in verdict.contradicts_in_part
+                found.append(
+                    Conflict(bank=self.bank, standing=standing, contrary=contrary, is_partial=is_partial)
+                )
+        if found:
+            resolved = succession.resolve({contrary.pk}, self.change, found)
+            self.settled |= resolved.changed
+            flow.look_again(*resolved.exposed)
 
     def is_summary(self, belief: Memory) -> bool:
         is_a_facts = beliefs.live_facts(belief).filter(text=wording_of(belief)).exists()

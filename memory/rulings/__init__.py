@@ -125,4 +125,4 @@ def _enforce(
         if edit:
             flow.drop_conflicts(memory)
         flow.settle(bank, {memory.pk}, change)
-        flow.look_again(memory)
+        flow.look_again(memory.pk)

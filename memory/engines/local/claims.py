@@ -80,6 +80,18 @@ def read(text: str) -> Reading:
     return Reading(claims, len(clauses))
 
 
+@lru_cache(maxsize=4096)
+def is_event(text: str) -> bool:
+    """Whether a statement only tells of something that was done, and so can be done again."""
+    said = ASIDE.sub(" ", text[:LONGEST]).strip()
+    if not said or read(text).claims:
+        return False
+    verb = next(parse([said])[0].sents).root
+    if verb.i == 0:  # without a subject, the parser takes "Took 10 mg" for an order
+        verb = parse([f"I {verb.lower_}{said[len(verb) :]}"])[0][1]
+    return verb.pos_ == "VERB" and verb.tag_ in ("VBD", "VBN") and all(it.pos_ != "AUX" for it in verb.lefts)
+
+
 def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token"]]]:
     """The subject, verb and following words of each main clause."""
     root, doc = sentence.root, sentence.doc

@@ -1,6 +1,7 @@
 """Decide which statements say the same thing, and which cannot both hold. When unsure, both stand."""
 
 import re
+from datetime import date
 
 from memory.engines.contract.consolidate import Case, Verdict
 from memory.engines.local import changes, claims
@@ -18,11 +19,17 @@ HEDGED = re.compile(
     r"\b(should|might|may|could|would|if|maybe|perhaps|consider\w*|plans?|wants?|hopes?)\b", re.I
 )
 NEGATED = re.compile(r"\b(?:not|no|never)\b|n['’]t\b", re.I)
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 EDITION = re.compile(r"\b(?:(?:19|20)\d\d|v\d[\d.]*)\b")
 
 
 def consolidate(cases: list[Case]) -> list[Verdict]:
-    return [_judge(case) for case in cases]
+    verdicts: dict[Memory, Verdict] = {}
+    overtaken: set[Memory] = set()  # subjects that a later one has contradicted
+    for case in cases:
+        verdicts[case.subject] = verdict = _judge(case, overtaken)
+        overtaken.update(each for each in verdict.contradicts if each in verdicts)
+    return list(verdicts.values())
 
 
 def contradicts(old: str, new: str) -> bool:
@@ -35,6 +42,8 @@ def contradicts(old: str, new: str) -> bool:
         return True  # one of them says so itself
     if not excluding:
         return False
+    if NUMBER.sub("0", old) == NUMBER.sub("0", new):
+        return True  # only a number differs, and the model takes 516 to follow from 518
     # The model knows what rules do not: that who lives in Paris also lives in France.
     against = [chance >= CONTRADICTED for _, chance in entail([(old, new), (new, old)])]
     return any(against) if any(claim.tells_change for pair in excluding for claim in pair) else all(against)
@@ -43,6 +52,20 @@ def contradicts(old: str, new: str) -> bool:
 def are_twins(one: Memory, other: Memory) -> bool:
     """The same words about the same thing. This needs no model."""
     return _may_be_one(one, other) and words(Layout.of(one).statement) == words(Layout.of(other).statement)
+
+
+def day_of_event(memory: Memory) -> date | None:
+    """The day on which an undated event was told of. "Took 10 mg" on another day is another event."""
+    if memory.occurred_start or not memory.mentioned_at or not claims.is_event(Layout.of(memory).body):
+        return None
+    return memory.mentioned_at.date()
+
+
+def is_recurrence(one: Memory, other: Memory) -> bool:
+    """Whether the same words tell of events on two days."""
+    if words(Layout.of(one).statement) != words(Layout.of(other).statement):
+        return False
+    return len({day_of_event(one), day_of_event(other)} - {None}) == 2
 
 
 def words(text: str) -> tuple[str, ...]:
@@ -54,14 +77,17 @@ def particulars(text: str) -> set[str]:
     return set(terms_of(" ".join(re.findall(r"\b(?:[A-Z]|\w*\d|\w+[./_]\w)[\w./-]*", text))))
 
 
-def _judge(case: Case) -> Verdict:
+def _judge(case: Case, overtaken: set[Memory]) -> Verdict:
+    """One rival is enough to place a statement in a series, so the series' other past values are skipped."""
     verdict, new = Verdict(case.subject), Layout.of(case.subject)
     fuller, lesser = [], []
     for neighbour in case.neighbours:
         old = Layout.of(neighbour)
         if are_twins(case.subject, neighbour):
             fuller.append(neighbour)
-        elif not {new.kind, old.kind} <= {"sentence", "item"}:
+        elif not {new.kind, old.kind} <= {"sentence", "item"} or (
+            verdict.contradicts and neighbour in overtaken
+        ):
             continue
         elif _are_rivals(old, new):
             is_whole = claims.read(old.body).clauses == 1
