@@ -72,6 +72,7 @@ def test_an_owner_shares_a_wiki_with_a_reader_and_an_agent(page, server):
     page.locator(".tree").get_by_role("link", name="Deploys").click()
     page.locator(".cite").click()
     expect(page.locator("#passage mark")).to_have_text("Billing is deployed every Tuesday.")
+    expect(page.locator("#passage h2")).to_contain_text("Untitled")
     for name in ("New page", "Settings", "Open the whole document"):
         expect(page.get_by_role("link", name=name)).to_have_count(0)
     assert not blocked
