@@ -1,17 +1,20 @@
 """Create, change and delete banks, and take a bank's write lock."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Annotated, Any
 
 from django.apps import apps
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 from django.utils import timezone
+from psycopg.errors import LockNotAvailable, QueryCanceled
 from pydantic import Field, model_validator
 
 from banks import limits, llm
 from banks.config import Config
-from banks.errors import NotFound, Refusal
+from banks.errors import Busy, NotFound, Refusal
 from banks.fields import Input, Name
 from banks.models import Bank, BankRow, Clock
 
@@ -19,6 +22,17 @@ Trait = Annotated[int, Field(ge=1, le=5)]
 TRAITS = ("skepticism", "literalism", "empathy")
 # The settings that are columns of the bank.
 COLUMNS = {"reflect_mission": "mission"} | {f"disposition_{trait}": trait for trait in TRAITS}
+
+LOCK_SECONDS = 15  # far longer than a batch of consolidation holds the lock
+STALLED_LOCK_SECONDS = 0.5
+RETRY_AFTER = timedelta(seconds=10)
+# Not lock_timeout, which starts again each time that a waiter moves up the line.
+TAKE_LOCK = """
+    SET LOCAL statement_timeout = %s;
+    UPDATE banks_clock SET value = value + 1, ticked_at = %s WHERE bank_id = %s RETURNING value;
+    SET LOCAL statement_timeout TO DEFAULT
+"""
+_stalled_until: dict[int, float] = {}
 
 
 class Disposition(Input):
@@ -148,17 +162,30 @@ def writing(bank: Bank) -> Iterator[int]:
 
     Every writer takes this lock first, so writers cannot deadlock, and the numbers follow the order
     of commits. Do slow work before it, and check inside it that the work is still wanted.
+    Raises `Busy` if the lock does not come within `LOCK_SECONDS`.
     """
     with transaction.atomic():
+        yield _take_lock(bank)
+
+
+def _take_lock(bank: Bank) -> int:
+    # Once a writer has waited in vain, those in line behind it do not each wait as long again.
+    is_stalled = time.monotonic() < _stalled_until.get(bank.pk, 0)
+    seconds = STALLED_LOCK_SECONDS if is_stalled else LOCK_SECONDS
+    try:
         with connection.cursor() as cursor:
-            cursor.execute(
-                "UPDATE banks_clock SET value = value + 1, ticked_at = %s WHERE bank_id = %s RETURNING value",
-                [timezone.now(), bank.pk],
-            )
+            cursor.execute(TAKE_LOCK, [round(1000 * seconds), timezone.now(), bank.pk])
+            cursor.nextset()
             row = cursor.fetchone()
-        if row is None:
-            raise NotFound(f"The bank {bank.public_id!r} has been deleted.")
-        yield row[0]
+    except OperationalError as error:
+        if not isinstance(error.__cause__, QueryCanceled | LockNotAvailable):
+            raise
+        _stalled_until[bank.pk] = time.monotonic() + LOCK_SECONDS
+        raise Busy("The bank is busy with a long change.", timezone.now() + RETRY_AFTER) from None
+    _stalled_until.pop(bank.pk, None)
+    if row is None:
+        raise NotFound(f"The bank {bank.public_id!r} has been deleted.")
+    return row[0]
 
 
 def latest_change(bank: Bank) -> int:

@@ -23,7 +23,8 @@ Handler = Callable[[Operation], bool | None]
 handlers: dict[str, Handler] = {}
 sweepers: list[Callable[[], None]] = []
 current_operation: ContextVar[Operation | None] = ContextVar("operation", default=None)
-# Sent with `operation` when it fails for good or is cancelled, perhaps with part of its work done.
+# Sent with `operation`, inside the transaction in which it fails for good or is cancelled. Part of its work
+# may be done. The bank's lock is not held, and a receiver must not take it.
 operation_stopped = Signal()
 # Sent with `operation` and `status`, inside the transaction in which it completes or fails for good.
 operation_ended = Signal()
@@ -44,7 +45,7 @@ def handles(kind: str) -> Callable[[Handler], Handler]:
 
 
 def on_sweep(sweeper: Callable[[], None]) -> Callable[[], None]:
-    """Register a function to call at every sweep. It must be quick, and safe in two workers at once."""
+    """Register a function to call at every sweep. It must be quick, and safe on two hosts at once."""
     sweepers.append(sweeper)
     return sweeper
 
@@ -101,6 +102,7 @@ def retry(operation: Operation) -> None:
     transaction.on_commit(wake_worker)
 
 
+@transaction.atomic
 def cancel(operation: Operation) -> None:
     """A handler that is running stops at its next report. What it has already stored stays."""
     unfinished = Operation.objects.filter(pk=operation.pk, status__in=Operation.UNFINISHED)

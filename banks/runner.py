@@ -1,9 +1,7 @@
 """Claim an operation under a lease, run its handler, and record how it ended."""
 
 import logging
-import math
 import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +13,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from banks.actors import OWNER, acting_as
-from banks.errors import Conflict, Postponed, Refusal, Unavailable
+from banks.errors import Busy, Conflict, Postponed, Refusal, Unavailable
 from banks.models import Bank, Operation
 from banks.operations import (
     Abandoned,
@@ -26,6 +24,7 @@ from banks.operations import (
     sweepers,
     wake_worker,
 )
+from banks.outages import is_disk_full, log_outage, logging_outages
 
 logger = logging.getLogger(__name__)
 Status = Operation.Status
@@ -33,6 +32,7 @@ Status = Operation.Status
 LEASE = timedelta(seconds=30)
 MOST_ATTEMPTS = 4
 FIRST_RETRY = timedelta(seconds=5)
+FULL_DISK_PAUSE = timedelta(seconds=30)
 BANKS_TRIED = 8
 
 
@@ -42,15 +42,11 @@ def claimed() -> dict[str, Any]:
     return {"status": Status.PROCESSING, "lease": uuid.uuid4(), "due_at": now + LEASE, "started_at": now}
 
 
-def work(seconds: float = math.inf) -> None:
-    """Run operations until none is due. When the time is up, leave the rest to the next message."""
-    deadline = time.monotonic() + seconds
+def work() -> None:
+    """Run operations until none is due."""
     while operation := _claim_next():
         with suppress(Refusal):  # recorded on the operation
             run(operation)
-        if time.monotonic() > deadline:
-            wake_worker()
-            return
 
 
 def run(operation: Operation) -> None:
@@ -62,11 +58,16 @@ def run(operation: Operation) -> None:
         raise _why_lost(operation) from None
     except Postponed as postponed:
         _release(operation, status=Status.PENDING, error=str(postponed), due_at=postponed.until)
-        raise
+        # Not as `Busy`, which tells a caller to send the request again: this work will go on by itself.
+        raise Postponed(str(postponed), postponed.until) from None
     except Refusal as refusal:
         _fail(operation, str(refusal), may_retry=isinstance(refusal, Unavailable))
         raise
     except Exception as error:
+        if is_disk_full(error):  # no fault of the operation's, so it waits for as long as that lasts
+            cause = log_outage(error)
+            _release(operation, status=Status.PENDING, error=cause, due_at=timezone.now() + FULL_DISK_PAUSE)
+            raise Unavailable(cause) from error
         message = f"The {operation.kind} operation met an unexpected {type(error).__name__}; see the log."
         if _fail(operation, message, may_retry=True):
             logger.exception("A %s failed", operation.kind, extra={"operation_id": operation.public_id})
@@ -89,13 +90,21 @@ def _why_lost(operation: Operation) -> Refusal:
 
 
 def sweep() -> None:
+    """Do the periodic work. A part that meets a lock, or a failing database, does not stop the others."""
+    for sweeper in (_recover_operations, *sweepers):
+        with logging_outages(), suppress(Busy):
+            sweeper()
+
+
+def _recover_operations() -> None:
     """Take back operations whose worker has gone, and wake a worker for whatever is due."""
-    for operation in Operation.objects.filter(status=Status.PROCESSING, due_at__lt=timezone.now()):
-        _fail(operation, "Its worker stopped while it ran.", may_retry=True)
+    expired = Operation.objects.filter(status=Status.PROCESSING, due_at__lt=timezone.now())
+    for key in expired.values_list("pk", flat=True):
+        with transaction.atomic():  # a row that is locked has a worker still
+            if operation := expired.select_for_update(skip_locked=True, no_key=True).filter(pk=key).first():
+                _fail(operation, "Its worker stopped while it ran.", may_retry=True)
     if _due().exists():
         wake_worker()
-    for sweeper in sweepers:
-        sweeper()
 
 
 def _due() -> QuerySet[Operation]:
@@ -127,9 +136,7 @@ def _fail(operation: Operation, error: str, *, may_retry: bool) -> bool:
     if may_retry and attempts < MOST_ATTEMPTS:
         due_at = timezone.now() + FIRST_RETRY * 3**operation.attempts
         return _release(operation, status=Status.PENDING, error=error, attempts=attempts, due_at=due_at)
-    if was_ours := _release(operation, status=Status.FAILED, error=error, attempts=attempts):
-        operation_stopped.send(Operation, operation=operation)
-    return was_ours
+    return _release(operation, status=Status.FAILED, error=error, attempts=attempts)
 
 
 def _release(operation: Operation, **fields: Any) -> bool:
@@ -138,6 +145,8 @@ def _release(operation: Operation, **fields: Any) -> bool:
         was_ours = _held(operation).update(**{"lease": None, "due_at": now, "updated_at": now, **fields})
         if was_ours and fields["status"] != Status.PENDING:
             operation_ended.send(Operation, operation=operation, status=fields["status"])
+        if was_ours and fields["status"] == Status.FAILED:
+            operation_stopped.send(Operation, operation=operation)
     return bool(was_ours)
 
 

@@ -1,4 +1,4 @@
-"""The Celery application. `banks.tasks` holds its two tasks."""
+"""The Celery application. `banks.tasks` holds its one task."""
 
 import os
 import sys

@@ -1,6 +1,7 @@
 """Log lines carry the id of their request or operation, and no memory's text."""
 
 import logging
+import os
 import traceback
 from contextvars import ContextVar
 from typing import Any
@@ -21,6 +22,7 @@ class Formatter(logging.Formatter):
         lines, error, seen = [], ei[1], set()
         while error and id(error) not in seen:
             seen.add(id(error))
-            lines += [f"{type(error).__qualname__} at:\n", *traceback.format_tb(error.__traceback__)]
+            cause = f" ({os.strerror(error.errno)})" if isinstance(error, OSError) and error.errno else ""
+            lines += [f"{type(error).__qualname__}{cause} at:\n", *traceback.format_tb(error.__traceback__)]
             error = error.__cause__ or error.__context__
         return "".join(lines).rstrip()

@@ -17,11 +17,13 @@ application = get_wsgi_application()
 threading.Thread(target=inference.warm_up, daemon=True).start()
 
 if __name__ == "__main__":
+    from hindsight_web.dispatch import Dispatcher  # it needs Django's models
+
     waitress.serve(
         application,
         host=environment.HOST,
         port=environment.PORT,
-        threads=environment.WEB_THREADS,
+        _dispatcher=Dispatcher(environment.WEB_THREADS),
         channel_timeout=IDLE_SECONDS,
         connection_limit=500,
         asyncore_use_poll=True,

@@ -1,19 +1,25 @@
 """An operation that stops part of the way has stored facts, and has not queued what follows from them."""
 
-from contextlib import suppress
 from typing import Any
 
 from django.dispatch import receiver
 
+from banks import operations
 from banks.banks import writing
-from banks.errors import NotFound
 from banks.models import Operation
-from banks.operations import operation_stopped
 from memory import lifecycle
 
+KIND = "follow_up"
 
-@receiver(operation_stopped)
-def follow_up(operation: Operation, **_: Any) -> None:
+
+@receiver(operations.operation_stopped)
+def queue_follow_up(operation: Operation, **_: Any) -> None:
+    """Only insert a row: cancelling must not wait for the bank's lock, which the operation may hold."""
     if "documents" in operation.payload:
-        with suppress(NotFound), writing(operation.bank):  # the bank may be gone
-            lifecycle.announce(operation.bank)
+        operations.enqueue(operation.bank, KIND)
+
+
+@operations.handles(KIND)
+def follow_up(operation: Operation) -> None:
+    with writing(operation.bank):
+        lifecycle.announce(operation.bank)

@@ -34,7 +34,7 @@ PLACES = ["Leeds", "York", "Bristol", "Dover", "Perth"]
 
 class Cluster:
     def __init__(self, stack, log):
-        from hindsight_web.cli.up import CELERY, WORKER
+        from hindsight_web.cli.up import SWEEPER, WORKER
         from hindsight_web.embedded import downloads, postgres, services
         from hindsight_web.embedded.children import Child
         from hindsight_web.startup import migrate
@@ -56,7 +56,7 @@ class Cluster:
         self.children = [
             *(start("web", web, HINDSIGHT_PORT=str(port)) for port in ports),
             *(start("worker", [*WORKER, f"--hostname=w{number}"]) for number in (1, 2)),
-            start("beat", [*CELERY, "beat"]),
+            start("sweeper", SWEEPER),
             broker,
             database,
         ]

@@ -8,6 +8,7 @@ import sys
 import time
 
 import httpx
+import psycopg
 
 COMMAND = [sys.executable, "-m", "hindsight_web"]
 PATIENCE = 300  # seconds; only a hang reaches it
@@ -51,6 +52,14 @@ class Server:
     @property
     def setup_link(self):
         return re.search(r"http\S+/setup\S+", self.log.read_text())[0]
+
+    @property
+    def sockets(self):
+        ask = [sys.executable, "-c", "from hindsight_web.environment import SOCKET_DIR; print(SOCKET_DIR)"]
+        return subprocess.check_output(ask, env=self.env, text=True).strip()
+
+    def database(self):
+        return psycopg.connect(host=f"{self.sockets}/postgres", user="hindsight", autocommit=True)
 
     def command(self, *arguments, stdin="", **settings):
         env = self.env | {f"HINDSIGHT_{name}": str(value) for name, value in settings.items()}

@@ -11,7 +11,9 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks.errors import DATABASE_IS_DOWN, Refusal, TooMany
+from banks.banks import RETRY_AFTER
+from banks.errors import DATABASE_IS_DOWN, Busy, Refusal, TooMany
+from banks.outages import log_outage
 
 # A field that takes only null is an option of the Hindsight API that we refuse.
 MESSAGES = {"none_required": "This option is not supported: leave it out"}
@@ -53,9 +55,11 @@ def explain(error: Exception, request: HttpRequest) -> tuple[int, Any, dict[str,
         return 422, problems, {}
     if isinstance(error, TooMany):
         return error.status, str(error), {"Retry-After": str(error.seconds)}
+    if isinstance(error, Busy):
+        return error.status, f"{error} Try again shortly.", {"Retry-After": str(RETRY_AFTER.seconds)}
     if isinstance(error, Refusal):
         return error.status, str(error), {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-    return 503, "The database does not answer. Try again shortly.", {"Retry-After": "5"}
+    return 503, f"{log_outage(error)} Try again shortly.", {"Retry-After": "5"}
 
 
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -13,6 +13,7 @@ DOING = {
     "retain": "Reading",
     "file_convert_retain": "Reading a file",
     "consolidation": "Consolidating",
+    "follow_up": "Tidying up after stopped work",
     "refresh_mental_model": "Writing a page",
     "check_mental_models": "Checking pages",
     "weigh_opinions": "Weighing opinions",

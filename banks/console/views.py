@@ -7,9 +7,9 @@ from typing import Any
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.template.response import TemplateResponse
 
+from banks.api.rendering import explain
 from banks.banks import find_bank, latest_change
 from banks.errors import Refusal
 
@@ -28,7 +28,10 @@ def bank_view(view: View) -> View:
             shared = {"bank": bank, "seen": latest_change(bank)}
             response = view(request, bank, **kwargs)
         except Refusal as refusal:
-            return render(request, "problem.html", shared | {"detail": refusal}, status=refusal.status)
+            status, detail, headers = explain(refusal, request)
+            return TemplateResponse(
+                request, "problem.html", shared | {"detail": detail}, status=status, headers=headers
+            )
         if isinstance(response, TemplateResponse):
             response.context_data = shared | (response.context_data or {})
         return response

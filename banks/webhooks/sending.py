@@ -25,7 +25,7 @@ PAUSES = [timedelta(seconds=it) for it in (5, 60, 300, 1800, 2 * 3600, 6 * 3600,
 LEASE = timedelta(seconds=LONGEST_TIMEOUT + 60)
 TURN_SECONDS = 20  # then other webhooks have a turn
 LOG_KEPT = timedelta(days=30)
-MOST_SENDERS = 8  # in each worker process; each holds a database connection
+MOST_SENDERS = 8  # on each host; each holds a database connection
 
 _senders = threading.BoundedSemaphore(MOST_SENDERS)
 

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from hindsight_web import __version__
+from hindsight_web import __version__, disk
 from memory import inference
 
 API_VERSION = "1.1.0"  # of the Hindsight API that we speak
@@ -48,6 +48,7 @@ class Readiness(BaseModel):
     database: Literal["connected", "unreachable"]
     broker: Literal["connected", "unreachable"]
     models: Literal["loaded", "loading"]
+    disk: Literal["ok", "full"]
 
 
 class VersionReply(BaseModel):
@@ -90,14 +91,16 @@ class Live(APIView):
 class Ready(APIView):
     @extend_schema(responses={200: Readiness, 503: Readiness})
     def get(self, request: Request) -> Response:
-        """Check that the database, the broker and the models are ready."""
+        """Check that the database, the broker and the models are ready, and that no disk is full."""
         database, broker, models = database_answers(), broker_answers(), inference.warm.is_set()
-        healthy = database and broker and models
+        has_room = disk.folders_have_room() and (not database or disk.database_has_room())
+        healthy = database and broker and models and has_room
         report = Readiness(
             status="healthy" if healthy else "unhealthy",
             database="connected" if database else "unreachable",
             broker="connected" if broker else "unreachable",
             models="loaded" if models else "loading",
+            disk="ok" if has_room else "full",
         )
         response = Response(report, status=200 if healthy else 503)
         response._has_been_logged = True  # type: ignore[attr-defined]  # a probe's 503 is an answer, not an error

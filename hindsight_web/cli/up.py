@@ -29,6 +29,7 @@ CELERY = [
 LOW_PRIORITY = ["nice", "-n", "15"]  # so that background work does not slow recall
 WORKER = [*CELERY, "worker", f"--concurrency={environment.WORKERS}"]
 WORKER += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
+SWEEPER = [sys.executable, "-m", "hindsight_web.sweeper"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +53,7 @@ def run(options: argparse.Namespace) -> None:
         ours = [
             web,
             Child("The worker", LOW_PRIORITY + WORKER, signal.SIGQUIT, **_elsewhere()),
-            Child("Beat", [*CELERY, "beat"], **_elsewhere()),
+            Child("The sweeper", SWEEPER, **_elsewhere()),
         ]
         children += [stack.enter_context(child) for child in ours]
         web.wait_until(_is_ready)
@@ -90,7 +91,10 @@ def _interrupt(*_: object) -> None:
 
 def _is_ready() -> bool:
     try:
-        return httpx.get(f"{environment.address()}/health/ready", trust_env=False).is_success
+        # Not its status: a server whose disk is nearly full must start, so that something can be deleted.
+        return (
+            httpx.get(f"{environment.address()}/health/ready", trust_env=False).json()["models"] == "loaded"
+        )
     except httpx.TransportError:
         return False
 

@@ -150,3 +150,19 @@ def test_the_facts_of_a_retain_that_fails_part_of_the_way_are_consolidated(bank,
     bank.client.post(f"/banks/notes/operations/{failed.public_id}/retry")
     bank.settle()
     assert len(bank.facts()) == 1
+
+
+@pytest.mark.parametrize("stop", [operations.cancel, lambda _: runner.sweep()])
+def test_an_operation_does_not_stop_without_what_must_follow(bank, monkeypatch, stop):
+    def die(*_, **__):
+        raise SystemExit
+
+    fields = runner.claimed() | {"attempts": runner.MOST_ATTEMPTS}
+    running = operations.enqueue(bank.row, "retain", {"documents": []}, **fields)
+    make_due()
+    with monkeypatch.context() as crash, pytest.raises(SystemExit):
+        crash.setattr(operations.operation_stopped, "send", die)
+        stop(running)
+    assert Operation.objects.get().status == "processing"
+    stop(running)
+    assert Operation.objects.get(status="pending").kind == "follow_up"
