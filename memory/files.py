@@ -4,16 +4,19 @@ import json
 import re
 import unicodedata
 import zipfile
+from html.parser import HTMLParser
 from io import SEEK_END, BytesIO
 from pathlib import PurePosixPath
 from typing import IO, Any
+from xml.parsers import expat
 
-from charset_normalizer import from_bytes
+from bs4.dammit import EncodingDetector, UnicodeDammit
 
 from banks import limits
 from banks.errors import Refusal, TooLarge
 from banks.fields import UNSTORABLE
 from memory import tables
+from memory.text_budget import TextBudget
 from memory.times import stated_date
 
 PLAIN = (".md", ".markdown", ".txt")
@@ -21,11 +24,9 @@ OFFICE = (".docx", ".pptx", ".xlsx")
 SUFFIXES = (*PLAIN, ".pdf", *OFFICE, ".html", ".htm", ".csv", ".tsv", ".json")
 LOCKED_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")  # how both an encrypted file and one from before 2007 begin
 SLIDE_MARK = re.compile(r"^<!-- Slide number: \d+ -->$", re.MULTILINE)
-WORD = re.compile(r"\w+")
-WORDS_KEPT = 0.95
-BULLET = re.compile(r"^•\s+", re.MULTILINE)
-BROKEN_SENTENCE = re.compile(r"(?<=.{50}[a-z,])\n\n(?=[a-z])")
-LIGATURE = re.compile("[\ufb00-\ufb06]")
+OFFICE_TEXT = re.compile(r"word/document\d*\.xml|ppt/slides/[^/]+\.xml")
+# Pages that declare these are seldom in them, and browsers do not believe them either.
+MISDECLARED = ["iso-8859-1", "utf-16"]
 PICTURE = re.compile(r"!\[([^\]\n]*)\]\([^()\s]*\)")
 
 
@@ -35,10 +36,7 @@ def item_for(name: str, file: IO[bytes]) -> dict[str, Any]:
     text = _text_of(_suffix(name), file.read())
     text = unicodedata.normalize("NFC", re.sub(r"\r\n?|\f", "\n", text))
     text = UNSTORABLE.sub("", text)
-    if len(text.encode()) > limits.JSON_BYTES:
-        raise TooLarge(
-            f"The text of one file may be at most {_megabytes(limits.JSON_BYTES)}. Split the file."
-        )
+    TextBudget().spend(text)
     if not text.strip():
         is_scan = _suffix(name) == ".pdf"
         raise Refusal(
@@ -84,16 +82,18 @@ def _text_of(suffix: str, data: bytes) -> str:
     if suffix in PLAIN:
         return _decode(data)
     if suffix in (".csv", ".tsv"):
-        return tables.as_markdown(tables.read_csv(_decode(data)))
+        return tables.as_markdown(tables.read_csv(_decode(data)), TextBudget())
     if suffix == ".json":
         return _from_json(_decode(data))
-    markdown = _convert(suffix, _decode(data).encode() if suffix in (".html", ".htm") else data)
-    return PICTURE.sub(r"\1", SLIDE_MARK.sub("", markdown)).strip()
+    return PICTURE.sub(r"\1", SLIDE_MARK.sub("", _convert(suffix, data))).strip()
 
 
-def _decode(data: bytes) -> str:
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None or "\0" in (text := str(decoded)):
+def _decode(data: bytes, declared: str | None = None) -> str:
+    """Read bytes by their byte-order mark or declared charset, else as UTF-8, else as Windows-1252."""
+    order = [declared or "utf-8", "utf-8", "windows-1252"]
+    decoded = UnicodeDammit(data, user_encodings=order, exclude_encodings=MISDECLARED)
+    text, is_a_guess = decoded.unicode_markup or "", decoded.detector.chardet_encoding
+    if is_a_guess or decoded.contains_replacement_characters or "\0" in text:
         raise Refusal("This is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark.")
     return text
 
@@ -101,14 +101,20 @@ def _decode(data: bytes) -> str:
 def _convert(suffix: str, data: bytes) -> str:
     # Imported here: markitdown loads pandas and every parser, which takes seconds.
     from markitdown import ResourceLimitExceeded
-    from pdfminer.pdfdocument import PDFEncryptionError
+
+    from memory import pdfs
 
     try:
         if suffix == ".xlsx":
             return tables.workbook_as_markdown(data)
-        return _from_pdf(data) if suffix == ".pdf" else _markitdown(suffix, data)
-    except PDFEncryptionError:
-        raise Refusal("The PDF is encrypted. Save a copy without a password.") from None
+        if suffix == ".pdf":
+            return pdfs.as_markdown(data)
+        if suffix in OFFICE:
+            _check_office_text(data)
+            return _markitdown(suffix, data)
+        html = _decode(data, EncodingDetector.find_declared_encoding(data, is_html=True))
+        HtmlTextCheck().feed(html)
+        return _markitdown(suffix, html.encode())
     except ResourceLimitExceeded as error:
         raise TooLarge(f"The file holds too much to be read: {error}") from None
     except Refusal:
@@ -117,13 +123,34 @@ def _convert(suffix: str, data: bytes) -> str:
         raise Refusal(f"The file is damaged, or is not really a {suffix} file.") from error
 
 
+def _check_office_text(data: bytes) -> None:
+    """Refuse too much text while it streams past: a converter would first build the whole document."""
+    budget = TextBudget()
+    with zipfile.ZipFile(BytesIO(data)) as archive:
+        for name in filter(OFFICE_TEXT.fullmatch, archive.namelist()):
+            parser = expat.ParserCreate()
+            parser.CharacterDataHandler = lambda text: budget.spend(text.strip())
+            with archive.open(name) as member:
+                parser.ParseFile(member)
+
+
+class HtmlTextCheck(HTMLParser):
+    """Refuses too much text while it streams past."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.budget = TextBudget()
+
+    def handle_data(self, data: str) -> None:
+        if self.lasttag not in ("script", "style"):
+            self.budget.spend(data.strip())
+
+
 def _markitdown(suffix: str, data: bytes) -> str:
     from markitdown import ArchiveLimits, StreamInfo
-    from markitdown.converters import DocxConverter, HtmlConverter, PdfConverter, PptxConverter
+    from markitdown.converters import DocxConverter, HtmlConverter, PptxConverter
 
-    converter = {".pdf": PdfConverter, ".docx": DocxConverter, ".pptx": PptxConverter}.get(
-        suffix, HtmlConverter
-    )
+    converter = {".docx": DocxConverter, ".pptx": PptxConverter}.get(suffix, HtmlConverter)
     converted = converter().convert(
         BytesIO(data),
         StreamInfo(extension=suffix, charset="utf-8"),
@@ -133,26 +160,20 @@ def _markitdown(suffix: str, data: bytes) -> str:
     return converted.markdown
 
 
-def _from_pdf(data: bytes) -> str:
-    """Where markitdown sees a table it keeps the rows, but runs the words of tightly set text together."""
-    from pdfminer.high_level import extract_text
-
-    text = _markitdown(".pdf", data)
-    flowing = extract_text(BytesIO(data))
-    if len(WORD.findall(text)) < WORDS_KEPT * len(WORD.findall(flowing)):
-        text = flowing
-    text = BULLET.sub("- ", BROKEN_SENTENCE.sub("\n", text))
-    return LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-
-
 def _from_json(text: str) -> str:
     """Chat messages stay as they are, since retain reads them. Other data is set out as tables and lists."""
+    parsed = TextBudget()
+
+    def counted(record: dict[str, Any]) -> dict[str, Any]:
+        parsed.spend(" ".join(each for each in record.values() if isinstance(each, str)))
+        return record
+
     try:
-        value = json.loads(text, parse_float=str, parse_int=str)
+        value = json.loads(text, parse_float=str, parse_int=str, object_hook=counted)
         messages = value.get("messages", [value]) if isinstance(value, dict) else value
         if isinstance(messages, list) and messages and all(map(_is_message, messages)):
             return text
-        return tables.data_as_markdown(value)
+        return tables.data_as_markdown(value, TextBudget())
     except json.JSONDecodeError as error:
         raise Refusal(f"This is not valid JSON: see line {error.lineno}, column {error.colno}.") from None
     except RecursionError:

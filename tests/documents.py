@@ -44,22 +44,27 @@ def slides(title, text):
     return file.getvalue()
 
 
-def pdf(text, *, rows=(), locked=False):
+def pdf(text, *, rows=(), locked=False, pages=1):
     """Words are set as TeX sets them: with a narrow gap, and no space character."""
 
     def write(words, x, y):
         return f"BT /F1 10 Tf {x} {y} Td [({') -250 ('.join(words.split())})] TJ ET "
 
-    drawing = write(text, 72, 720) if text else "72 72 400 600 re f "
+    drawing = "".join(write(line, 72, 720 - 12 * down) for down, line in enumerate(text.splitlines()))
+    drawing = drawing or "72 72 400 600 re f "
     for down, row in enumerate(rows):
         drawing += "".join(write(cell, 72 + 150 * across, 680 - 20 * down) for across, cell in enumerate(row))
+    page = (
+        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 3 0 R "
+        "/Resources << /Font << /F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>"
+    )
     objects = [
         "<< /Type /Catalog /Pages 2 0 R >>",
-        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
-        "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 4 0 R "
-        "/Resources << /Font << /F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>",
+        f"<< /Type /Pages /Kids [{' '.join(f'{4 + each} 0 R' for each in range(pages))}] /Count {pages} >>",
         f"<< /Length {len(drawing)} >>\nstream\n{drawing}\nendstream",
+        *[page] * pages,
     ]
+    size = len(objects) + 1
     lock = (
         f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<01> <01>]"
     )
@@ -67,5 +72,7 @@ def pdf(text, *, rows=(), locked=False):
     for number, content in enumerate(objects, 1):
         table += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
-    trailer = f"trailer\n<< /Size 5 /Root 1 0 R {lock if locked else ''} >>\nstartxref\n{len(body)}\n%%EOF"
-    return f"{body}xref\n0 5\n{table}{trailer}".encode()
+    trailer = (
+        f"trailer\n<< /Size {size} /Root 1 0 R {lock if locked else ''} >>\nstartxref\n{len(body)}\n%%EOF"
+    )
+    return f"{body}xref\n0 {size}\n{table}{trailer}".encode()
