@@ -1,4 +1,4 @@
-"""Carry documents into an existing bank. Their archive holds one retain request, which makes them again."""
+"""Carry documents into an existing bank. Their archive holds one retain request, and people's rulings."""
 
 import uuid
 from collections.abc import Iterator
@@ -6,14 +6,20 @@ from itertools import groupby
 from typing import IO, Any, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from django.db import transaction
 from django.db.models import Count, Sum
+from pydantic import Field
 from pydantic_core import to_json
 
-from banks import limits
+from banks import limits, operations
 from banks.api.parsing import read_json
 from banks.banks import ensure_bank
 from banks.errors import Refusal, TooLarge
+from banks.fields import Input
 from banks.models import Bank, Operation
+from hindsight_web.transfer.packing import _one_moment
+from hindsight_web.transfer.replaying import replay_rulings
+from hindsight_web.transfer.rulings import Carried, collect_rulings
 from hindsight_web.transfer.unpacking import read_member
 from memory.models import Chunk, Document, Part
 from memory.retain import Item, RetainRequest, retain
@@ -25,6 +31,16 @@ TOO_MUCH = (
     f"An archive of documents holds at most {limits.BATCH_ITEMS} items and "
     f"{limits.JSON_BYTES // limits.MEGABYTE} MB. Name fewer with document_id, or export the whole bank."
 )
+UNFINISHED = "The import has not made all its rulings. If it has stopped, import again with `replace`."
+
+
+class ArchivedItem(Item):
+    inherits_labels = False  # what it leaves out, it did not have
+
+
+class Archive(Input):
+    items: list[ArchivedItem] = Field(min_length=1, max_length=limits.BATCH_ITEMS)
+    rulings: Carried = Carried()
 
 
 def pack_documents(keys: list[int], file: IO[bytes]) -> dict[str, int]:
@@ -33,8 +49,9 @@ def pack_documents(keys: list[int], file: IO[bytes]) -> dict[str, int]:
     size = parts.aggregate(items=Count("pk"), characters=Sum("length", default=0))
     if size["items"] > limits.BATCH_ITEMS or size["characters"] > limits.JSON_BYTES:
         raise TooLarge(TOO_MUCH)
-    items = list(_items(keys))
-    if len(request := to_json({"items": items})) > limits.JSON_BYTES:
+    with _one_moment():
+        items, rulings = list(_items(keys)), collect_rulings(keys)
+    if len(request := to_json({"items": items, "rulings": rulings})) > limits.JSON_BYTES:
         raise TooLarge(TOO_MUCH)
     with ZipFile(file, "w", ZIP_DEFLATED) as archive:
         archive.writestr(MEMBER, request)
@@ -42,7 +59,6 @@ def pack_documents(keys: list[int], file: IO[bytes]) -> dict[str, int]:
 
 
 def _items(keys: list[int]) -> Iterator[dict[str, Any]]:
-    # One query, so that a document which is being replaced is read before or after, and not between.
     chunks = Chunk.objects.filter(part__document__in=keys, part__is_retired=False)
     in_order = chunks.select_related("part__document").order_by("part__document", "part__start", "start")
     for part, its in groupby(in_order, lambda chunk: chunk.part):
@@ -55,21 +71,32 @@ def _items(keys: list[int]) -> Iterator[dict[str, Any]]:
 
 
 def import_documents(bank_id: str, file: IO[bytes], on_conflict: OnConflict) -> Operation:
-    """The text is stored now, and the operation extracts its facts."""
+    """The text and the rulings are stored now, and the operation extracts the other facts."""
     if (member := read_member(file, MEMBER, limits.JSON_BYTES)) is None:
         raise Refusal("This is no archive of documents. That of a whole bank is restored as a new bank.")
-    request = RetainRequest.model_validate(read_json(member))
+    archive = Archive.model_validate(read_json(member))
     bank = ensure_bank(bank_id)
-    items = _resolved(bank, request.items, on_conflict)
-    return retain(bank, request.model_copy(update={"items": items, "in_background": True}))
-
-
-def _resolved(bank: Bank, items: list[Item], on_conflict: OnConflict) -> list[Item]:
-    named = Document.objects.filter(bank=bank, public_id__in={item.document_id for item in items})
-    taken: set[str | None] = set(named.values_list("public_id", flat=True))
-    if on_conflict == "skip":
-        return [item for item in items if item.document_id not in taken]
-    new_ids = {old: str(uuid.uuid4()) for old in taken if on_conflict == "new-id"}
-    return [
-        it.model_copy(update={"document_id": new_ids.get(it.document_id, it.document_id)}) for it in items
+    ids = _new_ids(bank, archive.items, on_conflict)
+    items: list[Item] = [
+        item.model_copy(update={"document_id": ids[item.document_id]})
+        for item in archive.items
+        if item.document_id in ids
     ]
+    with transaction.atomic():
+        operation = retain(bank, RetainRequest.model_construct(items=items, in_background=True))
+        # No worker may extract what a ruling strikes out, even if this process dies before it is made.
+        Operation.objects.filter(pk=operation.pk).update(status=Operation.Status.FAILED, error=UNFINISHED)
+    replay_rulings(bank, archive.rulings, ids)
+    operations.retry(operation)
+    return operation
+
+
+def _new_ids(bank: Bank, items: list[ArchivedItem], on_conflict: OnConflict) -> dict[Any, Any]:
+    """For each document that is to be imported, its id in this bank."""
+    ids = {item.document_id: item.document_id for item in items}
+    for taken in Document.objects.filter(bank=bank, public_id__in=ids).values_list("public_id", flat=True):
+        if on_conflict == "skip":
+            del ids[taken]
+        elif on_conflict == "new-id":
+            ids[taken] = str(uuid.uuid4())
+    return ids

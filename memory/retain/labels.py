@@ -46,7 +46,7 @@ def inherit_labels(new: list[tuple[Item, Part]], labels: Labels | None, replaced
     """Fill in the labels of one document's new parts. A part whose text is unchanged keeps its own."""
     unchanged = {part.digest: Labels.of(part) for part in replaced}
     for number, (item, part) in enumerate(new):
-        if source := unchanged.get(part.digest, labels):
+        if item.inherits_labels and (source := unchanged.get(part.digest, labels)):
             source.fill(item, part)
         if not labels or (replaced and number == 0 and item.states_tags):
             labels = Labels.of(part)

@@ -1,6 +1,6 @@
 """What a caller sends to be retained."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
@@ -42,6 +42,8 @@ class GivenEntity(Input):
 
 
 class Item(Input):
+    inherits_labels: ClassVar[bool] = True
+
     content: Content
     timestamp: Annotated[Time | None, WithJsonSchema(TIME_OR_UNSET)] = None
     is_timeless: SkipJsonSchema[bool] = Field(False, exclude=True)

@@ -1,11 +1,17 @@
 """Documents go from one bank into another that exists."""
 
+import json
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from banks import limits
+from banks import limits, runner
+from banks.actors import Actor, acting_as
+from memory import rulings
+from memory.conflicts import settle_conflict
+from memory.models import Conflict, Fact, Observation, Ruling
+from tests.documents import zipped
 
 
 def export(bank, route):
@@ -59,3 +65,109 @@ def test_what_cannot_be_carried_is_refused(bank, archive):
     assert "whole bank" in send(bank, "/document-transfer", export(bank, "/transfer/export")).text
     assert bank.send("POST", "/document-transfer/export?document_id=nothing").status_code == 404
     assert bank.send("POST", "/document-transfer/export?include_knowledge_base=true").status_code == 400
+
+
+KILN, GATE, CLAY = "The kiln is fired on Fridays.", "The gate code is 5582.", "Clay is kept in the cellar."
+MONDAYS = "The kiln is fired on Mondays."
+TEXT = f"{KILN}\n\n{GATE}\n\n{CLAY}"
+
+
+def rule(bank, memories, said, **changes):
+    [memory] = [each for each in memories if said in each["text"]]
+    with acting_as(Actor("ada")):
+        rulings.rule(bank.row, memory["id"], rulings.MemoryChanges(**changes))
+
+
+def move(bank, other, conflict="replace"):
+    archive = export(bank, "/document-transfer/export")
+    response = send(other, f"/transfer/import?mode=merge&document_conflict={conflict}", archive)
+    assert response.status_code == 202, response.text
+    other.settle()
+
+
+def believed(bank, kind):
+    rows = kind.objects.valid().filter(bank=bank.row, valid_until=None, profile_of=None)
+    return sorted(rows.values_list("text", flat=True))
+
+
+@pytest.mark.parametrize("earlier", [None, TEXT, f"{KILN}\n\n{GATE}"], ids=["new", "same", "changed"])
+def test_corrections_and_rejections_of_facts_go_with_their_document(api, bank, earlier):
+    said, other = {"document_id": "d", "timestamp": "2025-03-01T09:00:00Z"}, api("other")
+    if earlier:
+        other.learn(earlier, **said)
+    bank.learn(TEXT, **said)
+    rule(bank, bank.facts(), KILN, text=MONDAYS, reason="It moved.")
+    rule(bank, bank.facts(), GATE, state="invalidated")
+    for _ in range(2):
+        move(bank, other)
+        assert believed(other, Fact) == believed(other, Observation) == [CLAY, MONDAYS]
+    other.assert_quotes([each["evidence"][0] for each in other.facts()])
+    edit, rejection = Ruling.objects.filter(bank=other.row).order_by("pk")
+    assert (edit.author, edit.reason, rejection.kind) == ("ada", "It moved.", "invalidate")
+    for each in (edit, rejection):
+        rulings.undo(other.row, each.public_id)
+    assert believed(other, Fact) == [CLAY, GATE, KILN]
+
+
+@pytest.mark.parametrize("is_there", [False, True])
+def test_rulings_on_observations_go_with_their_documents(api, bank, is_there):
+    bank.learn(TEXT, document_id="d", tags=["a"])
+    bank.learn(GATE, document_id="again", tags=["a"])
+    other = api("other")
+    if is_there:
+        move(bank, other)
+    rule(bank, bank.observations(), KILN, text=MONDAYS)
+    rule(bank, bank.observations(), GATE, state="invalidated")
+    rule(bank, bank.observations(), CLAY, pinned=True)
+    move(bank, other)
+    assert believed(other, Observation) == [CLAY, MONDAYS]
+    assert believed(other, Fact) == believed(bank, Fact)
+    assert Observation.objects.get(bank=other.row, text=CLAY).is_pinned
+
+
+def test_a_claim_that_a_curator_ruled_against_does_not_win_in_the_other_bank(api, bank):
+    bank.learn(KILN, timestamp="2025-01-01T09:00:00Z")
+    bank.learn(MONDAYS, timestamp="2025-02-01T09:00:00Z")
+    settle_conflict(bank.row, Conflict.objects.get().public_id, "standing")
+    move(bank, other := api("other"))
+    assert believed(other, Observation) == believed(bank, Observation) == [KILN]
+
+
+def test_rulings_follow_a_new_id_and_stay_off_a_document_that_is_skipped(api, bank):
+    bank.learn(f"{GATE}\n\n{CLAY}", document_id="d")
+    rule(bank, bank.facts(), GATE, state="invalidated")
+    (other := api("other")).learn(GATE, document_id="d")
+    move(bank, other, "skip")
+    assert believed(other, Fact) == [GATE]
+    move(bank, other, "new-id")
+    assert believed(other, Fact) == [CLAY, GATE]
+
+
+def test_a_rejection_covers_its_words_where_the_other_bank_cuts_them_apart(api, bank):
+    rambling = f"The gate code is {'very ' * 150}secret."
+    bank.learn(f"{CLAY}\n\n{rambling}")
+    rule(bank, bank.facts(), "gate code", state="invalidated")
+    (other := api("other")).put("", {"retain_chunk_size": 500})
+    move(bank, other)
+    assert believed(other, Fact) == [CLAY]
+    assert Ruling.objects.filter(bank=other.row).count() > 1
+
+
+def test_an_imported_part_takes_no_labels_from_the_document_that_it_replaces(api, bank):
+    bank.retain(CLAY, document_id="d")
+    other = api("other")
+    other.retain(GATE, document_id="d", metadata={"authority": "policy"}, observation_scopes="shared")
+    move(bank, other)
+    assert (other.document("d")["document_metadata"], other.document("d")["observation_scopes"]) == ({}, None)
+
+
+def test_an_import_whose_rulings_cannot_be_made_extracts_nothing(api):
+    fact = {"document_id": "d", "start": 0, "end": 9, "text": "A", "type": "world", "is_lasting": True}
+    fact |= {"names": [], "rulings": [{"author": "ada", "changes": {"pinned": True}}]}
+    archive = {"items": [{"content": GATE, "document_id": "d"}], "rulings": {"facts": [fact]}}
+    other = api("other")
+    assert (
+        send(other, "/document-transfer", zipped({"documents.json": json.dumps(archive)})).status_code == 400
+    )
+    runner.work()
+    assert not other.facts() and not other.document("d")["is_extracted"]

@@ -1,0 +1,134 @@
+"""People's rulings, as an archive of documents holds them, with what was ruled on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+from django.db.models import Exists, OuterRef, Q
+from pydantic import Field, model_validator
+
+from banks import limits
+from banks.fields import Count, Id, Input, Name, Tags, Text, Time
+from memory.conflicts import Keep
+from memory.consolidation.beliefs import wording_of
+from memory.consolidation.cases import placements
+from memory.layout import Layout
+from memory.models import Conflict, Entity, Fact, Memory, Ruling
+from memory.rulings import MemoryChanges, edits
+from memory.rulings.request import TIMES
+
+COPIED = {"text", "cue", "speaker", "type", "is_lasting", *TIMES}
+
+
+class CarriedRuling(Input):
+    author: Text
+    changes: MemoryChanges
+
+
+class CarriedFact(Input):
+    """A fact as the machine made it, and what people then ruled."""
+
+    document_id: Id
+    start: Count  # in the document's text
+    end: Count
+    text: Text
+    layout: Layout | None = None
+    cue: str = ""
+    speaker: str = ""
+    type: Literal["world", "experience"]
+    is_lasting: bool
+    occurred_start: Time | None = None
+    occurred_end: Time | None = None
+    mentioned_at: Time | None = None
+    names: list[tuple[Name, Entity.Kind]]
+    rulings: list[CarriedRuling]
+
+
+class CarriedObservation(Input):
+    facts: list[Count] = Field(min_length=1)  # places in the archive's list of facts
+    tags: Tags
+    rulings: list[CarriedRuling]
+
+
+class CarriedConflict(Input):
+    standing: Count  # a place in the archive's list of observations
+    contrary: Count
+    is_partial: bool
+    outcome: Keep
+    settled_by: Text
+
+
+class Carried(Input):
+    facts: list[CarriedFact] = []
+    observations: list[CarriedObservation] = []
+    conflicts: list[CarriedConflict] = []
+
+    @model_validator(mode="after")
+    def _check_places(self) -> Self:
+        if any(max(each.facts) >= len(self.facts) for each in self.observations):
+            raise ValueError("an observation names a fact that the archive does not hold")
+        if any(max(each.standing, each.contrary) >= len(self.observations) for each in self.conflicts):
+            raise ValueError("a conflict names an observation that the archive does not hold")
+        return self
+
+
+def collect_rulings(documents: list[int]) -> Carried:
+    """The standing rulings on these documents' facts and observations, and their settled conflicts."""
+    standing = Ruling.objects.filter(undone_at=None)
+    facts = Fact.objects.filter(chunk__part__document__in=documents, chunk__part__is_retired=False)
+    facts = facts.exclude(state=Memory.State.RETIRED)
+    placed = placements().filter(fact__in=facts)
+    among = Conflict.objects.filter(
+        standing__in=placed.values("belief"), contrary__in=placed.values("belief")
+    )
+    settled = list(among.exclude(settled_by="").order_by("pk"))
+    sides = [key for each in settled for key in (each.standing_id, each.contrary_id)]
+    beneath = placed.filter(Exists(standing.filter(memory=OuterRef("belief"))) | Q(belief__in=sides))
+    is_ruled = Exists(standing.filter(memory=OuterRef("pk")))
+    wanted = list(facts.filter(is_ruled | Q(pk__in=beneath.values("fact"))).with_source().order_by("pk"))
+    fact_places = {fact.pk: place for place, fact in enumerate(wanted)}
+    support = defaultdict(list)
+    for row in beneath.select_related("belief").order_by("pk"):
+        support[row.belief].append(fact_places[row.fact_id])
+    places = {belief.pk: place for place, belief in enumerate(support)}
+    return Carried(
+        facts=list(map(_carried_fact, wanted)),
+        observations=[
+            CarriedObservation(facts=its, tags=belief.tags, rulings=list(_rulings_on(belief)))
+            for belief, its in support.items()
+        ],
+        conflicts=[
+            CarriedConflict.model_validate(
+                {name: getattr(each, name) for name in ("is_partial", "outcome", "settled_by")}
+                | {"standing": places[each.standing_id], "contrary": places[each.contrary_id]}
+            )
+            for each in settled
+        ],
+    )
+
+
+def _carried_fact(fact: Memory) -> CarriedFact:
+    first_edit = fact.rulings.filter(kind=Ruling.Kind.EDIT, undone_at=None).order_by("pk").first()
+    values = (first_edit and first_edit.before) or edits.values_of(fact)
+    start, end = fact.span
+    place = {"document_id": fact.source.part.document.public_id, "start": start, "end": end}
+    return CarriedFact.model_validate(
+        {name: getattr(fact, name) for name in COPIED}
+        | values
+        | place
+        | {"layout": values["layout"] or None, "rulings": list(_rulings_on(fact))}
+    )
+
+
+def _rulings_on(memory: Memory) -> Iterator[CarriedRuling]:
+    """Each standing ruling, as the request that makes it again. Several edits become the last."""
+    latest = {each.kind: each for each in memory.rulings.filter(undone_at=None).order_by("pk")}
+    edit: dict[str, Any] = {"text": wording_of(memory)}
+    if memory.is_fact:
+        edit |= {name: getattr(memory, name) or "" for name in TIMES}
+        names = memory.mentions.order_by("pk").values_list("name", flat=True)
+        edit |= {"fact_type": memory.type, "entities": list(names[: limits.TAGS])}
+    asked: dict[str, Any] = {"edit": edit, "invalidate": {"state": "invalidated"}, "pin": {"pinned": True}}
+    for kind, ruling in latest.items():
+        changes = MemoryChanges.model_validate(asked[kind] | {"reason": ruling.reason})
+        yield CarriedRuling(author=ruling.author, changes=changes)
