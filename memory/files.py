@@ -94,7 +94,7 @@ def _decode(data: bytes, declared: str | None = None) -> str:
     decoded = UnicodeDammit(data, user_encodings=order, exclude_encodings=MISDECLARED)
     text, is_a_guess = decoded.unicode_markup or "", decoded.detector.chardet_encoding
     if is_a_guess or decoded.contains_replacement_characters or "\0" in text:
-        raise Refusal("This is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark.")
+        raise Refusal("This is not text in UTF-8 or Windows-1252, or it holds NUL bytes. Save it as UTF-8.")
     return text
 
 

@@ -42,7 +42,8 @@ def run(options: argparse.Namespace) -> None:
         for document_id, path in progress.track(found.items(), description="Sending"):
             try:
                 with path.open("rb") as file:
-                    item = files.item_for(document_id, file) | {"tags": options.tags or None}
+                    item = files.item_for(document_id, file)
+                item["tags"] = options.tags or None
                 digest, tags = stored.get(document_id, ("", []))
                 if digest != _digest(item["content"]) or (options.tags and set(options.tags) != set(tags)):
                     reply = bank.call("POST", "/memories", {"items": [item], "async": True})

@@ -57,7 +57,8 @@ def _replay_fact(bank: Bank, carried: CarriedFact, document_id: str, taken: set[
     layout = carried.layout.stored() if carried.layout else {}
     draft = Memory(bank=bank, layout=layout, **carried.model_dump(include=COPIED))
     index.prepare([draft])
-    facts, others = [], []
+    facts: list[Memory] = []
+    others: list[Memory] = []
     with writing(bank) as change:
         for chunk in _chunks_under(bank, carried, document_id):
             fact, offset = copy(draft), chunk.part.start + chunk.start
