@@ -186,7 +186,7 @@ class EntityMerge(BankView):
 class EntitySplit(BankView):
     @extend_schema(request=Split, responses={201: EntityReply})
     def post(self, request: Request, entity_id: str) -> Response:
-        """Split a new entity off this one."""
+        """Move some of this entity's facts to the entity of another name, which is made if there is none."""
         entity = curation.split_entity(self.bank, entity_id, body(request, Split))
         return Response(describe(Scope(self.bank), entity), status=201)
 

@@ -35,7 +35,7 @@ class Merge(Input):
 
 
 class Split(EntityChanges):
-    """The facts to move to a new entity: these, and those that call it by one of these names."""
+    """The facts to move to another entity: these, and those that call it by one of these names."""
 
     memory_ids: list[UUID] = Field([], max_length=limits.PAGE_SIZE)
     aliases: list[Name] = Field([], max_length=limits.TAGS)
@@ -80,7 +80,7 @@ def merge_entities(bank: Bank, public_id: str | UUID, merge: Merge) -> Entity:
 
 
 def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
-    """Returns the new entity."""
+    """Returns the entity that the facts went to: the one that has that name, or else a new one."""
     with writing(bank) as change:
         entity = find_entity(bank, public_id)
         of_facts = entity.mentions.filter(memory__type__in=Memory.FACT_TYPES)
@@ -89,10 +89,13 @@ def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
         left = list(of_facts.exclude(pk__in=[each.pk for each in moved]).values_list("name", flat=True))
         if not left:
             raise Refusal("A split must leave the entity at least one fact. To change its name, rename it.")
-        new = Entity.objects.create(
-            bank=bank, name=split.name or naming.fullest(names), kind=split.kind or entity.kind
-        )
-        Mention.objects.filter(pk__in=[each.pk for each in moved]).update(entity=new)
+        name = split.name or naming.fullest(names)
+        new = _other_called(entity, name) or Entity(bank=bank, name=name, kind=entity.kind)
+        new.kind = split.kind or new.kind
+        new.save()
+        mentions = Mention.objects.filter(pk__in=[each.pk for each in moved])
+        mentions.filter(memory__in=new.mentions.values("memory")).delete()  # those that name both
+        mentions.update(entity=new)
         _move_beliefs(entity, new)
         naming.add_aliases(new, names)
         naming.drop_names(entity, names, left)
@@ -100,6 +103,18 @@ def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
         _curate(entity, change)
         _curate(new, change)
     return new
+
+
+def _other_called(entity: Entity, name: str) -> Entity | None:
+    """The other entity that has this name, or that a person gave it to as an alias."""
+    key = key_of(name)
+    others = Entity.objects.filter(aliases__bank=entity.bank_id, aliases__key=key).exclude(pk=entity.pk)
+    called = [each for each in others if key_of(each.name) == key]
+    if not called and " " in key:  # a first name alone is an alias of everyone who has it
+        called = [each for each in others if each.is_curated]
+    if len(called) > 1:
+        raise Refusal(f"Several entities are called {name!r}. Rename or merge them first.")
+    return called[0] if called else None
 
 
 def _chosen(mentions: QuerySet[Mention], split: Split) -> list[Mention]:
@@ -120,8 +135,8 @@ def _move_beliefs(old: Entity, new: Entity) -> None:
 
     affected = old.mentions.filter(memory__in=resting_on(new))
     Mention.objects.bulk_create(
-        Mention(bank_id=new.bank_id, entity=new, memory_id=each.memory_id, name=each.name)
-        for each in affected
+        (Mention(bank_id=new.bank_id, entity=new, memory_id=it.memory_id, name=it.name) for it in affected),
+        ignore_conflicts=True,
     )
     affected.exclude(memory__in=resting_on(old)).delete()
 
@@ -130,5 +145,9 @@ def _curate(entity: Entity, change: int) -> None:
     entity.is_curated = True
     entity.save()
     naming.add_aliases(entity, [entity.name])
-    Fact.objects.valid().filter(mentions__entity=entity).update(**lifecycle.touched(change))
+    # One fact of each scope is enough for the entity's profiles and pages to follow.
+    facts = Fact.objects.valid().filter(mentions__entity=entity, is_overruled=False)
+    scope = ("tags", "chunk__part__observation_scopes")
+    newest = facts.order_by(*scope, "-is_lasting", "-pk").distinct(*scope).values_list("pk", flat=True)
+    Fact.objects.filter(pk__in=list(newest)).update(**lifecycle.touched(change))
     lifecycle.announce(entity.bank)

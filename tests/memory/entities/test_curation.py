@@ -2,6 +2,8 @@ import uuid
 
 import pytest
 
+from tests.beliefs import profile
+
 
 def entity(bank, name):
     [found] = [each for each in bank.get("/entities")["items"] if each["canonical_name"] == name]
@@ -60,3 +62,24 @@ def test_a_change_that_makes_no_sense_is_refused(bank, method, action, body, sta
     before = entity(bank, "Alice Chen")
     assert bank.send(method, f"/entities/{before['id']}{action}", body).status_code == status
     assert entity(bank, "Alice Chen") == before
+
+
+@pytest.mark.parametrize("name", ["Alice Wong", "alice  wong"])
+def test_facts_split_off_to_an_existing_name_join_that_entity(bank, name):
+    bank.learn("Alice Chen works at Google.", "Alice Chen plays the cello.", "Alice Chen met Alice Wong.")
+    wong, moved = entity(bank, "Alice Wong"), [each["id"] for each in bank.facts()[1:]]
+    split = {"memory_ids": moved, "name": name}
+    assert bank.post(f"/entities/{entity(bank, 'Alice Chen')['id']}/split", split)["id"] == wong["id"]
+    bank.settle()
+    assert [entity(bank, name)["mention_count"] for name in ("Alice Chen", "Alice Wong")] == [1, 2]
+    assert [each["entities"] for each in bank.observations()[1:]] == ["Alice Wong"] * 2
+
+
+def test_a_merge_rewrites_the_profile_without_consolidating_every_fact_again(bank):
+    bank.learn("Robert Lind keeps bees. Robert Lind plays chess. Robert Lind speaks Thai.")
+    bank.learn("Bobby sells honey. Bobby owns a boat.")
+    merge = {"entity_ids": [entity(bank, "Bobby")["id"]]}
+    bank.post(f"/entities/{entity(bank, 'Robert Lind')['id']}/merge", merge)
+    assert bank.get("/stats")["pending_consolidation"] == 1
+    bank.settle()
+    assert "bees" in (text := profile(bank, "Robert Lind")) and "honey" in text
