@@ -10,6 +10,8 @@ from memory.consolidation import flow
 from memory.consolidation.beliefs import placements
 from memory.models import Conflict, Evidence, Fact, Memory, Observation, Ruling
 
+CLEARED_AT_ONCE = 500  # in one hold of the bank's lock
+
 
 def trigger(bank: Bank) -> tuple[Operation, bool]:
     """Also takes up facts that came while observations were off. Tells whether a run was already waiting."""
@@ -32,8 +34,13 @@ def recover(bank: Bank) -> int:
 
 def clear_observations(bank: Bank) -> int:
     """Their facts wait for the next consolidation, which this does not start."""
-    with writing(bank) as change:
-        return _clear(bank, Observation.objects.filter(bank=bank), change)
+    keys = list(Observation.objects.filter(bank=bank).order_by("pk").values_list("pk", flat=True))
+    count = 0
+    for start in range(0, len(keys), CLEARED_AT_ONCE):
+        with writing(bank) as change:
+            part = Observation.objects.filter(pk__in=keys[start : start + CLEARED_AT_ONCE])
+            count += _clear(bank, part, change)
+    return count
 
 
 def rebuild_observations_of(fact: Memory) -> int:
