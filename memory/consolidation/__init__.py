@@ -7,6 +7,7 @@ from functools import partial
 from itertools import accumulate, groupby
 from typing import TypeVar
 
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from banks import llm, operations
@@ -54,7 +55,8 @@ def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
     facts = Memory.objects.filter(pk__in=keys).select_related("chunk__part").order_by("pk")
     echoed = echoes.among(list(facts))
     # First, so that what was withdrawn does not wait for an LLM.
-    followed = sorted({*echoed, *Evidence.objects.filter(fact__in=keys).values_list("fact", flat=True)})
+    backs = Exists(Evidence.objects.filter(fact=OuterRef("pk")))
+    followed = facts.filter(backs | Q(is_overruled=True) | Q(pk__in=echoed)).values_list("pk", flat=True)
     for part in _parts(dict.fromkeys(followed, WORK_OF_A_CHANGE)):
         with _locked(operation) as change:
             lifecycle.retire(Memory.objects.filter(pk__in=set(echoed) & set(part)), change)

@@ -54,7 +54,7 @@ def gather(bank: Bank, facts: list[Memory]) -> dict[Tags, dict[Memory, Case]]:
         if fact.is_lasting and fact.state == Memory.State.VALID:
             for tags in scopes_of(fact):
                 subject = homes.get((fact.pk, tags), fact)
-                if subject.state == Memory.State.VALID:
+                if subject.state == Memory.State.VALID and not subject.is_overruled:
                     by_scope[tags].setdefault(subject, fact)
     return {
         tags: dict(zip(its.values(), _cases(bank, tags, list(its)), strict=True))

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Set
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from banks.models import Bank
 from memory import index, lifecycle
-from memory.consolidation import beliefs, profiles, succession
+from memory.consolidation import beliefs, overruling, profiles, succession
 from memory.consolidation.beliefs import Change, placements, wording_of
 from memory.consolidation.cases import Tags, scopes_of
 from memory.models import Evidence, Memory, Observation
@@ -30,6 +30,7 @@ def follow_facts(bank: Bank, facts: list[Memory], change: int) -> None:
         shaken.add(row.belief_id)
     for belief, its in leaving.items():
         _leave(belief, its, change)
+    shaken |= overrule([fact.pk for fact in facts if fact.is_overruled], change)
     settle(bank, resting, change, shaken=shaken)
     succession.date_facts(list(by_key), change)
 
@@ -42,8 +43,19 @@ def follow_edit(fact: Memory, change: int, *, is_reworded: bool) -> None:
         is_shared = beliefs.live_facts(row.belief).exclude(pk=fact.pk).exists()
         if is_reworded and (is_shared or row.belief.state == Memory.State.INVALIDATED):
             row.delete()
+    shaken |= overrule([fact.pk], change)
     settle(fact.bank, resting, change, shaken=shaken)
     succession.date_facts([fact.pk], change)
+
+
+def overrule(facts: list[int], change: int) -> set[int]:
+    """Mark facts as the rulings on their observations say. Returns other observations that this shakes."""
+    if not facts:
+        return set()
+    changed = overruling.mark(facts, change)
+    is_concerned = Q(fact__in=changed) | Q(fact__in=facts, fact__is_overruled=True, belief__changed=change)
+    rows = placements().filter(is_concerned, belief__is_pinned=False)
+    return set(rows.exclude(belief__state=Memory.State.INVALIDATED).values_list("belief", flat=True))
 
 
 def resting_on(facts: list[int]) -> set[int]:
@@ -91,6 +103,7 @@ def settle(
 
     Those that are `shaken` have lost some evidence, or it has changed.
     """
+    shaken = {*shaken, *overrule(overruling.beneath({*keys, *shaken, *settled}), change)}
     keys = {*keys, *shaken}
     subjects = profiles.resting_on(keys)
     observations = Observation.objects.filter(pk__in=keys, profile_of=None)
@@ -114,6 +127,8 @@ def delete(bank: Bank, keys: set[int], change: int) -> None:
     look_again(*resolved.exposed)
     profiles.refresh(bank, subjects | profiles.resting_on(resolved.changed), change)
     succession.date_facts(list(backing - keys), change)
+    if shaken := overrule(list(backing - keys), change):
+        settle(bank, shaken, change, shaken=shaken)
 
 
 def look_again(*keys: int) -> None:
@@ -127,6 +142,8 @@ def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
     previous, before = belief.text, [getattr(belief, name) for name in FOLLOWED]
     facts, was_valid = beliefs.live_facts(belief), belief.state == Memory.State.VALID
     if belief.state != Memory.State.INVALIDATED:
+        # A ruling under other tags also takes its facts from under this observation.
+        facts = facts if belief.is_pinned else facts.filter(is_overruled=False)
         belief.state = Memory.State.VALID if facts.exists() else Memory.State.RETIRED
     is_valid = belief.state == Memory.State.VALID
     source = facts.filter(text=wording_of(belief)).first()
@@ -152,7 +169,7 @@ def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
 def fall_back(belief: Memory, change: int) -> None:
     """Take the words of the best fact that is left. The others are consolidated anew, as they may differ."""
     facts = Memory.objects.filter(pk__in=belief.evidence.filter(supports=True).values("fact"))
-    order = ("-authority", "-term_count", "pk")
+    order = ("is_overruled", "-authority", "-term_count", "pk")
     if source := facts.valid().order_by(*order).first() or facts.order_by(*order).first():
         if source.text != wording_of(belief):
             drop_conflicts(belief)

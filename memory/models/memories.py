@@ -85,6 +85,9 @@ class Memory(BankRow):
     end = models.IntegerField(default=0)
     speaker = models.TextField(blank=True)
     is_lasting = models.BooleanField(default=True, help_text="Worth an observation.")
+    is_overruled = models.BooleanField(
+        default=False, db_default=False, help_text="A person corrected or rejected an observation of it."
+    )
     consolidated_at = models.DateTimeField(null=True)
     consolidation_failed_at = models.DateTimeField(null=True, help_text="When an LLM could not judge it.")
 
@@ -103,7 +106,7 @@ class Memory(BankRow):
             models.Index(fields=["bank", "type", "state"], include=["term_count"], name="memory_type"),
             models.Index(fields=["bank", "changed"], name="memory_changed"),
             models.Index(fields=["bank", "occurred_start", "occurred_end"], name="memory_occurred"),
-            models.Index(fields=["bank", "mentioned_at"], name="memory_mentioned"),
+            models.Index(fields=["bank", "mentioned_at", "id"], name="memory_mentioned"),
             models.Index(
                 fields=["bank", "id"],
                 condition=models.Q(consolidated_at=None, chunk__isnull=False),

@@ -12,7 +12,7 @@ from banks.errors import Conflict, Refusal
 from banks.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
-from memory.consolidation import beliefs, flow
+from memory.consolidation import beliefs, flow, overruling
 from memory.consolidation.beliefs import Change
 from memory.finding import find_memory
 from memory.models import Memory, Ruling
@@ -111,6 +111,7 @@ def _enforce(
         edit.apply(memory)
     beliefs.save(memory, change)
     beliefs.reindex(memory)
+    shaken = flow.overrule(overruling.beneath([memory.pk]), change) - {memory.pk}
     if falls_back:
         flow.fall_back(memory, change)
     if not memory.is_fact or edit:
@@ -124,5 +125,5 @@ def _enforce(
     elif memory.type == Memory.Type.OBSERVATION:
         if edit:
             flow.drop_conflicts(memory)
-        flow.settle(bank, {memory.pk}, change)
+        flow.settle(bank, {memory.pk}, change, shaken=shaken)
         flow.look_again(memory.pk)

@@ -1,0 +1,55 @@
+"""Take the facts beneath a corrected or rejected observation out of search. Call with the write lock held.
+
+They stay as its evidence. The mark follows from the rulings that stand, so an undo only reckons it again.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import Q
+from django.utils import timezone
+
+from memory import index, lifecycle
+from memory.consolidation.beliefs import placements, wording_of
+from memory.engines.local.consolidate import words
+from memory.models import Memory, Ruling
+
+AGAINST = (Ruling.Kind.EDIT, Ruling.Kind.INVALIDATE)
+
+
+def beneath(beliefs: Iterable[int]) -> list[int]:
+    """The keys of those of these observations' facts that are overruled, or may have to be."""
+    is_ruled = Q(belief__is_pinned=True) | Q(belief__state=Memory.State.INVALIDATED)
+    rows = placements().filter(index.among(beliefs, "belief"), is_ruled | Q(fact__is_overruled=True))
+    return list(rows.values_list("fact", flat=True))
+
+
+def mark(keys: list[int], change: int) -> list[int]:
+    """Set `is_overruled` on these facts as the rulings say. Returns the keys of those that changed."""
+    if not keys:
+        return []
+    homes = set(placements().filter(index.among(keys, "fact")).values_list("belief", flat=True))
+    rulings = Ruling.objects.filter(index.among(homes, "memory"), kind__in=AGAINST, undone_at=None)
+    overruled = {key for ruling in rulings.select_related("memory") for key in _overruled_by(ruling)}
+    marks = Memory.objects.filter(index.among(keys)).values_list("pk", "is_overruled")
+    changed = {key for key, is_marked in marks if is_marked != (key in overruled)}
+    Memory.objects.filter(pk__in=changed & overruled).update(
+        is_overruled=True, changed=change, updated_at=timezone.now()
+    )
+    Memory.objects.filter(pk__in=changed - overruled).update(is_overruled=False, **lifecycle.touched(change))
+    return sorted(changed)
+
+
+def _overruled_by(ruling: Ruling) -> list[int]:
+    """The evidence that the person had before them, and its repeats, unless it says what they wrote."""
+    belief = ruling.memory
+    evidence = Memory.objects.filter(backs__belief=belief, backs__supports=True)
+    facts = list(evidence.select_related("chunk").defer("embedding"))
+    wrong = {
+        words(it) for fact in facts if fact.created_at <= ruling.created_at for it in (fact.text, fact.quote)
+    }
+    if ruling.kind == Ruling.Kind.INVALIDATE:
+        wrong.add(words(wording_of(belief)))
+    else:
+        wrong.add(words(ruling.before.get("text", "")))
+        facts = [fact for fact in facts if words(fact.text) != words(wording_of(belief))]
+    return [fact.pk for fact in facts if wrong & {words(fact.text), words(fact.quote)}]
