@@ -49,8 +49,12 @@ class ReflectRequest(TagFilter):
         return Scope(bank, self.groups())
 
     def directives(self, bank: Bank) -> list[Directive]:
-        """Untagged ones always apply. Tagged ones need a request whose tags they pass."""
+        """The active directives that apply: the untagged ones, and those whose tags pass the request's.
+
+        `apply_all_directives` sets aside the request's tags, but never those that its key is held to.
+        """
         active = directives_of(bank).filter(is_active=True)
-        if self.apply_all_directives:
+        scope = Scope(bank) if self.apply_all_directives else self.scope(bank)
+        if self.apply_all_directives and not scope.groups:
             return list(active)
-        return list(active.filter(Q(tags=[]) | self.scope(bank).tags()))
+        return list(active.filter(Q(tags=[]) | scope.tags()))
