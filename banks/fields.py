@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from banks import limits
+from banks.near_misses import refuse_near_misses
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")  # PostgreSQL takes no NUL, and UTF-8 no lone surrogate
 
@@ -37,7 +38,10 @@ Count = Annotated[int, Field(ge=0, le=2**31 - 1)]
 
 
 class Input(BaseModel):
-    """A request. Unknown fields are ignored, and null means "not given": the stock client sends both."""
+    """A request. Unknown fields are ignored, and null means "not given": the stock client sends both.
+
+    An unknown field that looks meant to scope the request is refused.
+    """
 
     model_config = ConfigDict(validate_by_name=True, allow_inf_nan=False)
 
@@ -48,9 +52,11 @@ class Input(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _drop_nulls(cls, given: Any) -> Any:
+    def _check_names_and_drop_nulls(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
+        known = {*cls.model_fields, *(field.alias for field in cls.model_fields.values() if field.alias)}
+        refuse_near_misses((key for key, value in given.items() if value is not None), known)
         kept = cls.null_clears()
         return {key: value for key, value in given.items() if value is not None or key in kept}
 

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from banks import limits
 from banks.errors import Refusal, TooLarge
 from banks.fields import UNSTORABLE, Count, Input
+from banks.near_misses import refuse_near_misses
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 TOO_DEEP = f"JSON may be nested at most {limits.NESTING} deep."
@@ -70,11 +71,13 @@ def check_length(request: HttpRequest) -> None:
 
 def body(request: Request, shape: type[Parsed]) -> Parsed:
     check_length(request)
+    refuse_near_misses(request.query_params)
     return shape.model_validate(request.data if request.stream else {})
 
 
 def query(request: Request, shape: type[Parsed]) -> Parsed:
-    """A field that holds a list takes a repeated parameter."""
+    """Validate the query string. A field that holds a list takes a repeated parameter."""
+    refuse_near_misses(request.query_params, shape.model_fields)
     given: dict[str, Any] = {}
     for name, values in request.query_params.lists():
         if field := shape.model_fields.get(name):

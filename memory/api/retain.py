@@ -15,6 +15,7 @@ from banks.api.views import BankView, Deleted
 from banks.banks import ensure_bank, idle_settings
 from banks.errors import Refusal, TooLarge
 from banks.fields import Input
+from banks.near_misses import refuse_near_misses
 from memory import erasure, files
 from memory.engines.contract.extract import DraftFact
 from memory.retain import RetainRequest, drafting, retain, uploads
@@ -118,7 +119,11 @@ class RetainFiles(BankView):
     @extend_schema(request={"multipart/form-data": FORM}, responses=FilesReply)
     def post(self, request: Request) -> Response:
         """Retain files, in the background."""
+        refuse_near_misses(request.query_params)
+        refuse_near_misses(request.data, ("files", "request"))
         sent = request.FILES.getlist("files")
+        if "request" in request.FILES:
+            raise Refusal("Send `request` as a text part, with no file name.")
         wanted = uploads.FilesRequest.model_validate(read_json(request.POST.get("request") or "{}"))
         if not sent:
             raise Refusal("Send one or more files, as multipart/form-data parts named `files`.")

@@ -182,7 +182,8 @@ def test_standing_context_keeps_to_its_budget_and_says_what_it_left_out(bank):
 
 
 def test_bad_arguments_are_explained_to_the_agent(bank):
-    assert "tag: Extra inputs" in call(bank, "recall", query="bees", tag="user:a", fails=True)
+    assert "Did you mean tags?" in call(bank, "recall", query="bees", tag="user:a", fails=True)
+    assert "user: Extra inputs" in call(bank, "recall", query="bees", user="a", fails=True)
     assert "query: Field required" in call(bank, "recall", fails=True)
     assert "NUL" in call(bank, "retain", content="a\0b", fails=True)
     assert "error" in send(bank, "resources/list", cursor="-1").json()
