@@ -124,6 +124,7 @@ class Research:
             list(dict.fromkeys(fact for block in blocks for fact in block.facts())),
             model_id=model.public_id,
             title=model.name,
+            question=model.question,
             is_stale=standing.is_stale and not all(block.is_pinned for block in blocks),
             is_challenged=bool(challenges),
         )

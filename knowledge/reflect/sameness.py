@@ -10,12 +10,13 @@ from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
 
+from memory.engines.local.roles import reversed_verbs
 from memory.inference import embed, entail, parse
 from memory.inference.networks import Vectors
 from memory.terms import fold, terms_of
 
 if TYPE_CHECKING:
-    from spacy.tokens import Token
+    from spacy.tokens import Doc, Token
 
 NEAR = 0.7  # the cosine below which two questions are not compared
 RELATED = 0.35  # the cosine of two words that may stand for each other
@@ -57,9 +58,8 @@ class Reading:
     words: dict[str, str]  # by stem
     exact: frozenset[str]  # the stems that nothing can stand for: names, numbers and turning words
     narrowing: dict[str, float]  # the words that qualify a noun, and how like each its counterpart must be
-    roles: dict[
-        str, str
-    ]  # by stem: the "from" or "to" that governs it, or whether a name acts or is acted on
+    roles: dict[str, str]  # by stem: the "from" or "to" that governs it, or a name's part in its verb
+    objects: dict[str, set[str]]  # for each preposition, the stems that follow it
 
     def beyond(self, other: "Reading") -> list[str]:
         return [word for stem, word in self.words.items() if stem not in other.words]
@@ -84,6 +84,8 @@ def _agree(asked: str, known: str) -> bool:
     one, other = _read(asked), _read(known)
     if not (_is_answered_by(one, other) and _is_answered_by(other, one)):
         return False
+    if reversed_verbs(asked, known) or reversed_verbs(known, asked):
+        return False
     ours, theirs = one.beyond(other), other.beyond(one)
     if ours and theirs and _likeness(ours, theirs) < RELATED:
         return False
@@ -102,7 +104,17 @@ def _is_answered_by(one: Reading, other: Reading) -> bool:
         (one.kind == other.kind or bool(asks_by_noun))
         and one.exact <= other.words.keys()
         and all(other.roles.get(stem, role) == role for stem, role in one.roles.items())
+        and not any(_has_moved(stems, word, other) for word, stems in one.objects.items())
         and all(_likeness([word], theirs) >= one.narrowing[word] for word in ours if word in one.narrowing)
+    )
+
+
+def _has_moved(stems: set[str], preposition: str, other: Reading) -> bool:
+    """Whether the other question has a preposition's object elsewhere: "than Go", and "Go is faster than"."""
+    return (
+        bool(stems)
+        and stems <= other.words.keys()
+        and stems.isdisjoint(other.objects.get(preposition, stems))
     )
 
 
@@ -140,7 +152,21 @@ def _read(text: str) -> Reading:
         exact=frozenset(verbatim.union(particulars).intersection(words)),
         narrowing={token.lower_: NARROWING[token.dep_] for token in parsed if token.dep_ in NARROWING},
         roles={stem: role for token in parsed if (role := _role(token)) for stem in terms_of(token.text)},
+        objects=_objects(parsed),
     )
+
+
+def _objects(parsed: "Doc") -> dict[str, set[str]]:
+    objects: dict[str, set[str]] = {}
+    current: set[str] = set()
+    for token in parsed:
+        if token.tag_ == "IN":
+            current = objects.setdefault(token.lower_, set())
+        elif token.pos_ == "AUX":  # "To whom does Maria report?"
+            current = set()
+        else:
+            current.update(terms_of(token.text))
+    return objects
 
 
 def _role(token: "Token") -> str:

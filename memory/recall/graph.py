@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from memory import sql
+from memory.engines.local.roles import cause_in
 from memory.models import Link
 from memory.recall.candidates import Candidate
 from memory.recall.query import Query
 from memory.recall.searches import Scores
+from memory.terms import terms_of
 
 FAN_OUT = 30  # mentions read for each entity; one that has more is too common to be a bridge
 MOST_LINKS = 150
-LINK_STRENGTH = {Link.Kind.SEMANTIC.value: 0.3, Link.Kind.CAUSED_BY.value: 0.7}
+WEAK_LINK, CAUSAL_LINK = 0.3, 0.7  # the strength of a step along one
 ASKS_WHY = re.compile(r"\b(why|reasons?|caused?|led to|because|result)\b", re.IGNORECASE)
 ASKS_WHAT_ELSE = re.compile(
     r"\b((around|at|about) (then|the (same )?time|that time)|around when|meanwhile)\b", re.I
@@ -75,12 +77,20 @@ def _through_entities(query: Query, seeds: Scores) -> Iterator[Step]:
 
 
 def _through_links(query: Query, seeds: Scores) -> Iterator[Step]:
-    """The scope is applied when what they reach is loaded."""
-    strengths = LINK_STRENGTH | ({Link.Kind.CAUSED_BY.value: 1.0} if ASKS_WHY.search(query.text) else {})
+    """Steps along stored links, either way. The scope is applied when what they reach is loaded."""
+    to_cause, to_effect = _causal_strengths(query.text)
     for kind, source, target, weight in sql.rows(LINKS, sql.array_of(seeds), sql.array_of(seeds), MOST_LINKS):
-        for seed, other in ((source, target), (target, source)):
+        for seed, other, causal in ((source, target, to_cause), (target, source, to_effect)):
             if seed in seeds:
-                yield Step(other, seed, weight * strengths[kind])
+                yield Step(other, seed, weight * (causal if kind == Link.Kind.CAUSED_BY else WEAK_LINK))
+
+
+def _causal_strengths(text: str) -> tuple[float, float]:
+    """The strength of a step to a cause, and of one to an effect: full in the direction that is asked."""
+    if not (asked := cause_in(text)):
+        return (1, 1) if ASKS_WHY.search(text) else (CAUSAL_LINK, CAUSAL_LINK)
+    has_cause, has_effect = bool(terms_of(asked.agent)), bool(terms_of(asked.patient))
+    return WEAK_LINK if has_cause > has_effect else 1, WEAK_LINK if has_effect > has_cause else 1
 
 
 def _through_time(query: Query, seeds: list[Candidate]) -> Iterator[Step]:

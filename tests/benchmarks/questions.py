@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-PARTS = {"tuning": slice(0, 40, 2), "second": slice(1, 40, 2), "held out": slice(40, None)}
+PARTS = {"tuning": slice(0, 40, 2), "second": slice(1, 40, 2), "third": slice(40, None)}
 
 
 def labelled(part):

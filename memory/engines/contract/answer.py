@@ -20,6 +20,7 @@ class Source:
     memory: Memory | None = None
     model_id: str = ""
     title: str = ""  # the mental model's name
+    question: str = ""  # the one that the mental model answers
     number: int = 0  # by which a draft cites it
     is_stale: bool = False  # newer facts may bear on it; they are among the sources
     is_challenged: bool = False

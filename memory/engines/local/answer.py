@@ -8,6 +8,7 @@ from memory.engines.contract.answer import LAYERS, Draft, Inquiry, Source
 from memory.engines.contract.write import Statement
 from memory.engines.local.blocks import escape
 from memory.engines.local.points import Point
+from memory.engines.local.roles import CAUSE, reversed_verbs
 from memory.inference.tokens import count_tokens, first_tokens
 from memory.layout import Layout
 from memory.models.documents import Authority
@@ -33,7 +34,10 @@ CASUAL = "Said only in passing: "
 
 def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
     usable = _on_subject(inquiry.question, list(filter(_may_answer, sources)))
-    answering = [each for each in usable if each.fit >= ANSWERS]
+    backwards = {each: verbs for each in usable if (verbs := _reversed_verbs(inquiry.question, each))}
+    # "Bob married Alice" is still the nearest to "Who did Alice marry?". A cause is never near an effect.
+    usable = [it for it in usable if not (it in backwards and (it.model_id or CAUSE in backwards[it]))]
+    answering = [each for each in usable if each.fit >= ANSWERS and each not in backwards]
     current, earlier = _choose(answering or usable, MOST_STATEMENTS[bool(answering)])
     opening = "" if answering else UNSURE if current or earlier else UNKNOWN
     chosen = dict.fromkeys(current) | ({earlier: _end(earlier, usable)} if earlier else {})
@@ -56,6 +60,11 @@ def _on_subject(question: str, sources: list[Source]) -> list[Source]:
     """The reranker takes where Alice works for a fair answer about Bob, so a name asked for must be there."""
     names = set(terms_of(" ".join(re.findall(r"(?<=[\w,] )[A-Z][\w-]+", question))))
     return [each for each in sources if not names or names & set(terms_of(_all_words(each)))]
+
+
+def _reversed_verbs(question: str, source: Source) -> set[str]:
+    """The verbs for which a source, or the question that it answers, has the asked roles reversed."""
+    return reversed_verbs(question, source.text, source.memory.cue if source.memory else source.question)
 
 
 def _all_words(source: Source) -> str:
