@@ -38,8 +38,7 @@ class Standing:
     @cached_property
     def is_stale(self) -> bool:
         """What a person wrote does not age: only a challenge puts it in doubt."""
-        is_written = self.model.is_written or all(block.is_pinned for block in self.blocks)
-        return not is_written and is_stale(self.model)
+        return not all(block.is_pinned for block in self.blocks) and is_stale(self.model)
 
 
 def readable_models(scope: Scope, request: ReflectRequest) -> QuerySet[MentalModel]:
