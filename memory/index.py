@@ -82,18 +82,23 @@ def is_small(memories: QuerySet[Memory]) -> bool:
 def nearest(
     memories: QuerySet[Memory] | str, vector: Vectors | list[float], count: int, *, exact: bool
 ) -> dict[int, float]:
-    """Of a query set or a subquery, the keys of those nearest to a vector, with their cosines, best first."""
+    """Of a query set or a subquery, the keys of those nearest to a vector, with their cosines, best first.
+
+    All banks share one HNSW index, and a walk gives up when it has met too many rows that are not wanted.
+    Those wanted are then a small share of the whole, and are scanned.
+    """
     if isinstance(memories, QuerySet):
         statement, values = memories.values("pk", "embedding").query.sql_with_params()
         statement = f"(SELECT * FROM ({statement}) AS chosen (id, embedding))"
     else:
         statement, values = memories, ()
     given = (digits_of(vector), *values, count)
-    if exact:
-        found = sql.rows(SCAN.format(memories=statement), *given)
-    else:
+    found = []
+    if not exact:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(f"{WALKING}; SET LOCAL hnsw.ef_search = {min(max(count, 40), 200)}")
             found = sql.rows(WALK.format(memories=statement, size=len(vector)), *given)
             cursor.execute("SET LOCAL enable_sort = DEFAULT")
+    if len(found) < count:
+        found = sql.rows(SCAN.format(memories=statement), *given)
     return {key: -distance for key, distance in sorted(found, key=lambda row: row[1])}

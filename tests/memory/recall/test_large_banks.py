@@ -46,7 +46,8 @@ def test_a_recall_among_three_thousand_tiny_banks_reads_only_its_own_rows(bank):
     bank.retain("Acme shipped a crate by rail.")
     [fact], postings = Memory.objects.values(), list(Posting.objects.values("term", "frequency", "length"))
     others = Bank.objects.bulk_create(Bank(public_id=f"tiny-{number}") for number in range(3000))
-    copies = Memory.objects.bulk_create(Memory(**fact | {"id": None, "bank_id": it.pk}) for it in others)
+    fact |= {"id": None, "chunk_id": None}
+    copies = Memory.objects.bulk_create(Memory(**fact | {"bank_id": it.pk}) for it in others)
     Posting.objects.bulk_create(
         Posting(**it, memory=of, bank_id=of.bank_id) for of in copies for it in postings
     )
@@ -61,3 +62,13 @@ def rows_read():
     statement = """SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables
         WHERE relname IN ('memory_memory', 'memory_posting')"""
     return sql.rows(statement)[0][0]
+
+
+def test_a_bank_is_searched_whole_when_the_index_gives_up_among_another_banks_rows(api, large):
+    other = api("other")
+    other.retain(*(f"Freight went by train on day {number}." for number in range(150)))
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL hnsw.max_scan_tuples = 1")
+    asked = {"query": "Acme shipped crate 200 by rail.", "budget": "low", "trace": True}
+    ranked = other.post("/memories/recall", asked)["trace"]["results"]
+    assert sum("semantic" in each["ranks"] for each in ranked) == 100
