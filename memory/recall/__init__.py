@@ -63,7 +63,7 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reco
     seeds = pool[: effort.seeds] if config.enable_graph_retrieval else []
     steps = run.timed(graph, query, seeds) if seeds else {}
     found["graph"] = {key: step.strength for key, step in steps.items()}
-    further = (steps.keys() | neighbours_of(pool[: effort.seeds])) - {each.key for each in pool}
+    further = (steps.keys() | neighbours_of(query, pool[: effort.seeds])) - {each.key for each in pool}
     pool += run.timed(candidates.load, query, further)
     ranking.score_alone(query, pool)
     run.timed(ranking.add_surroundings, query, pool, steps)

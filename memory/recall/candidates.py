@@ -13,11 +13,12 @@ FUSION_DAMPING = 60
 CANDIDATES = """
     SELECT memory.id, type, text, cue, token_count, speaker, is_lasting, authority, proof_count,
         mentioned_at, occurred_start, occurred_end, valid_until,
-        (SELECT document_id FROM memory_part WHERE id = (
-            SELECT part_id FROM memory_chunk WHERE id = memory.chunk_id
-        )),
+        (SELECT document_id FROM memory_part WHERE id = chunk.part_id), coalesce(chunk.position, 0),
         -(embedding <#> %s::halfvec)
-    FROM {memories} AS memory WHERE id = ANY(%s::bigint[])
+    FROM {memories} AS memory LEFT JOIN LATERAL (
+        SELECT part_id, position FROM memory_chunk WHERE id = chunk_id OFFSET 0
+    ) AS chunk ON true
+    WHERE id = ANY(%s::bigint[])
 """
 
 
@@ -37,6 +38,7 @@ class Candidate:
     occurred_end: datetime | None
     valid_until: datetime | None
     document: int | None
+    chunk: int  # its chunk's position in that document
     semantic: float
     keyword: float
     reranker: float | None = None  # a logit

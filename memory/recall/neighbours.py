@@ -1,10 +1,12 @@
-"""What was said just before and after a memory. Facts are stored in that order, so keys tell nearness."""
+"""What was said just before and after a fact: in its document, or in one sitting of a conversation."""
 
+from collections.abc import Iterable
 from datetime import timedelta
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
+from memory import sql
 from memory.recall.candidates import Candidate
 from memory.recall.query import Query
 
@@ -12,25 +14,49 @@ FETCHED = 3  # on each side of the best few
 REACH = 8
 FADING_FORWARD, FADING_BACK = 0.86, 0.78  # for each step; an answer follows its topic more often than not
 ONE_SITTING = timedelta(minutes=30)
+MOST_PASSED_OVER = 500  # memories of the same sitting that are outside the scope
+
+# OFFSET 0 makes each a look-up by key, whatever the statistics say.
+FACTS_OF_CHUNKS = """
+    SELECT document_id, position, ARRAY(
+        SELECT id FROM (SELECT * FROM memory_memory WHERE chunk_id = chunk.id OFFSET 0) AS fact
+        WHERE state = 'valid' ORDER BY start, id
+    ) FROM unnest(%s::bigint[]) AS document, LATERAL (
+        SELECT id, document_id FROM memory_part WHERE document_id = document AND NOT is_retired OFFSET 0
+    ) AS part, LATERAL (SELECT id, position FROM memory_chunk WHERE part_id = part.id OFFSET 0) AS chunk
+    WHERE document_id || ':' || position = ANY(%s::text[]) ORDER BY document_id, position
+"""
+SAID_NEXT = """
+    SELECT key, ARRAY(
+        SELECT id FROM (
+            SELECT id, speaker FROM memory_memory
+            WHERE bank_id = %s AND (mentioned_at, id) {after} (said, key)
+                AND mentioned_at BETWEEN said - %s AND said + %s
+            ORDER BY mentioned_at {order}, id {order} LIMIT %s
+        ) AS later WHERE speaker <> '' AND {included} LIMIT %s
+    ) FROM unnest(%s::bigint[], %s::timestamptz[]) AS fact (key, said)
+"""
 
 
-def neighbours_of(candidates: list[Candidate]) -> set[int]:
-    return {each.key + step for each in candidates for step in range(-FETCHED, FETCHED + 1)}
+def neighbours_of(query: Query, candidates: list[Candidate]) -> set[int]:
+    """The keys of the few facts on each side of these."""
+    steps = range(-FETCHED, FETCHED + 1)
+    places = _places((it.document, it.chunk + step) for it in candidates if it.document for step in steps)
+    wanted = {places[each.key] + step for each in candidates if each.key in places for step in steps}
+    found = {key for key, place in places.items() if place in wanted}
+    for is_forward in (True, False):
+        found.update(*_said_next(query, candidates, FETCHED, is_forward=is_forward).values())
+    return found
 
 
 class Neighbourhood:
     """How much each candidate bears on each other one: 1 on itself, and 0 from out of reach."""
 
-    def __init__(self, candidates: list[Candidate]) -> None:
-        self.candidates = sorted(candidates, key=lambda each: each.key)
-        steps = (
-            min(other.key - one.key, REACH + 1) if _said_together(one, other) else REACH + 1
-            for one, other in pairwise(self.candidates)
-        )
-        places = np.array(list(accumulate(steps, initial=0))[: len(candidates)], dtype=np.int32)
+    def __init__(self, query: Query, candidates: list[Candidate]) -> None:
+        self.candidates = list(candidates)
         gaps = np.arange(-REACH - 1, REACH + 2)
         by_gap = np.where(gaps > 0, FADING_FORWARD, FADING_BACK) ** abs(gaps) * (abs(gaps) <= REACH)
-        self.nearness = by_gap.astype(np.float32).take(places[:, None] - places + REACH + 1, mode="clip")
+        self.nearness = by_gap.astype(np.float32).take(_gaps(query, candidates) + REACH + 1, mode="clip")
 
     def terms_near(self, query: Query) -> dict[Candidate, float]:
         """The share of the query's terms that stand in each candidate or near it."""
@@ -48,9 +74,49 @@ class Neighbourhood:
         return dict(zip(self.candidates, leads.tolist(), strict=True))
 
 
-def _said_together(one: Candidate, other: Candidate) -> bool:
-    if one.document and one.document == other.document:
-        return True
-    if not (one.speaker and other.speaker and one.mentioned_at and other.mentioned_at):
-        return False
-    return abs(one.mentioned_at - other.mentioned_at) <= ONE_SITTING
+def _gaps(query: Query, candidates: list[Candidate]) -> np.ndarray:
+    """For each two candidates, how many facts after the second the first was said."""
+    chunks = sorted((each.document, each.chunk) for each in candidates if each.document)
+    places = _places(
+        (document, position)
+        for (document, first), (other, last) in pairwise(chunks)
+        if document == other and last - first <= REACH
+        for position in range(first, last + 1)
+    )
+    rows = {each.key: row for row, each in enumerate(candidates)}
+    line = np.array([places.get(key, -(row + 1) * (REACH + 1)) for key, row in rows.items()], dtype=np.int32)
+    gaps = line[:, None] - line
+    for key, following in _said_next(query, candidates, REACH, is_forward=True).items():
+        for gap, later in enumerate(following, 1):
+            if later in rows and candidates[rows[later]].document != candidates[rows[key]].document:
+                gaps[rows[later], rows[key]], gaps[rows[key], rows[later]] = gap, -gap
+    return gaps
+
+
+def _places(chunks: Iterable[tuple[int, int]]) -> dict[int, int]:
+    """Number the facts of some chunks, each given by document and position, in the order of their text.
+
+    Where a chunk does not follow the one before it, the numbers jump out of reach.
+    """
+    if not (wanted := set(chunks)):
+        return {}
+    documents = sql.array_of({document for document, _ in wanted})
+    names = [f"{document}:{position}" for document, position in wanted]
+    places: dict[int, int] = {}
+    skipped = 0
+    for document, position, keys in sql.rows(FACTS_OF_CHUNKS, documents, names):
+        skipped += REACH * ((document, position - 1) not in wanted)
+        places |= {key: place for place, key in enumerate(keys, len(places) + skipped)}
+    return places
+
+
+def _said_next(
+    query: Query, candidates: list[Candidate], count: int, *, is_forward: bool
+) -> dict[int, list[int]]:
+    """For each fact with a speaker, the next ones of its sitting: each turn may be a document of its own."""
+    if not (said := {it.key: it.mentioned_at for it in candidates if it.speaker and it.mentioned_at}):
+        return {}
+    after, order = (">", "ASC") if is_forward else ("<", "DESC")
+    statement = SAID_NEXT.format(after=after, order=order, included=query.ground.includes("later.id"))
+    limits = ONE_SITTING, ONE_SITTING, MOST_PASSED_OVER, count
+    return dict(sql.rows(statement, query.scope.bank.pk, *limits, sql.array_of(said), list(said.values())))

@@ -58,7 +58,7 @@ def score_alone(query: Query, candidates: list[Candidate]) -> None:
 def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int, Step]) -> None:
     """An answer often stands next to the words that match its question, or one step from them."""
     by_key = {each.key: each for each in candidates}
-    around = Neighbourhood(candidates)
+    around = Neighbourhood(query, candidates)
     terms, leads = around.terms_near(query), around.leads()
     best_in: dict[int | None, float] = defaultdict(float)
     for each in candidates:
