@@ -71,5 +71,5 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reco
     if rerank and config.enable_reranking:
         run.timed(ranking.blend_reranker, query, pool, effort.reranked)
     put_successors_first(query, pool)
-    run.results = select(pool, request)
+    run.results = run.timed(select, query, pool, request)
     return run

@@ -79,14 +79,20 @@ def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int,
 
 def blend_reranker(query: Query, candidates: list[Candidate], count: int) -> None:
     """The cross-encoder adds to the scores of the head. Alone, it orders them worse."""
+    run_reranker(query, candidates, count)
+    for each in candidates:
+        if each.reranker is not None:
+            each.parts["reranker"] = RERANKER * max(0, each.reranker - UNRELATED)
+    _order(candidates)
+
+
+def run_reranker(query: Query, candidates: list[Candidate], count: int | None = None) -> None:
+    """Give the candidates with the first `count` texts, or all, the cross-encoder's logit."""
     texts = {each: f"{each.bridge or each.cue} {each.text}".strip() for each in candidates}
     head = list(dict.fromkeys(texts.values()))[:count]
     logits = dict(zip(head, rerank(query.text, head), strict=True))
     for each, text in texts.items():
-        if text in logits:
-            each.reranker = logits[text]
-            each.parts["reranker"] = RERANKER * max(0, logits[text] - UNRELATED)
-    _order(candidates)
+        each.reranker = logits.get(text)
 
 
 def final_score(candidate: Candidate) -> float:

@@ -1,36 +1,73 @@
 """Fill the token budget with the best candidates."""
 
+from collections import defaultdict
+
+from memory.engines.local.claims import is_event
+from memory.index import among
+from memory.layout import Layout
 from memory.models import Evidence, Memory
 from memory.recall.candidates import Candidate
-from memory.recall.ranking import final_score, logistic
+from memory.recall.neighbours import ONE_SITTING
+from memory.recall.query import Query
+from memory.recall.ranking import final_score, logistic, run_reranker
 from memory.recall.request import Floors, RecallRequest
 
 
-def select(candidates: list[Candidate], request: RecallRequest) -> list[Candidate]:
-    passing = [each for each in candidates if _reaches(each, request.min_scores)]
+def select(query: Query, candidates: list[Candidate], request: RecallRequest) -> list[Candidate]:
+    passing = _above_floors(query, candidates, request.min_scores)
     if request.prefer_observations:
         passing = _observations_for_facts(passing, request.max_tokens)
-    return _fill(passing, request.max_tokens)
-
-
-def _fill(candidates: list[Candidate], room: int) -> list[Candidate]:
-    chosen: dict[str, Candidate] = {}
-    for each in candidates:
-        if each.token_count <= room and each.text not in chosen:
-            chosen[each.text] = each
+    chosen, room = [], request.max_tokens
+    for each in _without_repeats(passing):
+        if each.token_count <= room:
+            chosen.append(each)
             room -= each.token_count
-    return list(chosen.values())
+    return chosen
+
+
+def _above_floors(query: Query, candidates: list[Candidate], floors: Floors) -> list[Candidate]:
+    """A floor on the reranker has it score those that ranking did not. Their order stays."""
+    passing = [each for each in candidates if _reaches(each, floors)]
+    if not floors.reranker:
+        return passing
+    run_reranker(query, [each for each in passing if each.reranker is None])
+    return [it for it in passing if it.reranker is not None and logistic(it.reranker) >= floors.reranker]
 
 
 def _reaches(candidate: Candidate, floors: Floors) -> bool:
-    reranker = 0 if candidate.reranker is None else logistic(candidate.reranker)
     scores = (
         (candidate.semantic, floors.semantic),
         (candidate.keyword, floors.keyword),
-        (reranker, floors.reranker),
         (final_score(candidate), floors.final),
     )
     return all(floor is None or score >= floor for score, floor in scores)
+
+
+def _without_repeats(candidates: list[Candidate]) -> list[Candidate]:
+    """Keep the best candidate with each text; for an event, the best for each time that it happened."""
+    by_text = defaultdict(list)
+    for each in candidates:
+        by_text[each.text].append(each)
+    kept = {text: same[:1] for text, same in by_text.items()}
+    if repeated := {its[0].key: its for its in map(_occasions, by_text.values()) if len(its) > 1}:
+        for memory in Memory.objects.filter(among(repeated)).only("text", "layout"):
+            if is_event(Layout.of(memory).body):
+                kept[memory.text] = repeated[memory.pk]
+    return [each for each in dict.fromkeys(candidates) if each in kept[each.text]]
+
+
+def _occasions(same: list[Candidate]) -> list[Candidate]:
+    """Of candidates with one text, the best for each time. Facts have the exact times, so they come first."""
+    found: list[Candidate] = []
+    for each in [it for it in same if it.type in Memory.FACT_TYPES] or same:
+        if all(_are_apart(each, other) for other in found):
+            found.append(each)
+    return found
+
+
+def _are_apart(one: Candidate, other: Candidate) -> bool:
+    first, second = (each.occurred_start or each.mentioned_at for each in (one, other))
+    return bool(first and second and abs(first - second) > ONE_SITTING)
 
 
 def _observations_for_facts(candidates: list[Candidate], room: int) -> list[Candidate]:

@@ -169,3 +169,54 @@ def test_the_reranker_tells_an_answer_from_a_text_that_only_shares_its_words(ban
     assert bank.recalled("Where is the spare key?", types=FACTS)[0] == answer
     bank.patch("", {"enable_reranking": False})
     assert bank.recalled("Where is the spare key?", types=FACTS)[0] != answer
+
+
+def test_an_event_comes_once_for_each_time_and_a_state_only_once(bank):
+    times = [f"2025-03-0{day}T08:00:00Z" for day in range(1, 6)] + ["2025-03-05T20:00:00Z"]
+    for time in [*times, "2025-03-01T08:01:00Z"]:
+        bank.retain("Took 10 mg.", "The usual dose is 10 mg.", timestamp=time)
+    bank.settle()
+    results = bank.recall("10 mg")
+    taken = [each["mentioned_at"][:13] for each in results if each["text"] == "Took 10 mg."]
+    assert sorted(taken) == [time[:13] for time in times]
+    assert [each["text"] for each in results].count("The usual dose is 10 mg.") == 1
+
+
+def test_a_floor_on_the_reranker_is_applied_to_every_candidate_and_keeps_their_order(bank):
+    answers = [f"The kiln was fired on day {number}." for number in range(20)]
+    bank.retain(*answers, "Tulips bloom early.")
+    for budget in ("low", "mid"):
+        results = bank.recall("When was the kiln fired?", budget=budget, min_scores={"reranker": 0.5})
+        assert all(each["scores"]["reranker"] >= 0.5 for each in results)
+        unfiltered = bank.recalled("When was the kiln fired?", budget=budget)
+        assert [each["text"] for each in results] == unfiltered[:-1] and len(results) == len(answers)
+
+
+TURNS = ["Omar: I finally replaced our dishwasher.", "Omar: I settled on the Vantor 3, for its silence."]
+ASIDES = [f"Ines: My locker has the number {number}." for number in range(10)]
+APPENDED = {"document_id": "chat", "update_mode": "append"}
+
+
+def credit_from_neighbours(bank):
+    asked = {"query": "Which dishwasher did Omar replace?", "trace": True, "tags": ["omar"], "types": FACTS}
+    reply = bank.post("/memories/recall", asked)
+    [place] = [number for number, each in enumerate(reply["results"]) if "Vantor" in each["text"]]
+    return reply["trace"]["results"][place]["score_parts"].get("terms nearby", 0)
+
+
+@pytest.mark.parametrize("where", [APPENDED, {}], ids=["one document", "a document a turn"])
+def test_what_other_banks_and_scopes_retain_between_two_turns_does_not_part_them(api, where):
+    quiet, busy = api("quiet"), api("busy")
+    quiet.retain(*TURNS, tags=["omar"], **where)
+    busy.learn(TURNS[0], tags=["omar"], **where)
+    api("other").retain(*ASIDES)
+    busy.retain(*ASIDES, tags=["ines"])
+    busy.retain(TURNS[1], tags=["omar"], **where)
+    assert credit_from_neighbours(busy) == credit_from_neighbours(quiet) > 0.1
+
+
+def test_nearness_follows_the_text_of_a_document_as_it_is_replaced(bank):
+    bank.retain(TURNS[0], *ASIDES, TURNS[1], tags=["omar"], document_id="chat")
+    apart = credit_from_neighbours(bank)
+    bank.retain(*TURNS, *ASIDES, tags=["omar"], document_id="chat")
+    assert credit_from_neighbours(bank) > apart + 0.1
