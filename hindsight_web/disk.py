@@ -16,7 +16,7 @@ LEAST_FREE = 32 * 1024 * 1024  # two files of PostgreSQL's write-ahead log; it s
 
 def folders_have_room() -> bool:
     """Check where large requests are spooled, and where the embedded database is kept."""
-    folders = [tempfile.gettempdir(), *([] if environment.DATABASE_URL else [environment.DATA_DIR])]
+    folders = [tempfile.gettempdir(), *([] if environment.DATABASE_URL else [str(environment.DATA_DIR)])]
     full = [folder for folder in folders if shutil.disk_usage(folder).free < LEAST_FREE]
     for folder in full:
         logger.error("The disk that holds %s is full. Make room on it.", folder)
