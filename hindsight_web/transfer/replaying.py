@@ -26,7 +26,7 @@ from hindsight_web.transfer.rulings import (
 from memory import index, lifecycle
 from memory.conflicts import settle_conflict
 from memory.consolidation import beliefs, succession
-from memory.consolidation.cases import placements
+from memory.consolidation.beliefs import placements
 from memory.engines.contract.extract import Name
 from memory.entities.resolution import link_mentions
 from memory.models import Chunk, Conflict, Fact, Memory

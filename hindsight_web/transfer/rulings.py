@@ -10,8 +10,7 @@ from pydantic import Field, model_validator
 from banks import limits
 from banks.fields import Count, Id, Input, Name, Tags, Text, Time
 from memory.conflicts import Keep
-from memory.consolidation.beliefs import wording_of
-from memory.consolidation.cases import placements
+from memory.consolidation.beliefs import placements, wording_of
 from memory.layout import Layout
 from memory.models import Conflict, Entity, Fact, Memory, Ruling
 from memory.rulings import MemoryChanges, edits

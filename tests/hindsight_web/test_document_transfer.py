@@ -121,7 +121,7 @@ def test_rulings_on_observations_go_with_their_documents(api, bank, is_there):
     rule(bank, bank.observations(), CLAY, pinned=True)
     move(bank, other)
     assert believed(other, Observation) == [CLAY, MONDAYS]
-    assert believed(other, Fact) == believed(bank, Fact)
+    assert [each.text for each in Fact.objects.filter(bank=other.row, is_overruled=False)] == [CLAY]
     assert Observation.objects.get(bank=other.row, text=CLAY).is_pinned
 
 
