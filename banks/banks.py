@@ -13,6 +13,7 @@ from psycopg.errors import LockNotAvailable, QueryCanceled
 from pydantic import Field, model_validator
 
 from banks import limits, llm
+from banks.access import audit
 from banks.config import Config
 from banks.errors import Busy, NotFound, Refusal
 from banks.fields import Input, Name
@@ -154,6 +155,7 @@ def delete_bank(bank: Bank) -> None:
             if issubclass(model, BankRow):
                 cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE bank_id = %s", [bank.pk])
         Bank.objects.filter(pk=bank.pk).delete()
+        audit.forget_document(bank.public_id, None)  # its entries outlast it
 
 
 @contextmanager

@@ -108,7 +108,10 @@ def change_block(
         raise NotFound(f"There is no block {block_id!r} in revision {model.revision_number}.")
     new = [old]
     if text is not None and text != old.text:
-        new = [_persons(NewBlock(piece, [*cites, *old.cites])) for piece, _ in _split(text)]
+        new = [
+            _persons(NewBlock(piece, [*cites, *old.cites], erased_tags=old.erased_tags))
+            for piece, _ in _split(text)
+        ]
         new[:1] = [replace(each, public_id=block_id, gap=old.gap) for each in new[:1]]
     if pinned is not None:
         new = [replace(each, is_pinned=pinned) for each in new]

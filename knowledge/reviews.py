@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import Field
 
 from banks.actors import current_actor
@@ -11,12 +11,11 @@ from banks.errors import Conflict, NotFound, Refusal
 from banks.fields import Id, Input, Text
 from banks.finding import with_uuid
 from banks.models import Bank
-from knowledge import editing
-from knowledge.erasure import erase_block
+from knowledge import editing, erasure
 from knowledge.mental_models import Content, find_model
 from knowledge.models import MentalModel, Review
-from knowledge.revisions import NewBlock, blocks_of, close, facts_stated, forget_wordings, publish, tidied
-from knowledge.visibility import visible_models
+from knowledge.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
+from knowledge.visibility import blocks_outside, visible_models
 from memory.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
@@ -33,11 +32,13 @@ class Acceptance(Input):
 
 
 def waiting(scope: Scope) -> QuerySet[Review]:
-    """A review is as private as its page, its challenger, and all that it proposes."""
+    """A review is as private as its page, its challenger, and the blocks that it shows."""
     reviews = Review.objects.filter(model__in=visible_models(scope), outcome="")
     if scope.groups:
-        hidden = Memory.objects.filter(~scope.tags(), bank=scope.bank)
-        reviews = reviews.exclude(fact__in=hidden).exclude(revision__blocks__citations__fact__in=hidden)
+        barred = Memory.objects.filter(~scope.tags(), bank=scope.bank)
+        its_block = Q(revision__model=OuterRef("model"), public_id=OuterRef("block_id"), is_hidden=True)
+        shown = blocks_outside(scope).filter(its_block | Q(revision=OuterRef("revision")))
+        reviews = reviews.exclude(fact__in=barred).exclude(Exists(shown))
     return reviews.select_related("model__revision", "revision__base", "fact__chunk__part__document")
 
 
@@ -67,15 +68,19 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
             editing.change_block(
                 model, review.block_id, text, None, "challenge accepted", [(review.fact.pk, None)]
             )
-        else:
-            _accept_flag(review, text)
+        elif review.cause == Review.Cause.SOURCE_ERASED:
+            _erase_or_rewrite(model, review.block_id, text)
+        elif text is not None:
+            editing.change_block(model, review.block_id, text)
 
 
 def reject(bank: Bank, public_id: str) -> None:
     """What was turned down is not proposed again."""
     with writing(bank):
         review = _settle(bank, public_id, "rejected")
-        if review.revision and not review.author:
+        if review.cause == Review.Cause.SOURCE_ERASED:
+            erasure.show_block(review.model, review.block_id, current_actor().name)
+        elif review.revision and not review.author:
             model = review.model
             editing.exclude(
                 model, facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
@@ -108,17 +113,13 @@ def proposed_blocks(review: Review) -> list[NewBlock]:
     return tidied(merged, ours)
 
 
-def _accept_flag(review: Review, text: str | None) -> None:
-    """Give the block the curator's text. One whose source was erased goes, unless that text is new."""
-    model, block_id = review.model, review.block_id
-    is_erased = review.cause == Review.Cause.SOURCE_ERASED or not review.author
-    present = next((each.text for each in model.blocks() if each.public_id == block_id), "")
-    if is_erased and (text is None or text.split() == present.split()):
-        erase_block(model, block_id, current_actor().name)
-    elif text is not None:
+def _erase_or_rewrite(model: MentalModel, block_id: str, text: str | None) -> None:
+    """A hidden block goes, unless the curator's text for it is new. Its old wordings go either way."""
+    hidden = erasure.hidden_block(model, block_id)
+    if hidden and text and text.split() not in ([], hidden.text.split()):
+        erasure.show_block(model, block_id, current_actor().name)
         editing.change_block(model, block_id, text)
-        if is_erased:
-            forget_wordings(model, [block_id])
+    erasure.erase_from_history(model, block_id)
 
 
 def _accept_proposal(review: Review) -> None:

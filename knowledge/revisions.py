@@ -24,11 +24,14 @@ class NewBlock:
     author: str = ""
     is_pinned: bool = False
     gap: str = ""
+    erased_tags: list[list[str]] = field(default_factory=list)
 
     @classmethod
     def of(cls, block: Block) -> "NewBlock":
         cites = [(each.fact_id, each.belief_id) for each in block.citations.all()]
-        return cls(block.text, cites, block.public_id, block.author, block.is_pinned, block.gap)
+        return cls(
+            block.text, cites, block.public_id, block.author, block.is_pinned, block.gap, block.erased_tags
+        )
 
 
 def blocks_of(revision: Revision | None) -> list[NewBlock]:
@@ -107,27 +110,10 @@ def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str 
     """Make these blocks the current revision, and close the reviews that this overtakes."""
     was = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
     same = [each.public_id for each in blocks if was.get(each.public_id) == (each.text, each.is_pinned)]
-    changed = open_reviews(model).exclude(block_id__in=["", *same])
-    # No edit answers for an erased source: that review waits for as long as its block is on the page.
-    erased = changed.filter(cause=Review.Cause.SOURCE_ERASED)
-    erased_ids = list(erased.values_list("block_id", flat=True))
-    waiting = erased.filter(block_id__in=[each.public_id for each in blocks])
-    close(changed.exclude(pk__in=waiting), "overtaken", author)
+    close(open_reviews(model).filter(block_id__in=was.keys() - same), "overtaken", author)
     model.revision = _store(Revision(model=model, base=model.revision, cause=cause, author=author), blocks)
     model.save(update_fields=["revision"])
-    if erased_ids:
-        forget_wordings(model, erased_ids)
     return model.revision
-
-
-def forget_wordings(model: MentalModel, block_ids: list[str]) -> None:
-    """Delete these blocks from every revision but the current one, and from the closed challenges."""
-    Block.objects.filter(revision__model=model, public_id__in=block_ids).exclude(
-        revision=model.revision
-    ).delete()
-    model.reviews.filter(block_id__in=block_ids, kind=Review.Kind.CHALLENGE).exclude(outcome="").update(
-        note=""
-    )
 
 
 def propose(
@@ -159,6 +145,7 @@ def _store(revision: Revision, blocks: list[NewBlock]) -> Revision:
             gap=block.gap,
             author=block.author,
             is_pinned=block.is_pinned,
+            erased_tags=block.erased_tags,
         )
         for position, block in enumerate(blocks)
     )

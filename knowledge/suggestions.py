@@ -13,7 +13,10 @@ from banks.models import Bank, Operation
 from knowledge import tree
 from knowledge.editing import digest_of
 from knowledge.models import Citation, Dismissal, Node
-from knowledge.topics import Topic, topics_of
+from knowledge.suggested_names import record_sources
+from knowledge.topics import OWN_FOLDERS, Topic, topics_of
+from memory.index import among
+from memory.models import Memory
 from memory.scope import Scope
 from memory.terms import terms_of
 
@@ -60,12 +63,23 @@ def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
     chosen, created = _chosen(bank, choice), []
     with writing(bank):
         for topic in (each.topic for each in chosen):
-            folders = tree.nodes_of(bank).filter(parent=None, model=None, name__iexact=topic.folder)
-            folder = folders.first() or tree.create_folder(bank, tree.NewFolder(name=topic.folder))
+            if Memory.objects.filter(among(topic.facts)).count() < len(topic.facts):
+                continue  # a source was erased since the topics were found
+            folder = _folder_for(bank, topic)
             if not tree.nodes_of(bank).filter(parent=folder, name__iexact=topic.name).exists():
                 page = tree.NewPage(name=topic.name, source_query=topic.question, parent_id=folder.public_id)
                 created.append(tree.create_page(bank, page))
+                record_sources(created[-1][0], topic.facts)
     return created
+
+
+def _folder_for(bank: Bank, topic: Topic) -> Node:
+    folder = tree.nodes_of(bank).filter(parent=None, model=None, name__iexact=topic.folder).first()
+    is_ours = folder is None or folder.name_sources.exists()
+    folder = folder or tree.create_folder(bank, tree.NewFolder(name=topic.folder))
+    if is_ours and topic.folder not in OWN_FOLDERS:
+        record_sources(folder, topic.facts)
+    return folder
 
 
 def dismiss(bank: Bank, choice: Choice) -> int:

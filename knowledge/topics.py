@@ -30,6 +30,7 @@ FOLDERS: dict[str, str] = {
     Entity.Kind.ORGANISATION: "Organisations",
     Entity.Kind.PLACE: "Places",
 }
+OWN_FOLDERS = {TOPICS, DECISIONS, *FOLDERS.values()}  # any other is named after a document
 # A title that is an order is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
 ORDER = re.compile(
     r"^(?:add|adopt|centrali[sz]e|combine|drop|merge|migrate|move|record|remove|replace|retire|split|switch|"
@@ -57,7 +58,11 @@ class Topic:
 
     @property
     def question(self) -> str:
-        return f"What do we know about {self.name}?"
+        return question_about(self.name)
+
+
+def question_about(name: str) -> str:
+    return f"What do we know about {name}?"
 
 
 def topics_of(scope: Scope) -> list[Topic]:

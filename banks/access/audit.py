@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Subquery
+from django.db.models import F, Func, JSONField, Subquery, Value
 from django.utils import timezone
 
 from banks.models import AuditEntry, Bank
+
+ERASED = "(erased)"
 
 
 def begin(actor: str, action: str, transport: str, bank_id: str | None, ids: dict[str, Any]) -> AuditEntry:
@@ -23,7 +25,7 @@ def finish(entry: AuditEntry, status: int) -> None:
     AuditEntry.objects.filter(pk=entry.pk).update(
         bank=Subquery(Bank.objects.filter(public_id=entry.bank_public_id).values("pk")),  # it may be new
         actor=entry.actor,
-        target=entry.target,
+        target=_merged(Value(entry.target, JSONField()), F("target")),  # the change may have erased an id
         status=status,
         ended_at=timezone.now(),
     )
@@ -36,3 +38,15 @@ def record_command(action: str, bank_id: str | None = None, **ids: Any) -> None:
 def note(request: Any, **ids: Any) -> None:
     """Add to the request's entry what its address does not say. Give ids, never a memory's text."""
     request.audit_entry.target |= {name: str(value) for name, value in ids.items()}
+
+
+def forget_document(bank_id: str, document_id: str | None) -> None:
+    """Take a document's id out of the bank's entries. With none, every document's."""
+    entries = AuditEntry.objects.filter(bank_public_id=bank_id, target__has_key="document_id")
+    if document_id is not None:
+        entries = entries.filter(target__contains={"document_id": document_id})
+    entries.update(target=_merged(F("target"), Value({"document_id": ERASED}, JSONField())))
+
+
+def _merged(first: F | Value, winner: F | Value) -> Func:
+    return Func(first, winner, template="%(expressions)s", arg_joiner=" || ", output_field=JSONField())

@@ -58,7 +58,7 @@ class Tally(models.Model):
 
 
 class AuditEntry(models.Model):
-    """Who changed what, and when. It holds ids only, so that erasure has nothing to remove here."""
+    """Who changed what, and when. It holds ids only; erasing a document takes its id out."""
 
     # With a constraint, an entry that is written while its bank is being deleted would fail one of the two.
     bank = models.ForeignKey(Bank, models.SET_NULL, null=True, related_name="+", db_constraint=False)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from httpx import URL
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
@@ -92,6 +92,18 @@ def send_again(bank: Bank, webhook_id: str, delivery_id: UUID) -> None:
     delivery = find_webhook(bank, webhook_id).deliveries.filter(public_id=delivery_id)
     if not delivery.update(status=Delivery.Status.PENDING, attempts=0, due_at=timezone.now()):
         raise NotFound(f"This webhook has no delivery {delivery_id}.")
+
+
+def forget_document(bank: Bank, document_id: str | None) -> None:
+    """Take a document's id out of the events that were sent or wait. With none, every document's."""
+    deliveries = Delivery.objects.filter(bank=bank, body__contains='"document_ids"')
+    if document_id is not None:
+        deliveries = deliveries.filter(body__contains=to_json(document_id).decode())
+    for delivery in deliveries.iterator():
+        message = from_json(delivery.body)
+        left = [each for each in message["data"]["document_ids"] if document_id not in (None, each)]
+        message["data"] |= {"document_ids": left, "document_id": left[0] if len(left) == 1 else None}
+        deliveries.filter(pk=delivery.pk).update(body=to_json(message).decode())
 
 
 def _queue(webhooks: list[Webhook], event: str, data: dict[str, Any], **envelope: Any) -> None:

@@ -17,7 +17,7 @@ from banks.banks import ensure_bank
 from banks.errors import Refusal, TooLarge
 from banks.fields import Input
 from banks.models import Bank, Operation
-from hindsight_web.transfer.packing import _one_moment
+from hindsight_web.transfer.packing import one_moment
 from hindsight_web.transfer.replaying import replay_rulings
 from hindsight_web.transfer.rulings import Carried, collect_rulings
 from hindsight_web.transfer.unpacking import read_member
@@ -49,7 +49,7 @@ def pack_documents(keys: list[int], file: IO[bytes]) -> dict[str, int]:
     size = parts.aggregate(items=Count("pk"), characters=Sum("length", default=0))
     if size["items"] > limits.BATCH_ITEMS or size["characters"] > limits.JSON_BYTES:
         raise TooLarge(TOO_MUCH)
-    with _one_moment():
+    with one_moment():
         items, rulings = list(_items(keys)), collect_rulings(keys)
     if len(request := to_json({"items": items, "rulings": rulings})) > limits.JSON_BYTES:
         raise TooLarge(TOO_MUCH)

@@ -23,7 +23,7 @@ from hindsight_web.transfer.tables import Manifest, Table
 
 
 def pack(bank: Bank, file: IO[bytes], *, with_history: bool) -> Manifest:
-    with _one_moment(), ZipFile(file, "w", ZIP_DEFLATED) as archive:
+    with one_moment(), ZipFile(file, "w", ZIP_DEFLATED) as archive:
         bank = find_bank(bank.public_id)
         rows = {it: tables.rows_of(it, bank, with_history=with_history) for it in tables.tables().values()}
         keys = {table: array("q", its.values_list("pk", flat=True).iterator()) for table, its in rows.items()}
@@ -49,7 +49,7 @@ def pack(bank: Bank, file: IO[bytes], *, with_history: bool) -> Manifest:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def one_moment() -> Iterator[None]:
     """Read every table as it was at one moment, without holding up the bank's writers."""
     is_outermost = not connection.in_atomic_block
     with transaction.atomic(), connection.cursor() as cursor:

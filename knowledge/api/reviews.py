@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
 from knowledge import reviews
+from knowledge.erasure import hidden_block
 from knowledge.models import Review
 from knowledge.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
 from memory.api.filters import TagQuery
@@ -93,6 +94,8 @@ def describe_review(review: Review) -> ReviewReply:
         reply.diff = diff_of(reply.text or "", review.note)
     else:
         reply.note = review.get_cause_display() or review.note
+    if review.cause == Review.Cause.SOURCE_ERASED and (hidden := hidden_block(model, review.block_id)):
+        reply.text = hidden.text
     return reply
 
 

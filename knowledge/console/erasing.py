@@ -1,5 +1,7 @@
 """Erase a memory or a document, after seeing what would change."""
 
+from collections import defaultdict
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -8,40 +10,57 @@ from django.urls import path, reverse
 
 from banks.console.views import bank_view
 from banks.models import Bank
-from knowledge.api.erasure_preview import Target, preview
+from knowledge.erasure_preview import preview
 from memory import erasure
+from memory.erasure.copies import copies_of
 from memory.finding import find_memory
-from memory.models import Document
+from memory.models import Document, Memory
 from memory.retain import changes
+
+MOST_TICKS = 500  # a form may post only so many fields
 
 
 @bank_view
 def erase_memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpResponse:
-    if request.method == "POST":
-        erasure.delete_memory(bank, memory_id)
-        messages.success(request, "It is erased, with all that rested on it.")
-        return redirect("memories", bank.public_id)
-    context = {
-        "what": find_memory(bank, memory_id).text,
-        "effect": preview(bank, Target(memory_id=memory_id)),
-        "back": reverse("memory", args=[bank.public_id, memory_id]),
-    }
-    return TemplateResponse(request, "knowledge/erase.html", context)
+    memory = find_memory(bank, memory_id)
+    if request.method != "POST":
+        return _ask(request, bank, memory, memory.text, reverse("memory", args=[bank.public_id, memory_id]))
+    erasure.delete_memory(bank, memory_id, _ticked(request, memory))
+    messages.success(request, "It is erased, with all that rested on it.")
+    return redirect("memories", bank.public_id)
 
 
 @bank_view
 def erase_document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     document = get_object_or_404(Document, bank=bank, pk=key)
-    if request.method == "POST":
-        changes.delete(document)
-        messages.success(request, "The document is erased, with all that rested on it.")
-        return redirect("documents", bank.public_id)
+    if request.method != "POST":
+        return _ask(request, bank, document, document.label, reverse("document", args=[bank.public_id, key]))
+    changes.delete(document, _ticked(request, document))
+    messages.success(request, "The document is erased, with all that rested on it.")
+    return redirect("documents", bank.public_id)
+
+
+def _ask(request: HttpRequest, bank: Bank, source: Memory | Document, what: str, back: str) -> HttpResponse:
+    """Copies are offered by document, all ticked."""
+    copies, by_document = copies_of(source), defaultdict(list)
+    for copy in copies:
+        by_document[copy.source.part.document].append(copy)
+    offered = list(by_document.items())[:MOST_TICKS]
     context = {
-        "what": document.label,
-        "effect": preview(bank, Target(document_id=document.public_id)),
-        "back": reverse("document", args=[bank.public_id, key]),
+        "what": what,
+        "effect": preview(bank, source, [copy for _, its in offered for copy in its], include_copies=True),
+        "copies": offered,
+        "unlisted": len(by_document) - len(offered),
+        "back": back,
     }
     return TemplateResponse(request, "knowledge/erase.html", context)
+
+
+def _ticked(request: HttpRequest, source: Memory | Document) -> list[Memory]:
+    ticked = set(request.POST.getlist("copies_in"))
+    return (
+        [each for each in copies_of(source) if str(each.source.part.document_id) in ticked] if ticked else []
+    )
 
 
 urlpatterns = [

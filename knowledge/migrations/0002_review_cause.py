@@ -1,6 +1,6 @@
 from django.db import migrations, models
 
-SOURCE_ERASED = "A source of this pinned block was erased. Accept to erase it too, or reject to keep it."
+SOURCE_ERASED = "This pinned block is hidden, since a source of it was erased. Accept to erase it too."
 
 
 def set_causes(apps, schema_editor):

@@ -2,7 +2,7 @@ from knowledge.models.canonical import Clearance, Wording
 from knowledge.models.mental_models import Block, Citation, Exclusion, MentalModel, Revision
 from knowledge.models.opinions import Outlook
 from knowledge.models.reviews import Review
-from knowledge.models.tree import Dismissal, Node
+from knowledge.models.tree import Dismissal, NameSource, Node
 
 __all__ = [
     "Block",
@@ -11,6 +11,7 @@ __all__ = [
     "Dismissal",
     "Exclusion",
     "MentalModel",
+    "NameSource",
     "Node",
     "Outlook",
     "Review",

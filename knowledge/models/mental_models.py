@@ -83,6 +83,11 @@ class Revision(BankRow):
         constraints = [models.UniqueConstraint(fields=["model", "number"], name="revision_number")]
 
 
+class ShownBlocks(models.Manager):
+    def get_queryset(self) -> models.QuerySet:
+        return super().get_queryset().filter(is_hidden=False)
+
+
 class Block(BankRow):
     """One heading, paragraph, list or table. It keeps its public id from revision to revision."""
 
@@ -93,9 +98,17 @@ class Block(BankRow):
     gap = models.TextField(blank=True, help_text="The white space that a person put after it.")
     author = models.TextField(blank=True, help_text="Blank for the machine.")
     is_pinned = models.BooleanField(default=False)
+    is_hidden = models.BooleanField(default=False, help_text="A source was erased, and its review waits.")
+    erased_tags = models.JSONField(default=list, help_text="The tags of each erased fact that it cited.")
+
+    objects = ShownBlocks()  # the first manager is also the one behind `revision.blocks`
+    with_hidden = models.Manager()
 
     class Meta:
         ordering = ["position"]
+        indexes = [
+            models.Index(fields=["bank"], condition=~models.Q(erased_tags=[]), name="block_erased_tags")
+        ]
 
     def facts(self) -> list[Memory]:
         """What it cites that still stands in its document. A heading cites only so that erasure finds it."""

@@ -21,7 +21,7 @@ class Review(BankRow):
 
         SOURCE_ERASED = (
             "source_erased",
-            "A source of this pinned block was erased. Accept to erase it too, or reject to keep it.",
+            "This pinned block is hidden, since a source of it was erased. Accept to erase it too.",
         )
 
     public_id = models.UUIDField(default=uuid.uuid4)

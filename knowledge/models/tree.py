@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from banks.models import BankRow
 from knowledge.models.mental_models import MentalModel
+from memory.models import Memory
 
 
 class Node(BankRow):
@@ -28,6 +29,16 @@ class Node(BankRow):
     def content(self) -> MentalModel:
         assert self.model, "only a page has content"
         return self.model
+
+
+class NameSource(BankRow):
+    """A fact from which a suggested page or folder got its name."""
+
+    node = models.ForeignKey(Node, models.CASCADE, related_name="name_sources", db_index=False)
+    fact = models.ForeignKey(Memory, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["node", "fact"], name="one_name_source")]
 
 
 class Dismissal(BankRow):

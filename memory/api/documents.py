@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Deleted, Listing
 from memory.api.filters import ListFilter
+from memory.erasure import ErasureOptions
 from memory.finding import find_document
 from memory.models import Chunk, Document, Fact, Part
 from memory.retain.changes import DocumentChanges, delete, reprocess, retag
@@ -145,8 +146,9 @@ class DocumentDetail(BankView):
     @extend_schema(responses=DocumentDeleted)
     def delete(self, request: Request, document_id: str) -> Response:
         """Erase a document and all that rests on it."""
-        count = delete(find_document(self.bank, document_id))
-        message = f"The document and its {count} facts are erased."
+        document = find_document(self.bank, document_id)
+        count = delete(document, query(request, ErasureOptions).copies(document))
+        message = f"The document and {count} facts are erased."
         return Response(DocumentDeleted(message=message, document_id=document_id, memory_units_deleted=count))
 
 

@@ -14,7 +14,7 @@ from banks.api.views import BankView, Deleted, Listing
 from memory.api.filters import ListFilter
 from memory.citing import facts_behind, quote_of
 from memory.consolidation import freshness
-from memory.erasure import delete_memory
+from memory.erasure import ErasureOptions, delete_memory
 from memory.finding import find_memory
 from memory.models import Memory, Mention, Ruling
 from memory.results import RecallResult, describe_all
@@ -69,6 +69,7 @@ class MemoryRecord(RecallResult):
     consolidation_failed_at: datetime | None
     source_memory_ids: list[UUID]
     is_pinned: bool
+    is_overruled: bool
     edited_at: datetime | None
     invalidated_at: datetime | None
     invalidation_reason: str | None
@@ -119,6 +120,7 @@ def _record(memory: Memory, facts: list[Memory], result: RecallResult) -> dict[s
     return dict(result) | {
         "consolidation_failed_at": memory.consolidation_failed_at,
         "is_pinned": memory.is_pinned,
+        "is_overruled": memory.is_overruled,
         "edited_at": edit and edit.created_at,
         "invalidated_at": invalidation and invalidation.created_at,
         "invalidation_reason": invalidation and invalidation.reason,
@@ -178,7 +180,8 @@ class MemoryDetail(BankView):
     @extend_schema(responses=Deleted)
     def delete(self, request: Request, memory_id: str) -> Response:
         """Erase a memory and all that rests on it."""
-        count = delete_memory(self.bank, memory_id)
+        copies = query(request, ErasureOptions).copies(find_memory(self.bank, memory_id))
+        count = delete_memory(self.bank, memory_id, copies)
         return Response(Deleted(message="The memory is erased.", deleted_count=count))
 
 

@@ -1,13 +1,21 @@
 """Forgetting: erase a source, and its words from everything that was derived from it."""
 
+from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 
+from pydantic import Field
+
+from banks import webhooks
+from banks.access import audit
 from banks.banks import writing
 from banks.errors import Refusal
+from banks.fields import Input
 from banks.models import Bank
+from memory import index
 from memory.consolidation import control
 from memory.erasure import masking
+from memory.erasure.copies import copies_of
 from memory.erasure.derived import erase
 from memory.finding import find_memory
 from memory.models import Document, Entity, Fact, Memory
@@ -15,26 +23,34 @@ from memory.models import Document, Entity, Fact, Memory
 Type = Literal["world", "experience", "observation", "opinion"]
 
 
-def delete_document(document: Document) -> int:
-    """Returns how many facts it had."""
-    with writing(document.bank) as change:
+class ErasureOptions(Input):
+    include_copies: bool = Field(False, description="Also erase the same words under the same tags.")
+
+    def copies(self, source: Memory | Document) -> list[Memory]:
+        return copies_of(source) if self.include_copies else []
+
+
+def delete_document(document: Document, copies: Sequence[Memory] = ()) -> int:
+    """Returns how many facts went."""
+    bank = document.bank
+    with writing(bank) as change:
         facts = Fact.objects.filter(chunk__part__document=document)
         count = facts.valid().count()
-        erase(document.bank, list(facts.values_list("pk", flat=True)), change)
+        count += _erase_facts(bank, copies, change, also=list(facts.values_list("pk", flat=True)))
         Document.objects.filter(pk=document.pk).delete()
+        _forget_ids(bank, document.public_id)
     return count
 
 
-def delete_memory(bank: Bank, public_id: str | UUID) -> int:
+def delete_memory(bank: Bank, public_id: str | UUID, copies: Sequence[Memory] = ()) -> int:
     """Returns how many memories went. A fact takes its words in the document with it; a belief goes alone."""
     with writing(bank) as change:
         memory = find_memory(bank, public_id)
         if memory.profile_of_id:
             raise Refusal("A profile is made from observations. Erase their facts, and it follows.")
         if memory.is_fact:
-            return _erase_facts(bank, [memory], change)
-        erase(bank, [memory.pk], change)
-        return 1
+            return _erase_facts(bank, [memory, *copies], change)
+        return 1 + _erase_facts(bank, copies, change, also=[memory.pk])
 
 
 def delete_memories(bank: Bank, of_type: Type | None) -> int:
@@ -44,18 +60,27 @@ def delete_memories(bank: Bank, of_type: Type | None) -> int:
     with writing(bank) as change:
         memories = Memory.objects.filter(bank=bank, **({"type": of_type} if of_type else {}))
         if of_type in Memory.FACT_TYPES:
-            return _erase_facts(bank, list(memories.with_source()), change)
+            return _erase_facts(bank, list(memories.only("pk")), change)
         keys = list(memories.values_list("pk", flat=True))
         erase(bank, keys, change)
         if not of_type:
             Document.objects.filter(bank=bank).delete()
             Entity.objects.filter(bank=bank).delete()
+            _forget_ids(bank, None)
         return len(keys)
 
 
-def _erase_facts(bank: Bank, facts: list[Memory], change: int) -> int:
-    plans = masking.plan(facts)
+def _erase_facts(bank: Bank, facts: Sequence[Memory], change: int, also: Sequence[int] = ()) -> int:
+    """Mask these facts in their documents and erase them, with the memories whose keys are in `also`."""
+    # Read again under the lock: copies are found before it is taken.
+    plans = masking.plan(list(Fact.objects.filter(index.among([it.pk for it in facts])).with_source()))
     for plan in plans:
         plan.carry_out(change)
-    erase(bank, [fact.pk for plan in plans for fact in (*plan.erased, *plan.borrowers)], change)
+    erase(bank, [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.borrowers))], change)
     return sum(len(plan.erased) for plan in plans)
+
+
+def _forget_ids(bank: Bank, document_id: str | None) -> None:
+    """A document's id is often its file's name. With none, every document's."""
+    audit.forget_document(bank.public_id, document_id)
+    webhooks.forget_document(bank, document_id)

@@ -86,15 +86,40 @@ class Masking:
         for chunk in self.masked.values():
             chunk.digest = _digest(chunk.text)
             chunk.save(update_fields=["text", "digest"])
-        for part in Part.objects.filter(pk__in={chunk.part_id for chunk in self.masked.values()}):
-            part.digest = _digest(part.text())
-            part.save(update_fields=["digest"])
-        if self.tells(self.document.title):
+        staying = Fact.objects.filter(chunk__in=self.chunks).exclude(
+            index.among([it.pk for it in self.erased])
+        )
+        in_use = set(staying.values_list("chunk__part", flat=True))
+        masked = {chunk.part_id for chunk in self.masked.values()}
+        scopes = {tuple(fact.tags) for fact in self.facts}
+        for part in self.document.parts.all():
+            if part.pk in masked:
+                part.digest = _digest(part.text())
+                self.clear_labels(part, entirely=part.pk not in in_use)
+            elif tuple(part.tags) in scopes:
+                self.clear_labels(part, entirely=False)
+        if self.tells(self.document.title) or not in_use:
             Document.objects.filter(pk=self.document.pk).update(title="")
         for fact in self.borrowers:
             _stand_in_for(fact, change)
         for fact in self.cued:
             _drop_cue(fact, change)
+
+    def clear_labels(self, part: Part, *, entirely: bool) -> None:
+        """Save the part without the context, metadata and entities that repeat erased words, or with none."""
+
+        def stays(*texts: str) -> bool:
+            return not (entirely or any(map(self.tells, texts)))
+
+        part.context = part.context if stays(part.context) else ""
+        part.metadata = {key: value for key, value in part.metadata.items() if stays(key, value)}
+        names = [each["text"] for each in part.entities if not stays(each["text"])]
+        part.entities = [each for each in part.entities if each["text"] not in names]
+        # The erased facts keep theirs a while longer: through them, erasure finds the entities.
+        Mention.objects.filter(memory__chunk__part=part, name__in=names).exclude(
+            memory__in=self.erased
+        ).delete()
+        part.save(update_fields=["digest", "context", "metadata", "entities"])
 
 
 def _flat(text: str) -> str:

@@ -1,5 +1,6 @@
 """Change a stored document without sending its text again."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from django.utils import timezone
@@ -10,7 +11,7 @@ from banks.errors import NotFound, Refusal
 from banks.fields import Input, Tags
 from banks.models import Operation
 from memory import erasure, lifecycle
-from memory.models import Authority, Chunk, Document, Fact, Part
+from memory.models import Authority, Chunk, Document, Fact, Memory, Part
 from memory.models.documents import DocumentEvent
 from memory.retain import extraction, uploads
 from memory.retain.request import ObservationScopes
@@ -60,10 +61,10 @@ def retag(document: Document, changes: DocumentChanges) -> None:
             lifecycle.announce(document.bank)
 
 
-def delete(document: Document) -> int:
-    """Erase it and all that rests on it. Returns how many facts it had."""
+def delete(document: Document, copies: Sequence[Memory] = ()) -> int:
+    """Erase it, these copies of its facts, and all that rests on them. Returns how many facts went."""
     uploads.drop_waiting(document.bank, document.public_id)
-    return erasure.delete_document(document)
+    return erasure.delete_document(document, copies)
 
 
 def _current_parts(document: Document) -> list[Part]:

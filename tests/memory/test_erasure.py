@@ -1,7 +1,12 @@
+import json
+from ipaddress import ip_network
+
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.api import FACTS
 from tests.beliefs import current, history, named, tables_with
+from tests.server import free_port
 
 
 def erase(bank, words):
@@ -125,3 +130,55 @@ def test_a_deleted_bank_leaves_nothing(bank):
     bank.create_page("People", "Where does Zorvath live?")
     bank.delete()
     assert not tables_with("zorvath")
+
+
+SECRET = "The Zorvath gate code is 5582."
+
+
+def test_an_erased_fact_takes_the_labels_that_repeat_it_and_the_last_one_takes_them_all(bank):
+    labels = {"context": "about code 5582", "metadata": {"code": "5582", "clinic": "Quillon"}}
+    bank.learn(f"{SECRET} The lift is broken.", entities=[{"text": "Zorvath"}], **labels)
+    erase(bank, "5582")
+    assert not tables_with("5582") and not tables_with("zorvath")
+    assert bank.facts()[0]["metadata"] == {"clinic": "Quillon"}
+    erase(bank, "lift")
+    assert not tables_with("quillon")
+
+
+@pytest.mark.parametrize("target", ["memory_id", "document_id"])
+def test_copies_under_the_same_tags_are_listed_and_go_when_asked(bank, target):
+    bank.learn(SECRET, document_id="first", tags=["user:a"])
+    bank.learn(
+        f"# Doors\n\n{SECRET.replace('The', 'the ')} Noor keeps bees.", document_id="again", tags=["user:a"]
+    )
+    bank.learn(SECRET, document_id="theirs", tags=["user:b"])
+    name = bank.facts()[0]["id"] if target == "memory_id" else "first"
+    preview = bank.get(f"/erasure/preview?{target}={name}")
+    assert ([each["document_id"] for each in preview["copies"]], preview["fact_count"]) == (["again"], 1)
+    assert bank.get(f"/erasure/preview?{target}={name}&include_copies=true")["fact_count"] == 2
+    bank.delete(f"/{'memories' if target == 'memory_id' else 'documents'}/{name}?include_copies=true")
+    assert [each["tags"] for each in bank.facts() if "5582" in each["text"]] == [["user:b"]]
+    assert bank.document("again")["original_text"].endswith("█ Noor keeps bees.")
+    assert bank.document("theirs")["original_text"] == SECRET
+
+
+def test_copies_stay_unless_asked_and_a_short_quote_under_another_heading_is_none(bank):
+    for name in ("Redis", "Postgres"):
+        bank.learn(f"# Use {name}\n\n## Status\n\nIt is accepted.\n\n## Notes\n\n{SECRET}", document_id=name)
+    assert [each["quote"] for each in bank.get("/erasure/preview?document_id=Redis")["copies"]] == [SECRET]
+    bank.delete("/documents/Redis")
+    assert SECRET in bank.document("Postgres")["original_text"]
+
+
+@pytest.mark.parametrize("address", ["/documents/krantz.txt", "/memories", ""])
+def test_a_file_name_leaves_the_audit_log_and_the_deliveries(bank, settings, address):
+    settings.WEBHOOK_NETWORKS = [ip_network("127.0.0.1")]
+    bank.post("/webhooks", {"url": f"http://127.0.0.1:{free_port()}/", "event_types": ["retain.completed"]})
+    options = json.dumps({"files_metadata": [{"document_id": "krantz.txt"}]})
+    file = SimpleUploadedFile("krantz.txt", b"The lift is broken.")
+    bank.client.post(f"{bank.path}/files/retain", {"files": file, "request": options})
+    bank.settle()
+    bank.patch("/documents/krantz.txt", {"tags": ["hr"]})
+    assert {"banks_auditentry", "banks_delivery"} <= tables_with("krantz")
+    bank.delete(address)
+    assert not tables_with("krantz") and tables_with("erased") >= {"banks_auditentry"}

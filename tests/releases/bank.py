@@ -53,6 +53,8 @@ def _curate(bank):
     cited = [each for each in model["blocks"] if each["evidence"]]
     bank.delete(f"{model.path}/blocks/{cited[-1]['id']}")
     bank.post(f"{model.path}/wordings", {"text": "What is under guarantee?"})
+    suggested = bank.get("/knowledge-base/suggestions")["items"]
+    bank.post("/knowledge-base/suggestions/accept", {"ids": [suggested[0]["id"]]})
     bank.post("/knowledge-base/suggestions/dismiss", {})
     folder = bank.post("/knowledge-base/folders", {"name": "Old"})
     bank.delete(f"/knowledge-base/nodes/{folder['id']}")

@@ -1,0 +1,36 @@
+"""Find the other facts that say the same words under the same tags. Erasure takes them only when asked."""
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Substr
+
+from memory import index
+from memory.models import Document, Fact, Memory
+
+FEWEST_WORDS = 5  # a shorter quote, such as "Accepted", means little without its heading or its question
+
+
+def copies_of(source: Memory | Document) -> list[Memory]:
+    """In any state, oldest first. A belief's copies are its own facts, and their copies."""
+    if isinstance(source, Document):
+        originals = excluded = Fact.objects.filter(chunk__part__document=source)
+    elif source.is_fact:
+        originals = excluded = Fact.objects.filter(pk=source.pk)
+    else:
+        originals = Fact.objects.filter(backs__belief=source, backs__supports=True, tags=source.tags)
+        excluded = Fact.objects.none()
+    wanted = set(_wordings(originals).values())
+    found = []
+    for tags in {tags for tags, _, _ in wanted}:
+        others = Fact.objects.filter(bank=source.bank_id, tags=list(tags)).exclude(pk__in=excluded)
+        found += [key for key, wording in _wordings(others).items() if wording in wanted]
+    return list(Memory.objects.filter(index.among(found)).with_source().order_by("pk"))
+
+
+def _wordings(facts: QuerySet[Memory]) -> dict[int, tuple[tuple[str, ...], str, str]]:
+    """Each fact's tags, speaker and words, whatever their case and spacing."""
+    quoted = facts.annotate(quoted=Substr("chunk__text", F("start") + 1, F("end") - F("start")))
+    found = {}
+    for key, tags, speaker, quote, text in quoted.values_list("pk", "tags", "speaker", "quoted", "text"):
+        words = (quote if len(quote.split()) >= FEWEST_WORDS else text).casefold().split()
+        found[key] = (tuple(tags), speaker, " ".join(words).rstrip(".!"))
+    return found
