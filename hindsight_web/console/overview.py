@@ -24,6 +24,7 @@ from banks.console.views import bank_view, paged
 from banks.errors import Conflict
 from banks.models import Bank, ModelCall, Operation
 from hindsight_web.sample import create_sample
+from knowledge.refresh.staleness import known_cause
 from knowledge.tree import nodes_of
 from knowledge.visibility import visible_models
 from memory.lifecycle import unconsolidated
@@ -88,7 +89,7 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
         "unconsolidated": unconsolidated(bank).count(),
         "page_count": pages.count(),
         "pages": pages.order_by(F("model__revision__created_at").desc(nulls_last=True))[:RECENT],
-        "stale": [(each, each.stale_cause) for each in stale],
+        "stale": [(each, known_cause(each)) for each in stale],
         "troubles": Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT],
         "growth": list(zip(added, held, strict=True)),
         "tokens": list(_by_day(calls, "started_at", Sum(F("input_tokens") + F("output_tokens"))).items()),
