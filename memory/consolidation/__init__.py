@@ -91,7 +91,7 @@ def _judge(bank: Bank, tags: cases.Tags, its: list[Case]) -> dict[Memory, Verdic
 def _apply(operation: Operation, verdicts: dict[Memory, dict[cases.Tags, Verdict]], near: list[Link]) -> None:
     """Write the verdicts on each fact, a part at a time. If another writer comes between, the rest wait."""
     named = [each for its in verdicts.values() for verdict in its.values() for each in _named_by(verdict)]
-    read = {each.pk: each.changed for each in (*named, *verdicts)}
+    read = dict(sorted(((it.pk, it.changed) for it in (*named, *verdicts)), reverse=True))  # as first read
     watched, merged_into = set(read), dict[int, int]()
     for part in _parts({fact: sum(map(_work_of, its.values())) for fact, its in verdicts.items()}):
         with _locked(operation) as change:

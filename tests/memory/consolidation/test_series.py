@@ -4,6 +4,7 @@ import os
 import random
 from collections import Counter
 from datetime import date, timedelta
+from itertools import pairwise
 
 import pytest
 from django.db import connection
@@ -91,6 +92,22 @@ def test_a_series_leaves_a_chain_at_a_cost_in_proportion_to_its_length(api, monk
     assert costs[LONG]["queries"] / LONG < 1.3 * costs[SHORT]["queries"] / SHORT
     assert LONG - 1 <= costs[LONG]["pairs"] < 10 * LONG
     assert 0 < costs[LONG]["longest hold"] < 600
+
+
+def test_an_llm_that_names_only_some_pairs_still_leaves_a_chain(bank, llm):
+    def oppose_to_the_one_before(request):
+        return {
+            "contradictions": [
+                {"ids": pair} for pair in pairwise(it["id"] for it in request.data["statements"])
+            ]
+        }
+
+    llm.on("consolidation", oppose_to_the_one_before)
+    with llm.off():
+        retain(bank, range(20))
+    bank.settle()
+    assert_chain(bank, range(20))
+    assert Conflict.objects.count() == 19 and 0 < len(llm.asked("consolidation")) < 8
 
 
 def test_two_series_that_arrive_together_are_two_chains(bank):
