@@ -18,7 +18,7 @@ from banks.models import Bank, BankRow, Delivery, Membership, ModelCall, Operati
 Table = type[BankRow]
 Translate = Callable[[Any, Any], int | None]  # a table and a key in it, to the key on the other side
 
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 EXPORT, IMPORT, CLONE = KINDS = ("export_bank", "import_bank", "clone_bank")
 BANK_FIELDS = [it for it in Bank._meta.concrete_fields if it.name not in ("id", "public_id", "is_public")]

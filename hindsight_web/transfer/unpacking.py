@@ -26,6 +26,7 @@ from banks.errors import Conflict, Refusal, TooLarge
 from banks.models import Bank, Clock, Operation
 from hindsight_web.transfer import tables
 from hindsight_web.transfer.tables import Manifest, Table
+from hindsight_web.transfer.upgrading import upgrade
 from memory.models import Memory
 from memory.reembedding import reembed
 
@@ -98,6 +99,7 @@ def unpack(file: IO[bytes], bank_id: str | None, most_bytes: int | None = None) 
                 loader.load(table)
     with _reading("its foreign keys"):
         connection.check_constraints()
+    upgrade(bank, manifest.version)
     if manifest.embedding_model != settings.EMBEDDING_MODEL:
         deque(reembed(Memory.objects.filter(bank=bank)), maxlen=0)
     running = Operation.objects.filter(bank=bank, status=Operation.Status.PROCESSING)

@@ -1,15 +1,15 @@
 from django.db import migrations, models
 
 SOURCE_ERASED = "This pinned block is hidden, since a source of it was erased. Accept to erase it too."
-
-
-def set_causes(apps, schema_editor):
-    flags = apps.get_model("knowledge", "Review").objects.filter(kind="flag", author="")
-    flags.update(cause="source_erased")
+BACKFILL = """
+    UPDATE knowledge_review SET cause = 'source_erased'
+    WHERE kind = 'flag' AND author = '' AND bank_id = coalesce(%(bank)s, bank_id)
+"""
 
 
 class Migration(migrations.Migration):
     dependencies = [("knowledge", "0001_initial")]
+    backfill = BACKFILL
 
     operations = [
         migrations.AddField(
@@ -17,5 +17,5 @@ class Migration(migrations.Migration):
             name="cause",
             field=models.TextField(blank=True, choices=[("source_erased", SOURCE_ERASED)], default=""),
         ),
-        migrations.RunPython(set_causes, migrations.RunPython.noop),
+        migrations.RunSQL([(BACKFILL, {"bank": None})], migrations.RunSQL.noop),
     ]

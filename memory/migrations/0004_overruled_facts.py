@@ -1,11 +1,11 @@
 from django.db import migrations, models
 
-OVERRULE = """
+BACKFILL = """
     UPDATE memory_memory AS fact SET is_overruled = true
     FROM memory_evidence AS evidence
     JOIN memory_memory AS belief ON belief.id = evidence.belief_id AND belief.type = 'observation'
     JOIN memory_ruling AS ruling ON ruling.memory_id = belief.id AND ruling.undone_at IS NULL
-    WHERE evidence.fact_id = fact.id AND evidence.supports
+    WHERE evidence.fact_id = fact.id AND evidence.supports AND fact.bank_id = coalesce(%(bank)s, fact.bank_id)
         AND (ruling.kind = 'invalidate' OR ruling.kind = 'edit' AND fact.text <> belief.text)
 """
 
@@ -15,6 +15,7 @@ class Migration(migrations.Migration):
         ("banks", "0001_initial"),
         ("memory", "0003_clear_excerpt_titles"),
     ]
+    backfill = BACKFILL
 
     operations = [
         migrations.RemoveIndex(
@@ -34,5 +35,5 @@ class Migration(migrations.Migration):
             model_name="memory",
             index=models.Index(fields=["bank", "mentioned_at", "id"], name="memory_mentioned"),
         ),
-        migrations.RunSQL(OVERRULE, migrations.RunSQL.noop),
+        migrations.RunSQL([(BACKFILL, {"bank": None})], migrations.RunSQL.noop),
     ]

@@ -19,7 +19,6 @@ def test_it_warns_of_a_pinned_block_and_erases_the_copies_that_stay_ticked(page,
     expect(page.locator("main")).to_contain_text("1 pinned block would be hidden")
     expect(page.get_by_label("notes")).to_be_checked()
     page.get_by_label("minutes").uncheck()
-    page.screenshot(path="/tmp/erase.png")
     page.get_by_role("button", name="Erase").click()
     expect(page.get_by_text("The document is erased")).to_be_visible()
     texts = [wiki.call("GET", f"documents/{name}")["original_text"] for name in ("notes", "minutes")]

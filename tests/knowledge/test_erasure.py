@@ -1,5 +1,7 @@
 import pytest
 
+from hindsight_web.transfer.upgrading import upgrade
+from knowledge.models import Citation, NameSource, Review
 from tests.beliefs import tables_with
 from tests.knowledge.pages import HANDBOOK, Model, settle_review
 
@@ -138,3 +140,21 @@ def test_a_page_is_as_private_as_what_it_cites(bank):
         assert not bank.get(f"/knowledge-base/search?q=gate&{scope}")["results"]
     assert not bank.get("/mental-models?detail=full&tags=user:a")["items"]
     assert bank.get("/mental-models?tags=user:a&tags=user:b")["items"]
+
+
+def test_names_and_pinned_blocks_that_version_1_stored_get_the_same_care(bank):
+    bank.learn(CASE, document_id="case")
+    bank.post("/knowledge-base/suggestions/accept")
+    bank.learn("The gate code is QUINCE-41.", tags=["user:b"], document_id="gate")
+    page = Model.page(bank, GATE)
+    pin(page, "QUINCE")
+    Citation.objects.filter(block__revision__model__public_id=page.id).delete()
+    bank.post("/reviews", {"mental_model_id": page.id, "block_id": page.block("QUINCE")["id"], "note": "x"})
+    Review.objects.update(author="")
+    NameSource.objects.all().delete()
+    upgrade(bank.row, 1)
+    assert "QUINCE" not in page["content"]
+    settle_review(bank, page.reviews("flag")[0], "reject")
+    assert "QUINCE" in page["content"] and "QUINCE" not in str(shown(bank, "user:a"))
+    bank.delete("/documents/case")
+    assert not tables_with("krantz")

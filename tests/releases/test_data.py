@@ -43,7 +43,10 @@ def test_an_archive_imports_whole_and_finishes_its_work(api, release, seen):
     archive = (release / "bank.zip").read_bytes()
     row, _ = unpack(io.BytesIO(archive), None)
     pack(row, again := io.BytesIO(), with_history=True)
-    assert as_far_as(rows_in(archive), rows_in(again.getvalue())) == rows_in(archive)
+    stored = rows_in(archive)
+    for document in stored["memory.document.jsonl"]:
+        document["title"] = "" if document["title"] in seen["waiting"].values() else document["title"]
+    assert as_far_as(stored, rows_in(again.getvalue())) == stored
     bank = api(seen["bank"])
     bank.settle()
     assert_as_seen(seen, bank.call)
@@ -54,7 +57,9 @@ def test_a_backup_migrates_whole_takes_its_key_and_finishes_its_work(release, se
     assert server.command("restore", release / "server.dump").returncode == 0
     script = f"from hindsight_web.startup import migrate; migrate(); {PRINT_DIGESTS}"
     migrated = server.command("manage", "shell", "--verbosity", "0", "--command", script)
-    assert as_far_as(seen["columns"], json.loads(migrated.stdout)) == seen["columns"]
+    # A title that was only a document's first words is cleared. The archive's test holds the others.
+    kept = {name: digest for name, digest in seen["columns"].items() if name != "memory_document.title"}
+    assert as_far_as(kept, json.loads(migrated.stdout)) == kept
     with server:
         assert server.http.get("/v1/default/banks").status_code == 401
         server.http.headers["Authorization"] = f"Bearer {seen['key']}"

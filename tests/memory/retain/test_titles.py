@@ -1,7 +1,7 @@
 """A title is never an excerpt of its document."""
 
+from hindsight_web.transfer.upgrading import upgrade
 from memory.models import Document
-from memory.retain.titles import clear_excerpt_titles
 from tests.people import person
 
 SECRET = "QUINCE-41 opens the safe."
@@ -28,5 +28,5 @@ def test_stored_excerpts_are_cleared_and_real_titles_stay(bank):
     untitled = Document.objects.get(title="")
     bank.retain("# Appendix", document_id=untitled.public_id, update_mode="append", metadata={"title": "A"})
     Document.objects.filter(pk=untitled.pk).update(title=SECRET)
-    clear_excerpt_titles(Document.objects.all())
+    upgrade(bank.row, 1)
     assert [each.title for each in Document.objects.order_by("pk")] == ["Roof", "Bees", "bees.txt", ""]
