@@ -173,7 +173,7 @@ def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Con
     Needed are those that supersede a belief, those that a person settled or may undo a ruling on, and as few
     open ones as show each disputed belief once: settling one brings up the next.
     """
-    kept, dropped, shown = [], [], set()
+    kept, dropped, shown = [], [], set[Memory]()
     is_deciding = set(map(id, deciding))  # rows that are not yet saved cannot be hashed
     for conflict in conflicts:
         pair = [sides[conflict.standing_id].belief, sides[conflict.contrary_id].belief]
