@@ -118,9 +118,13 @@ def change_block(
     save(model, tidied([it for each in before for it in (new if each is old else [each])], before), cause)
 
 
-def restore(model: MentalModel, number: int) -> None:
-    """What the machine took out comes back pinned, or the next refresh would take it out again."""
-    present = {(each.public_id, each.text) for each in blocks_of(model.revision)}
+def restore(model: MentalModel, number: int, *, exclude_later: bool) -> set[int]:
+    """Publish an earlier revision again. Returns the facts that thereby leave the page.
+
+    What the machine took out comes back pinned, or the next refresh would take it out again.
+    """
+    before = blocks_of(model.revision)
+    present = {(each.public_id, each.text) for each in before}
     removed = set(model.exclusions.values_list("fact", flat=True))
     blocks = [
         each
@@ -128,7 +132,8 @@ def restore(model: MentalModel, number: int) -> None:
         else replace(each, is_pinned=True)
         for each in blocks_of(find_revision(model, number))
     ]
-    save(model, blocks, f"restored revision {number}")
+    save(model, blocks, f"restored revision {number}", chosen_from=before if exclude_later else [])
+    return facts_stated(before) - facts_stated(blocks)
 
 
 def find_revision(model: MentalModel, number: int) -> Revision:
@@ -138,19 +143,24 @@ def find_revision(model: MentalModel, number: int) -> Revision:
     return revision
 
 
-def save(model: MentalModel, blocks: list[NewBlock], cause: str) -> None:
-    """Publish a person's version, and remember what they left out."""
+def save(
+    model: MentalModel, blocks: list[NewBlock], cause: str, chosen_from: list[NewBlock] | None = None
+) -> None:
+    """Publish a person's version, and exclude what they left out of `chosen_from`: by default, the page."""
     before = blocks_of(model.revision)
-    if blocks == before and model.revision:
-        return
+    chosen_from = before if chosen_from is None else chosen_from
     stated, headings = facts_stated(blocks), _headings(blocks)
     model.exclusions.filter(fact__in=stated).delete()
     model.exclusions.filter(digest__in=headings).delete()
-    exclude(model, facts_stated(before) - stated)
+    exclude(model, facts_stated(chosen_from) - stated)
     # A heading that only went with its section may come back with another.
     staying = {each.public_id for each in blocks}
-    struck = _headings([each for each, below in pairwise(before) if below.public_id in staying]) - headings
+    struck = (
+        _headings([each for each, below in pairwise(chosen_from) if below.public_id in staying]) - headings
+    )
     Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=each) for each in struck)
+    if blocks == before and model.revision:
+        return
     challenges = list(open_reviews(model).filter(kind=Review.Kind.CHALLENGE))
     publish(model, blocks, cause, current_actor().name)
     carry_over(challenges, before, blocks)

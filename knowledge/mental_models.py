@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -15,7 +15,7 @@ from banks.models import Bank, Operation
 from knowledge import editing
 from knowledge.models import MentalModel
 from knowledge.models.mental_models import new_id
-from knowledge.refresh import queue_refresh, withdraw_proposal
+from knowledge.refresh import queue_refresh, staleness, withdraw_proposal
 from knowledge.revisions import blocks_of, publish, tidied
 from knowledge.triggers import Trigger, next_scheduled, scope_of
 from knowledge.upkeep import queue_upkeep
@@ -66,6 +66,12 @@ class ModelChanges(Based):
     max_tokens: Tokens | None = None
     trigger: Trigger | None = None
     needs_approval: bool | None = None
+
+
+class Restoration(Based):
+    later_facts: Literal["allow", "exclude"] = Field(
+        "allow", description="Whether a refresh may bring back the facts that the revision lacks."
+    )
 
 
 class BlockChanges(Based):
@@ -120,15 +126,19 @@ def update_block(bank: Bank, public_id: str, block_id: str, changes: BlockChange
     return model
 
 
-def restore_revision(bank: Bank, public_id: str, number: int, based: Based) -> MentalModel:
+def restore_revision(bank: Bank, public_id: str, number: int, wanted: Restoration) -> MentalModel:
     with _locked(bank, public_id) as model:
-        editing.check_base(model, based.base_revision)
-        editing.restore(model, number)
+        editing.check_base(model, wanted.base_revision)
+        exclude_later = wanted.later_facts == "exclude"
+        if (later := editing.restore(model, number, exclude_later=exclude_later)) and not exclude_later:
+            staleness.offer_again(model, later)
     return model
 
 
 def request_refresh(bank: Bank, public_id: str, *, in_full: bool = False) -> Operation:
     with _locked(bank, public_id) as model:
+        if model.seen == 0:  # what it is offered again may be a challenge
+            queue_upkeep(bank)
         return queue_refresh(model, "requested", in_full=in_full)
 
 

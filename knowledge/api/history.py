@@ -19,7 +19,7 @@ from knowledge.api.mental_models import ModelReply, RefreshRequest, model_respon
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision
 from knowledge.editing import find_revision
 from knowledge.history import based_on, published
-from knowledge.mental_models import Based, find_model, restore_revision
+from knowledge.mental_models import Restoration, find_model, restore_revision
 from knowledge.models import MentalModel, Revision
 from knowledge.refresh import staleness
 from knowledge.refresh.plan import Outcome, Plan
@@ -144,11 +144,11 @@ class RevisionDetail(BankView):
 
 
 class Restore(BankView):
-    @extend_schema(request=Based, responses=ModelReply)
+    @extend_schema(request=Restoration, responses=ModelReply)
     def post(self, request: Request, model_id: str, number: int) -> Response:
         """Publish an earlier revision again."""
-        based = on_revision(request, body(request, Based))
-        return model_response(request, restore_revision(self.bank, model_id, number, based))
+        wanted = on_revision(request, body(request, Restoration))
+        return model_response(request, restore_revision(self.bank, model_id, number, wanted))
 
 
 class DryRunRefresh(BankView):

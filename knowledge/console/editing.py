@@ -104,8 +104,11 @@ def pin(request: HttpRequest, bank: Bank, model_id: str, block_id: str) -> str:
 
 @action
 def restore(request: HttpRequest, bank: Bank, model_id: str, number: int) -> str:
-    mental_models.restore_revision(bank, model_id, number, mental_models.Based())
-    return f"Revision {number} is restored."
+    wanted = mental_models.Restoration.model_validate(request.POST.dict())
+    mental_models.restore_revision(bank, model_id, number, wanted)
+    if wanted.later_facts == "exclude":
+        return f"Revision {number} is restored. Later facts stay off, until you let them back under More."
+    return f"Revision {number} is restored. The next refresh may bring later facts back."
 
 
 @action

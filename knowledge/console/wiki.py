@@ -13,10 +13,12 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.vary import vary_on_headers
 
+from banks.actors import current_actor
 from banks.console.views import bank_view, paged
 from banks.models import Bank
 from knowledge import history, tree
 from knowledge.console.citations import with_citations
+from knowledge.exclusions import kept_off
 from knowledge.export import page_markdown
 from knowledge.mental_models import find_model
 from knowledge.models import Citation, MentalModel, Node
@@ -139,6 +141,7 @@ def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str,
         "contents": [
             (each.public_id, plain_text(each.text.lstrip("# "))) for each in blocks if each.text[:1] == "#"
         ],
+        "kept_off": [] if current_actor().is_reader else kept_off(model),
         "related": _related(model, [each.pk for each in sources]),
         "stale_cause": CHALLENGED
         if any("challenge" in each for each in reviews.values())

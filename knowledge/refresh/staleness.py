@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Min, Q, QuerySet
 
 from banks.actors import OWNER, acting_as
 from banks.banks import latest_change
@@ -43,6 +43,17 @@ def unread_cause(model: MentalModel) -> str:
 def has_news(model: MentalModel) -> bool:
     """Whether anything at all has changed in its scope, bearing on it or not."""
     return bool(unread_cause(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
+
+
+def offer_again(model: MentalModel, facts: set[int]) -> None:
+    """Have the next refresh and the next search for challenges meet these facts, though they are not new.
+
+    Call with the bank's write lock held.
+    """
+    if oldest := Memory.objects.filter(pk__in=facts).aggregate(first=Min("changed"))["first"]:
+        model.vetted = min(model.vetted, oldest - 1)
+    model.seen, model.stale_cause = model.seen and 0, NEW_KNOWLEDGE
+    model.save(update_fields=["seen", "vetted", "stale_cause"])
 
 
 @acting_as(OWNER)  # the verdict is stored, so it must not be reached through one caller's tags

@@ -63,7 +63,7 @@ def test_a_removed_block_stays_out_until_a_revision_with_it_is_restored(bank):
     restored = bank.post(f"{page.path}/revisions/1/restore")
     assert restored["content"] == bank.get(f"{page.path}/revisions/1")["content"]
     page.refresh(mode="full")
-    assert not page.block("captain")["pinned"] and "rolled back" not in page["content"]
+    assert not page.block("captain")["pinned"] and "rolled back" in page["content"]
 
 
 def test_restoring_brings_back_for_good_what_the_machine_took_out(bank):
