@@ -14,6 +14,7 @@ from banks.errors import Conflict, NotFound, TooLarge
 from knowledge.carrying import carry_over
 from knowledge.models import MentalModel, Review, Revision
 from knowledge.models.mental_models import Exclusion
+from knowledge.origins import Origins, inheriting
 from knowledge.revisions import (
     NOTHING_KNOWN,
     NewBlock,
@@ -31,27 +32,31 @@ from memory.engines.contract.write import is_heading
 MOST_BLOCKS = 1000
 REWORDED = 60  # the likeness, of 100, from which a text is an edit of a block and not a new one
 
+Cites = Sequence[tuple[int, int | None]]  # evidence for a new text, besides that of the blocks it edits
+
 
 class LateEdit(Conflict):
     """A change that was made on top of a revision that is no longer the current one."""
 
-    def __init__(self, model: MentalModel, base: int, content: str | None) -> None:
+    def __init__(self, model: MentalModel, base: int, content: str | None, cites: Cites) -> None:
         super().__init__(
             f"This was based on revision {base}, and the current one is {model.revision_number}."
         )
-        self.model, self.base, self.content = model, base, content
+        self.model, self.base, self.content, self.cites = model, base, content, cites
 
 
 class KeptAsProposal(Conflict):
     """A late edit whose text waits for a curator."""
 
 
-def check_base(model: MentalModel, base: int | None, content: str | None = None) -> None:
+def check_base(model: MentalModel, base: int | None, content: str | None = None, cites: Cites = ()) -> None:
     if base is not None and base != model.revision_number:
-        raise LateEdit(model, base, content)
+        raise LateEdit(model, base, content, cites)
 
 
-def check_block_base(model: MentalModel, base: int | None, block_id: str, text: str | None) -> None:
+def check_block_base(
+    model: MentalModel, base: int | None, block_id: str, text: str | None, cites: Cites = ()
+) -> None:
     """An edit of one block is late only if that block has changed since."""
     if base is None:
         return
@@ -61,7 +66,7 @@ def check_block_base(model: MentalModel, base: int | None, block_id: str, text: 
     )
     if was != now:
         edited = [replace(it, text=text) if it.public_id == block_id and text else it for it in then]
-        raise LateEdit(model, base, (body_of(edited) if was else text) if text else None)
+        raise LateEdit(model, base, (body_of(edited) if was else text) if text else None, cites)
 
 
 @contextmanager
@@ -75,18 +80,19 @@ def keeping_late_edit() -> Iterator[None]:
             if late.content is None or not MentalModel.objects.filter(pk=model.pk).exists():
                 raise
             base = model.revisions.filter(number=late.base).first()
-            review = propose(model, _aligned(late.content, blocks_of(base)), base, "a late edit", author)
+            blocks = aligned(late.content, blocks_of(base), late.cites)
+            review = propose(model, blocks, base, "a late edit", author)
         raise KeptAsProposal(f"{late} Your text is kept as the proposal {review.public_id}.") from None
 
 
 def set_content(model: MentalModel, content: str) -> None:
     """Blocks that are new or changed become the person's. The others stay as they were."""
-    save(model, _aligned(content, blocks_of(model.revision)), "edited" if model.revision else "written")
+    save(model, aligned(content, blocks_of(model.revision)), "edited" if model.revision else "written")
 
 
 def propose_content(model: MentalModel, content: str, reason: str) -> Review:
     """Like `set_content`, once a curator accepts it. The same proposal again is the same review."""
-    blocks, author = _aligned(content, blocks_of(model.revision)), current_actor().name
+    blocks, author = aligned(content, blocks_of(model.revision)), current_actor().name
     for review in open_reviews(model).filter(kind=Review.Kind.PROPOSAL, author=author):
         if body_of(blocks_of(review.revision)) == body_of(blocks):
             return review
@@ -99,7 +105,7 @@ def change_block(
     text: str | None,
     pinned: bool | None = None,
     cause: str = "edited",
-    cites: Sequence[tuple[int, int | None]] = (),
+    cites: Cites = (),
 ) -> None:
     """A blank text removes the block. `cites` is further evidence for a new text."""
     before = blocks_of(model.revision)
@@ -164,6 +170,9 @@ def save(
     challenges = list(open_reviews(model).filter(kind=Review.Kind.CHALLENGE))
     publish(model, blocks, cause, current_actor().name)
     carry_over(challenges, before, blocks)
+    if not hasattr(model, "page"):  # a page is shared with the machine, which goes on adding to it
+        model.is_written = any(each.is_pinned and each.author for each in blocks)
+        model.save(update_fields=["is_written"])
 
 
 def exclude(model: MentalModel, facts: set[int]) -> None:
@@ -189,8 +198,11 @@ def _split(content: str) -> list[tuple[str, str]]:
     return pieces
 
 
-def _aligned(content: str, before: list[NewBlock]) -> list[NewBlock]:
-    """A reworded block keeps its id and its citations, so that erasing its source still finds it."""
+def aligned(content: str, before: list[NewBlock], cites: Cites = ()) -> list[NewBlock]:
+    """Cut an edited text into blocks.
+
+    A reworded block keeps its id, and words keep their citations, so that erasing a source still finds them.
+    """
     pieces = [piece for piece in _split(content) if before or piece[0] != NOTHING_KNOWN]
     left = dict(enumerate(before))
     found: dict[int, NewBlock] = {}
@@ -200,12 +212,17 @@ def _aligned(content: str, before: list[NewBlock]) -> list[NewBlock]:
             if position not in found and (match := _likest(text, texts, likeness)) is not None:
                 old = left.pop(match)
                 found[position] = old if likeness == 100 else _persons(old)
-    return [
-        replace(
-            found.get(position) or _persons(NewBlock(text)), text=text, gap=_unusual(gap, position, pieces)
-        )
-        for position, (text, gap) in enumerate(pieces)
-    ]
+    intact = {
+        each.public_id for position, each in found.items() if each.text.split() == pieces[position][0].split()
+    }
+    origins = Origins(before, intact)
+    blocks = []
+    for position, (text, gap) in enumerate(pieces):
+        block = found.get(position) or _persons(NewBlock(text))
+        if block.public_id not in intact:
+            block = inheriting(replace(block, cites=[*cites, *block.cites]), origins.of(text))
+        blocks.append(replace(block, text=text, gap=_unusual(gap, position, pieces)))
+    return blocks
 
 
 def _likest(text: str, others: dict[int, str], likeness: int) -> int | None:

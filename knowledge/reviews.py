@@ -12,7 +12,7 @@ from banks.fields import Id, Input, Text
 from banks.finding import with_uuid
 from banks.models import Bank
 from knowledge import editing, erasure
-from knowledge.mental_models import Content, find_model
+from knowledge.mental_models import Based, Content, find_model
 from knowledge.models import MentalModel, Review
 from knowledge.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
 from knowledge.visibility import blocks_outside, visible_models
@@ -27,8 +27,10 @@ class NewFlag(Input):
     note: Text = Field(max_length=2000)
 
 
-class Acceptance(Input):
-    text: Content | None = Field(None, description="For the block, in place of what a challenge suggests.")
+class Acceptance(Based):
+    text: Content | None = Field(
+        None, description="In place of what is suggested: for the block, or of a proposal for the whole page."
+    )
 
 
 def waiting(scope: Scope) -> QuerySet[Review]:
@@ -56,18 +58,20 @@ def raise_flag(bank: Bank, flag: NewFlag) -> Review:
 
 
 def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
-    with writing(bank):
+    with editing.keeping_late_edit(), writing(bank):
         review = _settle(bank, public_id, "accepted")
         model, text = review.model, acceptance.text
-        if text is not None and not review.block_id:
-            raise Refusal("Only a review of one block takes a text.")
+        base = None if text is None else acceptance.base_revision  # what is suggested is never out of date
         if review.kind == Review.Kind.PROPOSAL:
-            _accept_proposal(review)
-        elif review.fact:
+            _accept_proposal(review, text, base)
+            return
+        if text is not None and not review.block_id:
+            raise Refusal("A flag on a whole page takes no text.")
+        cites = [(review.fact.pk, None)] if review.fact else []
+        editing.check_block_base(model, base, review.block_id, text, cites)
+        if review.fact:
             text = review.note if text is None else text
-            editing.change_block(
-                model, review.block_id, text, None, "challenge accepted", [(review.fact.pk, None)]
-            )
+            editing.change_block(model, review.block_id, text, None, "challenge accepted", cites)
         elif review.cause == Review.Cause.SOURCE_ERASED:
             _erase_or_rewrite(model, review.block_id, text)
         elif text is not None:
@@ -122,13 +126,22 @@ def _erase_or_rewrite(model: MentalModel, block_id: str, text: str | None) -> No
     erasure.erase_from_history(model, block_id)
 
 
-def _accept_proposal(review: Review) -> None:
-    model, blocks = review.model, proposed_blocks(review)
+def _accept_proposal(review: Review, text: str | None, base: int | None) -> None:
+    """Publish it, or the curator's edit of it. What that edit leaves out stays off the page."""
+    model, present, offered = review.model, blocks_of(review.model.revision), proposed_blocks(review)
+    new = [each for each in offered if each not in present]
+    editing.check_base(model, base, text, [cite for each in new for cite in each.cites])
+    if model.is_written:
+        offered = [replace(each, is_pinned=True) if each in new else each for each in offered]
+    ids = {each.public_id for each in offered}
+    dropped = [each for each in present if each.public_id not in ids]  # which the curator may put back
+    blocks = offered if text is None else editing.aligned(text, [*offered, *dropped])
     if review.author:
         editing.save(model, blocks, f"accepted an edit by {review.author}")
+    elif text is None:
+        publish(model, blocks, "proposal accepted", current_actor().name)
     else:
-        kept = [replace(each, is_pinned=True) for each in blocks] if model.is_written else blocks
-        publish(model, kept, "proposal accepted", current_actor().name)
+        editing.save(model, blocks, "proposal accepted, with changes", offered)
 
 
 def _settle(bank: Bank, public_id: str, outcome: str) -> Review:

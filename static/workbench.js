@@ -96,29 +96,48 @@ if (move) {
   });
 }
 
-// A draft is kept with the revision that it was based on, until the server holds the same text.
+// Each tab keeps its own draft, with the revision that it was based on, until the server holds the same text.
+// When the editor is left, a copy goes to localStorage, so that a new tab can take up a closed one's draft.
+const draftIn = (storage, name) => JSON.parse(storage.getItem(name));
+
+function dropDraft(name) {
+  localStorage.removeItem(draftIn(sessionStorage, name)?.copy);
+  sessionStorage.removeItem(name);
+}
+
 const editor = document.querySelector("[data-draft]");
 if (editor) {
   const name = `draft:${editor.dataset.draft}`;
   const { content, base_revision: base } = editor.elements;
-  const draft = JSON.parse(localStorage.getItem(name));
-  if (draft && draft.text !== content.defaultValue) {
-    [content.value, base.value] = [draft.text, draft.base];
-    document.getElementById("draft-restored").hidden = false;
-    addEventListener("load", () => htmx.trigger(editor, "input"));
-  }
-  const keep = ({ type }) => {
-    localStorage.setItem(name, JSON.stringify({ text: content.value, base: base.value, sent: type === "submit" }));
+  const saved = editor.querySelector(".errorlist, .error") ? null : content.defaultValue; // a refused text is not saved
+  const left = Object.keys(localStorage).find((key) => key.startsWith(`${name}/`));
+  const draft = draftIn(sessionStorage, name) ?? draftIn(localStorage, left);
+  const keep = (fields) => {
+    dropDraft(name);
+    if (content.value === saved) return;
+    const kept = JSON.stringify({ text: content.value, base: base.value, ...fields });
+    sessionStorage.setItem(name, kept);
+    if (fields.copy) localStorage.setItem(fields.copy, kept);
   };
-  editor.addEventListener("input", keep);
-  editor.addEventListener("submit", keep);
+  if (draft) {
+    localStorage.removeItem(draft.copy);
+    if (draft.text !== content.defaultValue) {
+      [content.value, base.value] = [draft.text, draft.base];
+      document.getElementById("draft-restored").hidden = false;
+      addEventListener("load", () => htmx.trigger(editor, "input"));
+    }
+  }
+  keep({});
+  editor.addEventListener("input", () => keep({}));
+  editor.addEventListener("submit", () => keep({ sent: true }));
+  addEventListener("pagehide", () => keep({ sent: draftIn(sessionStorage, name)?.sent, copy: `${name}/${Math.random()}` }));
   document.querySelector("[data-discard-draft]").addEventListener("click", () => {
-    localStorage.removeItem(name);
+    content.value = saved;
     location.assign(location.pathname);
   });
 }
 // Back can show an old "saved" again, which must not drop a newer draft.
 for (const { dataset } of document.querySelectorAll("[data-saved]")) {
   const name = `draft:${dataset.saved}`;
-  if (JSON.parse(localStorage.getItem(name))?.sent) localStorage.removeItem(name);
+  if (draftIn(sessionStorage, name)?.sent) dropDraft(name);
 }

@@ -36,7 +36,7 @@ class Exclusions(BankView):
             ExclusionList(items=items, total=len(found), limit=paging.limit, offset=paging.offset)
         )
 
-    @extend_schema(responses=Gone, operation_id="clear_exclusions")
+    @extend_schema(responses=Gone)
     def delete(self, request: Request, model_id: str) -> Response:
         """Let back all that is kept off, and queue a refresh."""
         let_back(self.bank, model_id, None)

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
 from knowledge import reviews
+from knowledge.api.revisions import on_revision
 from knowledge.erasure import hidden_block
 from knowledge.models import Review
 from knowledge.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
@@ -145,7 +146,7 @@ class Accept(BankView):
     @extend_schema(request=reviews.Acceptance, responses=Settled)
     def post(self, request: Request, review_id: str) -> Response:
         """Accept a proposal, a challenge or a flag."""
-        reviews.accept(self.bank, review_id, body(request, reviews.Acceptance))
+        reviews.accept(self.bank, review_id, on_revision(request, body(request, reviews.Acceptance)))
         return Response(Settled(id=review_id, outcome="accepted"))
 
 

@@ -13,6 +13,7 @@ from banks.console.forms import errors_on
 from banks.console.views import bank_view
 from banks.models import Bank
 from knowledge import mental_models, reviews
+from knowledge.console.forms import MarkdownField
 from knowledge.console.wiki import address_of, wiki_response
 from knowledge.editing import KeptAsProposal
 from knowledge.mental_models import find_model
@@ -22,22 +23,17 @@ from knowledge.revisions import body_of
 
 CHANGED_MEANWHILE = (
     "The page changed while you wrote, so your text is kept here as a proposal. "
-    "Accept it to make your changes to the present text."
+    "Accept it to make your changes to the present text, or edit it first."
 )
 
 
 class TextForm(forms.Form):
-    content = forms.CharField(
+    content = MarkdownField(
         label="Markdown",
-        required=False,
-        strip=False,
         widget=forms.Textarea({"rows": 22, "class": "editor"}),
         help_text="What you write or change is pinned: no refresh alters it. What you remove stays out.",
     )
     base_revision = forms.IntegerField(widget=forms.HiddenInput)
-
-    def clean_content(self) -> str:
-        return self.cleaned_data["content"].replace("\r\n", "\n")  # a browser's line ends, not the writer's
 
 
 @bank_view

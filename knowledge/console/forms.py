@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 
 from banks import limits
-from banks.console.forms import TagsField
+from banks.console.forms import EditForm, TagsField
 from banks.models import Bank
 from knowledge import tree
 from knowledge.models import MentalModel
@@ -29,7 +29,17 @@ MATCHES = [
 MODES = [("delta", "Edits what has changed"), ("full", "Rewrites it all")]
 
 
-class NamedForm(forms.Form):
+class MarkdownField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, strip=False, **options)
+
+    def to_python(self, value: str | None) -> str:
+        return (super().to_python(value) or "").replace(
+            "\r\n", "\n"
+        )  # a browser's line ends, not the writer's
+
+
+class NamedForm(EditForm):
     name = forms.CharField(max_length=limits.NAME_LENGTH, widget=forms.TextInput({"autofocus": True}))
 
     def __init__(self, bank: Bank, *args: Any, **kwargs: Any) -> None:
@@ -37,8 +47,9 @@ class NamedForm(forms.Form):
         if folder := self.fields.get("parent_id"):
             folder.choices = [("", "Top level"), *_folders(tree.read_tree(Scope(bank), names_only=True), "")]  # type: ignore[attr-defined]
 
-    def wanted(self) -> dict[str, Any]:
-        return self.cleaned_data
+    def wanted(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Turn the values of some or all fields into those that the API takes."""
+        return given
 
 
 class FolderForm(NamedForm):
@@ -85,19 +96,24 @@ class ModelForm(NamedForm):
         if self.cleaned_data.get("occasion") == "schedule" and not self.cleaned_data.get("refresh_cron"):
             self.add_error("refresh_cron", "Say when it should refresh.")
 
-    def wanted(self) -> dict[str, Any]:
-        given = self.cleaned_data
-        trigger = {
-            "mode": given["mode"],
-            "tags_match": given["tags_match"],
-            "refresh_after_consolidation": given["occasion"] == "consolidation",
-            "refresh_cron": given["refresh_cron"] if given["occasion"] == "schedule" else None,
-        }
-        if (
-            "layer" in self.changed_data or "layer" not in self.initial
-        ):  # the API can set types that we do not offer
+    def wanted(self, given: dict[str, Any]) -> dict[str, Any]:
+        trigger = {name: given[name] for name in ("mode", "tags_match") if name in given}
+        if given.keys() & {"occasion", "refresh_cron"}:
+            occasion, cron = self.cleaned_data["occasion"], self.cleaned_data["refresh_cron"]
+            trigger["refresh_after_consolidation"] = occasion == "consolidation"
+            trigger["refresh_cron"] = cron if occasion == "schedule" else None
+        if "layer" in given:
             trigger["fact_types"] = [given["layer"]] if given["layer"] else None
         return given | {"trigger": trigger}
+
+
+class NewModelForm(ModelForm):
+    content = MarkdownField(
+        label="Answer",
+        widget=forms.Textarea({"rows": 6}),
+        help_text="Optional, in Markdown. Your text stays word for word, and additions come as proposals.",
+    )
+    field_order = ["name", "source_query", "content"]
 
 
 class PageForm(ModelForm, FolderForm):

@@ -12,7 +12,7 @@ from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
 from banks.models import Bank
 from knowledge import mental_models, suggestions, trash, tree
-from knowledge.console.forms import FolderForm, ModelForm, NamedForm, PageForm
+from knowledge.console.forms import FolderForm, ModelForm, NamedForm, NewModelForm, PageForm
 from knowledge.console.wiki import address_of, wiki_response
 from knowledge.models import MentalModel
 
@@ -26,7 +26,7 @@ def _settings(
 ) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
-            model = save(form.wanted())
+            model = save(form.wanted(form.changes() if "edited" in context else form.cleaned_data))
             return redirect(address_of(model)) if model else redirect("wiki", bank.public_id)
     return wiki_response(request, bank, "knowledge/node_form.html", context | {"form": form})
 
@@ -52,13 +52,13 @@ def new_model(request: HttpRequest, bank: Bank) -> HttpResponse:
     def create(wanted: dict[str, Any]) -> MentalModel:
         return mental_models.create_model(bank, mental_models.NewModel(**wanted))[0]
 
-    return _settings(request, bank, ModelForm(bank, request.POST or None), create, kind="mental model")
+    return _settings(request, bank, NewModelForm(bank, request.POST or None), create, kind="mental model")
 
 
 @bank_view
 def edit_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
     def update(wanted: dict[str, Any]) -> MentalModel | None:
-        return tree.update_node(bank, node_id, tree.NodeChanges(**wanted)).model
+        return tree.update_node(bank, node_id, tree.NodeChanges(**wanted)).model if wanted else None
 
     node = tree.find_node(bank, node_id)
     initial = ModelForm.initial_for(node.model) if node.model else {}

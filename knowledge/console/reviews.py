@@ -40,14 +40,16 @@ def _disputes(bank: Bank, rows: QuerySet[Conflict]) -> list[tuple[Conflict, list
     return [(each, [(name, it, behind[it.pk][:QUOTES]) for name, it in _sides(each)]) for each in rows]
 
 
-def _described(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str]]:
-    """Each with the present text of its mental model."""
+def _described(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int]]:
+    """Each with the present text and revision of its mental model."""
     rows = rows.select_related("model__page").prefetch_related(
         "model__revision__blocks__citations",
         "revision__base__blocks__citations",
         with_sources("revision__blocks__citations"),
     )
-    return [(describe_review(each), body_of(each.model.blocks())) for each in rows]
+    return [
+        (describe_review(each), body_of(each.model.blocks()), each.model.revision_number) for each in rows
+    ]
 
 
 @bank_view
@@ -81,8 +83,11 @@ def settle_review(request: HttpRequest, bank: Bank, review_id: str) -> str:
     if "reject" in request.POST:
         reviews.reject(bank, review_id)
         return "The text stays as it was."
-    text = request.POST.get("text")
-    reviews.accept(bank, review_id, reviews.Acceptance(text=text and text.replace("\r\n", "\n")))
+    text, offered = (request.POST.get(name, "").replace("\r\n", "\n") for name in ("text", "offered"))
+    edit = {"text": text, "base_revision": request.POST.get("base_revision")}
+    # The box comes back filled even if nobody typed in it, and what it was filled with may be out of date.
+    is_edited = text.strip() != offered.strip()
+    reviews.accept(bank, review_id, reviews.Acceptance.model_validate(edit if is_edited else {}))
     return "The change is made."
 
 

@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -101,3 +102,26 @@ def test_an_edit_of_one_block_is_late_only_if_that_block_has_changed(bank):
     bank.patch(august, {"text": "Deploys stop in July.", "base_revision": 1})
     assert bank.send("PATCH", ines, {"text": "Ask Noor.", "base_revision": 1}).status_code == 409
     assert model.reviews("proposal")[0]["suggested_text"] == "Ask Noor.\n\nDeploys stop in July."
+
+
+@pytest.mark.parametrize("known", [BEES, TUESDAY])
+def test_a_model_that_a_person_writes_in_later_only_gets_proposals(bank, known):
+    bank.learn(known)
+    model = Model.create(bank, trigger={"refresh_after_consolidation": True})
+    text = "\n\n".join([*(each["text"] for each in model["blocks"]), "Ask Ines."])
+    model.write(text)
+    bank.learn(CAPTAIN)
+    assert model["content"] == text and "captain" in model.reviews("proposal")[0]["diff"]
+    bank.delete(f"{model.path}/blocks/{model.block('Ines')['id']}")
+    bank.learn(ROLLBACK)
+    assert "rolled back" in model["content"]
+
+
+def test_words_keep_their_evidence_when_blocks_are_split_and_joined(bank):
+    bank.learn(TUESDAY, CAPTAIN, ROLLBACK)
+    page = Model.page(bank)
+    page.write(f"{TUESDAY} {CAPTAIN} {ROLLBACK}\n\nAsk Ines.")
+    assert {each["quote"] for each in page.block("captain")["evidence"]} == {TUESDAY, CAPTAIN, ROLLBACK}
+    page.write(f"{TUESDAY} {ROLLBACK}\n\nThey need the approval of the release captain, Omar.\n\nAsk Noor.")
+    assert CAPTAIN in [each["quote"] for each in page.block("captain")["evidence"]]
+    assert not page.block("Noor")["evidence"]

@@ -98,3 +98,25 @@ def test_a_conflict_between_observations_is_listed_and_settled(bank):
     bank.assert_quotes(conflict["standing"]["evidence"] + conflict["contrary"]["evidence"])
     assert settle_review(bank, conflict, "settle", keep="contrary")["outcome"] == "contrary"
     assert bank.get("/reviews?kind=conflict")["total"] == 0
+
+
+def test_a_curator_edits_a_proposal_and_what_they_leave_out_stays_out(bank):
+    page = Model.page(bank, needs_approval=True)
+    bank.learn(TUESDAY, CAPTAIN, ROLLBACK)
+    text = f"{TUESDAY}\n\n- {CAPTAIN[:-1]}, Ines."
+    settle_review(bank, page.reviews("proposal")[0], "accept", text=text)
+    page.refresh(mode="full")
+    assert page["content"] == text and not page.reviews("proposal")
+    assert page.block("Ines")["pinned"] and not page.block("Tuesday")["pinned"]
+    assert [each["quote"] for each in page.block("Ines")["evidence"]] == [CAPTAIN]
+
+
+def test_a_text_for_a_review_that_is_out_of_date_loses_neither_side(bank):
+    model = Model.create(bank, DEPOT, content=WRITTEN)
+    bank.learn(MOVED)
+    [challenge] = model.reviews("challenge")
+    model.write(WRITTEN.replace("noon", "one"))
+    late = {"text": WRITTEN.replace("York", "Leeds"), "base_revision": 1}
+    assert bank.send("POST", f"/reviews/{challenge['id']}/accept", late).status_code == 409
+    assert "at one" in model["content"] and model.reviews("challenge")
+    assert model.reviews("proposal")[0]["suggested_text"] == late["text"]
