@@ -66,7 +66,7 @@ def vet(model: MentalModel, now: int) -> bool:
     if new.exists():
         excluded = model.exclusions.exclude(fact=None).values_list("fact", flat=True)
         new = new.exclude(pk__in=with_restatements({*facts_stated(pinned), *excluded}))
-        claims, vectors = _claims(pinned)
+        claims, vectors = claims_of(pinned)
         keys = {key for vector in vectors for key in index.nearest(new, vector, NEAREST, exact=True)}
         found = _upheld(model, list(filter(_is_newer, _near(claims, vectors, list(new.filter(pk__in=keys))))))
     with writing(model.bank):
@@ -79,7 +79,7 @@ def vet(model: MentalModel, now: int) -> bool:
 
 def disputes(blocks: list[NewBlock], memories: list[Memory]) -> list[Dispute]:
     """By the local engine's judgement, which costs no call."""
-    return list(filter(_contradicts, _near(*_claims(blocks), memories))) if blocks and memories else []
+    return list(filter(_contradicts, _near(*claims_of(blocks), memories))) if blocks and memories else []
 
 
 def _upheld(model: MentalModel, possible: list[Dispute]) -> list[Dispute]:
@@ -131,7 +131,8 @@ def _open(model: MentalModel, dispute: Dispute) -> None:
         )
 
 
-def _claims(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:
+def claims_of(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:
+    """The claims of these blocks, and the vector of each."""
     claims = [claim for block in blocks for claim in _claims_in(block)]
     return claims, list(embed([each.layout.statement for each in claims])) if claims else []
 

@@ -67,7 +67,7 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
             return
         if text is not None and not review.block_id:
             raise Refusal("A flag on a whole page takes no text.")
-        cites = [(review.fact.pk, None)] if review.fact else []
+        cites = [(review.fact.pk, None)] if review.fact and not review.ruling_id else []
         editing.check_block_base(model, base, review.block_id, text, cites)
         if review.fact:
             text = review.note if text is None else text

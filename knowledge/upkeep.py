@@ -14,6 +14,7 @@ from banks.banks import latest_change, writing
 from banks.errors import Busy, NotFound
 from banks.models import Bank, Operation
 from knowledge import challenges
+from knowledge.corrections import challenge_overruled, rulings_in_force
 from knowledge.erasure import redact
 from knowledge.models import Block, MentalModel, Review
 from knowledge.refresh import queue_refresh, staleness
@@ -52,13 +53,22 @@ def check_models(operation: Operation) -> bool:
     staleness.weigh(models)
     with writing(bank):
         MentalModel.objects.filter(pk__in=[it.pk for it in models if not it.has_pins]).update(vetted=now)
-        lapsed = ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False)
-        close(Review.objects.filter(lapsed, bank=bank, kind=Review.Kind.CHALLENGE, outcome=""), "withdrawn")
+        _withdraw_lapsed_challenges(bank)
         for model in models:
             if staleness.unread_cause(model) and trigger_of(model).refresh_after_consolidation:
                 _refresh_soon(model)
-    overtaken = [model for model in models if model.has_pins and not challenges.vet(model, now)]
+    overtaken = [
+        it for it in models if it.has_pins and not (challenge_overruled(it) and challenges.vet(it, now))
+    ]
     return bool(overtaken)
+
+
+def _withdraw_lapsed_challenges(bank: Bank) -> None:
+    """Close those whose fact no longer holds, or whose ruling is no longer in force."""
+    waiting = Review.objects.filter(bank=bank, kind=Review.Kind.CHALLENGE, outcome="")
+    is_outdated = ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False)
+    close(waiting.filter(is_outdated, ruling=None), "withdrawn")
+    close(waiting.exclude(ruling=None).exclude(ruling__in=rulings_in_force(bank)), "withdrawn")
 
 
 def _refresh_soon(model: MentalModel) -> None:

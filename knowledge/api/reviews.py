@@ -91,7 +91,11 @@ def describe_review(review: Review) -> ReviewReply:
         cited = dict.fromkeys(fact for each in cited_blocks(review.revision) for fact in each.facts())
         reply.evidence = [quote_of(fact) for fact in cited if fact.pk in new]
     elif review.fact:
-        reply.evidence, reply.suggested_text = [quote_of(review.fact)], review.note
+        reply.suggested_text = review.note
+        if review.ruling_id:
+            reply.note = f"{review.get_cause_display()} It says: {review.fact.text}"
+        else:
+            reply.evidence = [quote_of(review.fact)]
         reply.diff = diff_of(reply.text or "", review.note)
     else:
         reply.note = review.get_cause_display() or review.note

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from banks.models import BankRow
 from knowledge.models.mental_models import MentalModel, Revision
-from memory.models import Memory
+from memory.models import Memory, Ruling
 
 
 class Review(BankRow):
@@ -23,6 +23,8 @@ class Review(BankRow):
             "source_erased",
             "This pinned block is hidden, since a source of it was erased. Accept to erase it too.",
         )
+        CORRECTED = "corrected", "A curator corrected a memory that this block rests on."
+        REJECTED = "rejected", "A curator rejected a memory that this block rests on."
 
     public_id = models.UUIDField(default=uuid.uuid4)
     kind = models.TextField(choices=Kind)
@@ -30,6 +32,7 @@ class Review(BankRow):
     model = models.ForeignKey(MentalModel, models.CASCADE, related_name="reviews")
     block_id = models.TextField(blank=True)
     fact = models.ForeignKey(Memory, models.CASCADE, null=True, related_name="+", help_text="The challenger.")
+    ruling = models.ForeignKey(Ruling, models.CASCADE, null=True, related_name="+", help_text="On `fact`.")
     revision = models.ForeignKey(Revision, models.CASCADE, null=True, related_name="+", help_text="Proposed.")
     note = models.TextField(blank=True, help_text="A flag's reason, or the text that a challenge suggests.")
     author = models.TextField(blank=True)
