@@ -33,9 +33,8 @@ def challenge_overruled(model: MentalModel) -> bool:
     with writing(model.bank):
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).exists():
             return False
-        for review in found:
-            if rulings_in_force(model.bank).filter(pk=review.ruling_id).exists():
-                review.save()
+        in_force = set(rulings_in_force(model.bank).filter(memory__in=[each.fact_id for each in found]))
+        Review.objects.bulk_create(each for each in found if each.ruling in in_force)
     return True
 
 
@@ -44,7 +43,7 @@ def _challenges(model: MentalModel) -> Iterator[Review]:
     facts = facts_stated(pinned)
     links = Evidence.objects.filter(fact__in=facts, supports=True, belief__type=Memory.Type.OBSERVATION)
     above = {*links.filter(belief__profile_of=None).values_list("fact", "belief")}
-    above |= {cite for block in pinned for cite in block.cites if cite[1]}
+    above |= {(fact, belief) for block in pinned for fact, belief in block.cites if belief}
     in_force = rulings_in_force(model.bank).filter(memory__in=facts | {belief for _, belief in above})
     rulings = {each.memory_id: each for each in in_force.select_related("memory")}
     if not rulings:

@@ -97,7 +97,7 @@ class ModelForm(NamedForm):
             self.add_error("refresh_cron", "Say when it should refresh.")
 
     def wanted(self, given: dict[str, Any]) -> dict[str, Any]:
-        trigger = {name: given[name] for name in ("mode", "tags_match") if name in given}
+        trigger: dict[str, Any] = {name: given[name] for name in ("mode", "tags_match") if name in given}
         if given.keys() & {"occasion", "refresh_cron"}:
             occasion, cron = self.cleaned_data["occasion"], self.cleaned_data["refresh_cron"]
             trigger["refresh_after_consolidation"] = occasion == "consolidation"

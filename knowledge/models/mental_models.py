@@ -16,6 +16,12 @@ def new_id(prefix: str) -> str:
 class MentalModel(BankRow):
     """A standing answer to one question."""
 
+    class StaleCause(models.TextChoices):
+        UNBUILT = "unbuilt", "It has not been built for its present question and scope."
+        EVIDENCE_CHANGED = "evidence_changed", "Evidence that it cites has changed."
+        EVIDENCE_ERASED = "evidence_erased", "Evidence that it cited was erased."
+        NEW_KNOWLEDGE = "new_knowledge", "New knowledge bears on its question."
+
     public_id = models.TextField()
     name = models.TextField()
     question = models.TextField()
@@ -38,7 +44,7 @@ class MentalModel(BankRow):
     weighed = models.BigIntegerField(default=0, help_text="Changes up to here are in `stale_cause`.")
     vetted = models.BigIntegerField(default=0, help_text="Facts up to here were held against its pins.")
 
-    stale_cause = models.TextField(blank=True, help_text="See knowledge.refresh.staleness.")
+    stale_cause = models.TextField(choices=StaleCause, blank=True)
     due_at = models.DateTimeField(null=True, help_text="Of its next scheduled refresh.")
     created_at = models.DateTimeField(default=timezone.now)
     refreshed_at = models.DateTimeField(null=True)

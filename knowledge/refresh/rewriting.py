@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from knowledge.models import MentalModel
-from knowledge.refresh import edits, staleness, support
+from knowledge.refresh import edits, support
 from knowledge.refresh.plan import Outcome, Plan
 from knowledge.revisions import NewBlock
 from knowledge.triggers import trigger_of
@@ -61,7 +61,7 @@ def _offered(
 ) -> list[Statement]:
     """What is new to the page. The local writer's choice comes first: it keeps lists and tables whole."""
     # A proposal's statements are not on the page yet, and an erasure takes whole blocks off it.
-    has_gaps = plan.is_full or model.proposal_id or model.stale_cause == staleness.EVIDENCE_ERASED
+    has_gaps = plan.is_full or model.proposal_id or model.stale_cause == model.StaleCause.EVIDENCE_ERASED
     since = 0 if has_gaps else model.seen or 0
     chosen = [each for draft in write(brief) if not is_heading(draft.text) for each in draft.statements]
     bearing = [each for each in brief.statements if each.relevance >= BEARS_ON]

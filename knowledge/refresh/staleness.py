@@ -15,10 +15,8 @@ from knowledge.refresh.relevance import Question, by_entity
 from knowledge.triggers import scope_of
 from memory.models import Memory
 
-UNBUILT = "It has not been built for its present question and scope."
-EVIDENCE_CHANGED = "Evidence that it cites has changed."
-EVIDENCE_ERASED = "Evidence that it cited was erased."
-NEW_KNOWLEDGE = "New knowledge bears on its question."
+Cause = MentalModel.StaleCause
+EVIDENCE_ERASED = Cause.EVIDENCE_ERASED
 AWAITS_APPROVAL = "A refresh awaits approval."
 
 CHANGES_AT_ONCE = 2000
@@ -31,13 +29,15 @@ def is_stale(model: MentalModel) -> bool:
 
 
 def known_cause(model: MentalModel) -> str | None:
-    """As of the last weighing, which follows every consolidation. This costs no query."""
-    return unread_cause(model) or (AWAITS_APPROVAL if model.proposal_id else None)
+    """Why it is stale, in words, as of the weighing that follows each consolidation. This costs no query."""
+    if model.seen is None:
+        return Cause.UNBUILT.label
+    return model.get_stale_cause_display() or (AWAITS_APPROVAL if model.proposal_id else None)
 
 
 def unread_cause(model: MentalModel) -> str:
     """What a refresh would put right."""
-    return UNBUILT if model.seen is None else model.stale_cause
+    return Cause.UNBUILT if model.seen is None else model.stale_cause
 
 
 def has_news(model: MentalModel) -> bool:
@@ -52,7 +52,7 @@ def offer_again(model: MentalModel, facts: set[int]) -> None:
     """
     if oldest := Memory.objects.filter(pk__in=facts).aggregate(first=Min("changed"))["first"]:
         model.vetted = min(model.vetted, oldest - 1)
-    model.seen, model.stale_cause = model.seen and 0, NEW_KNOWLEDGE
+    model.seen, model.stale_cause = model.seen and 0, Cause.NEW_KNOWLEDGE
     model.save(update_fields=["seen", "vetted", "stale_cause"])
 
 
@@ -66,7 +66,7 @@ def weigh(models: Sequence[MentalModel]) -> None:
     now = latest_change(bank)  # read first: what commits meanwhile is weighed next time
     if not Memory.objects.filter(bank=bank, changed__gt=min(each.weighed for each in fresh)).exists():
         return
-    causes = dict.fromkeys(_citing_changes(fresh), EVIDENCE_CHANGED)
+    causes: dict[int, str] = dict.fromkeys(_citing_changes(fresh), Cause.EVIDENCE_CHANGED)
     alike = defaultdict(list)
     for model in fresh:
         if model.pk not in causes:
@@ -74,7 +74,7 @@ def weigh(models: Sequence[MentalModel]) -> None:
             alike[repr(scope.groups), scope.types, model.weighed].append(model)
     for group in alike.values():
         changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
-        causes |= dict.fromkeys(_borne_on(group, changes), NEW_KNOWLEDGE)
+        causes |= dict.fromkeys(_borne_on(group, changes), Cause.NEW_KNOWLEDGE)
     _store(fresh, causes, now)
 
 

@@ -130,3 +130,17 @@ def test_a_new_tab_takes_up_the_draft_of_a_closed_one_and_can_discard_it(page, w
         page.get_by_role("button", name="Discard it").click()
     expect(page.get_by_label("Markdown")).to_have_value("Ask Ines.")
     assert page.evaluate("localStorage.length") == 0
+
+
+def test_a_challenge_that_is_accepted_in_an_old_tab_does_not_undo_another(page, wiki):
+    wiki.add_page("Where is the depot?", content="The depot is in York. The depot opens at 6:00.")
+    wiki.learn("The depot is now in Leeds. The depot now opens at 7:00.")
+    tabs = [page, page.context.new_page()]
+    for tab in tabs:
+        tab.goto(f"{wiki.address}/reviews")
+    for position, tab in enumerate(tabs):
+        tab.get_by_role("button", name="Accept").nth(position).click()
+        expect(tab.get_by_text("The change is made.")).to_be_visible()
+    assert (
+        wiki.call("GET", wiki.model)["content"] == "The depot is now in Leeds. The depot now opens at 7:00."
+    )
