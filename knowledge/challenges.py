@@ -60,7 +60,12 @@ def vet(model: MentalModel, now: int) -> bool:
     """Open a challenge for each new fact against a pinned block. False if an edit came in between."""
     pinned = [each for each in blocks_of(model.revision) if each.is_pinned]
     new = Fact.objects.valid().filter(
-        scope_of(model).tags(), bank=model.bank, changed__gt=model.vetted, valid_until=None, is_lasting=True
+        scope_of(model).tags(),
+        bank=model.bank,
+        changed__gt=model.vetted,
+        valid_until=None,
+        is_overruled=False,
+        is_lasting=True,
     )
     found = []
     if new.exists():

@@ -66,7 +66,9 @@ def check_models(operation: Operation) -> bool:
 def _withdraw_lapsed_challenges(bank: Bank) -> None:
     """Close those whose fact no longer holds, or whose ruling is no longer in force."""
     waiting = Review.objects.filter(bank=bank, kind=Review.Kind.CHALLENGE, outcome="")
-    is_outdated = ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False)
+    is_outdated = (
+        ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False) | Q(fact__is_overruled=True)
+    )
     close(waiting.filter(is_outdated, ruling=None), "withdrawn")
     close(waiting.exclude(ruling=None).exclude(ruling__in=rulings_in_force(bank)), "withdrawn")
 
