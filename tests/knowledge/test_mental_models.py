@@ -68,7 +68,7 @@ def test_a_dry_run_shows_the_change_and_stores_nothing(bank):
 
 def test_clearing_keeps_what_a_person_wrote_and_the_next_refresh_starts_afresh(bank):
     bank.learn(TUESDAY)
-    model = Model.create(bank)
+    model = Model.page(bank)
     assert bank.post(f"{model.path}/clear")["content"] == ""
     model.write("Ask Ines.")
     model.refresh()
