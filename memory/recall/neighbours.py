@@ -105,7 +105,7 @@ def _places(chunks: Iterable[tuple[int, int]]) -> dict[int, int]:
     places: dict[int, int] = {}
     skipped = 0
     for document, position, keys in sql.rows(FACTS_OF_CHUNKS, documents, names):
-        skipped += REACH * ((document, position - 1) not in wanted)
+        skipped += REACH * (position == 0 or (document, position - 1) not in wanted)
         places |= {key: place for place, key in enumerate(keys, len(places) + skipped)}
     return places
 

@@ -4,6 +4,8 @@ import json
 import pytest
 
 from memory.inference import count_tokens
+from memory.recall import RecallRequest, recall
+from memory.recall.neighbours import neighbours_of
 from tests.api import FACTS
 
 EVERYTHING = {"entities": {}, "chunks": {}, "source_facts": {}}
@@ -220,3 +222,13 @@ def test_nearness_follows_the_text_of_a_document_as_it_is_replaced(bank):
     apart = credit_from_neighbours(bank)
     bank.retain(*TURNS, *ASIDES, tags=["omar"], document_id="chat")
     assert credit_from_neighbours(bank) > apart + 0.1
+
+
+def test_the_end_of_one_document_is_not_next_to_the_start_of_another(bank):
+    bank.retain("The kiln is hot. " + " ".join(f"Shelf {number} is full." for number in range(8)))
+    bank.retain("The kiln is new.")
+    request = RecallRequest(query="kiln")
+    found = recall(request.scope(bank.row), request)
+    beside = neighbours_of(found.query, found.results[:2])
+    shelves = sorted(each.text for each in found.results[2:] if each.key in beside)
+    assert shelves == [f"Shelf {number} is full." for number in range(3)]
