@@ -12,7 +12,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.refresh import queue_refresh, withdraw_proposal
-from knowledge.refresh.staleness import EVIDENCE_ERASED
 from knowledge.revisions import blocks_of, publish, tidied
 from knowledge.suggested_names import erase_names
 from memory.index import among
@@ -54,7 +53,7 @@ def redact(bank: Bank, erased: Sequence[int]) -> None:
         if (left := blocks_of(model.revision)) != before:
             publish(model, tidied(left, before), CAUSE)
         queue_refresh(model, CAUSE)
-    models.update(stale_cause=EVIDENCE_ERASED)
+    models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)
     for key, block_id in {(each.revision.model_id, each.public_id) for each in hidden}:
         Review.objects.get_or_create(
             bank=bank,

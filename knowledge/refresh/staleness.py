@@ -16,7 +16,6 @@ from knowledge.triggers import scope_of
 from memory.models import Memory
 
 Cause = MentalModel.StaleCause
-EVIDENCE_ERASED = Cause.EVIDENCE_ERASED
 AWAITS_APPROVAL = "A refresh awaits approval."
 
 CHANGES_AT_ONCE = 2000
