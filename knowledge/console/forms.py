@@ -104,7 +104,8 @@ class ModelForm(NamedForm):
             trigger["refresh_cron"] = cron if occasion == "schedule" else None
         if "layer" in given:
             trigger["fact_types"] = [given["layer"]] if given["layer"] else None
-        return given | {"trigger": trigger}
+        in_trigger = ("mode", "tags_match", "occasion", "refresh_cron", "layer")
+        return {name: value for name, value in given.items() if name not in in_trigger} | {"trigger": trigger}
 
 
 class NewModelForm(ModelForm):

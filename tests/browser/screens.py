@@ -184,7 +184,7 @@ def screens(page):
     yield "pinned"
     follow(page, "Edit")
     yield "edit"
-    for name in ("history", "wordings", "settings"):
+    for name in ("history", "wordings", "exclusions", "settings"):
         page.goto(f"{page.url.rpartition('/')[0]}/{name}")
         yield f"page-{name}"
     page.goto(f"{BANK}/memories?type=observation&q=Rotterdam")
