@@ -10,7 +10,7 @@ from memory.consolidation import beliefs
 from memory.consolidation.beliefs import Change, placements, wording_of
 from memory.consolidation.cases import Tags
 from memory.layout import Layout
-from memory.models import Evidence, Memory, Mention
+from memory.models import AddedEvidence, Evidence, Memory, Mention
 from memory.terms import terms_of
 
 Subject = tuple[int, Tags]  # an entity's key, and a scope
@@ -120,5 +120,8 @@ def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     )
     beliefs.recount(profile)
     profile.save()
+    # A correction may keep the words of any fact that its observation once had, and erasure must find them.
+    once = AddedEvidence.objects.filter(entry__belief__in=[each.pk for each in lines if each.is_pinned])
+    added += sorted(set(once.values_list("fact", flat=True)) - facts.keys())
     cause = "created" if not previous else "refined" if text != previous else "reinforced"
     beliefs.record(Change(profile, cause, previous, added))

@@ -1,4 +1,4 @@
-from tests.beliefs import named, profile
+from tests.beliefs import named, profile, tables_with
 
 IDA = [
     "Ida had soup for lunch.",
@@ -37,3 +37,14 @@ def test_each_scope_has_a_profile_of_its_own(bank):
     assert "Telia" in profile(bank, "Ida", tags=["user:a"])
     assert "QUINCE" not in profile(bank, "Ida")
     assert profile(bank, "Ida", tags=["user:b"]) == ""
+
+
+def test_erasure_reaches_a_profile_through_a_correction_that_kept_the_earlier_state(bank):
+    bank.learn("Ida lives in Oslo.", document_id="old", timestamp="2025-01-01")
+    facts = "Ida lives in Lima. Ida keeps bees. Ida plays chess. Ida owns a boat. Ida speaks Thai."
+    bank.learn(facts, timestamp="2025-04-01")
+    correction = {"text": "Ida lives in central Lima (earlier: Ida lives in Oslo)."}
+    bank.patch(f"/memories/{named(bank.observations(), 'in Lima')['id']}", correction)
+    assert "Oslo" in profile(bank, "Ida")
+    bank.delete("/documents/old")
+    assert not tables_with("Oslo")
