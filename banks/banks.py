@@ -12,11 +12,12 @@ from django.utils import timezone
 from psycopg.errors import LockNotAvailable, QueryCanceled
 from pydantic import Field, model_validator
 
-from banks import limits, llm
+from banks import llm
 from banks.access import audit
 from banks.config import Config
 from banks.errors import Busy, NotFound, Refusal
-from banks.fields import Input, Name
+from banks.input import limits
+from banks.input.fields import Input, Name
 from banks.models import Bank, BankRow, Clock
 
 Trait = Annotated[int, Field(ge=1, le=5)]

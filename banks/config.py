@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from banks.fields import Input
+from banks.input.fields import Input
 
 ExtractionMode = Literal["concise", "verbose", "custom", "verbatim", "chunks"]
 ChunkSize = Annotated[int, Field(ge=200, le=20_000)]

@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from pydantic import Field
 
 from banks.banks import writing
-from banks.fields import Input, Name, Tags, Text
-from banks.finding import find_by_uuid
+from banks.input.fields import Input, Name, Tags, Text
+from banks.input.finding import find_by_uuid
 from banks.models import Bank, Directive
 
 LONGEST_RULE = 8000  # characters; every rule goes whole into the prompts that it governs

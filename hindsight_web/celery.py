@@ -1,4 +1,4 @@
-"""The Celery application. `banks.tasks` holds its one task."""
+"""The Celery application. `banks.operations.tasks` holds its one task."""
 
 import os
 import sys
@@ -12,4 +12,4 @@ app = Celery("hindsight_web")
 sys.path[:] = _path  # Celery puts the working folder first, where a user's `memory.py` would hide ours
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.set_default()
-app.autodiscover_tasks()
+app.autodiscover_tasks(["banks.operations"])

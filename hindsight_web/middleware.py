@@ -9,8 +9,8 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from banks.access.accounts import HOW_TO_BEGIN
+from banks.access.actors import current_actor
 from banks.access.callers import caller_of
-from banks.actors import current_actor
 from hindsight_web import logs, metrics
 from hindsight_web.access.policy import route_of
 

@@ -12,7 +12,7 @@ from drf_spectacular.plumbing import ResolvedComponent
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel
 
-from banks.actors import Rank
+from banks.access.actors import Rank
 from hindsight_web.access import policy
 
 QUERY_CALL = re.compile(r"\bquery\(request, ([\w.]+)\)")

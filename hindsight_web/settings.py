@@ -3,7 +3,7 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from banks import limits
+from banks.input import limits
 from hindsight_web import __version__, environment
 
 PACKAGE = Path(__file__).parent

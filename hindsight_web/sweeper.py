@@ -15,7 +15,7 @@ PAUSE_SECONDS = 5
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hindsight_web.settings")
     django.setup()
-    from banks import runner
+    from banks.operations import runner
 
     while True:
         disk.folders_have_room()

@@ -6,7 +6,7 @@ import threading
 import waitress
 from django.core.wsgi import get_wsgi_application
 
-from banks import limits
+from banks.input import limits
 from hindsight_web import environment
 from memory import inference
 

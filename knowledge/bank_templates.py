@@ -11,7 +11,7 @@ from banks import directives
 from banks.banks import BankChanges, BankSettings, ensure_bank, overrides_of, update_bank, writing
 from banks.directives import DirectiveChanges, NewDirective
 from banks.errors import Conflict
-from banks.fields import Input
+from banks.input.fields import Input
 from banks.models import Bank
 from knowledge import mental_models
 from knowledge.mental_models import ModelChanges, ModelId, NewModel

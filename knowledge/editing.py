@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from rapidfuzz import fuzz, process
 
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, TooLarge
 from knowledge.carrying import carry_over

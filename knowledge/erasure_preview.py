@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from banks import limits
+from banks.input import limits
 from banks.models import Bank
 from knowledge.erasure import citing, to_hide
 from knowledge.models import MentalModel

@@ -7,10 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound
-from banks.fields import Count, Id, Input, Name, Tags
+from banks.input.fields import Count, Id, Input, Name, Tags
 from banks.models import Bank, Operation
 from knowledge import editing
 from knowledge.models import MentalModel

@@ -5,11 +5,11 @@ from dataclasses import replace
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import Field
 
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
-from banks.fields import Id, Input, Text
-from banks.finding import with_uuid
+from banks.input.fields import Id, Input, Text
+from banks.input.finding import with_uuid
 from banks.models import Bank
 from knowledge import editing, erasure
 from knowledge.mental_models import Based, Content, find_model

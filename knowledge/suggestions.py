@@ -7,8 +7,8 @@ from pydantic import Field
 
 from banks.banks import writing
 from banks.errors import NotFound
-from banks.fields import Id, Input
-from banks.limits import PAGE_SIZE
+from banks.input.fields import Id, Input
+from banks.input.limits import PAGE_SIZE
 from banks.models import Bank, Operation
 from knowledge import tree
 from knowledge.editing import digest_of

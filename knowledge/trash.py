@@ -4,7 +4,7 @@ from django.db.models import F, QuerySet
 
 from banks.banks import writing
 from banks.errors import NotFound
-from banks.fields import Input, Name
+from banks.input.fields import Input, Name
 from banks.models import Bank
 from knowledge import tree
 from knowledge.models import MentalModel, Node

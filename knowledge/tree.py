@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from banks import limits
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
-from banks.fields import Id, Input, Name
+from banks.input import limits
+from banks.input.fields import Id, Input, Name
 from banks.models import Bank, Operation
 from knowledge import mental_models
 from knowledge.editing import keeping_late_edit

@@ -7,7 +7,7 @@ from croniter import CroniterError, croniter
 from django.utils import timezone
 from pydantic import AfterValidator, Field, model_validator
 
-from banks.fields import Count, Id, Input
+from banks.input.fields import Count, Id, Input
 from knowledge.models import MentalModel
 from memory.models import Memory
 from memory.recall.request import DEFAULT_TYPES, Budget

@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from banks import errors
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.banks import writing
-from banks.finding import find_by_uuid
+from banks.input.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, flow, succession

@@ -12,9 +12,9 @@ from xml.parsers import expat
 
 from bs4.dammit import EncodingDetector, UnicodeDammit
 
-from banks import limits
 from banks.errors import Refusal, TooLarge
-from banks.fields import UNSTORABLE
+from banks.input import limits
+from banks.input.fields import UNSTORABLE
 from memory import tables
 from memory.text_budget import TextBudget
 from memory.times import stated_date

@@ -4,7 +4,7 @@ from contextlib import suppress
 from uuid import UUID
 
 from banks.errors import NotFound
-from banks.finding import find_by_uuid
+from banks.input.finding import find_by_uuid
 from banks.models import Bank
 from memory.models import Document, Memory
 from memory.scope import Scope

@@ -9,8 +9,8 @@ from django.db.models import BigIntegerField, Exists, ExpressionWrapper, F, Oute
 from django.db.models.lookups import Exact
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from banks.actors import current_actor
-from banks.fields import Input, Tags
+from banks.access.actors import current_actor
+from banks.input.fields import Input, Tags
 from banks.models import Bank
 from memory.models import Evidence, Memory
 from memory.models.memories import MemoryQuerySet

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from banks.fields import UNSTORABLE
+from banks.input.fields import UNSTORABLE
 
 Kind = Literal["heading", "prose", "item", "field", "row", "code"]
 

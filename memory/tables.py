@@ -10,8 +10,8 @@ from io import BytesIO, StringIO
 from itertools import chain, islice
 from typing import Any
 
-from banks import limits
 from banks.errors import Refusal, TooLarge
+from banks.input import limits
 from memory.text_budget import TextBudget
 
 DELIMITERS = "\t;,|"  # the earlier wins a tie: a comma is the likeliest to be part of a value

@@ -1,7 +1,7 @@
 """Count the text that a file gives while it is being read, so that reading stops at the limit."""
 
-from banks import limits
 from banks.errors import TooLarge
+from banks.input import limits
 
 
 class TextBudget:

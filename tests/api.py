@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 from django.test import Client
 
-from banks import runner
 from banks.models import Bank, Operation
+from banks.operations import runner
 
 FACTS = ["world", "experience"]
 

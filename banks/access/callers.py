@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from banks.actors import OWNER, Actor, Rank
+from banks.access.actors import OWNER, Actor, Rank
 from banks.models import ApiKey, Bank, Membership
 
 ROLES = {"reader": Rank.READER, "curator": Rank.CURATOR, "admin": Rank.ADMIN}

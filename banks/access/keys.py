@@ -11,11 +11,11 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field, model_validator
 
-from banks import limits
 from banks.access.throttle import count_attempt
 from banks.banks import find_bank
 from banks.errors import Unauthorised
-from banks.fields import Id, Input, Name, Tags
+from banks.input import limits
+from banks.input.fields import Id, Input, Name, Tags
 from banks.models import ApiKey
 
 HINT_LENGTH = 10

@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits
 from banks.api.parsing import Paging, query
 from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing
-from banks.fields import Time
-from banks.finding import find_by_uuid
+from banks.input import limits
+from banks.input.fields import Time
+from banks.input.finding import find_by_uuid
 from banks.models import AuditEntry
 
 

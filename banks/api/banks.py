@@ -16,7 +16,7 @@ from banks.banks import (
     idle_settings,
     update_bank,
 )
-from banks.fields import Input, Text
+from banks.input.fields import Input, Text
 from banks.models import Bank
 
 

@@ -17,7 +17,7 @@ from banks.banks import (
     settings_of,
     update_bank,
 )
-from banks.fields import Input
+from banks.input.fields import Input
 from banks.models import Bank
 
 

@@ -13,7 +13,7 @@ from banks import directives
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Gone, Listing
 from banks.directives import DirectiveChanges, NewDirective
-from banks.fields import Tags
+from banks.input.fields import Tags
 from banks.models import Directive
 
 

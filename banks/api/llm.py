@@ -13,11 +13,11 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits
 from banks.api.parsing import Paging, query
 from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing
-from banks.fields import Input, Time
+from banks.input import limits
+from banks.input.fields import Input, Time
 from banks.llm import gateway, health
 from banks.models import Bank, ModelCall
 

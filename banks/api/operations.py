@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits, operations
+from banks import operations
 from banks.api.parsing import Paging, query
 from banks.api.views import BankView, Listing
+from banks.input import limits
 from banks.models import Operation
 from banks.operations import find_operation
 

@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field
 from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 
-from banks import limits
 from banks.errors import Refusal, TooLarge
-from banks.fields import UNSTORABLE, Count, Input
-from banks.near_misses import refuse_near_misses
+from banks.input import limits
+from banks.input.fields import UNSTORABLE, Count, Input
+from banks.input.near_misses import refuse_near_misses
 
 Parsed = TypeVar("Parsed", bound=BaseModel)
 TOO_DEEP = f"JSON may be nested at most {limits.NESTING} deep."

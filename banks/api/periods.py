@@ -8,7 +8,7 @@ from django.db.models.functions import Trunc
 from django.utils import timezone
 from pydantic import BaseModel
 
-from banks.fields import Input
+from banks.input.fields import Input
 
 Unit = Literal["minute", "hour", "day"]
 PERIODS: dict[str, tuple[int, Unit]] = {

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from banks import webhooks
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Deleted, Listing
-from banks.fields import Input
+from banks.input.fields import Input
 from banks.models import Delivery, Webhook
 from banks.webhooks.request import HttpConfig, NewWebhook, WebhookChanges
 

@@ -9,12 +9,13 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path
 
-from banks import directives, limits
+from banks import directives
 from banks.banks import TRAITS, BankChanges, idle_settings, update_bank
 from banks.config import ExtractionMode
 from banks.console.actions import action
 from banks.console.forms import EditForm, TagsField, errors_on
 from banks.console.views import bank_view, paged
+from banks.input import limits
 from banks.models import Bank
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar, get_origin
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 
-from banks.fields import UNSTORABLE
+from banks.input.fields import UNSTORABLE
 from banks.llm import gateway, provider
 from banks.llm.errors import BadReply
 from banks.models import Bank

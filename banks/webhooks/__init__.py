@@ -12,7 +12,7 @@ from pydantic_core import from_json, to_json
 
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
-from banks.finding import find_by_uuid
+from banks.input.finding import find_by_uuid
 from banks.models import Bank, Delivery, Webhook
 from banks.webhooks.request import HIDDEN, Event, HttpConfig, NewWebhook, WebhookChanges
 

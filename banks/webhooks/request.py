@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import httpx
 from pydantic import AfterValidator, Field
 
-from banks.fields import Id, Input
+from banks.input.fields import Id, Input
 from banks.webhooks import targets
 
 Event = Literal["retain.completed", "consolidation.completed", "page.changed", "review.opened"]

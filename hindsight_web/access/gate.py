@@ -13,8 +13,8 @@ from django.utils.cache import patch_cache_control
 from django_htmx.http import HttpResponseClientRedirect
 
 from banks.access import audit
+from banks.access.actors import Actor, Rank, acting, acting_as, current_actor
 from banks.access.callers import Caller, caller_of
-from banks.actors import Actor, Rank, acting, acting_as, current_actor
 from banks.errors import DATABASE_IS_DOWN, Forbidden, NotFound, Refusal, Unauthorised
 from banks.models import AuditEntry
 from hindsight_web.access import objects, policy, readers

@@ -6,10 +6,10 @@ from uuid import UUID
 
 from django.http import HttpRequest
 
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.api.parsing import check_length, read_json
 from banks.errors import Forbidden, NotFound
-from banks.finding import with_uuid
+from banks.input.finding import with_uuid
 from banks.models import Bank, StoredFile
 from hindsight_web.access.policy import FOR_TAGGED_KEYS
 from knowledge.visibility import visible_models

@@ -8,7 +8,7 @@ import re
 
 from django.http import HttpRequest
 
-from banks.actors import Rank
+from banks.access.actors import Rank
 
 BELOW_A_BANK = {"v1/default/banks/*": "api:", "banks/*/": "console:/"}
 

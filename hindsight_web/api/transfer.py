@@ -12,15 +12,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from banks import limits
+from banks.access.actors import Rank
 from banks.access.callers import caller_of
-from banks.actors import Rank
 from banks.api.parsing import query
 from banks.api.views import BankView
 from banks.banks import ensure_bank
 from banks.errors import Forbidden, NotFound, Refusal, TooLarge
-from banks.fields import Id, Input
-from banks.finding import with_uuid
+from banks.input import limits
+from banks.input.fields import Id, Input
+from banks.input.finding import with_uuid
 from banks.models import Bank, Operation, StoredFile
 from hindsight_web.transfer import jobs, tables
 from hindsight_web.transfer.documents import OnConflict, import_documents

@@ -11,13 +11,13 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from banks import limits
 from banks.access import audit
 from banks.access.accounts import has_accounts
 from banks.access.callers import caller_of
 from banks.access.keys import NewKey, create_key, revoke_key
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
+from banks.input import limits
 from banks.models import ApiKey, AuditEntry, Bank
 
 

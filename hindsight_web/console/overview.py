@@ -14,14 +14,14 @@ from django.utils import timezone
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
-from banks import limits
 from banks.access import audit
+from banks.access.actors import Rank
 from banks.access.callers import caller_of
-from banks.actors import Rank
 from banks.banks import BankChanges, ensure_bank, update_bank
 from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
 from banks.errors import Conflict
+from banks.input import limits
 from banks.models import Bank, ModelCall, Operation
 from hindsight_web.sample import create_sample
 from knowledge.refresh.staleness import known_cause

@@ -5,11 +5,11 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path
 
-from banks import limits
 from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view
 from banks.errors import TooLarge
+from banks.input import limits
 from banks.models import Bank, Operation
 from hindsight_web.api.transfer import check_may_create
 from hindsight_web.transfer import jobs

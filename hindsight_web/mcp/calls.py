@@ -6,7 +6,7 @@ from typing import Any
 import pydantic
 
 from banks.access import audit
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.api.parsing import read_json
 from banks.banks import ensure_bank, find_bank
 from banks.errors import Forbidden, Refusal

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from banks.directives import directives_of
 from banks.errors import Refusal
-from banks.fields import Id
+from banks.input.fields import Id
 from banks.models import Bank
 from hindsight_web.mcp import pages
 from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of

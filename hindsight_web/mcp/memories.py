@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from banks.actors import current_actor
-from banks.fields import Id, Tags, Text, Time
+from banks.access.actors import current_actor
+from banks.input.fields import Id, Tags, Text, Time
 from banks.models import Bank, Operation
 from hindsight_web.access.objects import keep_items_to_tags
 from hindsight_web.mcp.tool import TagsWanted, Tool

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from banks.banks import writing
 from banks.errors import NotFound, Refusal
-from banks.fields import Count, Id, Text
+from banks.input.fields import Count, Id, Text
 from banks.models import Bank
 from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
 from knowledge.editing import propose_content

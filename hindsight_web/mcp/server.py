@@ -15,9 +15,9 @@ from mcp import MCPError, types
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from banks import limits
 from banks.api.rendering import explain
 from banks.errors import DATABASE_IS_DOWN, Refusal
+from banks.input import limits
 from banks.models import Bank
 from hindsight_web import __version__
 from hindsight_web.access import policy

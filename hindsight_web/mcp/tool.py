@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema
 
-from banks.fields import Input, Tags
+from banks.input.fields import Input, Tags
 from banks.models import Bank
 from memory.scope import Scope, TagFilter
 

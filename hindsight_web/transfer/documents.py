@@ -11,11 +11,12 @@ from django.db.models import Count, Sum
 from pydantic import Field
 from pydantic_core import to_json
 
-from banks import limits, operations
+from banks import operations
 from banks.api.parsing import read_json
 from banks.banks import ensure_bank
 from banks.errors import Refusal, TooLarge
-from banks.fields import Input
+from banks.input import limits
+from banks.input.fields import Input
 from banks.models import Bank, Operation
 from hindsight_web.transfer.packing import one_moment
 from hindsight_web.transfer.replaying import replay_rulings

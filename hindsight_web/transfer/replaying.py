@@ -12,7 +12,7 @@ from uuid import uuid4
 from django.db.models import F, QuerySet
 from django.db.models.functions import Length
 
-from banks.actors import acting_as, current_actor
+from banks.access.actors import acting_as, current_actor
 from banks.banks import writing
 from banks.models import Bank
 from hindsight_web.transfer.rulings import (

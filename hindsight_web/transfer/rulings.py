@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 from django.db.models import Exists, OuterRef, Q
 from pydantic import Field, model_validator
 
-from banks import limits
-from banks.fields import Count, Id, Input, Name, Tags, Text, Time
+from banks.input import limits
+from banks.input.fields import Count, Id, Input, Name, Tags, Text, Time
 from memory.conflicts import Keep
 from memory.consolidation.beliefs import placements, wording_of
 from memory.layout import Layout

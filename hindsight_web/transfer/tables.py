@@ -12,7 +12,7 @@ from django.apps import apps
 from django.db import models
 from pydantic import BaseModel
 
-from banks.fields import Count
+from banks.input.fields import Count
 from banks.models import Bank, BankRow, Delivery, Membership, ModelCall, Operation, StoredFile, Webhook
 
 Table = type[BankRow]

@@ -19,10 +19,11 @@ from django.db import DataError, IntegrityError, connection, models, transaction
 from django.utils import timezone
 from pgvector.django import HalfVectorField
 
-from banks import limits, operations
+from banks import operations
 from banks.banks import ensure_bank
 from banks.config import Config
 from banks.errors import Conflict, Refusal, TooLarge
+from banks.input import limits
 from banks.models import Bank, Clock, Operation
 from hindsight_web.transfer import tables
 from hindsight_web.transfer.tables import Manifest, Table

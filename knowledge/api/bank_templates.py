@@ -6,7 +6,7 @@ from rest_framework.views import APIView
 
 from banks.api.parsing import body, query
 from banks.api.views import BankView
-from banks.fields import Input
+from banks.input.fields import Input
 from knowledge.bank_templates import BankTemplate, TemplateImport, import_template, template_of
 
 

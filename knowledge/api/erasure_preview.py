@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from banks.api.parsing import query
 from banks.api.views import BankView
-from banks.fields import Id
+from banks.input.fields import Id
 from knowledge.erasure_preview import ErasurePreview, preview
 from memory.erasure import ErasureOptions
 from memory.erasure.copies import copies_of

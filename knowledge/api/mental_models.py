@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Gone, Listing
-from banks.fields import Input
+from banks.input.fields import Input
 from knowledge import mental_models, tree
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
 from knowledge.history import based_on

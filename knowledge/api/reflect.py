@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Deleted, Listing
-from banks.fields import Input, Name
+from banks.input.fields import Input, Name
 from knowledge.models import Wording
 from knowledge.opinions.reply import OpinionReply, describe_opinions
 from knowledge.reflect import ReflectRequest, reflect, wordings

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits
 from banks.api.parsing import Paging, query
 from banks.api.views import BankView, Listing
+from banks.input import limits
 from knowledge.visibility import visible_models
 from memory.scope import Scope
 from memory.stats import tag_counts

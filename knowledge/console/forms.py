@@ -5,8 +5,8 @@ from typing import Any
 
 from django import forms
 
-from banks import limits
 from banks.console.forms import EditForm, TagsField
+from banks.input import limits
 from banks.models import Bank
 from knowledge import tree
 from knowledge.models import MentalModel

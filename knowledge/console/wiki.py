@@ -13,7 +13,7 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.vary import vary_on_headers
 
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.console.views import bank_view, paged
 from banks.models import Bank
 from knowledge import history, tree

@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import path
 
-from banks import limits
 from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view
+from banks.input import limits
 from banks.models import Bank
 from knowledge.console.wiki import wiki_response
 from knowledge.mental_models import find_model

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from banks import llm
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.banks import latest_change
 from banks.errors import Refusal
 from banks.models import Bank, Directive

@@ -3,7 +3,7 @@
 import hashlib
 
 from banks import llm, operations
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.banks import writing
 from banks.models import Directive, Operation
 from knowledge.models import MentalModel

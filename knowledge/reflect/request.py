@@ -6,7 +6,7 @@ from django.db.models import Q
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from banks.directives import directives_of
-from banks.fields import Count, Id, Input
+from banks.input.fields import Count, Id, Input
 from banks.models import Bank, Directive
 from memory.engines.llm.structure import check_schema
 from memory.recall.request import Budget, QueryText

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Q, QuerySet
 
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from knowledge.models import Block
 from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.sameness import vector_of

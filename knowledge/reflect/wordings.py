@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
 from banks.models import Bank

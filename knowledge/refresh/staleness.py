@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, Min, Q, QuerySet
 
-from banks.actors import OWNER, acting_as
+from banks.access.actors import OWNER, acting_as
 from banks.banks import latest_change
 from knowledge.models import Citation, MentalModel
 from knowledge.refresh.relevance import Question, by_entity

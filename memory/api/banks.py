@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from banks.access.actors import Rank
 from banks.access.callers import caller_of
-from banks.actors import Rank
 from banks.api.banks import BankProfile, profile
 from banks.api.parsing import Paging, query
 from banks.api.periods import Period, Series

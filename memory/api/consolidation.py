@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Deleted, Listing
-from banks.fields import Input, Tags
+from banks.input.fields import Input, Tags
 from memory.consolidation import control
 from memory.finding import find_memory
 from memory.models import Memory

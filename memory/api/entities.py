@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
 from banks.errors import NotFound
+from banks.input import limits
 from memory.api.filters import TagQuery
 from memory.entities import curation, listing
 from memory.entities.curation import EntityChanges, Merge, Split

@@ -6,7 +6,7 @@ from django.db.models import Q
 from pydantic import field_validator
 
 from banks.api.parsing import Paging, read_json
-from banks.fields import Time
+from banks.input.fields import Time
 from memory.scope import TagFilter
 
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks import limits
 from banks.api.parsing import query
 from banks.api.views import BankView
+from banks.input import limits
 from memory.api.entities import Element
 from memory.api.filters import TagQuery
 from memory.links import links_among

@@ -14,8 +14,8 @@ from banks.api.parsing import body, query, read_json
 from banks.api.views import BankView, Deleted
 from banks.banks import ensure_bank, idle_settings
 from banks.errors import Refusal, TooLarge
-from banks.fields import Input
-from banks.near_misses import refuse_near_misses
+from banks.input.fields import Input
+from banks.input.near_misses import refuse_near_misses
 from memory import erasure, files
 from memory.engines.contract.extract import DraftFact
 from memory.retain import RetainRequest, drafting, retain, uploads

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
-from banks.fields import Input
+from banks.input.fields import Input
 from memory import conflicts, rulings
 from memory.finding import find_memory
 from memory.models import Conflict, Ruling

@@ -14,11 +14,11 @@ from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from banks import limits
 from banks.banks import idle_settings
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
 from banks.errors import Refusal
+from banks.input import limits
 from banks.models import Bank, Operation
 from memory import files
 from memory.models import Chunk, Document, Fact

@@ -10,7 +10,7 @@ from banks import webhooks
 from banks.access import audit
 from banks.banks import writing
 from banks.errors import Refusal
-from banks.fields import Input
+from banks.input.fields import Input
 from banks.models import Bank
 from memory import index
 from memory.consolidation import control

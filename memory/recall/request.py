@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from banks import limits
-from banks.fields import Count, Input, Text, Time
+from banks.input import limits
+from banks.input.fields import Count, Input, Text, Time
 from banks.models import Bank
 from memory.inference import count_tokens
 from memory.models import Memory

@@ -3,10 +3,11 @@
 import hashlib
 import uuid
 
-from banks import operations, runner
+from banks import operations
 from banks.banks import writing
 from banks.errors import Conflict, Unavailable
 from banks.models import Bank, Operation
+from banks.operations import runner
 from memory.retain import extraction, storing
 from memory.retain.request import Item, RetainRequest
 

@@ -5,10 +5,11 @@ from typing import Literal
 
 from django.utils import timezone
 
-from banks import limits, operations
+from banks import operations
 from banks.banks import writing
 from banks.errors import NotFound, Refusal
-from banks.fields import Input, Tags
+from banks.input import limits
+from banks.input.fields import Input, Tags
 from banks.models import Operation
 from memory import erasure, lifecycle
 from memory.models import Authority, Chunk, Document, Fact, Memory, Part

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from banks.config import ChunkSize, Config, ExtractionMode
-from banks.fields import Name
+from banks.input.fields import Name
 from banks.models import Bank
 from memory.engines.contract.extract import DraftFact, Passage
 from memory.retain import chunking, drafting, storing

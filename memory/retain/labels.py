@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from banks import limits
-from banks.actors import current_actor
+from banks.access.actors import current_actor
 from banks.errors import Refusal
+from banks.input import limits
 from memory.models import Authority, Document, Part
 from memory.retain.request import Item
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from banks import limits
+from banks.input import limits
 from memory.retain.conversations import as_conversation
 from memory.retain.markdown import LONGEST_CONTEXT, read_markdown
 from memory.segments import Segment

@@ -6,8 +6,8 @@ from uuid import UUID
 from pydantic import BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
-from banks import limits
-from banks.fields import Id, Input, Name, Tags, Text, Time
+from banks.input import limits
+from banks.input.fields import Id, Input, Name, Tags, Text, Time
 from memory.models import Authority
 
 TIME_OR_UNSET = {"anyOf": [{"type": "string", "format": "date-time"}, {"enum": ["unset", None]}]}

@@ -5,10 +5,11 @@ from typing import IO, Any
 
 from pydantic import Field
 
-from banks import limits, operations
+from banks import operations
 from banks.banks import writing
 from banks.errors import Refusal
-from banks.fields import Input, Tags
+from banks.input import limits
+from banks.input.fields import Input, Tags
 from banks.models import Bank, Operation, StoredFile
 from memory import files
 from memory.models import Document

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from banks import limits
 from banks.errors import Refusal
-from banks.fields import Input, Name, Text, Time
+from banks.input import limits
+from banks.input.fields import Input, Name, Text, Time
 from memory.models import Memory
 
 LONGEST = 20_000  # characters, as of the longest chunk

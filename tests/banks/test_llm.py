@@ -11,9 +11,9 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from banks import llm as gateway
-from banks import runner
 from banks.errors import Postponed
 from banks.models import ModelCall, Operation
+from banks.operations import runner
 from tests.llm import HANG, TOO_LONG, CutOff, Status, Tool
 
 

@@ -7,8 +7,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from banks import banks, runner
+from banks import banks
 from banks.models import Operation
+from banks.operations import runner
 
 pytestmark = pytest.mark.django_db(transaction=True)
 RETAIN = {"items": [{"content": "The van is red."}]}

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from hindsight_client_api import models as client
 
-from banks.near_misses import refuse_near_misses
+from banks.input.near_misses import refuse_near_misses
 from knowledge.reflect import ReflectRequest
 from knowledge.triggers import Trigger
 from memory.recall import RecallRequest

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from banks import limits
+from banks.input import limits
 
 
 def item(content="The kettle is blue.", **fields):

@@ -7,8 +7,9 @@ from uuid import uuid4
 import pytest
 from django.db import connection
 
-from banks import operations, runner
+from banks import operations
 from banks.models import Operation
+from banks.operations import runner
 from hindsight_web.transfer.tables import tables
 from memory import index
 from memory.models import Entity

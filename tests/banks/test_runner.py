@@ -4,9 +4,10 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
-from banks import operations, runner
+from banks import operations
 from banks.errors import Refusal, Unavailable
 from banks.models import Operation
+from banks.operations import runner
 from memory import lifecycle
 
 

@@ -6,8 +6,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 
-from banks import limits, runner
-from banks.actors import Actor, acting_as
+from banks.access.actors import Actor, acting_as
+from banks.input import limits
+from banks.operations import runner
 from memory import rulings
 from memory.conflicts import settle_conflict
 from memory.models import Conflict, Fact, Observation, Ruling

@@ -3,8 +3,8 @@ import shutil
 from django.db import connection, transaction
 from django.utils import timezone
 
-from banks import runner
 from banks.models import Operation
+from banks.operations import runner
 from hindsight_web import disk, environment
 from memory import index, inference
 from memory.retain import storing

@@ -9,8 +9,9 @@ from django.apps import apps
 from django.db import models
 from django.utils import timezone
 
-from banks import limits, runner
+from banks.input import limits
 from banks.models import Bank, ModelCall, Operation, StoredFile
+from banks.operations import runner
 from hindsight_web.transfer import jobs
 from hindsight_web.transfer.packing import pack
 from hindsight_web.transfer.tables import columns, tables

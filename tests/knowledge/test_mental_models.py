@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from banks import runner
 from banks.models import Operation
+from banks.operations import runner
 from knowledge.models import MentalModel
 from tests.knowledge.pages import BEES, CAPTAIN, QUESTION, TUESDAY, Model
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from banks.actors import Actor, acting_as
+from banks.access.actors import Actor, acting_as
 from knowledge.reflect import ReflectRequest, reflect
 from memory.models import HistoryEntry, Opinion
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from banks import llm
-from banks.fields import Text
+from banks.input.fields import Text
 from banks.models import Bank, Directive
 from memory.engines.contract.answer import LAYERS, Draft, Inquiry, Judgement, Source
 from memory.engines.llm.lens import lens_of, style_of

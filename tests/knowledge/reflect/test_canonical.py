@@ -2,7 +2,7 @@
 
 import pytest
 
-from banks.actors import Actor, acting_as
+from banks.access.actors import Actor, acting_as
 from banks.models import Operation
 from knowledge.models import MentalModel, Review
 from knowledge.reflect import ReflectRequest, reflect

@@ -9,7 +9,7 @@ from itertools import pairwise
 import pytest
 from django.db import connection
 
-from banks import runner
+from banks.operations import runner
 from memory.conflicts import open_conflicts
 from memory.consolidation.verdicts import Applying
 from memory.engines.local import consolidate as local

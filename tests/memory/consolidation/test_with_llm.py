@@ -1,7 +1,7 @@
 from django.db import IntegrityError
 
 from banks import llm as gateway
-from banks import runner
+from banks.operations import runner
 from memory.consolidation import beliefs
 from tests.beliefs import current, history, named, tables_with
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from banks import runner
+from banks.operations import runner
 from tests.api import FACTS
 
 STUDIO = """# Kiln

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from banks import limits
 from banks.errors import Refusal, TooLarge
+from banks.input import limits
 from memory import files, pdfs, tables
 from tests import documents
 from tests.memory.retain.test_uploads import text_of

@@ -6,8 +6,9 @@ from io import BytesIO
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from banks import limits, runner
+from banks.input import limits
 from banks.models import StoredFile
+from banks.operations import runner
 from memory import files
 from tests import documents
 

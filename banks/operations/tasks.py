@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from banks import runner
+from banks.operations import runner
 from banks.outages import logging_outages
 
 

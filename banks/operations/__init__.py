@@ -1,4 +1,4 @@
-"""Queue background work. `banks.runner` does it."""
+"""Queue background work. `banks.operations.runner` does it."""
 
 import logging
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from banks.errors import Conflict
-from banks.finding import find_by_uuid
+from banks.input.finding import find_by_uuid
 from banks.models import Bank, Operation
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,7 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from banks.actors import OWNER, acting_as
+from banks.access.actors import OWNER, acting_as
 from banks.errors import Busy, Conflict, Postponed, Refusal, Unavailable
 from banks.models import Bank, Operation
 from banks.operations import (

@@ -1,0 +1,1 @@
+"""What callers send: the kinds of value, their limits, and the lookup of ids."""
