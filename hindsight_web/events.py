@@ -9,7 +9,7 @@ from banks.models import Operation
 from banks.operations import operation_ended
 from banks.webhooks import emit, listeners
 from knowledge.models import MentalModel, Review, Revision
-from memory.conflicts import open_conflicts
+from memory.consolidation.conflicts import open_conflicts
 from memory.lifecycle import CONSOLIDATION
 from memory.models import Document
 from memory.retain import extraction, uploads

@@ -69,7 +69,7 @@ def check_host() -> None:
 
 
 def check_may_serve() -> None:
-    from memory.reembedding import check_vectors
+    from memory.index.reembedding import check_vectors
 
     check_host()
     check_vectors()

@@ -7,5 +7,5 @@ class KnowledgeConfig(AppConfig):
     name = "knowledge"
 
     def ready(self) -> None:
-        for handlers in ("knowledge.reflect", "knowledge.refresh", "knowledge.upkeep"):
+        for handlers in ("knowledge.reflect", "knowledge.refresh.job", "knowledge.refresh.upkeep"):
             import_module(handlers)

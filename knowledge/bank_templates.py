@@ -13,11 +13,11 @@ from banks.directives import DirectiveChanges, NewDirective
 from banks.errors import Conflict
 from banks.input.fields import Input
 from banks.models import Bank
-from knowledge import mental_models
-from knowledge.mental_models import ModelChanges, ModelId, NewModel
 from knowledge.models import MentalModel
-from knowledge.refresh import queue_refresh
-from knowledge.triggers import trigger_of
+from knowledge.pages import mental_models
+from knowledge.pages.mental_models import ModelChanges, ModelId, NewModel
+from knowledge.refresh.job import queue_refresh
+from knowledge.refresh.triggers import trigger_of
 
 MOST_ENTRIES = 500  # of each kind: all are written under one hold of the bank's lock
 

@@ -7,5 +7,5 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
-        for handlers in ("memory.retain.uploads", "memory.consolidation", "memory.leftovers"):
+        for handlers in ("memory.retain.uploads", "memory.consolidation.job", "memory.lifecycle.follow_up"):
             import_module(handlers)

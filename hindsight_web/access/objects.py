@@ -12,7 +12,7 @@ from banks.errors import Forbidden, NotFound
 from banks.input.finding import with_uuid
 from banks.models import Bank, StoredFile
 from hindsight_web.access.policy import FOR_TAGGED_KEYS
-from knowledge.visibility import visible_models
+from knowledge.pages.visibility import visible_models
 from memory.models import Chunk, Part
 from memory.retain import Item, RetainRequest
 from memory.scope import Scope

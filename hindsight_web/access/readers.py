@@ -10,7 +10,7 @@ from django.template.response import TemplateResponse
 from banks.console.views import bank_view
 from banks.errors import NotFound
 from banks.models import Bank
-from knowledge.visibility import visible_models
+from knowledge.pages.visibility import visible_models
 from memory.models import Memory
 from memory.scope import Scope
 

@@ -16,7 +16,7 @@ def run(options: argparse.Namespace) -> None:
     with options.file.open("rb") as file, database():
         from banks.access.audit import record_command
         from hindsight_web.transfer.unpacking import unpack
-        from memory.reembedding import check_vectors
+        from memory.index.reembedding import check_vectors
 
         downloads.fetch_models()
         check_vectors()

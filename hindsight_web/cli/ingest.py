@@ -13,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from banks.errors import NotFound, Refusal
 from hindsight_web.cli.client import BankClient, add_server_arguments
-from memory import files
+from memory.formats import files
 
 PAGE_SIZE = 1000
 HIDDEN = (".", "~$")  # Office keeps a ~$ file beside each one that is open

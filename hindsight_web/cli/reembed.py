@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     done = 0
     with database():
-        from memory.reembedding import reembed_all
+        from memory.index.reembedding import reembed_all
 
         downloads.fetch_models()
         with Console(stderr=True).status("Re-embedding") as status:

@@ -24,9 +24,9 @@ from banks.errors import Conflict
 from banks.input import limits
 from banks.models import Bank, ModelCall, Operation
 from hindsight_web.sample import create_sample
+from knowledge.pages.tree import nodes_of
+from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import known_cause
-from knowledge.tree import nodes_of
-from knowledge.visibility import visible_models
 from memory.lifecycle import unconsolidated
 from memory.models import Document, Memory
 from memory.scope import Scope

@@ -9,8 +9,8 @@ from banks.access.accounts import has_accounts
 from banks.models import Operation
 from hindsight_web import environment, startup
 from hindsight_web.embedded import StartupError, postgres
+from memory.index.reembedding import check_vectors
 from memory.models import Memory
-from memory.reembedding import check_vectors
 
 EXTENSIONS = {"vector": "0.8", "pg_trgm": "1.0"}  # with the oldest version that will do
 

@@ -12,10 +12,10 @@ from hindsight_web.mcp.tool import TagsWanted, Tool
 from knowledge.reflect import ReflectRequest, reflect
 from knowledge.reflect import reply as reflection
 from memory.models import Document
+from memory.queries.results import RecallResult
 from memory.recall import RecallRequest, recall
 from memory.recall import reply as recollection
 from memory.recall.request import Budget, QueryText
-from memory.results import RecallResult
 from memory.retain import Item, RetainRequest, retain
 from memory.scope import Match
 

@@ -11,14 +11,14 @@ from banks.errors import NotFound, Refusal
 from banks.input.fields import Count, Id, Text
 from banks.models import Bank
 from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
-from knowledge.editing import propose_content
-from knowledge.mental_models import LONGEST_CONTENT
 from knowledge.models import MentalModel, Review
+from knowledge.pages.editing import propose_content
+from knowledge.pages.mental_models import LONGEST_CONTENT
+from knowledge.pages.revisions import body_of, content_of
+from knowledge.pages.search import search_models
+from knowledge.pages.tree import ancestors
+from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import known_cause
-from knowledge.revisions import body_of, content_of
-from knowledge.search import search_models
-from knowledge.tree import ancestors
-from knowledge.visibility import visible_models
 from memory.inference.tokens import first_tokens
 from memory.recall.request import QueryText
 from memory.scope import Scope

@@ -4,9 +4,9 @@ from importlib.resources import files
 
 from banks.banks import BankChanges, ensure_bank, update_bank, writing
 from banks.models import Bank
-from knowledge import tree
+from knowledge.pages import tree
 from memory.retain import Item, RetainRequest, retain
-from memory.times import stated_date
+from memory.text.times import stated_date
 
 BANK_ID = "sample"
 AUTHORITIES = {"policy": "policy", "chat": "casual"}  # by a word in the file's name

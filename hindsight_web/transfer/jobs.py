@@ -17,8 +17,8 @@ from hindsight_web.transfer.documents import pack_documents
 from hindsight_web.transfer.packing import pack
 from hindsight_web.transfer.tables import CLONE, EXPORT, IMPORT
 from hindsight_web.transfer.unpacking import check_is_free, unpack
-from memory.finding import find_document
 from memory.models import Document
+from memory.queries.finding import find_document
 
 KEPT_FOR = timedelta(days=1)
 ARCHIVE = StoredFile.Kind.ARCHIVE

@@ -24,10 +24,10 @@ from hindsight_web.transfer.rulings import (
     CarriedRuling,
 )
 from memory import index, lifecycle
-from memory.conflicts import settle_conflict
 from memory.consolidation import beliefs, succession
 from memory.consolidation.beliefs import placements
-from memory.engines.contract.extract import Name
+from memory.consolidation.conflicts import settle_conflict
+from memory.entities.recognition import Name
 from memory.entities.resolution import link_mentions
 from memory.models import Chunk, Conflict, Fact, Memory
 from memory.rulings import MemoryChanges, rule

@@ -9,12 +9,12 @@ from pydantic import Field, model_validator
 
 from banks.input import limits
 from banks.input.fields import Count, Id, Input, Name, Tags, Text, Time
-from memory.conflicts import Keep
 from memory.consolidation.beliefs import placements, wording_of
-from memory.layout import Layout
+from memory.consolidation.conflicts import Keep
 from memory.models import Conflict, Entity, Fact, Memory, Ruling
 from memory.rulings import MemoryChanges, edits
 from memory.rulings.request import TIMES
+from memory.text.layout import Layout
 
 COPIED = {"text", "cue", "speaker", "type", "is_lasting", *TIMES}
 

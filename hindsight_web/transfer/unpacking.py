@@ -28,8 +28,8 @@ from banks.models import Bank, Clock, Operation
 from hindsight_web.transfer import tables
 from hindsight_web.transfer.tables import Manifest, Table
 from hindsight_web.transfer.upgrading import upgrade
+from memory.index.reembedding import reembed
 from memory.models import Memory
-from memory.reembedding import reembed
 
 LONGEST_LINE = limits.JSON_BYTES + limits.MEGABYTE  # no row is larger than the request that made it
 SHORTEST_LINE = 12

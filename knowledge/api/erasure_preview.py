@@ -9,11 +9,11 @@ from rest_framework.response import Response
 from banks.api.parsing import query
 from banks.api.views import BankView
 from banks.input.fields import Id
-from knowledge.erasure_preview import ErasurePreview, preview
+from knowledge.erasure.preview import ErasurePreview, preview
 from memory.erasure import ErasureOptions
 from memory.erasure.copies import copies_of
-from memory.finding import find_document, find_memory
 from memory.models import Document, Memory
+from memory.queries.finding import find_document, find_memory
 
 
 class Target(ErasureOptions):

@@ -8,9 +8,9 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, query
 from banks.api.views import BankView, Gone, Listing
-from knowledge.exclusions import kept_off, let_back
-from knowledge.mental_models import find_model
-from memory.citing import Quote, quote_of
+from knowledge.pages.exclusions import kept_off, let_back
+from knowledge.pages.mental_models import find_model
+from memory.queries.citing import Quote, quote_of
 
 
 class ExclusionReply(BaseModel):

@@ -17,16 +17,16 @@ from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView
 from knowledge.api.mental_models import ModelReply, RefreshRequest, model_response
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision
-from knowledge.editing import find_revision
-from knowledge.history import based_on, published
-from knowledge.mental_models import Restoration, find_model, restore_revision
 from knowledge.models import MentalModel, Revision
+from knowledge.pages.editing import find_revision
+from knowledge.pages.history import based_on, published
+from knowledge.pages.mental_models import Restoration, find_model, restore_revision
+from knowledge.pages.revisions import blocks_of, body_of, diff_of
 from knowledge.refresh import staleness
+from knowledge.refresh.engines.contract import Edit
 from knowledge.refresh.plan import Outcome, Plan
 from knowledge.refresh.planning import plan_refresh
-from knowledge.revisions import blocks_of, body_of, diff_of
-from knowledge.triggers import TYPE_TAG, trigger_of
-from memory.engines.contract.write import Edit
+from knowledge.refresh.triggers import TYPE_TAG, trigger_of
 
 
 class Change(BaseModel):

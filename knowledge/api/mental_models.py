@@ -13,15 +13,15 @@ from rest_framework.response import Response
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Gone, Listing
 from banks.input.fields import Input
-from knowledge import mental_models, tree
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
-from knowledge.history import based_on
-from knowledge.mental_models import BlockChanges, ModelChanges, NewModel, find_model
 from knowledge.models import MentalModel
+from knowledge.pages import mental_models, tree
+from knowledge.pages.history import based_on
+from knowledge.pages.mental_models import BlockChanges, ModelChanges, NewModel, find_model
+from knowledge.pages.revisions import blocks_of, content_of
+from knowledge.pages.visibility import visible_models
 from knowledge.refresh import staleness
-from knowledge.revisions import blocks_of, content_of
-from knowledge.triggers import Trigger, trigger_of
-from knowledge.visibility import visible_models
+from knowledge.refresh.triggers import Trigger, trigger_of
 from memory.api.filters import TagQuery
 from memory.scope import Scope
 

@@ -13,14 +13,14 @@ from rest_framework.response import Response
 from banks.api.parsing import body, query
 from banks.api.views import BankView, Gone
 from banks.models import Operation
-from knowledge import tree
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
-from knowledge.export import export_files, page_markdown
 from knowledge.models import Node
+from knowledge.pages import tree
+from knowledge.pages.export import export_files, page_markdown
+from knowledge.pages.revisions import content_of
+from knowledge.pages.search import search_pages
 from knowledge.refresh.staleness import known_cause
-from knowledge.revisions import content_of
-from knowledge.search import search_pages
-from knowledge.triggers import Trigger, trigger_of, type_of
+from knowledge.refresh.triggers import Trigger, trigger_of, type_of
 from memory.api.filters import TagQuery
 from memory.recall.request import QueryText
 from memory.scope import Scope

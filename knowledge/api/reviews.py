@@ -12,16 +12,16 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
-from knowledge import reviews
 from knowledge.api.revisions import on_revision
-from knowledge.erasure import hidden_block
+from knowledge.erasure.redaction import hidden_block
 from knowledge.models import Review
-from knowledge.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
+from knowledge.pages.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
+from knowledge.reviews import settling
 from memory.api.filters import TagQuery
 from memory.api.rulings import Settlement
-from memory.citing import Quote, facts_behind, quote_of
-from memory.conflicts import settle_conflict
+from memory.consolidation.conflicts import settle_conflict
 from memory.models import Conflict
+from memory.queries.citing import Quote, facts_behind, quote_of
 from memory.scope import Scope
 
 
@@ -85,7 +85,7 @@ def describe_review(review: Review) -> ReviewReply:
         text=next((each.text for each in blocks if each.public_id == review.block_id), None),
     )
     if review.revision:
-        reply.note, reply.suggested_text = review.revision.cause, body_of(reviews.proposed_blocks(review))
+        reply.note, reply.suggested_text = review.revision.cause, body_of(settling.proposed_blocks(review))
         reply.diff = diff_of(body_of(blocks), reply.suggested_text)
         new = facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
         cited = dict.fromkeys(fact for each in cited_blocks(review.revision) for fact in each.facts())
@@ -124,7 +124,7 @@ class Reviews(BankView):
         """
         wanted = query(request, ReviewsQuery)
         scope = Scope(self.bank, wanted.groups())
-        rows, conflicts = reviews.waiting(scope).order_by("pk"), reviews.waiting_conflicts(scope)
+        rows, conflicts = settling.waiting(scope).order_by("pk"), settling.waiting_conflicts(scope)
         if wanted.kind:
             rows = rows.filter(kind=wanted.kind)
         if wanted.mental_model_id:
@@ -138,19 +138,19 @@ class Reviews(BankView):
         total = count + conflicts.count()
         return Response(ReviewList(items=items, total=total, limit=wanted.limit, offset=wanted.offset))
 
-    @extend_schema(request=reviews.NewFlag, responses={201: ReviewReply})
+    @extend_schema(request=settling.NewFlag, responses={201: ReviewReply})
     def post(self, request: Request) -> Response:
         """Flag a block for a curator."""
         return Response(
-            describe_review(reviews.raise_flag(self.bank, body(request, reviews.NewFlag))), status=201
+            describe_review(settling.raise_flag(self.bank, body(request, settling.NewFlag))), status=201
         )
 
 
 class Accept(BankView):
-    @extend_schema(request=reviews.Acceptance, responses=Settled)
+    @extend_schema(request=settling.Acceptance, responses=Settled)
     def post(self, request: Request, review_id: str) -> Response:
         """Accept a proposal, a challenge or a flag."""
-        reviews.accept(self.bank, review_id, on_revision(request, body(request, reviews.Acceptance)))
+        settling.accept(self.bank, review_id, on_revision(request, body(request, settling.Acceptance)))
         return Response(Settled(id=review_id, outcome="accepted"))
 
 
@@ -158,7 +158,7 @@ class Reject(BankView):
     @extend_schema(request=None, responses=Settled)
     def post(self, request: Request, review_id: str) -> Response:
         """Reject a proposal, a challenge or a flag."""
-        reviews.reject(self.bank, review_id)
+        settling.reject(self.bank, review_id)
         return Response(Settled(id=review_id, outcome="rejected"))
 
 

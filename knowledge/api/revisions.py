@@ -10,10 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from banks.errors import Refusal
-from knowledge.mental_models import Based
 from knowledge.models import MentalModel, Revision
-from knowledge.revisions import cited_blocks
-from memory.citing import Quote, quote_of
+from knowledge.pages.mental_models import Based
+from knowledge.pages.revisions import cited_blocks
+from memory.queries.citing import Quote, quote_of
 
 Changes = TypeVar("Changes", bound=Based)
 

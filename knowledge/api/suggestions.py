@@ -8,8 +8,8 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
-from knowledge import suggestions
 from knowledge.api.pages import PageCreated, describe_creation
+from knowledge.suggestions import proposing
 
 
 class SuggestionReply(BaseModel):
@@ -36,7 +36,7 @@ class Suggestions(BankView):
     @extend_schema(responses=SuggestionList)
     def get(self, request: Request) -> Response:
         """List the pages that the bank proposes."""
-        paging, found = query(request, Paging), suggestions.suggestions(self.bank)
+        paging, found = query(request, Paging), proposing.suggestions(self.bank)
         items = [
             SuggestionReply(
                 id=each.id,
@@ -51,20 +51,18 @@ class Suggestions(BankView):
 
 
 class AcceptSuggestions(BankView):
-    @extend_schema(request=suggestions.Choice, responses={201: Accepted})
+    @extend_schema(request=proposing.Choice, responses={201: Accepted})
     def post(self, request: Request) -> Response:
         """Create suggested pages."""
-        created = suggestions.accept(self.bank, body(request, suggestions.Choice))
+        created = proposing.accept(self.bank, body(request, proposing.Choice))
         return Response(Accepted(items=[describe_creation(*each) for each in created]), status=201)
 
 
 class DismissSuggestions(BankView):
-    @extend_schema(request=suggestions.Choice, responses=Dismissed)
+    @extend_schema(request=proposing.Choice, responses=Dismissed)
     def post(self, request: Request) -> Response:
         """Dismiss suggested pages."""
-        return Response(
-            Dismissed(dismissed=suggestions.dismiss(self.bank, body(request, suggestions.Choice)))
-        )
+        return Response(Dismissed(dismissed=proposing.dismiss(self.bank, body(request, proposing.Choice))))
 
 
 urlpatterns = [

@@ -12,9 +12,9 @@ from rest_framework.response import Response
 from banks.api.parsing import Paging, query
 from banks.api.views import BankView, Listing
 from banks.input import limits
-from knowledge.visibility import visible_models
+from knowledge.pages.visibility import visible_models
+from memory.queries.stats import tag_counts
 from memory.scope import Scope
-from memory.stats import tag_counts
 
 
 class TagSearch(Paging):

@@ -11,8 +11,8 @@ from rest_framework.response import Response
 
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Gone, Listing
-from knowledge import trash
 from knowledge.api.pages import NodeReply, describe_node
+from knowledge.pages import trash
 
 
 class TrashedReply(BaseModel):

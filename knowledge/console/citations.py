@@ -6,9 +6,9 @@ from django.utils.html import strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
 from knowledge.templatetags.markdown import markdown
-from memory.layout import Layout
 from memory.models import Memory
-from memory.terms import terms_of
+from memory.text.layout import Layout
+from memory.text.terms import terms_of
 
 Numbered = tuple[int, Memory]
 # Rendered Markdown holds "<" only where a tag starts.

@@ -12,14 +12,15 @@ from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view
 from banks.models import Bank
-from knowledge import mental_models, reviews
 from knowledge.console.forms import MarkdownField
 from knowledge.console.wiki import address_of, wiki_response
-from knowledge.editing import KeptAsProposal
-from knowledge.mental_models import find_model
 from knowledge.models import MentalModel
+from knowledge.pages import mental_models
+from knowledge.pages.editing import KeptAsProposal
+from knowledge.pages.mental_models import find_model
+from knowledge.pages.revisions import body_of
 from knowledge.refresh.planning import plan_refresh
-from knowledge.revisions import body_of
+from knowledge.reviews import settling
 
 CHANGED_MEANWHILE = (
     "The page changed while you wrote, so your text is kept here as a proposal. "
@@ -110,7 +111,7 @@ def restore(request: HttpRequest, bank: Bank, model_id: str, number: int) -> str
 @action
 def flag(request: HttpRequest, bank: Bank, model_id: str, block_id: str) -> str:
     note = request.POST.get("note", "")
-    reviews.raise_flag(bank, reviews.NewFlag(mental_model_id=model_id, block_id=block_id, note=note))
+    settling.raise_flag(bank, settling.NewFlag(mental_model_id=model_id, block_id=block_id, note=note))
     return "Thank you. A curator will look at it."
 
 

@@ -10,11 +10,11 @@ from django.urls import path, reverse
 
 from banks.console.views import bank_view
 from banks.models import Bank
-from knowledge.erasure_preview import preview
+from knowledge.erasure.preview import preview
 from memory import erasure
 from memory.erasure.copies import copies_of
-from memory.finding import find_memory
 from memory.models import Document, Memory
+from memory.queries.finding import find_memory
 from memory.retain import changes
 
 MOST_TICKS = 500  # a form may post only so many fields

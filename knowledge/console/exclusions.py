@@ -6,9 +6,9 @@ from django.urls import path
 from banks.console.actions import action
 from banks.console.views import bank_view, paged
 from banks.models import Bank
-from knowledge import exclusions
 from knowledge.console.wiki import wiki_response
-from knowledge.mental_models import find_model
+from knowledge.pages import exclusions
+from knowledge.pages.mental_models import find_model
 
 
 @bank_view

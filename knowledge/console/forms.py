@@ -8,9 +8,9 @@ from django import forms
 from banks.console.forms import EditForm, TagsField
 from banks.input import limits
 from banks.models import Bank
-from knowledge import tree
 from knowledge.models import MentalModel
-from knowledge.triggers import trigger_of
+from knowledge.pages import tree
+from knowledge.refresh.triggers import trigger_of
 from memory.scope import Scope
 
 OCCASIONS = [

@@ -11,10 +11,11 @@ from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
 from banks.models import Bank
-from knowledge import mental_models, suggestions, trash, tree
 from knowledge.console.forms import FolderForm, ModelForm, NamedForm, NewModelForm, PageForm
 from knowledge.console.wiki import address_of, wiki_response
 from knowledge.models import MentalModel
+from knowledge.pages import mental_models, trash, tree
+from knowledge.suggestions import proposing
 
 
 def _settings(
@@ -120,16 +121,16 @@ def purge_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
 @bank_view
 def suggested(request: HttpRequest, bank: Bank) -> HttpResponse:
     return wiki_response(
-        request, bank, "knowledge/suggestions.html", {"suggestions": suggestions.suggestions(bank)}
+        request, bank, "knowledge/suggestions.html", {"suggestions": proposing.suggestions(bank)}
     )
 
 
 @action
 def choose(request: HttpRequest, bank: Bank) -> str:
     if dismissed := request.POST.getlist("dismiss"):
-        suggestions.dismiss(bank, suggestions.Choice(ids=dismissed))
+        proposing.dismiss(bank, proposing.Choice(ids=dismissed))
         return "That page will not be suggested again."
-    count = len(suggestions.accept(bank, suggestions.Choice(ids=request.POST.getlist("accept") or None)))
+    count = len(proposing.accept(bank, proposing.Choice(ids=request.POST.getlist("accept") or None)))
     return f"{count} {'page is' if count == 1 else 'pages are'} being written."
 
 

@@ -11,14 +11,14 @@ from django.urls import path
 from banks.console.actions import action
 from banks.console.views import bank_view
 from banks.models import Bank
-from knowledge import reviews
 from knowledge.api.reviews import ReviewReply, describe_review
-from knowledge.mental_models import find_model
 from knowledge.models import Review
-from knowledge.revisions import body_of, with_sources
-from memory import conflicts
-from memory.citing import facts_behind
+from knowledge.pages.mental_models import find_model
+from knowledge.pages.revisions import body_of, with_sources
+from knowledge.reviews import settling
+from memory.consolidation import conflicts
 from memory.models import Conflict, Memory
+from memory.queries.citing import facts_behind
 from memory.scope import Scope
 
 SHOWN = 10
@@ -26,7 +26,7 @@ QUOTES = 3
 
 
 def waiting_count(bank: Bank) -> int:
-    return conflicts.open_conflicts(bank).count() + reviews.waiting(Scope(bank)).count()
+    return conflicts.open_conflicts(bank).count() + settling.waiting(Scope(bank)).count()
 
 
 def _sides(conflict: Conflict) -> list[tuple[str, Memory]]:
@@ -55,7 +55,7 @@ def _described(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int]]:
 @bank_view
 def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
     """Conflicts come first, then the reviews of mental models; each oldest first."""
-    disputed, waiting = conflicts.open_conflicts(bank), reviews.waiting(Scope(bank)).order_by("pk")
+    disputed, waiting = conflicts.open_conflicts(bank), settling.waiting(Scope(bank)).order_by("pk")
     model = find_model(bank, request.GET["model"]) if "model" in request.GET else None
     if model:
         disputed, waiting = disputed.none(), waiting.filter(model=model)
@@ -81,13 +81,13 @@ def settle_conflict(request: HttpRequest, bank: Bank, conflict_id: str) -> str:
 @action
 def settle_review(request: HttpRequest, bank: Bank, review_id: str) -> str:
     if "reject" in request.POST:
-        reviews.reject(bank, review_id)
+        settling.reject(bank, review_id)
         return "The text stays as it was."
     text, offered = (request.POST.get(name, "").replace("\r\n", "\n") for name in ("text", "offered"))
     edit = {"text": text, "base_revision": request.POST.get("base_revision")}
     # The box comes back filled even if nobody typed in it, and what it was filled with may be out of date.
     is_edited = text.strip() != offered.strip()
-    reviews.accept(bank, review_id, reviews.Acceptance.model_validate(edit if is_edited else {}))
+    settling.accept(bank, review_id, settling.Acceptance.model_validate(edit if is_edited else {}))
     return "The change is made."
 
 

@@ -16,21 +16,21 @@ from django.views.decorators.vary import vary_on_headers
 from banks.access.actors import current_actor
 from banks.console.views import bank_view, paged
 from banks.models import Bank
-from knowledge import history, tree
 from knowledge.console.citations import with_citations
-from knowledge.exclusions import kept_off
-from knowledge.export import page_markdown
-from knowledge.mental_models import find_model
 from knowledge.models import Citation, MentalModel, Node
+from knowledge.pages import history, tree
+from knowledge.pages.exclusions import kept_off
+from knowledge.pages.export import page_markdown
+from knowledge.pages.mental_models import find_model
+from knowledge.pages.revisions import body_of, cited_blocks, content_of, open_reviews
+from knowledge.pages.search import search_pages
+from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import known_cause
-from knowledge.revisions import body_of, cited_blocks, content_of, open_reviews
-from knowledge.search import search_pages
-from knowledge.visibility import visible_models
-from memory.conflicts import open_conflicts
-from memory.engines.contract.write import is_heading
+from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
-from memory.segments import plain_text
+from memory.text.markdown import is_heading
+from memory.text.segments import plain_text
 
 MOST_HITS = 20
 MOST_RELATED = 5

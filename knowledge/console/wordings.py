@@ -13,7 +13,7 @@ from banks.console.views import bank_view
 from banks.input import limits
 from banks.models import Bank
 from knowledge.console.wiki import wiki_response
-from knowledge.mental_models import find_model
+from knowledge.pages.mental_models import find_model
 from knowledge.reflect import wordings
 
 

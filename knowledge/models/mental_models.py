@@ -5,8 +5,8 @@ from django.db import models
 from django.utils import timezone
 
 from banks.models import BankRow, tags_field
-from memory.engines.contract.write import is_heading
 from memory.models import Memory
+from memory.text.markdown import is_heading
 
 
 def new_id(prefix: str) -> str:

@@ -8,8 +8,8 @@ from banks.banks import writing
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
 from knowledge.opinions.weighing import queue_weighing
+from knowledge.reflect.engines.contract import Judgement
 from memory import index
-from memory.engines.contract.answer import Judgement
 from memory.inference import embed, entail
 from memory.models import Memory
 from memory.scope import Scope

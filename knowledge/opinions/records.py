@@ -10,7 +10,7 @@ from knowledge.opinions.confidence import confidence
 from memory import index
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory
 from memory.scope import Scope, TagFilter
-from memory.terms import terms_of
+from memory.text.terms import terms_of
 
 # The reasons are part of an opinion's text, so that recall, history, rulings and erasure all cover them.
 REASONS = " Reasons: "

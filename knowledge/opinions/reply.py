@@ -7,8 +7,8 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from knowledge.opinions.records import judgement_of, reasons_of
-from memory.citing import Quote, quote_of
 from memory.models import Evidence, Memory
+from memory.queries.citing import Quote, quote_of
 from memory.scope import Scope
 
 

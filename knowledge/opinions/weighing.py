@@ -11,11 +11,11 @@ from banks.banks import latest_change, writing
 from banks.models import Bank, Operation
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
+from knowledge.opinions.engines.llm import Weighed, weigh
 from memory import index
-from memory.engines.llm.weigh import Weighed, weigh
 from memory.inference import embed, entail
+from memory.lifecycle.signals import memories_changed
 from memory.models import Memory, Ruling
-from memory.signals import memories_changed
 
 KIND = "weigh_opinions"
 BEARS_ON = 0.3  # the cosine from which a fact is shown to the model

@@ -11,13 +11,13 @@ from banks.models import Bank, Directive
 from knowledge import opinions
 from knowledge.models import MentalModel
 from knowledge.reflect.canonical import canonical_answer
+from knowledge.reflect.engines.contract import Draft, Inquiry, Source
+from knowledge.reflect.engines.llm import answer as reasoner
+from knowledge.reflect.engines.llm.structure import structure
+from knowledge.reflect.engines.local import answer as local
 from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.research import THE_ANSWER, Research
 from knowledge.reflect.tools import DEFINITIONS, Tools, ToolUse
-from memory.engines.contract.answer import Draft, Inquiry, Source
-from memory.engines.llm import answer as reasoner
-from memory.engines.llm.structure import structure
-from memory.engines.local import answer as local
 from memory.models import Memory
 
 __all__ = ["ReflectRequest", "Reflection", "reflect"]

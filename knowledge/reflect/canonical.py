@@ -8,10 +8,10 @@ from banks.banks import writing
 from banks.models import Directive, Operation
 from knowledge.models import MentalModel
 from knowledge.models.canonical import Clearance
+from knowledge.pages.revisions import body_of
+from knowledge.reflect.engines.llm.answer import breaches
+from knowledge.reflect.readable_models import Standing
 from knowledge.reflect.request import ReflectRequest
-from knowledge.reflect.standing import Standing
-from knowledge.revisions import body_of
-from memory.engines.llm.answer import breaches
 from memory.inference import count_tokens
 
 CLEARANCE = "check_directives"

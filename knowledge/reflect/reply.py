@@ -8,11 +8,11 @@ from pydantic import BaseModel, JsonValue
 from banks.models import Directive, ModelCall
 from knowledge.opinions.reply import OpinionReply, describe_opinions
 from knowledge.reflect import Reflection
+from knowledge.reflect.engines.contract import Source
 from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.tools import ToolUse
-from memory.citing import Quote, quote_of
-from memory.engines.contract.answer import Source
-from memory.results import QUOTES_SHOWN, RecallResult, describe_all
+from memory.queries.citing import Quote, quote_of
+from memory.queries.results import QUOTES_SHOWN, RecallResult, describe_all
 from memory.scope import Scope
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from banks.directives import directives_of
 from banks.input.fields import Count, Id, Input
 from banks.models import Bank, Directive
-from memory.engines.llm.structure import check_schema
+from knowledge.reflect.engines.llm.structure import check_schema
 from memory.recall.request import Budget, QueryText
 from memory.scope import Scope, TagFilter
 

@@ -7,22 +7,22 @@ from django.db.models import Q, QuerySet
 
 from banks.access.actors import current_actor
 from knowledge.models import Block
+from knowledge.pages.revisions import body_of
+from knowledge.reflect.engines.contract import Kind, Source
+from knowledge.reflect.readable_models import Standing, nearest_models, readable_models
 from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.sameness import vector_of
-from knowledge.reflect.standing import Standing, nearest_models, readable_models
-from knowledge.revisions import body_of
 from memory import index, lifecycle
-from memory.citing import facts_behind
+from memory.consolidation.engines.local.consolidate import contradicts
 from memory.consolidation.freshness import affected
-from memory.engines.contract.answer import Kind, Source
-from memory.engines.contract.write import is_heading
-from memory.engines.local.consolidate import contradicts
 from memory.inference import embed_query, rerank
 from memory.inference.tokens import first_tokens
-from memory.layout import Layout
 from memory.models import Conflict, Memory
+from memory.queries.citing import facts_behind
 from memory.recall import RecallRequest, recall
 from memory.scope import Scope
+from memory.text.layout import Layout
+from memory.text.markdown import is_heading
 
 OBSERVATION, OPINION = Memory.Type.OBSERVATION, Memory.Type.OPINION
 KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}

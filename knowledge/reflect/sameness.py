@@ -10,10 +10,10 @@ from functools import lru_cache
 from itertools import product
 from typing import TYPE_CHECKING
 
-from memory.engines.local.roles import reversed_verbs
 from memory.inference import embed, entail, parse
 from memory.inference.networks import Vectors
-from memory.terms import fold, terms_of
+from memory.text.roles import reversed_verbs
+from memory.text.terms import fold, terms_of
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
+from knowledge.reflect.engines.contract import Source
+from knowledge.reflect.engines.llm.answer import describe
 from knowledge.reflect.research import Research
-from memory.engines.contract.answer import Source
-from memory.engines.llm.answer import describe
 from memory.recall.request import QueryText
 
 

@@ -6,8 +6,8 @@ from banks.access.actors import current_actor
 from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
 from banks.models import Bank
-from knowledge.mental_models import find_model
 from knowledge.models import Wording
+from knowledge.pages.mental_models import find_model
 
 MOST_WORDINGS = 100
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 
-from knowledge.revisions import NewBlock
-from memory.engines.contract.write import Edit, Statement, is_heading
+from knowledge.pages.revisions import NewBlock
+from knowledge.refresh.engines.contract import Edit, Statement
+from memory.text.markdown import is_heading
 
 
 @dataclass

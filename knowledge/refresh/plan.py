@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from knowledge.pages.revisions import NewBlock
 from knowledge.refresh.edits import Sifted
-from knowledge.revisions import NewBlock
-from memory.engines.contract.write import Statement
+from knowledge.refresh.engines.contract import Statement
 
 
 class Outcome(StrEnum):

@@ -3,23 +3,23 @@
 from dataclasses import replace
 
 from banks import llm
-from knowledge.challenges import disputes
-from knowledge.editing import digest_of
 from knowledge.models import Block, MentalModel, Review
+from knowledge.pages.editing import digest_of
+from knowledge.pages.restatements import restatements, with_restatements
+from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated, tidied
 from knowledge.refresh import edits, relevance, staleness
+from knowledge.refresh.engines.contract import BEARS_ON, Brief, Standing, Statement
+from knowledge.refresh.engines.llm.rewriting import edit_with_llm
+from knowledge.refresh.engines.local import edit as local
 from knowledge.refresh.plan import Outcome, Plan
-from knowledge.refresh.rewriting import edit_with_llm
-from knowledge.restatements import restatements, with_restatements
-from knowledge.revisions import NewBlock, blocks_of, facts_stated, tidied
-from knowledge.triggers import scope_of, trigger_of
-from memory.engines.contract.write import BEARS_ON, Brief, Standing, Statement, is_heading
-from memory.engines.local import edit as local
-from memory.engines.local.blocks import heading
-from memory.engines.local.headings import unnumbered
+from knowledge.refresh.triggers import scope_of, trigger_of
+from knowledge.reviews.challenges import disputes
 from memory.inference import count_tokens
-from memory.layout import Layout
 from memory.models import Memory
-from memory.terms import terms_of
+from memory.text.headings import unnumbered
+from memory.text.layout import Layout
+from memory.text.markdown import heading, is_heading
+from memory.text.terms import terms_of
 
 RESTATED = 0.85  # the share of a statement's terms from which a pinned block already says it
 

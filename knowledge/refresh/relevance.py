@@ -7,16 +7,16 @@ from functools import lru_cache
 
 from django.db.models import Q
 
+from knowledge.refresh.engines.contract import BEARS_ON, Statement
 from memory import index
-from memory.citing import facts_behind
-from memory.engines.contract.write import BEARS_ON, Statement
 from memory.inference import embed_query, rerank
 from memory.inference.networks import Vectors
-from memory.layout import Layout
 from memory.models import Evidence, Fact, Memory, Mention
+from memory.queries.citing import facts_behind
 from memory.recall import RecallRequest, recall
 from memory.scope import Scope
-from memory.terms import terms_of
+from memory.text.layout import Layout
+from memory.text.terms import terms_of
 
 # Relevance is the cosine, plus these for naming the question's topic and for answering it.
 TOPIC_IN_TEXT = 0.25

@@ -12,7 +12,7 @@ from banks.access.actors import OWNER, acting_as
 from banks.banks import latest_change
 from knowledge.models import Citation, MentalModel
 from knowledge.refresh.relevance import Question, by_entity
-from knowledge.triggers import scope_of
+from knowledge.refresh.triggers import scope_of
 from memory.models import Memory
 
 Cause = MentalModel.StaleCause

@@ -18,8 +18,8 @@ from banks.api.parsing import Paging, query
 from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing
 from memory.models import Document, Fact
+from memory.queries.stats import Stats, stats_of
 from memory.scope import Scope
-from memory.stats import Stats, stats_of
 
 
 class BankFilter(Paging):

@@ -12,8 +12,8 @@ from banks.api.parsing import Paging, query
 from banks.api.views import Listing
 from banks.errors import NotFound
 from memory.api.documents import BelowDocument
-from memory.finding import find_document
 from memory.models import Chunk
+from memory.queries.finding import find_document
 
 
 class ChunkReply(BaseModel):

@@ -11,8 +11,8 @@ from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Deleted, Listing
 from banks.input.fields import Input, Tags
 from memory.consolidation import control
-from memory.finding import find_memory
 from memory.models import Memory
+from memory.queries.finding import find_memory
 from memory.scope import Scope
 
 

@@ -14,12 +14,12 @@ from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Deleted, Listing
 from memory.api.filters import ListFilter
 from memory.erasure import ErasureOptions
-from memory.finding import find_document
 from memory.models import Chunk, Document, Fact, Part
+from memory.queries.finding import find_document
+from memory.queries.stats import tally
 from memory.retain.changes import DocumentChanges, delete, reprocess, retag
 from memory.retain.history import history_of
 from memory.scope import Match, Scope
-from memory.stats import tally
 
 
 class DocumentFilter(ListFilter):

@@ -14,9 +14,9 @@ from banks.api.views import BankView
 from banks.input import limits
 from memory.api.entities import Element
 from memory.api.filters import TagQuery
-from memory.links import links_among
 from memory.models import Memory
-from memory.results import entities_of
+from memory.queries.links import links_among
+from memory.queries.results import entities_of
 from memory.scope import Match, Scope
 
 LONGEST_LABEL = 40

@@ -12,12 +12,12 @@ from rest_framework.response import Response
 from banks.api.parsing import body, query
 from banks.api.views import BankView, Deleted, Listing
 from memory.api.filters import ListFilter
-from memory.citing import facts_behind, quote_of
 from memory.consolidation import freshness
 from memory.erasure import ErasureOptions, delete_memory
-from memory.finding import find_memory
 from memory.models import Memory, Mention, Ruling
-from memory.results import RecallResult, describe_all
+from memory.queries.citing import facts_behind, quote_of
+from memory.queries.finding import find_memory
+from memory.queries.results import RecallResult, describe_all
 from memory.rulings import MemoryChanges, rule
 from memory.scope import Scope
 

@@ -16,10 +16,11 @@ from banks.banks import ensure_bank, idle_settings
 from banks.errors import Refusal, TooLarge
 from banks.input.fields import Input
 from banks.input.near_misses import refuse_near_misses
-from memory import erasure, files
-from memory.engines.contract.extract import DraftFact
+from memory import erasure
+from memory.formats import files
 from memory.retain import RetainRequest, drafting, retain, uploads
 from memory.retain.dry_run import DryRunRequest, dry_run
+from memory.retain.engines.contract import DraftFact
 
 FORM = {
     "type": "object",

@@ -10,9 +10,10 @@ from rest_framework.response import Response
 from banks.api.parsing import Paging, body, query
 from banks.api.views import BankView, Listing
 from banks.input.fields import Input
-from memory import conflicts, rulings
-from memory.finding import find_memory
+from memory import rulings
+from memory.consolidation import conflicts
 from memory.models import Conflict, Ruling
+from memory.queries.finding import find_memory
 
 
 class RulingFilter(Paging):

@@ -20,10 +20,10 @@ from banks.console.views import bank_view, paged
 from banks.errors import Refusal
 from banks.input import limits
 from banks.models import Bank, Operation
-from memory import files
+from memory.formats import files
 from memory.models import Chunk, Document, Fact
 from memory.retain import Item, RetainRequest, extraction, retain, uploads
-from memory.times import stated_date
+from memory.text.times import stated_date
 
 TROUBLE_SHOWN_FOR = timedelta(days=1)
 MOST_TROUBLES = 10

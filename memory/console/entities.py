@@ -14,9 +14,9 @@ from banks.errors import Refusal
 from banks.models import Bank
 from memory.entities import curation, listing
 from memory.entities.likeness import key_of
-from memory.layout import Layout
 from memory.models import Alias, Entity, Fact, Memory, Mention
 from memory.scope import Scope
+from memory.text.layout import Layout
 
 GRAPH_SIZE = 30
 NEAREST_DRAWN = 10  # around one entity, where more labels would overlap

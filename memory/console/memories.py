@@ -15,13 +15,14 @@ from banks.console.actions import action
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
 from banks.models import Bank
-from memory import conflicts, rulings
+from memory import rulings
+from memory.consolidation import conflicts
 from memory.entities.likeness import key_of
-from memory.finding import find_memory
 from memory.models import Memory, Mention, Posting
 from memory.models.memories import WHEN
+from memory.queries.finding import find_memory
 from memory.rulings.request import MemoryChanges
-from memory.terms import terms_of
+from memory.text.terms import terms_of
 
 MOST_SHOWN = 100  # of a belief's evidence, and of its history
 MOST_TERMS = 10

@@ -16,9 +16,9 @@ from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view
 from banks.errors import NotFound
 from banks.models import Bank
-from memory.finding import find_memory
 from memory.models import Authority, Chunk, Document, Fact, Memory
 from memory.models.documents import PART_SEPARATOR
+from memory.queries.finding import find_memory
 from memory.retain import changes
 
 CHUNKS_ON_A_PAGE = 100

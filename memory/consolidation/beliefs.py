@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from banks.models import Bank
 from memory import index
-from memory.engines.local.consolidate import words
+from memory.consolidation.engines.local.consolidate import words
 from memory.inference import count_tokens
-from memory.layout import Layout
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention
-from memory.terms import terms_of
+from memory.text.layout import Layout
+from memory.text.terms import terms_of
 
 # What an observation takes from the memory whose words it uses.
 WORDING = (

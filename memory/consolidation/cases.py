@@ -11,10 +11,10 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from banks.models import Bank
 from memory import index
 from memory.consolidation.beliefs import placements
+from memory.consolidation.engines.contract import Case, Verdict
+from memory.consolidation.engines.local.consolidate import are_twins, day_of_event, is_recurrence
 from memory.consolidation.links import nearest_to_each
 from memory.consolidation.succession import held
-from memory.engines.contract.consolidate import Case, Verdict
-from memory.engines.local.consolidate import are_twins, day_of_event, is_recurrence
 from memory.models import Conflict, Memory, Observation, Ruling
 
 Tags = tuple[str, ...]

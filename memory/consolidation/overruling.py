@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memory import index, lifecycle
 from memory.consolidation.beliefs import placements, wording_of
-from memory.engines.local.consolidate import words
+from memory.consolidation.engines.local.consolidate import words
 from memory.models import Memory, Ruling
 
 AGAINST = (Ruling.Kind.EDIT, Ruling.Kind.INVALIDATE)

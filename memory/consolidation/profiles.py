@@ -9,9 +9,9 @@ from banks.models import Bank
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import Change, placements, wording_of
 from memory.consolidation.cases import Tags
-from memory.layout import Layout
 from memory.models import AddedEvidence, Evidence, Memory, Mention
-from memory.terms import terms_of
+from memory.text.layout import Layout
+from memory.text.terms import terms_of
 
 Subject = tuple[int, Tags]  # an entity's key, and a scope
 

@@ -17,9 +17,9 @@ from django.utils import timezone
 from memory import index
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import Change, placements
-from memory.layout import Layout
 from memory.models import Conflict, Evidence, Memory, Observation
-from memory.times import MONTHS, WEEKDAYS
+from memory.text.layout import Layout
+from memory.text.times import MONTHS, WEEKDAYS
 
 Outcome = Conflict.Outcome
 

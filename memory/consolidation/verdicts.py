@@ -9,8 +9,8 @@ from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, flow, succession
 from memory.consolidation.beliefs import Change, placements, wording_of
-from memory.engines.contract.consolidate import Verdict
-from memory.engines.local.consolidate import is_recurrence
+from memory.consolidation.engines.contract import Verdict
+from memory.consolidation.engines.local.consolidate import is_recurrence
 from memory.models import Conflict, Evidence, HistoryEntry, Memory
 
 

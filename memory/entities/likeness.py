@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from memory.terms import fold
+from memory.text.terms import fold
 
 LONGEST_KEY = 200
 TITLES = frozenset("dr mr mrs ms mx miss prof professor sir dame".split())

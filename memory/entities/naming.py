@@ -9,8 +9,8 @@ from django.dispatch import receiver
 
 from memory import index
 from memory.entities.likeness import TITLES, fullness, key_of
+from memory.lifecycle.signals import memories_changed
 from memory.models import Alias, Entity, Mention
-from memory.signals import memories_changed
 
 
 def fullest(names: Iterable[str]) -> str:

@@ -5,12 +5,12 @@ from collections import defaultdict, deque
 from django.db import connection
 
 from banks.models import Bank
-from memory.engines.contract.extract import Name
 from memory.entities import likeness, naming
 from memory.entities.likeness import fullness, key_of
 from memory.entities.namesakes import likeliest
+from memory.entities.recognition import Name
 from memory.models import Entity, Memory, Mention
-from memory.terms import fold
+from memory.text.terms import fold
 
 __all__ = ["given_names", "key_of", "link_mentions"]
 

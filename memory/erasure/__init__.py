@@ -17,8 +17,8 @@ from memory.consolidation import control
 from memory.erasure import masking
 from memory.erasure.copies import copies_of
 from memory.erasure.derived import erase
-from memory.finding import find_memory
 from memory.models import Document, Entity, Fact, Memory
+from memory.queries.finding import find_memory
 
 Type = Literal["world", "experience", "observation", "opinion"]
 

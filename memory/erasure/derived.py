@@ -14,7 +14,7 @@ from memory import index, lifecycle
 from memory.consolidation import beliefs, flow, succession
 from memory.consolidation.beliefs import Change, wording_of
 from memory.models import AddedEvidence, Entity, Evidence, HistoryEntry, Memory, Mention, Ruling
-from memory.terms import terms_of
+from memory.text.terms import terms_of
 
 CAUSE = "evidence erased"
 

@@ -8,10 +8,10 @@ from functools import cached_property
 
 from memory import index
 from memory.consolidation import beliefs
-from memory.engines.local.consolidate import words
+from memory.consolidation.engines.local.consolidate import words
 from memory.models import Chunk, Document, Fact, Memory, Mention, Part
-from memory.segments import MASK, plain_text
-from memory.terms import terms_of
+from memory.text.segments import MASK, plain_text
+from memory.text.terms import terms_of
 
 KEPT_BY_A_STAND_IN = (
     "bank_id chunk_id start end type state speaker tags authority mentioned_at is_lasting".split()

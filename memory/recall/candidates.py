@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from memory import index, sql
+from memory import index
+from memory.index import sql
 from memory.recall.query import Query
 from memory.recall.searches import Scores
 

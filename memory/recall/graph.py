@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from memory import sql
-from memory.engines.local.roles import cause_in
+from memory.index import sql
 from memory.models import Link
 from memory.recall.candidates import Candidate
 from memory.recall.query import Query
 from memory.recall.searches import Scores
-from memory.terms import terms_of
+from memory.text.roles import cause_in
+from memory.text.terms import terms_of
 
 FAN_OUT = 30  # mentions read for each entity; one that has more is too common to be a bridge
 MOST_LINKS = 150

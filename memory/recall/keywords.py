@@ -7,9 +7,9 @@ from collections.abc import Collection
 
 from django.core.cache import cache
 
-from memory import sql
-from memory.recall.ground import STATISTICS_SECONDS, Ground
-from memory.terms import terms_of
+from memory.index import sql
+from memory.recall.search_space import STATISTICS_SECONDS, Ground
+from memory.text.terms import terms_of
 
 K1, B = 1.2, 0.6  # how fast repeats stop counting, and how much length costs
 MOST_TERMS = 24

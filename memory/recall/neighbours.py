@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from memory import sql
+from memory.index import sql
 from memory.recall.candidates import Candidate
 from memory.recall.query import Query
 

@@ -6,17 +6,17 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from memory import sql
 from memory.entities.likeness import key_of
+from memory.index import sql
 from memory.inference import embed_query
 from memory.inference.networks import Vectors
 from memory.models import Entity
-from memory.recall.ground import Ground
 from memory.recall.keywords import Keywords
 from memory.recall.request import RecallRequest
+from memory.recall.search_space import Ground
 from memory.scope import Scope
-from memory.terms import STOP_WORDS, terms_of
-from memory.times import find_times
+from memory.text.terms import STOP_WORDS, terms_of
+from memory.text.times import find_times
 
 WORDS_IN_A_NAME = 4
 LONGEST_QUESTION = 600  # characters; agents send whole prompts, which end with what they ask

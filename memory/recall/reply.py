@@ -9,15 +9,15 @@ from uuid import UUID
 from django.db.models import Count
 from pydantic import BaseModel
 
-from memory.citing import keys_behind
 from memory.index import among
 from memory.inference.tokens import count_tokens, first_tokens
 from memory.models import Chunk, Memory
+from memory.queries.citing import keys_behind
+from memory.queries.results import RecallResult, RecallScores, entities_of, results_of
 from memory.recall import Recollection
 from memory.recall.candidates import Candidate
 from memory.recall.ranking import final_score, logistic
 from memory.recall.request import RecallRequest, SourceFactBudget
-from memory.results import RecallResult, RecallScores, entities_of, results_of
 from memory.scope import Scope
 
 

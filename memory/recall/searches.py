@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from memory import index, sql
+from memory import index
+from memory.index import sql
 from memory.recall.query import Query
 
 Scores = dict[int, float]

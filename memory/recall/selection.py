@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 
-from memory.engines.local.claims import is_event
 from memory.index import among
-from memory.layout import Layout
 from memory.models import Evidence, Memory
 from memory.recall.candidates import Candidate
 from memory.recall.neighbours import ONE_SITTING
 from memory.recall.query import Query
 from memory.recall.ranking import final_score, logistic, run_reranker
 from memory.recall.request import Floors, RecallRequest
+from memory.text.claims import is_event
+from memory.text.layout import Layout
 
 
 def select(query: Query, candidates: list[Candidate], request: RecallRequest) -> list[Candidate]:

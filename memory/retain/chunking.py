@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from memory.retain.conversations import read_transcript
-from memory.retain.markdown import read_markdown
-from memory.retain.records import read_json
-from memory.segments import MASKED, Segment
+from memory.formats.conversations import read_transcript
+from memory.formats.markdown import read_markdown
+from memory.formats.records import read_json
+from memory.text.segments import MASKED, Segment
 
 # Where a segment that is too long may be cut, best first.
 BREAKS = [re.compile(r"[.!?]['\")]?\s+|[。！？]"), re.compile(r"\n|\\n"), re.compile(r"\s")]

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from banks import llm
 from banks.models import Bank
-from memory.engines.contract.extract import DraftFact, Passage
-from memory.engines.llm.excerpt import Excerpt
-from memory.engines.llm.extract import Extraction, as_written
-from memory.engines.local import extract as local
 from memory.models import Part
 from memory.retain import chunking
-from memory.segments import Segment
+from memory.retain.engines.contract import DraftFact, Passage
+from memory.retain.engines.llm.excerpt import Excerpt
+from memory.retain.engines.llm.extract import Extraction, as_written
+from memory.retain.engines.local import extract as local
+from memory.text.segments import Segment
 
 
 class Drafted(NamedTuple):

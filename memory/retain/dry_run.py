@@ -10,8 +10,8 @@ from pydantic import Field
 from banks.config import ChunkSize, Config, ExtractionMode
 from banks.input.fields import Name
 from banks.models import Bank
-from memory.engines.contract.extract import DraftFact, Passage
 from memory.retain import chunking, drafting, storing
+from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.request import Content, Item
 
 LONGEST_TEXT = 100_000  # characters; the caller waits for all of it

@@ -12,10 +12,10 @@ from banks import operations
 from banks.banks import writing
 from banks.models import Operation
 from memory import index, lifecycle
-from memory.engines.contract.extract import Passage
 from memory.models import Chunk, Fact, Part
 from memory.retain import chunking, drafting, facts, history
-from memory.segments import Segment
+from memory.retain.engines.contract import Passage
+from memory.text.segments import Segment
 
 KIND = "retain"
 CHUNKS_AT_ONCE = 24

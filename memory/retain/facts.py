@@ -10,11 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from banks.models import Bank
 from memory import index, lifecycle
-from memory.engines.contract.extract import DraftFact, Name
+from memory.entities.recognition import Name
 from memory.entities.resolution import given_names, link_mentions
-from memory.layout import Layout
 from memory.models import Chunk, Fact, Link, Memory, Ruling
-from memory.segments import MASKED, plain_text
+from memory.retain.engines.contract import DraftFact
+from memory.text.layout import Layout
+from memory.text.segments import MASKED, plain_text
 
 Span = tuple[int, int]
 

@@ -2,9 +2,9 @@
 
 import re
 
-from memory.retain.markdown import LONGEST_CONTEXT, NUMBERING
+from memory.formats.markdown import LONGEST_CONTEXT, NUMBERING
 from memory.retain.request import Item
-from memory.segments import plain_text
+from memory.text.segments import plain_text
 
 OPENING_HEADING = r"^\W*?#{1,3} +(.+)"
 

@@ -11,7 +11,7 @@ from banks.errors import Refusal
 from banks.input import limits
 from banks.input.fields import Input, Tags
 from banks.models import Bank, Operation, StoredFile
-from memory import files
+from memory.formats import files
 from memory.models import Document
 from memory.models.documents import DocumentEvent
 from memory.retain import extraction, storing

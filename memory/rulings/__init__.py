@@ -14,8 +14,8 @@ from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, flow, overruling
 from memory.consolidation.beliefs import Change
-from memory.finding import find_memory
 from memory.models import Memory, Ruling
+from memory.queries.finding import find_memory
 from memory.rulings import edits
 from memory.rulings.request import MemoryChanges
 

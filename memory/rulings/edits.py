@@ -7,14 +7,13 @@ from typing import Any
 from banks.errors import Refusal
 from memory import index
 from memory.consolidation.beliefs import wording_of
-from memory.engines.contract.extract import Name
-from memory.engines.local.names import NameFinder
+from memory.entities.recognition import Name, NameFinder
 from memory.entities.resolution import link_mentions
 from memory.inference import parse
-from memory.layout import Layout
 from memory.models import Entity, Memory
 from memory.rulings.request import TIMES, MemoryChanges
-from memory.times import find_times
+from memory.text.layout import Layout
+from memory.text.times import find_times
 
 EDITED = ("text", "layout", "type", *TIMES)
 SEARCHED = ("cue", "embedding", "token_count", "term_count")

@@ -3,8 +3,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
-from memory.layout import Layout
 from memory.models import Memory
+from memory.text.layout import Layout
 
 register = template.Library()
 LONGEST = 400

@@ -8,7 +8,7 @@ from hindsight_client_api import models as client
 
 from banks.input.near_misses import refuse_near_misses
 from knowledge.reflect import ReflectRequest
-from knowledge.triggers import Trigger
+from knowledge.refresh.triggers import Trigger
 from memory.recall import RecallRequest
 from memory.retain import Item, RetainRequest
 from memory.rulings import MemoryChanges

@@ -4,9 +4,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from banks.console import views
-from knowledge import mental_models, reviews, revisions, tree
 from knowledge.console import reviews as inbox
 from knowledge.models import MentalModel, Review
+from knowledge.pages import mental_models, revisions, tree
+from knowledge.reviews import settling
 from memory.models import Conflict, Document, Entity, Fact, Observation
 
 LISTS = ["wiki", "wiki/models", "wiki/trash", "documents", "memories", "entities", "operations", "reviews"]
@@ -32,7 +33,7 @@ def grow(bank, towns):
         for each in (first, model):
             changes = mental_models.ModelChanges(content=f"{revisions.content_of(each)}\n\nSee {town}.")
             mental_models.update_model(row, each.public_id, changes)
-        reviews.raise_flag(row, reviews.NewFlag(mental_model_id=model.public_id, note="Wrong."))
+        settling.raise_flag(row, settling.NewFlag(mental_model_id=model.public_id, note="Wrong."))
         Review.objects.create(bank=row, kind="challenge", model=model, fact=Fact.objects.latest("pk"))
         one, other = Observation.objects.order_by("-pk")[:2]
         Conflict.objects.update_or_create(bank=row, standing=one, contrary=other, defaults={"outcome": ""})

@@ -7,7 +7,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from banks.models import Operation
 from hindsight_web import doctor, environment
 from hindsight_web.doctor import data, machine
-from memory.reembedding import check_vectors
+from memory.index.reembedding import check_vectors
 from tests.server import Server, free_port
 
 

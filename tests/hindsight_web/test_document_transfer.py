@@ -10,7 +10,7 @@ from banks.access.actors import Actor, acting_as
 from banks.input import limits
 from banks.operations import runner
 from memory import rulings
-from memory.conflicts import settle_conflict
+from memory.consolidation.conflicts import settle_conflict
 from memory.models import Conflict, Fact, Observation, Ruling
 from tests.documents import zipped
 

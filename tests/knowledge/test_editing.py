@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge.splitting import split_blocks
+from knowledge.pages.splitting import split_blocks
 from tests.knowledge.pages import BEES, CAPTAIN, ROLLBACK, TUESDAY, Model, settle_review
 
 NOTES = (

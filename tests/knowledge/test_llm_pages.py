@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from banks.operations import runner
-from memory.engines.llm.write import PURPOSE
+from knowledge.refresh.engines.llm.write import PURPOSE
 from tests.knowledge.pages import BEES, CAPTAIN, TUESDAY, Model
 from tests.knowledge.test_erasure import GATE, tables_with
 from tests.llm import TOO_LONG, CutOff

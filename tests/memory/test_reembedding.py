@@ -3,7 +3,7 @@ import pytest
 from django.db import connection
 
 from banks.errors import Conflict
-from memory import reembedding
+from memory.index import reembedding
 from memory.inference import catalogue, networks
 from memory.models import Memory
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.conflicts import open_conflicts
+from memory.consolidation.conflicts import open_conflicts
 from memory.models import Evidence, HistoryEntry, Memory
 from tests.beliefs import current, history, named, tables_with
 

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from memory.times import find_times, stated_date
+from memory.text.times import find_times, stated_date
 
 SUNDAY = datetime.fromisoformat("2026-03-01T00:20+13:00")
 

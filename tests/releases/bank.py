@@ -8,7 +8,7 @@ from django.test import override_settings
 from banks.access.keys import NewKey, create_key
 from banks.models import Delivery, Webhook
 from hindsight_web.sample import BANK_ID, create_sample
-from memory.reembedding import check_vectors
+from memory.index.reembedding import check_vectors
 from tests.api import BankApi
 from tests.beliefs import named
 from tests.knowledge.pages import Model

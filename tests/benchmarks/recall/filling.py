@@ -17,7 +17,7 @@ from memory import index
 from memory.entities.likeness import key_of
 from memory.models import Alias, Chunk, Document, Entity, Evidence, Fact, Memory, Mention, Part
 from memory.models.memories import DEFAULT_DIMENSIONS, vector_index
-from memory.terms import terms_of
+from memory.text.terms import terms_of
 
 IN_A_DOCUMENT = 50
 IN_A_CHUNK = 10

@@ -3,7 +3,7 @@
 import pytest
 
 from knowledge.reflect.sameness import sameness
-from memory.engines.local.roles import reversed_verbs
+from memory.text.roles import reversed_verbs
 
 CAUSE, EFFECT = "What caused the March outage?", "What did the March outage cause?"
 

@@ -10,9 +10,9 @@ import pytest
 from django.db import connection
 
 from banks.operations import runner
-from memory.conflicts import open_conflicts
+from memory.consolidation.conflicts import open_conflicts
+from memory.consolidation.engines.local import consolidate as local
 from memory.consolidation.verdicts import Applying
-from memory.engines.local import consolidate as local
 from memory.models import Conflict, Memory
 from tests.api import FACTS
 from tests.beliefs import current, named

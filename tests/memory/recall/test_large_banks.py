@@ -6,7 +6,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from banks.models import Bank
-from memory import index, sql
+from memory import index
+from memory.index import sql
 from memory.models import Memory, Posting
 from memory.recall import keywords
 

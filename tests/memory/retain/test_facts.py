@@ -1,10 +1,10 @@
 from banks.banks import writing
 from memory import index
-from memory.engines.contract.extract import DraftFact
-from memory.layout import Layout
 from memory.models import Chunk, Fact, Link, Ruling
 from memory.retain import facts
-from memory.segments import MASK
+from memory.retain.engines.contract import DraftFact
+from memory.text.layout import Layout
+from memory.text.segments import MASK
 
 NOTES = "The kiln is fired on Fridays.\n\nClay is kept in the cellar."
 

@@ -6,7 +6,7 @@ import pytest
 
 from banks.errors import Refusal, TooLarge
 from banks.input import limits
-from memory import files, pdfs, tables
+from memory.formats import files, pdfs, tables
 from tests import documents
 from tests.memory.retain.test_uploads import text_of
 

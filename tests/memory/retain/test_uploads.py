@@ -9,7 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from banks.input import limits
 from banks.models import StoredFile
 from banks.operations import runner
-from memory import files
+from memory.formats import files
 from tests import documents
 
 SENTENCE = "The kiln is fired on Fridays."

@@ -1,0 +1,1 @@
+"""What erasing memories does to pages."""

@@ -1,0 +1,102 @@
+"""What erasing a memory, a document or the whole bank would change. It is here because it names pages."""
+
+from collections.abc import Sequence
+from typing import Literal
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from banks.input import limits
+from banks.models import Bank
+from knowledge.erasure.redaction import citing, to_hide
+from knowledge.models import MentalModel
+from knowledge.suggestions.names import named_from
+from memory import index
+from memory.erasure import derived, masking
+from memory.models import Document, Fact, Memory
+from memory.queries.citing import Quote, quote_of
+
+
+class AffectedBelief(BaseModel):
+    id: UUID
+    type: str
+    text: str
+    outcome: Literal["erased", "rebuilt"]
+
+
+class AffectedPage(BaseModel):
+    name: str
+    page_id: str | None
+    mental_model_id: str
+    pinned_blocks: int = Field(
+        description="Those that would be hidden until a curator answers their reviews."
+    )
+    loses_name: bool = Field(
+        description="A suggested page that would be deleted, or renamed if a person edited it."
+    )
+
+
+class ErasurePreview(BaseModel):
+    fact_count: int
+    observation_count: int
+    observations: list[AffectedBelief]  # with profiles and opinions; the first thousand
+    pages: list[AffectedPage]  # with mental models that are not pages
+    copy_count: int
+    copies: list[Quote] = Field(
+        description="The same words elsewhere, under the same tags; the first thousand."
+    )
+
+
+def preview(
+    bank: Bank, source: Memory | Document | None, copies: Sequence[Memory], *, include_copies: bool
+) -> ErasurePreview:
+    """With no source, of the whole bank."""
+    keys = _erased_with(bank, source, copies if include_copies else [])
+    reach = derived.Reach.of(keys)
+    beliefs = Memory.objects.filter(index.among({*reach.doomed, *reach.traces}), chunk=None)
+    return ErasurePreview(
+        fact_count=Fact.objects.filter(index.among(keys)).count(),
+        observation_count=beliefs.count(),
+        observations=[
+            AffectedBelief(
+                id=each.public_id,
+                type=each.type,
+                text=each.text,
+                outcome="erased" if each.pk in reach.doomed else "rebuilt",
+            )
+            for each in beliefs.defer("embedding").order_by("pk")[: limits.PAGE_SIZE]
+        ],
+        pages=_affected_pages(bank, sorted(reach.doomed), every=source is None),
+        copy_count=len(copies),
+        copies=[quote_of(each) for each in copies[: limits.PAGE_SIZE]],
+    )
+
+
+def _erased_with(bank: Bank, source: Memory | Document | None, copies: Sequence[Memory]) -> list[int]:
+    if isinstance(source, Memory):
+        keys, masked = [source.pk], [source, *copies] if source.is_fact else list(copies)
+    else:
+        facts = (
+            Fact.objects.filter(chunk__part__document=source) if source else Fact.objects.filter(bank=bank)
+        )
+        keys, masked = list(facts.values_list("pk", flat=True)), list(copies)
+    return keys + [fact.pk for plan in masking.plan(masked) for fact in (*plan.erased, *plan.borrowers)]
+
+
+def _affected_pages(bank: Bank, erased: list[int], *, every: bool) -> list[AffectedPage]:
+    blocks = citing(bank, erased)
+    hidden = set(to_hide(blocks).values_list("revision__model", "public_id"))
+    renamed = {node.model_id for node in named_from(bank, erased)}
+    models = MentalModel.objects.filter(bank=bank).order_by("name")
+    if not every:
+        models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *renamed} - {None})
+    return [
+        AffectedPage(
+            name=name,
+            page_id=page_id,
+            mental_model_id=model_id,
+            pinned_blocks=sum(model == key for model, _ in hidden),
+            loses_name=key in renamed,
+        )
+        for key, name, page_id, model_id in models.values_list("pk", "name", "page__public_id", "public_id")
+    ]

@@ -1,0 +1,108 @@
+"""Take what rests on erased memories out of every revision, proposal and review, in the trash too.
+
+Only a person may remove what a person wrote. So a pinned block is hidden, and waits for a review.
+Call everything here with the bank's write lock held.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from banks.models import Bank
+from knowledge.models import Block, Citation, MentalModel, Review, Revision
+from knowledge.pages.revisions import blocks_of, publish, tidied
+from knowledge.refresh.job import queue_refresh, withdraw_proposal
+from knowledge.suggestions.names import erase_names
+from memory.index import among
+
+CAUSE = "a source was erased"
+
+
+def citing(bank: Bank, keys: Sequence[int] | set[int]) -> QuerySet[Block]:
+    """The blocks, of any revision and hidden or not, that cite one of these memories."""
+    cited = Citation.objects.filter(Q(among(keys, "fact")) | Q(among(keys, "belief")), bank=bank)
+    return Block.with_hidden.filter(among(set(cited.values_list("block", flat=True))))
+
+
+def to_hide(blocks: QuerySet[Block]) -> QuerySet[Block]:
+    """Those that are pinned on a page now, or hidden already, with their pinned earlier versions."""
+    versions = Block.with_hidden.filter(
+        revision__model=OuterRef("revision__model"), public_id=OuterRef("public_id")
+    )
+    standing = versions.filter(
+        Q(is_hidden=True) | Q(revision=OuterRef("revision__model__revision"), is_pinned=True)
+    )
+    return blocks.filter(Exists(standing), is_pinned=True, revision__model__page__trashed_at=None)
+
+
+def redact(bank: Bank, erased: Sequence[int]) -> None:
+    """Call before the memories are deleted."""
+    erase_names(bank, erased)
+    resting = citing(bank, erased)
+    places = set(resting.values_list("revision__model", "public_id"))
+    hidden = list(to_hide(resting).select_related("revision"))
+    models = MentalModel.objects.filter(pk__in={key for key, _ in places}).select_related("bank", "revision")
+    pages = {model: blocks_of(model.revision) for model in models}
+    for key, block_id in places:
+        Review.objects.filter(model=key, block_id=block_id).update(note="")  # it may repeat the block
+    _hide(hidden, erased)
+    resting.exclude(among([each.pk for each in hidden])).delete()
+    for model, before in pages.items():
+        withdraw_proposal(model)
+        if (left := blocks_of(model.revision)) != before:
+            publish(model, tidied(left, before), CAUSE)
+        queue_refresh(model, CAUSE)
+    models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)
+    for key, block_id in {(each.revision.model_id, each.public_id) for each in hidden}:
+        Review.objects.get_or_create(
+            bank=bank,
+            model_id=key,
+            block_id=block_id,
+            kind=Review.Kind.FLAG,
+            cause=Review.Cause.SOURCE_ERASED,
+            outcome="",
+        )
+
+
+def hidden_block(model: MentalModel, block_id: str) -> Block | None:
+    """The newest published version of a block that waits for its review."""
+    return _versions(model, block_id).exclude(revision__number=None).order_by("-revision__number").first()
+
+
+def show_block(model: MentalModel, block_id: str, author: str) -> None:
+    """Put a hidden block back in the page's history, and on the page after the block that it followed."""
+    block, before = hidden_block(model, block_id), blocks_of(model.revision)
+    _versions(model, block_id).update(is_hidden=False)
+    if block is None or any(each.public_id == block_id for each in before):
+        return
+    then = blocks_of(Revision.objects.get(pk=block.revision_id))
+    at = [each.public_id for each in then].index(block_id)
+    above = {each.public_id for each in then[:at]}
+    place = max((number for number, each in enumerate(before, 1) if each.public_id in above), default=0)
+    publish(
+        model, tidied([*before[:place], then[at], *before[place:]], before), "kept after an erasure", author
+    )
+    queue_refresh(model, "a block came back")
+
+
+def erase_from_history(model: MentalModel, block_id: str) -> None:
+    """Delete every version of a block but the one that the page shows now."""
+    versions = Block.with_hidden.filter(revision__model=model, public_id=block_id)
+    versions.exclude(revision=model.revision, is_hidden=False).delete()
+
+
+def _versions(model: MentalModel, block_id: str) -> QuerySet[Block]:
+    return Block.with_hidden.filter(revision__model=model, public_id=block_id, is_hidden=True)
+
+
+def _hide(blocks: list[Block], erased: Sequence[int]) -> None:
+    """Each remembers the tags of its erased facts, since it stays as private as they were."""
+    lost = defaultdict(set)
+    citations = Citation.objects.filter(among(erased, "fact"), block__in=blocks)
+    for block, tags in citations.values_list("block", "fact__tags"):
+        lost[block].add(tuple(tags))
+    for block in blocks:
+        block.is_hidden = True
+        block.erased_tags = sorted(map(list, lost[block.pk] | set(map(tuple, block.erased_tags))))
+    Block.with_hidden.bulk_update(blocks, ["is_hidden", "erased_tags"], batch_size=500)

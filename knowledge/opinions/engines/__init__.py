@@ -1,0 +1,1 @@
+"""Weigh new facts for and against an opinion."""

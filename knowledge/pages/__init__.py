@@ -1,0 +1,1 @@
+"""Mental models and pages: their tree, revisions, editing, trash, search and export."""

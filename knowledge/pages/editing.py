@@ -1,0 +1,237 @@
+"""What a person does to a mental model's text. Call what takes a model with the bank's write lock held."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from hashlib import sha256
+from itertools import pairwise
+
+from rapidfuzz import fuzz, process
+
+from banks.access.actors import current_actor
+from banks.banks import writing
+from banks.errors import Conflict, NotFound, TooLarge
+from knowledge.models import MentalModel, Review, Revision
+from knowledge.models.mental_models import Exclusion
+from knowledge.pages.origins import Origins, inheriting
+from knowledge.pages.revisions import (
+    NOTHING_KNOWN,
+    NewBlock,
+    blocks_of,
+    body_of,
+    facts_stated,
+    open_reviews,
+    propose,
+    publish,
+    tidied,
+)
+from knowledge.pages.splitting import split_blocks
+from knowledge.reviews.carrying import carry_over
+from memory.text.markdown import is_heading
+
+MOST_BLOCKS = 1000
+REWORDED = 60  # the likeness, of 100, from which a text is an edit of a block and not a new one
+
+Cites = Sequence[tuple[int, int | None]]  # evidence for a new text, besides that of the blocks it edits
+
+
+class LateEdit(Conflict):
+    """A change that was made on top of a revision that is no longer the current one."""
+
+    def __init__(self, model: MentalModel, base: int, content: str | None, cites: Cites) -> None:
+        super().__init__(
+            f"This was based on revision {base}, and the current one is {model.revision_number}."
+        )
+        self.model, self.base, self.content, self.cites = model, base, content, cites
+
+
+class KeptAsProposal(Conflict):
+    """A late edit whose text waits for a curator."""
+
+
+def check_base(model: MentalModel, base: int | None, content: str | None = None, cites: Cites = ()) -> None:
+    if base is not None and base != model.revision_number:
+        raise LateEdit(model, base, content, cites)
+
+
+def check_block_base(
+    model: MentalModel, base: int | None, block_id: str, text: str | None, cites: Cites = ()
+) -> None:
+    """An edit of one block is late only if that block has changed since."""
+    if base is None:
+        return
+    then = blocks_of(model.revisions.filter(number=base).first())
+    was, now = (
+        [it.text for it in its if it.public_id == block_id] for its in (then, blocks_of(model.revision))
+    )
+    if was != now:
+        edited = [replace(it, text=text) if it.public_id == block_id and text else it for it in then]
+        raise LateEdit(model, base, (body_of(edited) if was else text) if text else None, cites)
+
+
+@contextmanager
+def keeping_late_edit() -> Iterator[None]:
+    """Goes outside the write lock: the late change is rolled back, and its text is kept for a curator."""
+    try:
+        yield
+    except LateEdit as late:
+        model, author = late.model, current_actor().name
+        with writing(model.bank):
+            if late.content is None or not MentalModel.objects.filter(pk=model.pk).exists():
+                raise
+            base = model.revisions.filter(number=late.base).first()
+            blocks = aligned(late.content, blocks_of(base), late.cites)
+            review = propose(model, blocks, base, "a late edit", author)
+        raise KeptAsProposal(f"{late} Your text is kept as the proposal {review.public_id}.") from None
+
+
+def set_content(model: MentalModel, content: str) -> None:
+    """Blocks that are new or changed become the person's. The others stay as they were."""
+    save(model, aligned(content, blocks_of(model.revision)), "edited" if model.revision else "written")
+
+
+def propose_content(model: MentalModel, content: str, reason: str) -> Review:
+    """Like `set_content`, once a curator accepts it. The same proposal again is the same review."""
+    blocks, author = aligned(content, blocks_of(model.revision)), current_actor().name
+    for review in open_reviews(model).filter(kind=Review.Kind.PROPOSAL, author=author):
+        if body_of(blocks_of(review.revision)) == body_of(blocks):
+            return review
+    return propose(model, blocks, model.revision, reason, author)
+
+
+def change_block(
+    model: MentalModel,
+    block_id: str,
+    text: str | None,
+    pinned: bool | None = None,
+    cause: str = "edited",
+    cites: Cites = (),
+) -> None:
+    """A blank text removes the block. `cites` is further evidence for a new text."""
+    before = blocks_of(model.revision)
+    old = next((each for each in before if each.public_id == block_id), None)
+    if old is None:
+        raise NotFound(f"There is no block {block_id!r} in revision {model.revision_number}.")
+    new = [old]
+    if text is not None and text != old.text:
+        new = [
+            _persons(NewBlock(piece, [*cites, *old.cites], erased_tags=old.erased_tags))
+            for piece, _ in _split(text)
+        ]
+        new[:1] = [replace(each, public_id=block_id, gap=old.gap) for each in new[:1]]
+    if pinned is not None:
+        new = [replace(each, is_pinned=pinned) for each in new]
+    save(model, tidied([it for each in before for it in (new if each is old else [each])], before), cause)
+
+
+def restore(model: MentalModel, number: int, *, exclude_later: bool) -> set[int]:
+    """Publish an earlier revision again. Returns the facts that thereby leave the page.
+
+    What the machine took out comes back pinned, or the next refresh would take it out again.
+    """
+    before = blocks_of(model.revision)
+    present = {(each.public_id, each.text) for each in before}
+    removed = set(model.exclusions.values_list("fact", flat=True))
+    blocks = [
+        each
+        if (each.public_id, each.text) in present or facts_stated([each]) <= removed
+        else replace(each, is_pinned=True)
+        for each in blocks_of(find_revision(model, number))
+    ]
+    save(model, blocks, f"restored revision {number}", chosen_from=before if exclude_later else [])
+    return facts_stated(before) - facts_stated(blocks)
+
+
+def find_revision(model: MentalModel, number: int) -> Revision:
+    revision = model.revisions.filter(number=number).first()
+    if revision is None:
+        raise NotFound(f"{model.name!r} has no revision {number}.")
+    return revision
+
+
+def save(
+    model: MentalModel, blocks: list[NewBlock], cause: str, chosen_from: list[NewBlock] | None = None
+) -> None:
+    """Publish a person's version, and exclude what they left out of `chosen_from`: by default, the page."""
+    before = blocks_of(model.revision)
+    chosen_from = before if chosen_from is None else chosen_from
+    stated, headings = facts_stated(blocks), _headings(blocks)
+    model.exclusions.filter(fact__in=stated).delete()
+    model.exclusions.filter(digest__in=headings).delete()
+    exclude(model, facts_stated(chosen_from) - stated)
+    # A heading that only went with its section may come back with another.
+    staying = {each.public_id for each in blocks}
+    struck = (
+        _headings([each for each, below in pairwise(chosen_from) if below.public_id in staying]) - headings
+    )
+    Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=each) for each in struck)
+    if blocks == before and model.revision:
+        return
+    challenges = list(open_reviews(model).filter(kind=Review.Kind.CHALLENGE))
+    publish(model, blocks, cause, current_actor().name)
+    carry_over(challenges, before, blocks)
+    if not hasattr(model, "page"):  # a page is shared with the machine, which goes on adding to it
+        model.is_written = any(each.is_pinned and each.author for each in blocks)
+        model.save(update_fields=["is_written"])
+
+
+def exclude(model: MentalModel, facts: set[int]) -> None:
+    Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, fact_id=fact) for fact in facts)
+
+
+def digest_of(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
+
+
+def _headings(blocks: list[NewBlock]) -> set[str]:
+    return {digest_of(each.text) for each in blocks if is_heading(each.text)}
+
+
+def _persons(block: NewBlock) -> NewBlock:
+    return replace(block, author=current_actor().name, is_pinned=True)
+
+
+def _split(content: str) -> list[tuple[str, str]]:
+    pieces = split_blocks(content)
+    if len(pieces) > MOST_BLOCKS:
+        raise TooLarge(f"A text may have at most {MOST_BLOCKS} paragraphs, lists and tables.")
+    return pieces
+
+
+def aligned(content: str, before: list[NewBlock], cites: Cites = ()) -> list[NewBlock]:
+    """Cut an edited text into blocks.
+
+    A reworded block keeps its id, and words keep their citations, so that erasing a source still finds them.
+    """
+    pieces = [piece for piece in _split(content) if before or piece[0] != NOTHING_KNOWN]
+    left = dict(enumerate(before))
+    found: dict[int, NewBlock] = {}
+    for likeness in (100, REWORDED):
+        for position, (text, _) in enumerate(pieces):
+            texts = {key: each.text for key, each in left.items()}
+            if position not in found and (match := _likest(text, texts, likeness)) is not None:
+                old = left.pop(match)
+                found[position] = old if likeness == 100 else _persons(old)
+    intact = {
+        each.public_id for position, each in found.items() if each.text.split() == pieces[position][0].split()
+    }
+    origins = Origins(before, intact)
+    blocks = []
+    for position, (text, gap) in enumerate(pieces):
+        block = found.get(position) or _persons(NewBlock(text))
+        if block.public_id not in intact:
+            block = inheriting(replace(block, cites=[*cites, *block.cites]), origins.of(text))
+        blocks.append(replace(block, text=text, gap=_unusual(gap, position, pieces)))
+    return blocks
+
+
+def _likest(text: str, others: dict[int, str], likeness: int) -> int | None:
+    # A browser sends its own line ends, which are no edit.
+    match = process.extractOne(
+        text, others, scorer=fuzz.ratio, score_cutoff=likeness, processor=lambda it: it.replace("\r", "")
+    )
+    return match[2] if match else None
+
+
+def _unusual(gap: str, position: int, pieces: list[tuple[str, str]]) -> str:
+    return "" if gap == "\n\n" and position + 1 < len(pieces) else gap

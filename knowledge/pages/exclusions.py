@@ -1,0 +1,57 @@
+"""List what a curator keeps off a page, and let it back."""
+
+from dataclasses import dataclass, field
+
+from banks.banks import writing
+from banks.errors import NotFound
+from banks.models import Bank
+from knowledge.models import Block, Exclusion, MentalModel
+from knowledge.pages.editing import digest_of
+from knowledge.pages.mental_models import find_model
+from knowledge.pages.restatements import restatements
+from knowledge.refresh import staleness
+from knowledge.refresh.job import queue_refresh
+from knowledge.refresh.upkeep import queue_upkeep
+from memory.models import Fact, Memory
+
+
+@dataclass
+class KeptOff:
+    """A statement or a heading. Facts with one wording are kept off, and let back, together."""
+
+    id: str  # the digest of its text
+    text: str
+    fact: Memory | None = None
+    exclusions: list[Exclusion] = field(default_factory=list)
+
+
+def kept_off(model: MentalModel) -> list[KeptOff]:
+    """Newest first. What no source says any more is left out."""
+    rows = list(model.exclusions.order_by("-pk"))
+    if not rows:
+        return []
+    keys = {row.fact_id for row in rows if row.fact_id}
+    heirs = {old.pk: new.pk for old, new in restatements(keys).items()}
+    facts = Fact.objects.valid().with_source().in_bulk({heirs.get(key, key) for key in keys})
+    past = Block.objects.filter(revision__model=model, text__startswith="#").order_by().distinct()
+    headings = {digest_of(text): text for text in past.values_list("text", flat=True)}
+    found: dict[str, KeptOff] = {}
+    for row in rows:
+        fact = facts.get(heirs.get(row.fact_id, row.fact_id)) if row.fact_id else None
+        if text := fact.text if fact else headings.get(row.digest):
+            found.setdefault(text, KeptOff(digest_of(text), text, fact)).exclusions.append(row)
+    return list(found.values())
+
+
+def let_back(bank: Bank, model_id: str, public_id: str | None) -> None:
+    """Let a refresh use one thing that was kept off, or with no id all of them, and queue that refresh."""
+    with writing(bank):
+        model = find_model(bank, model_id)
+        chosen = [each for each in kept_off(model) if public_id in (None, each.id)]
+        if public_id and not chosen:
+            raise NotFound(f"Nothing with the id {public_id!r} is kept off {model.name!r}.")
+        if chosen:
+            Exclusion.objects.filter(pk__in=[row.pk for each in chosen for row in each.exclusions]).delete()
+            staleness.offer_again(model, {each.fact.pk for each in chosen if each.fact})
+            queue_refresh(model, "let back what was kept off")
+            queue_upkeep(bank)

@@ -1,0 +1,28 @@
+"""How a mental model came to say what it does."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+
+from knowledge.models import MentalModel, Revision
+from knowledge.pages.revisions import NewBlock
+from memory.models import Memory
+from memory.text.markdown import is_heading
+
+
+def published(model: MentalModel) -> QuerySet[Revision]:
+    """Newest first."""
+    return model.revisions.filter(status=Revision.Status.PUBLISHED).select_related("base").order_by("-number")
+
+
+def based_on(blocks: list[NewBlock]) -> dict[str, list[dict[str, Any]]]:
+    """The memories that these blocks state, by type, in the form that clients expect."""
+    keys = {belief or fact for each in blocks if not is_heading(each.text) for fact, belief in each.cites}
+    found: dict[str, list[dict[str, Any]]] = {
+        name: [] for name in (*Memory.Type.values, "directives", "mental-models")
+    }
+    for public_id, text, kind in (
+        Memory.objects.filter(pk__in=keys).order_by("pk").values_list("public_id", "text", "type")
+    ):
+        found[kind].append({"id": str(public_id), "text": text, "type": kind, "context": None})
+    return found

@@ -1,0 +1,193 @@
+"""Create, change, clear and delete mental models. `knowledge.pages.tree` does so for those that are pages."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from banks.access.actors import current_actor
+from banks.banks import writing
+from banks.errors import Conflict, NotFound
+from banks.input.fields import Count, Id, Input, Name, Tags
+from banks.models import Bank, Operation
+from knowledge.models import MentalModel
+from knowledge.models.mental_models import new_id
+from knowledge.pages import editing
+from knowledge.pages.revisions import blocks_of, publish, tidied
+from knowledge.pages.visibility import visible_models
+from knowledge.refresh import staleness
+from knowledge.refresh.job import queue_refresh, withdraw_proposal
+from knowledge.refresh.triggers import Trigger, next_scheduled, scope_of
+from knowledge.refresh.upkeep import queue_upkeep
+from memory.recall.request import QueryText
+from memory.scope import Scope
+
+LONGEST_CONTENT = 100_000
+NOTHING_TO_CHANGE = "Nothing to change: give a name, source_query, content, tags, max_tokens or trigger."
+Tokens = Annotated[int, Field(ge=256, le=8192)]
+Content = Annotated[str, Field(max_length=LONGEST_CONTENT, description="Markdown that a person wrote.")]
+
+
+def _fits_an_address(model_id: str) -> str:
+    if not model_id.strip(".") or re.search(r"[/\x00-\x1f]", model_id):
+        raise ValueError(
+            "an id is part of an address: it cannot be all dots, or hold a slash or a line break"
+        )
+    return model_id
+
+
+ModelId = Annotated[Id, AfterValidator(_fits_an_address)]
+
+
+class Settings(Input):
+    name: Name
+    source_query: QueryText
+    content: Content | None = None
+    tags: Tags = []
+    max_tokens: Tokens = 2048
+    trigger: Trigger = Field(default_factory=Trigger)
+    needs_approval: bool = False
+
+
+class NewModel(Settings):
+    id: ModelId | None = None
+
+
+class Based(Input):
+    base_revision: Count | None = Field(None, description="The revision that was edited; as If-Match.")
+
+
+class ModelChanges(Based):
+    name: Name | None = None
+    source_query: QueryText | None = None
+    content: Content | None = None
+    tags: Tags | None = None
+    max_tokens: Tokens | None = None
+    trigger: Trigger | None = None
+    needs_approval: bool | None = None
+
+
+class Restoration(Based):
+    later_facts: Literal["allow", "exclude"] = Field(
+        "allow", description="Whether a refresh may bring back the facts that the revision lacks."
+    )
+
+
+class BlockChanges(Based):
+    text: Content | None = None
+    pinned: bool | None = None
+
+
+def find_model(bank: Bank, public_id: str) -> MentalModel:
+    model = visible_models(Scope(bank)).select_related("bank", "revision").filter(public_id=public_id).first()
+    if model is None:
+        raise NotFound(f"There is no mental model {public_id!r} in this bank.")
+    return model
+
+
+def create_model(bank: Bank, wanted: NewModel) -> tuple[MentalModel, Operation]:
+    with writing(bank) as now:
+        model = MentalModel(bank=bank, public_id=wanted.id or new_id("mm"), vetted=now)
+        if MentalModel.objects.filter(bank=bank, public_id=model.public_id).exists():
+            raise Conflict(f"This bank already has a mental model {model.public_id!r}.")
+        if wanted.content and wanted.content.strip():
+            model.is_written, model.seen, model.weighed = True, now, now
+        return model, found(model, wanted)
+
+
+def update_model(bank: Bank, public_id: str, changes: ModelChanges) -> MentalModel:
+    with editing.keeping_late_edit(), _locked(bank, public_id) as model:
+        change(model, changes)
+    return model
+
+
+def delete_model(bank: Bank, public_id: str) -> None:
+    with _locked(bank, public_id) as model:
+        model.delete()
+
+
+def clear_model(bank: Bank, public_id: str) -> MentalModel:
+    """Drop what the machine wrote, so that the next refresh starts afresh. Pinned blocks stay."""
+    with _locked(bank, public_id) as model:
+        before = blocks_of(model.revision)
+        if (pinned := [each for each in before if each.is_pinned]) != before:
+            publish(model, tidied(pinned, before), "cleared", current_actor().name)
+        withdraw_proposal(model)
+        model.seen = None
+        model.save()
+    return model
+
+
+def update_block(bank: Bank, public_id: str, block_id: str, changes: BlockChanges) -> MentalModel:
+    with editing.keeping_late_edit(), _locked(bank, public_id) as model:
+        editing.check_block_base(model, changes.base_revision, block_id, changes.text)
+        editing.change_block(model, block_id, changes.text, changes.pinned)
+    return model
+
+
+def restore_revision(bank: Bank, public_id: str, number: int, wanted: Restoration) -> MentalModel:
+    with _locked(bank, public_id) as model:
+        editing.check_base(model, wanted.base_revision)
+        exclude_later = wanted.later_facts == "exclude"
+        if (later := editing.restore(model, number, exclude_later=exclude_later)) and not exclude_later:
+            staleness.offer_again(model, later)
+    return model
+
+
+def request_refresh(bank: Bank, public_id: str, *, in_full: bool = False) -> Operation:
+    with _locked(bank, public_id) as model:
+        if model.seen == 0:  # what it is offered again may be a challenge
+            queue_upkeep(bank)
+        return queue_refresh(model, "requested", in_full=in_full)
+
+
+def found(model: MentalModel, wanted: Settings) -> Operation:
+    """Save a new model, and queue its first build. Call with the bank's write lock held."""
+    model.name, model.question, model.tags = wanted.name, wanted.source_query, wanted.tags
+    model.max_tokens, model.needs_approval = wanted.max_tokens, wanted.needs_approval
+    model.trigger = wanted.trigger.merged_into(model.trigger)
+    model.due_at = next_scheduled(model)
+    model.save()
+    if wanted.content and wanted.content.strip():
+        editing.set_content(model, wanted.content)
+    return queue_refresh(model, "" if model.is_written else "created")
+
+
+def change(model: MentalModel, changes: ModelChanges) -> None:
+    """Call with the bank's write lock held, inside `editing.keeping_late_edit`."""
+    editing.check_base(model, changes.base_revision, changes.content)
+    before = (model.question, scope_of(model), model.max_tokens)
+    given = changes.given()
+    model.question = changes.source_query or model.question
+    for name in given.keys() & {"name", "tags", "max_tokens", "needs_approval"}:
+        setattr(model, name, given[name])
+    if changes.trigger:
+        model.trigger = changes.trigger.merged_into(model.trigger)
+        model.due_at = next_scheduled(model)
+        queue_upkeep(model.bank)
+    if before != (model.question, scope_of(model), model.max_tokens):
+        model.seen = None
+        queue_refresh(model, "its question or scope changed")
+    # Not every field: staleness is stored without the lock.
+    model.save(
+        update_fields=[
+            "name",
+            "question",
+            "tags",
+            "max_tokens",
+            "needs_approval",
+            "trigger",
+            "due_at",
+            "seen",
+        ]
+    )
+    if changes.content is not None:
+        editing.set_content(model, changes.content)
+
+
+@contextmanager
+def _locked(bank: Bank, public_id: str) -> Iterator[MentalModel]:
+    with writing(bank):
+        yield find_model(bank, public_id)

@@ -1,0 +1,44 @@
+"""Find the blocks from which an edit took its words, as when a paragraph is split or two are joined."""
+
+import re
+from dataclasses import replace
+
+from knowledge.pages.revisions import NewBlock
+from memory.text.markdown import is_heading
+
+RUN = 4  # words in a row that show a common origin
+
+
+class Origins:
+    def __init__(self, before: list[NewBlock], intact: set[str]) -> None:
+        """`intact` has the ids of the blocks that the edit left as they were."""
+        self.intact, self.blocks = intact, [(each, *_wording(each.text)) for each in before]
+
+    def of(self, text: str) -> list[NewBlock]:
+        """The blocks that this text copies whole, and the changed ones that it has a part of."""
+        words, runs = _wording(text)
+        return [
+            block
+            for block, its_words, its_runs in self.blocks
+            if (is_heading(text) or not is_heading(block.text))
+            and (
+                its_words in words
+                or (
+                    block.public_id not in self.intact
+                    and (words in its_words or not runs.isdisjoint(its_runs))
+                )
+            )
+        ]
+
+
+def inheriting(block: NewBlock, origins: list[NewBlock]) -> NewBlock:
+    """The block, resting also on all that these rest on."""
+    cites = dict.fromkeys(cite for each in (block, *origins) for cite in each.cites)
+    erased = dict.fromkeys(tuple(tags) for each in (block, *origins) for tags in each.erased_tags)
+    return replace(block, cites=list(cites), erased_tags=[list(tags) for tags in erased])
+
+
+def _wording(text: str) -> tuple[str, set[tuple[str, ...]]]:
+    """Its words, each between spaces, and every run of them."""
+    words = re.findall(r"\w+", text.casefold())
+    return f" {' '.join(words)} ", {tuple(words[at : at + RUN]) for at in range(len(words) - RUN + 1)}

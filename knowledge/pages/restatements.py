@@ -1,0 +1,48 @@
+"""Follow a fact through the replacement of its document.
+
+A fact's text has its headings in it, so a new title makes new facts of the same sentences.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from django.db.models import F, QuerySet
+from django.db.models.functions import Substr
+
+from memory.models import Fact, Memory
+from memory.text.layout import Layout
+
+
+def restatements(keys: Iterable[int]) -> dict[Memory, Memory]:
+    """Map those of these facts that are retired to their documents' current facts for the same words."""
+    retired = list(_quoted(Fact.objects.filter(pk__in=list(keys), chunk__part__is_retired=True)))
+    documents = {fact.document_key for fact in retired}
+    current = defaultdict(list)
+    for fact in _quoted(Fact.objects.valid().filter(chunk__part__document__in=documents)):
+        current[_words(fact)].append(fact)
+    return {
+        old: max(current[_words(old)], key=lambda new: _likeness(old, new))
+        for old in retired
+        if _words(old) in current
+    }
+
+
+def with_restatements(keys: Iterable[int]) -> set[int]:
+    """The keys of these facts, and of those that restate them."""
+    found = set(keys)
+    return found | {fact.pk for fact in restatements(found).values()}
+
+
+def _quoted(facts: QuerySet) -> QuerySet:
+    quote = Substr("chunk__text", F("start") + 1, F("end") - F("start"))
+    return facts.only("text", "layout").annotate(document_key=F("chunk__part__document"), words=quote)
+
+
+def _words(fact: Memory) -> tuple:
+    return fact.document_key, Layout.of(fact).lead, *fact.words.split()  # type: ignore[attr-defined]
+
+
+def _likeness(old: Memory, new: Memory) -> tuple[bool, int]:
+    """A document may have the same words in two sections, and an LLM may draw two facts from one quote."""
+    was, now = Layout.of(old), Layout.of(new)
+    return was.statement == now.statement, len(set(was.headings) & set(now.headings))

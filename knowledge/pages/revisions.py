@@ -1,0 +1,157 @@
+"""Store and read a mental model's revisions. Call what writes with the bank's write lock held."""
+
+import difflib
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+
+from django.db.models import Max, Prefetch, QuerySet, prefetch_related_objects
+from django.utils import timezone
+
+from knowledge.models import Block, Citation, MentalModel, Review, Revision
+from memory.text.markdown import heading_level, is_heading
+
+NOTHING_KNOWN = "Nothing is known about this yet."
+BLANK_LINE = "\n\n"
+
+
+@dataclass(frozen=True)
+class NewBlock:
+    text: str
+    cites: list[tuple[int, int | None]] = field(default_factory=list)  # the keys of a fact and of its belief
+    public_id: str = field(default_factory=lambda: f"b-{uuid.uuid4().hex[:12]}")
+    author: str = ""
+    is_pinned: bool = False
+    gap: str = ""
+    erased_tags: list[list[str]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, block: Block) -> "NewBlock":
+        cites = [(each.fact_id, each.belief_id) for each in block.citations.all()]
+        return cls(
+            block.text, cites, block.public_id, block.author, block.is_pinned, block.gap, block.erased_tags
+        )
+
+
+def blocks_of(revision: Revision | None) -> list[NewBlock]:
+    return [NewBlock.of(each) for each in _loaded(revision, "citations")]
+
+
+def cited_blocks(revision: Revision | None) -> list[Block]:
+    """A revision's blocks, with their facts and sources loaded."""
+    return _loaded(revision, with_sources("citations"))
+
+
+def with_sources(citations: str) -> Prefetch:
+    rows = Citation.objects.select_related("fact__chunk__part__document").defer("fact__embedding")
+    return Prefetch(citations, rows)
+
+
+def _loaded(revision: Revision | None, citations: str | Prefetch) -> list[Block]:
+    """What a list of revisions has prefetched is not read again."""
+    blocks = list(revision.blocks.all()) if revision else []
+    prefetch_related_objects(blocks, citations)
+    return blocks
+
+
+def facts_stated(blocks: Iterable[NewBlock]) -> set[int]:
+    return {fact for block in blocks if not is_heading(block.text) for fact, _ in block.cites}
+
+
+def body_of(blocks: Sequence[Block | NewBlock]) -> str:
+    return "".join(
+        block.text + (block.gap or BLANK_LINE * (position < len(blocks)))
+        for position, block in enumerate(blocks, 1)
+    )
+
+
+def content_of(model: MentalModel) -> str:
+    """Blank before the first build, and after a clearing."""
+    return body_of(model.blocks()) or (NOTHING_KNOWN if model.revision and model.seen is not None else "")
+
+
+def diff_of(before: str, after: str) -> str:
+    return "\n".join(
+        difflib.unified_diff(before.splitlines(), after.splitlines(), "before", "after", n=2, lineterm="")
+    )
+
+
+def tidied(blocks: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
+    """After blocks came and went: no heading of the machine's over nothing, and none run together."""
+    kept: list[NewBlock] = []
+    for block in reversed(blocks):
+        level = heading_level(block.text)
+        is_bare = level and (not kept or 0 < heading_level(kept[-1].text) <= level)
+        if block.is_pinned or not is_bare:
+            kept.append(block)
+    kept.reverse()
+    was_next, is_next = _successors(before), _successors(kept)
+    return [
+        each if was_next.get(each.public_id) == is_next[each.public_id] else replace(each, gap="")
+        for each in kept
+    ]
+
+
+def _successors(blocks: list[NewBlock]) -> dict[str, str]:
+    ids = [each.public_id for each in blocks]
+    return dict(zip_longest(ids, ids[1:], fillvalue=""))
+
+
+def open_reviews(model: MentalModel) -> QuerySet[Review]:
+    return Review.objects.filter(model=model, outcome="")
+
+
+def close(reviews: QuerySet[Review], outcome: str, by: str = "") -> None:
+    reviews.update(outcome=outcome, settled_by=by, settled_at=timezone.now())
+
+
+def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str = "") -> Revision:
+    """Make these blocks the current revision, and close the reviews that this overtakes."""
+    was = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
+    same = [each.public_id for each in blocks if was.get(each.public_id) == (each.text, each.is_pinned)]
+    close(open_reviews(model).filter(block_id__in=was.keys() - same), "overtaken", author)
+    model.revision = _store(Revision(model=model, base=model.revision, cause=cause, author=author), blocks)
+    model.save(update_fields=["revision"])
+    return model.revision
+
+
+def propose(
+    model: MentalModel, blocks: list[NewBlock], base: Revision | None, cause: str, author: str = ""
+) -> Review:
+    revision = Revision(model=model, base=base, cause=cause, author=author, status=Revision.Status.PROPOSED)
+    return Review.objects.create(
+        bank=model.bank,
+        kind=Review.Kind.PROPOSAL,
+        model=model,
+        revision=_store(revision, blocks),
+        author=author,
+    )
+
+
+def _store(revision: Revision, blocks: list[NewBlock]) -> Revision:
+    bank = revision.bank = revision.model.bank
+    # Only what is published is numbered, so that a page's history has no holes.
+    if revision.status == Revision.Status.PUBLISHED:
+        revision.number = (revision.model.revisions.aggregate(last=Max("number"))["last"] or 0) + 1
+    revision.save()
+    rows = Block.objects.bulk_create(
+        Block(
+            bank=bank,
+            revision=revision,
+            public_id=block.public_id,
+            position=position,
+            text=block.text,
+            gap=block.gap,
+            author=block.author,
+            is_pinned=block.is_pinned,
+            erased_tags=block.erased_tags,
+        )
+        for position, block in enumerate(blocks)
+    )
+    Citation.objects.bulk_create(
+        Citation(bank=bank, block=row, fact_id=fact, belief_id=belief)
+        for row, block in zip(rows, blocks, strict=True)
+        for fact, belief in block.cites
+    )
+    return revision

@@ -1,0 +1,100 @@
+"""Search pages by their words, and by the meaning of what they cite."""
+
+import math
+import sys
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from django.db.models import Min, QuerySet
+from django.db.models.functions import Lower
+
+from knowledge.models import Block, MentalModel, Node
+from knowledge.pages.visibility import visible_models
+from memory import index
+from memory.inference import embed_query
+from memory.scope import Scope
+from memory.text.markdown import is_heading
+from memory.text.segments import plain_text
+from memory.text.terms import terms_of
+
+NEAR = 0.35  # the cosine from which a block counts without sharing a word
+NAME_WEIGHT = 0.6
+SNIPPET_WORDS = 36
+BLOCKS_REMEMBERED = 30_000
+
+
+@dataclass(frozen=True)
+class Hit:
+    model: MentalModel
+    score: float
+    snippet: str
+
+    @property
+    def page(self) -> Node:
+        return self.model.page
+
+
+def search_pages(scope: Scope, text: str, limit: int, *, is_typing: bool = False) -> list[Hit]:
+    pages = visible_models(scope).exclude(page=None).order_by(Lower("name"), "pk")
+    return search_models(pages, text, limit, is_typing=is_typing)
+
+
+def search_models(
+    models: QuerySet[MentalModel], text: str, limit: int, *, is_typing: bool = False
+) -> list[Hit]:
+    """While someone types, the last word may be only the start of one."""
+    pages = {each.revision_id or -each.pk: each for each in models.select_related("page", "revision")}
+    nearness = Min(index.distance(embed_query(text), "citations__fact__embedding"))
+    rows = Block.objects.filter(revision__in=pages).annotate(distance=nearness)
+    blocks = defaultdict(list)
+    for revision, markdown, distance in rows.values_list("revision", "text", "distance").order_by("position"):
+        blocks[revision].append((markdown, set(_terms(markdown)), -(distance or 0)))
+    named = {key: set(_terms(f"{page.name} {page.question}")) for key, page in pages.items()}
+    held = [named[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages]
+    weights = _weights(_completed(terms_of(text), held) if is_typing else terms_of(text), held)
+
+    def share(terms: set[str]) -> float:
+        return sum(weight for term, weight in weights.items() if term in terms)
+
+    hits = []
+    for key, page in pages.items():
+        scored = [
+            (share(terms) + cosine * (cosine >= NEAR), markdown) for markdown, terms, cosine in blocks[key]
+        ]
+        best = max((score for score, _ in scored), default=0)
+        if score := best + NAME_WEIGHT * share(named[key]):
+            prose = [pair for pair in scored if not is_heading(pair[1])]
+            _, markdown = max(prose, key=lambda pair: pair[0], default=(0, ""))
+            hits.append(Hit(page, score / (2 + NAME_WEIGHT), markdown))
+    best_first = sorted(hits, key=lambda hit: -hit.score)[:limit]
+    return [replace(hit, snippet=_snippet(hit.snippet, weights)) for hit in best_first]
+
+
+def _snippet(markdown: str, weights: dict[str, float]) -> str:
+    """The words around the rarest of the query's terms."""
+    words = [each for each in plain_text(markdown).split() if each.strip("-|:")]
+    worth = [sum(weights.get(term, 0) for term in terms_of(each)) for each in words]
+    centre = worth.index(max(worth)) if words else 0
+    start = max(0, min(centre - SNIPPET_WORDS // 3, len(words) - SNIPPET_WORDS))
+    end = start + SNIPPET_WORDS
+    return "… " * (start > 0) + " ".join(words[start:end]) + " …" * (end < len(words))
+
+
+@lru_cache(BLOCKS_REMEMBERED)
+def _terms(text: str) -> tuple[str, ...]:
+    """Stemming every block again for each key pressed would be most of a search's time."""
+    return tuple(map(sys.intern, set(terms_of(text))))
+
+
+def _completed(terms: list[str], pages: list[set[str]]) -> list[str]:
+    """A last term that no page has gives way to the commonest one that starts with it."""
+    if not terms or any(terms[-1] in each for each in pages):
+        return terms
+    longer = Counter(term for each in pages for term in each if term.startswith(terms[-1]))
+    return [*terms[:-1], max(sorted(longer), key=longer.__getitem__, default=terms[-1])]
+
+
+def _weights(terms: list[str], pages: list[set[str]]) -> dict[str, float]:
+    rarity = {term: math.log(2 + len(pages) / (1 + sum(term in each for each in pages))) for term in terms}
+    return {term: value / sum(rarity.values()) for term, value in rarity.items()}

@@ -1,0 +1,49 @@
+"""Deleted pages and folders wait here until they are restored, or deleted for good."""
+
+from django.db.models import F, QuerySet
+
+from banks.banks import writing
+from banks.errors import NotFound
+from banks.input.fields import Input, Name
+from banks.models import Bank
+from knowledge.models import MentalModel, Node
+from knowledge.pages import tree
+from knowledge.refresh.upkeep import queue_upkeep
+
+
+class Restoring(Input):
+    name: Name | None = None  # for a page whose name has been taken since
+
+
+def trashed(bank: Bank) -> QuerySet[Node]:
+    """What was deleted, newest first, without what only went with its folder."""
+    nodes = Node.objects.filter(bank=bank, trashed_at__isnull=False)
+    taken_along = nodes.filter(parent__trashed_at=F("trashed_at"))
+    return nodes.exclude(pk__in=taken_along).select_related("parent", "model").order_by("-trashed_at")
+
+
+def restore_node(bank: Bank, public_id: str, wanted: Restoring) -> Node:
+    """It goes back to its folder, or to the top if that is in the trash."""
+    with writing(bank):
+        node = _find(bank, public_id)
+        Node.objects.filter(pk__in=tree.subtree(node)).update(trashed_at=None)
+        node.name, node.trashed_at = wanted.name or node.name, None
+        tree.place(node, None if node.parent and node.parent.trashed_at else node.parent)
+        MentalModel.objects.filter(page=node).update(name=node.name)
+        queue_upkeep(bank)
+    return node
+
+
+def purge_node(bank: Bank, public_id: str) -> None:
+    with writing(bank):
+        keys = tree.subtree(_find(bank, public_id))
+        Node.objects.filter(parent__in=keys).exclude(pk__in=keys).update(parent=None)  # deleted on their own
+        MentalModel.objects.filter(page__in=keys).delete()
+        Node.objects.filter(pk__in=keys).delete()
+
+
+def _find(bank: Bank, public_id: str) -> Node:
+    node = Node.objects.filter(bank=bank, public_id=public_id, trashed_at__isnull=False).first()
+    if node is None:
+        raise NotFound(f"There is no page or folder {public_id!r} in the trash.")
+    return node

@@ -1,0 +1,197 @@
+"""Answer with the bank's own statements: the few that fit best, from the highest layer that has one."""
+
+import re
+from collections import defaultdict
+from datetime import datetime
+
+from knowledge.reflect.engines.contract import LAYERS, Draft, Inquiry, Source
+from knowledge.refresh.engines.contract import Statement
+from knowledge.refresh.engines.local.points import Point
+from memory.inference.tokens import count_tokens, first_tokens
+from memory.models.documents import Authority
+from memory.text.layout import Layout
+from memory.text.markdown import escape
+from memory.text.roles import CAUSE, reversed_verbs
+from memory.text.terms import terms_of
+
+UNKNOWN = "I don't know: nothing in this bank answers that."
+UNSURE = "I don't know for sure. The nearest that this bank has:"
+NO_DIRECTIVES = "This bank's directives were not applied, because that takes an LLM."
+
+# In the reranker's logits.
+ANSWERS = 0.0
+NEAR = -4.0
+MARGIN = 3.0  # behind the best, a statement only shares the question's words
+SETTLED = 8.0  # for each unit of a point's worth
+MOST_STATEMENTS = {True: 3, False: 2}  # when they answer, and when they are only near
+SAME_WORDS = 0.8
+GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+# How an answer with one ordinary source opens, by the bank's skepticism.
+THIN = {4: "One source says: ", 5: "Only one source says this, and nothing confirms it: "}
+CASUAL = "Said only in passing: "
+
+
+def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
+    usable = _on_subject(inquiry.question, list(filter(_may_answer, sources)))
+    backwards = {each: verbs for each in usable if (verbs := _reversed_verbs(inquiry.question, each))}
+    # "Bob married Alice" is still the nearest to "Who did Alice marry?". A cause is never near an effect.
+    usable = [it for it in usable if not (it in backwards and (it.model_id or CAUSE in backwards[it]))]
+    answering = [each for each in usable if each.fit >= ANSWERS and each not in backwards]
+    current, earlier = _choose(answering or usable, MOST_STATEMENTS[bool(answering)])
+    opening = "" if answering else UNSURE if current or earlier else UNKNOWN
+    chosen = dict.fromkeys(current) | ({earlier: _end(earlier, usable)} if earlier else {})
+    draft = _write(inquiry, opening, chosen)
+    while len(chosen) > 1 and count_tokens(draft.text) > inquiry.max_tokens:
+        chosen.popitem()
+        draft = _write(inquiry, opening, chosen)
+    text = first_tokens(draft.text, inquiry.max_tokens)
+    return Draft(f"{text}\n\n{NO_DIRECTIVES}" if inquiry.directives else text, draft.cited)
+
+
+def _may_answer(source: Source) -> bool:
+    """The facts that a stale mental model rests on are among the sources, and answer in its place."""
+    if source.model_id:
+        return source.fit >= NEAR and not source.is_stale
+    return source.fit >= NEAR and source.kind != "opinion" and not source.text.endswith("?")
+
+
+def _on_subject(question: str, sources: list[Source]) -> list[Source]:
+    """The reranker takes where Alice works for a fair answer about Bob, so a name asked for must be there."""
+    names = set(terms_of(" ".join(re.findall(r"(?<=[\w,] )[A-Z][\w-]+", question))))
+    return [each for each in sources if not names or names & set(terms_of(_all_words(each)))]
+
+
+def _reversed_verbs(question: str, source: Source) -> set[str]:
+    """The verbs for which a source, or the question that it answers, has the asked roles reversed."""
+    return reversed_verbs(question, source.text, source.memory.cue if source.memory else source.question)
+
+
+def _all_words(source: Source) -> str:
+    return " ".join([source.title, source.text, *(f"{fact.cue} {fact.text}" for fact in source.facts)])
+
+
+def _choose(sources: list[Source], count: int) -> tuple[list[Source], Source | None]:
+    """What holds now, and one thing that it replaced."""
+    earlier = [each for each in sources if _end(each, sources)]
+    current = _best([each for each in sources if each not in earlier])[:count]
+    lowest = max((each.fit for each in current), default=NEAR) - MARGIN
+    return current, next(iter(_best([each for each in earlier if each.fit >= lowest])), None)
+
+
+def _end(source: Source, others: list[Source]) -> datetime | None:
+    """When it was superseded, or a later edition of its table gave its row again."""
+    if source.replaced_at or not (row := _row(source)):
+        return source.replaced_at
+    later = [each for each in others if _row(each) == row and _standing(each) > _standing(source)]
+    return min((_standing(each)[1] for each in later if each.text != source.text), default=None)
+
+
+def _row(source: Source) -> list[str]:
+    layout = Layout.of(source.memory) if source.memory else Layout()
+    return [*layout.headings, layout.lead, *layout.header, *layout.cells[:1]] if layout.kind == "row" else []
+
+
+def _best(sources: list[Source]) -> list[Source]:
+    highest = max((each.fit for each in sources), default=0)
+    if curated := [each for each in sources if each.model_id and each.fit >= highest - MARGIN]:
+        best = max(curated, key=lambda each: each.fit)
+        return [each for each in curated if each.model_id == best.model_id]
+    # Of two that disagree, the stronger and later one leads, and the other is told after it.
+    leaders = [max([each, *each.rivals], key=_standing) for each in sources if each.memory]
+    outranked = [rival for each in leaders for rival in each.rivals if _standing(rival) < _standing(each)]
+    worth = {each: _worth(each) for each in leaders if not any(_is_covered(each, it) for it in outranked)}
+    close = [each for each in worth if worth[each] >= max(worth.values()) - MARGIN]
+    kept: list[Source] = []
+    for source in sorted(close, key=lambda each: (LAYERS.index(each.kind), -worth[each])):
+        if not any(_repeats(source, other) or source in other.rivals for other in kept):
+            kept.append(source)
+    return sorted(kept, key=lambda each: -worth[each])
+
+
+def _standing(source: Source) -> tuple[int, datetime]:
+    assert source.memory
+    return source.memory.authority, source.memory.mentioned_at or source.memory.created_at
+
+
+def _worth(source: Source) -> float:
+    """As on a page, a decision is worth more than the options that were weighed, or how things once were."""
+    assert source.memory
+    settled = Point([Statement(source.memory, source.facts, 0)]).worth
+    return (
+        source.fit + SETTLED * settled + min(source.memory.proof_count - 1, 3) / 2 - MARGIN * source.is_stale
+    )
+
+
+def _is_covered(source: Source, other: Source) -> bool:
+    return set(source.facts) <= set(other.facts)
+
+
+def _repeats(source: Source, other: Source) -> bool:
+    terms = set(terms_of(_statement(source)))
+    new = terms - set(terms_of(_statement(other)))
+    is_particular = any(char.isdigit() for term in new for char in term)
+    return _is_covered(source, other) or (len(new) <= (1 - SAME_WORDS) * len(terms) and not is_particular)
+
+
+def _write(inquiry: Inquiry, opening: str, chosen: dict[Source, datetime | None]) -> Draft:
+    """`chosen` gives the time at which each ceased to hold, if it has."""
+    cited: list[Source] = []
+
+    def say(source: Source) -> str:
+        if source not in cited:
+            cited.append(source)
+        # After a table or a piece of code, a mark on the same line would become part of it.
+        gap = "\n\n" if "\n" in source.text and source.model_id else " "
+        return f"{_statement(source)}{gap}[{cited.index(source) + 1}]"
+
+    current = [each for each, end in chosen.items() if not end]
+    said = [say(each) for each in current]
+    if len(said) > 1 and not current[0].model_id:
+        said = ["\n".join(f"- {each}" for each in said)]
+    elif said and not opening:
+        said[0] = _hedge(current[0], inquiry.bank.skepticism) + said[0]
+    for source, end in chosen.items():
+        if end:
+            said.append(f"Until {_day(end)}: {say(source)}")
+        if source.is_challenged:
+            said.append(f"A challenge is open against “{escape(source.title)}”, and waits for a curator.")
+        lead = "Newer evidence says" if source.is_challenged else "Another source disagrees"
+        said += [f"{lead}: {say(rival)}" for rival in source.rivals]
+    marks: dict[str, str] = defaultdict(str)
+    for number, source in enumerate(cited, 1):
+        marks[_origin(source)] += f"[{number}]"
+    origins = "  \n".join(f"{its} {origin}" for origin, its in marks.items())
+    return Draft("\n\n".join(filter(None, [opening, *said, origins])), cited)
+
+
+def _statement(source: Source) -> str:
+    if source.memory is None:
+        return source.text
+    layout = Layout.of(source.memory)
+    # "Status: accepted" says nothing without its headings.
+    text = escape(layout.text if layout.kind in ("field", "item") and not layout.lead else layout.statement)
+    return f"{text}." if text[-1:].isalnum() else text
+
+
+def _hedge(source: Source, skepticism: int) -> str:
+    memory = source.memory
+    if memory is None or memory.proof_count > 1 or memory.authority == Authority.POLICY:
+        return ""
+    return CASUAL if memory.authority == Authority.CASUAL and skepticism > 1 else THIN.get(skepticism, "")
+
+
+def _origin(source: Source) -> str:
+    if source.model_id:
+        return f"The mental model “{escape(source.title)}”"
+    fact, others = source.facts[0], len({each.source.part.document_id for each in source.facts}) - 1
+    part = fact.source.part
+    given = part.context if GENERATED_ID.fullmatch(part.document.public_id) else part.document.public_id
+    name = next(iter(Layout.of(fact).headings), given)
+    when = _day(part.local_time) if part.local_time else ""
+    origin = ", ".join(filter(None, [escape(first_tokens(name, 30)) or "Retained text", when]))
+    return f"{origin}, and {others} more" if others else origin
+
+
+def _day(time: datetime) -> str:
+    return f"{time.day} {time:%B %Y}"

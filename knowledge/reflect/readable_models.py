@@ -1,0 +1,65 @@
+"""Which mental models a reflect may read, and how far each can be relied on."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import QuerySet
+
+from knowledge.models import Block, MentalModel, Review, Wording
+from knowledge.pages.revisions import body_of, cited_blocks, open_reviews
+from knowledge.pages.visibility import visible_models
+from knowledge.reflect.request import ReflectRequest
+from knowledge.reflect.sameness import sameness, vector_of
+from knowledge.refresh.staleness import is_stale
+from memory.scope import Scope
+
+COMPARED = 3  # wordings that are read closely
+
+
+@dataclass
+class Standing:
+    model: MentalModel
+    nearness: float  # the cosine of its nearest wording
+    sameness: float  # above nought when it answers this very question
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return cited_blocks(self.model.revision)
+
+    @property
+    def text(self) -> str:
+        return body_of(self.blocks)
+
+    @cached_property
+    def challenges(self) -> list[Review]:
+        return list(open_reviews(self.model).filter(kind=Review.Kind.CHALLENGE))
+
+    @cached_property
+    def is_stale(self) -> bool:
+        """What a person wrote does not age: only a challenge puts it in doubt."""
+        return not all(block.is_pinned for block in self.blocks) and is_stale(self.model)
+
+
+def readable_models(scope: Scope, request: ReflectRequest) -> QuerySet[MentalModel]:
+    if request.exclude_mental_models:
+        return MentalModel.objects.none()
+    models = visible_models(scope).filter(revision__isnull=False)
+    return models.exclude(public_id__in=request.exclude_mental_model_ids)
+
+
+def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> list[Standing]:
+    """Those that answer this very question come first; of two such, a person's before the machine's."""
+    wordings = [
+        *models.values_list("pk", "question"),
+        *Wording.objects.filter(model__in=models).values_list("model", "text"),
+    ]
+    near = sorted((-float(vector_of(question) @ vector_of(text)), key, text) for key, text in wordings)
+    nearness = {key: -distance for distance, key, _ in reversed(near)}
+    same: dict[int, float] = defaultdict(float)
+    for _, key, text in near[:COMPARED]:
+        same[key] = max(same[key], sameness(question, text))
+    best = sorted(nearness, key=lambda key: (-same[key], -nearness[key], key))[:count]
+    loaded = models.select_related("bank", "revision").in_bulk(best)
+    found = [Standing(loaded[key], nearness[key], same[key]) for key in best if key in loaded]
+    return sorted(found, key=lambda it: not (it.sameness and any(block.is_pinned for block in it.blocks)))

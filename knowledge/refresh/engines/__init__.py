@@ -1,0 +1,1 @@
+"""Write and edit the blocks of a page."""

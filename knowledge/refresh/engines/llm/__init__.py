@@ -1,0 +1,1 @@
+"""The engine that asks an LLM, and checks what it proposes."""

@@ -1,0 +1,50 @@
+"""Edit a page: write it afresh, and ask only for what differs."""
+
+from difflib import SequenceMatcher
+
+from knowledge.refresh.engines.contract import Brief, DraftBlock, Edit, Standing
+from knowledge.refresh.engines.local.write import write
+from memory.text.markdown import is_heading
+
+
+def edit(brief: Brief) -> list[Edit]:
+    drafts = write(brief)
+    ours = [each for each in brief.page if not each.is_pinned]
+    matcher = SequenceMatcher(None, [each.text for each in ours], [each.text for each in drafts], False)
+    edits: list[Edit] = []
+    anchor = ""
+    for _, start, end, first, last in matcher.get_opcodes():
+        left = ours[start:end]
+        run: list[DraftBlock] = []
+        for draft in drafts[first:last]:
+            heir = next((at for at, old in enumerate(left) if _succeeds(draft, old)), None)
+            if heir is None:
+                run.append(draft)
+                continue
+            edits += _added(run, anchor, brief.page)
+            edits += [Edit("remove", each.id) for each in left[:heir]]
+            old, left, run = left[heir], left[heir + 1 :], []
+            # The same text is replaced too: its evidence may have changed.
+            edits.append(Edit("replace", old.id, draft.text, draft.statements))
+            anchor = old.id
+        edits += _added(run, anchor, brief.page)
+        edits += [Edit("remove", each.id) for each in left]
+    return edits
+
+
+def _succeeds(draft: DraftBlock, old: Standing) -> bool:
+    """It is the same block, perhaps with a row more or less."""
+    if draft.text == old.text or is_heading(draft.text) or is_heading(old.text):
+        return draft.text == old.text
+    return bool({each.memory.pk for each in draft.statements} & {each.memory.pk for each in old.statements})
+
+
+def _added(run: list[DraftBlock], anchor: str, page: list[Standing]) -> list[Edit]:
+    """New blocks go below what a person wrote at that place, but not into a section of the person's."""
+    ids = ["", *(each.id for each in page)]
+    may_pass_heading = not anchor or any(is_heading(each.text) for each in run[:1])
+    for block in page[ids.index(anchor) :]:
+        if not block.is_pinned or (is_heading(block.text) and not may_pass_heading):
+            break
+        anchor = block.id
+    return [Edit("add", anchor, each.text, each.statements) for each in run]

@@ -1,0 +1,165 @@
+"""Write a page: the answer, then a section for each subject that bears on it, then what was replaced."""
+
+from collections import defaultdict
+
+from knowledge.refresh.engines.contract import BEARS_ON, Brief, DraftBlock
+from knowledge.refresh.engines.local.outline import Outline, set_out
+from knowledge.refresh.engines.local.points import Point, points_of, split_replaced
+from memory.text.terms import terms_of
+
+# The share of the best subject's weight that earns a section; less, when its heading names the topic.
+# A lesser subject gets one entry under "Also relevant".
+MAIN_SUBJECT, TITLED_SUBJECT = 0.9, 0.6
+MOST_SECTIONS = 5
+SECTION_POINTS, CHAPTER_POINTS = 6, 16  # the second for a chapter that is about the very topic
+MOST_AROUND = 2  # points of a section's context and consequences
+WORTH_SPREAD = 0.2  # how far below its subject's weight a point may be
+MOST_ASIDES = 4
+MOST_LOOSE_POINTS = 40
+LONGEST_GROUP = 12  # of a longer list or table, only the rows that bear on the question are given
+LONGEST_ANSWER = 300  # characters; a longer sentence is a worse opening
+# What makes a point a better opening: to name the topic briefly, to change what an older source said, to
+# be the page's opening already, and to be its chapter's.
+PLAIN, NEWS, INCUMBENT, OPENS = 0.15, 0.3, 0.15, 0.4
+
+
+def write(brief: Brief) -> list[DraftBlock]:
+    current, replaced = split_replaced([_trimmed(point) for point in points_of(brief.statements)])
+    outline = _choose(
+        sorted((it for it in current if not it.is_filler), key=lambda it: -it.worth), brief.question
+    )
+    outline.replaced = [each for each in replaced if each.relevance >= BEARS_ON]
+    _lead_with_answer(outline, brief)
+    return set_out(outline, brief)
+
+
+def _trimmed(point: Point) -> Point:
+    if len(point.statements) <= LONGEST_GROUP:
+        return point
+    floor = min(point.relevance, max(BEARS_ON, point.relevance - WORTH_SPREAD))
+    return Point([each for each in point.statements if each.relevance >= floor])
+
+
+def _choose(points: list[Point], question: str) -> Outline:
+    """The weightiest subject first. Chapters of one name are one subject, whichever document has them."""
+    subjects = defaultdict(list)
+    for point in points:
+        subjects[point.subject.casefold()].append(point)
+    bearing = [its for its in subjects.values() if max(each.relevance for each in its) >= BEARS_ON]
+    bearing.sort(key=_weight, reverse=True)
+    outline, said = Outline(), list[Point]()
+    for its in bearing:
+        share = TITLED_SUBJECT if its[0].statements[0].is_titled_for_it else MAIN_SUBJECT
+        if not its[0].subject:
+            taken = _take([each for each in its if each.relevance >= BEARS_ON], MOST_LOOSE_POINTS, said)
+            outline.sections.append(taken)
+        elif _weight(its) >= share * _weight(bearing[0]) and len(outline.sections) < MOST_SECTIONS:
+            outline.sections.append(_section(its, said, question))
+        elif len(outline.asides) < MOST_ASIDES and (aside := _aside(its, said)):
+            outline.asides.append(aside)
+    outline.sections = [each for each in outline.sections if each]
+    return outline
+
+
+def _weight(points: list[Point]) -> float:
+    """A subject that keeps to the question outweighs one that touches it once."""
+    scores = sorted((each.relevance for point in points for each in point.statements), reverse=True)[:3]
+    return sum(scores) / len(scores)
+
+
+def _section(points: list[Point], said: list[Point], question: str) -> list[Point]:
+    if set(terms_of(points[0].subject)) <= set(terms_of(question)) and not any(it.surrounds for it in points):
+        whole = [each for each in points if not each.is_unsettled]
+        return _coherent(_take(whole, CHAPTER_POINTS, said), points, said)
+    floor = max(BEARS_ON, _weight(points) - WORTH_SPREAD)
+    # What a main source concludes is wanted, even where its words are not the question's.
+    wanted = [
+        it for it in points if it.relevance >= BEARS_ON and it.worth >= (BEARS_ON if it.concludes else floor)
+    ]
+    wanted = [each for each in wanted if not each.is_unsettled] or wanted
+    spare = [each for each in wanted if each.surrounds][MOST_AROUND:]
+    taken = _take([each for each in wanted if each not in spare] or points[:1], SECTION_POINTS, said)
+    return _coherent(taken, points, said)
+
+
+def _coherent(taken: list[Point], points: list[Point], said: list[Point]) -> list[Point]:
+    """Add what goes on from a chosen point, and drop what would lean on words that are not there."""
+    kept: list[Point] = []
+    for point in sorted(points, key=lambda each: each.place):
+        last = kept[-1] if kept and point.follows(kept[-1]) and point.part == kept[-1].part else None
+        if last and (_is_unfinished(last) or (last.tells_of_change and _tells_when(point))):
+            is_kept = True
+        elif point.dangles and last:
+            is_kept = point in taken or (point.concludes and not point.is_unsettled)
+        else:
+            is_kept = point in taken and (not point.dangles or point.worth > point.relevance + WORTH_SPREAD)
+        if is_kept:
+            kept.append(point)
+    kept = [it for it in kept if not _is_unfinished(it) or any(each.follows(it) for each in kept)]
+    said += [each for each in kept if each not in taken]
+    return kept or taken[:1]
+
+
+def _is_unfinished(point: Point) -> bool:
+    return point.kind in ("sentence", "field") and point.layouts[0].body.endswith(":")
+
+
+def _tells_when(point: Point) -> bool:
+    return point.kind == "sentence" and point.statements[0].memory.occurred_start is not None
+
+
+def _stands_alone(point: Point) -> bool:
+    is_whole = point.kind == "sentence" or (point.kind != "code" and bool(point.layouts[0].lead))
+    is_whole |= point.kind == "row" or not point.subject
+    adds_on = bool(point.subject) and "also" in point.opening.split()[:3]
+    return is_whole and not (adds_on or point.dangles or point.is_unsettled or _is_unfinished(point))
+
+
+def _aside(points: list[Point], said: list[Point]) -> list[Point]:
+    """It is read apart from its source. Where it is only background, what was decided comes with it."""
+    alone = [each for each in points if each.kind in ("sentence", "row") and _stands_alone(each)]
+    bearing = [each for each in alone if each.names_topic and min(each.relevance, each.worth) >= BEARS_ON]
+    aside = _take(bearing, 1, said)
+    if aside and aside[0].surrounds and aside[0].kind == "sentence":
+        decided = [each for each in alone if each.concludes and each.kind == "sentence"]
+        aside += _take(sorted(decided, key=lambda each: each.place), 1, said)
+    return sorted(aside, key=lambda each: each.place)
+
+
+def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
+    taken: list[Point] = []
+    for point in points:
+        if len(taken) < most and not any(point.repeats(other) for other in said):
+            taken.append(point)
+            said.append(point)
+    return taken
+
+
+def _lead_with_answer(outline: Outline, brief: Brief) -> None:
+    """Move the point that answers best to the top, with the rest of its thought."""
+    leading = {each.memory.pk for block in brief.page[:1] for each in block.statements}
+    asked = set(terms_of(brief.question)) - {"know"}
+
+    def fitness(point: Point, section: list[Point]) -> float:
+        is_plain = point.names_topic and len(point.opening) <= LONGEST_ANSWER
+        is_news = point.tells_of_change and any(each.said_at < point.said_at for each in section)
+        is_leading = any(each.memory.pk in leading for each in point.statements)
+        # Asked only about its subject, a chapter is best opened where its author opened it.
+        is_first = asked <= set(terms_of(point.subject)) and not any(map(point.follows, section))
+        opens = OPENS * (is_first and not point.part)
+        return point.worth + PLAIN * is_plain + NEWS * is_news + INCUMBENT * is_leading + opens
+
+    fit = [(it, its) for its in outline.sections for it in its if _stands_alone(it) and not it.surrounds]
+    if not fit:
+        return
+    best, home = max(fit, key=lambda pair: fitness(*pair))
+    answer, in_order = [best], sorted(home, key=lambda each: each.place)
+    before = next((it for it in in_order if best.follows(it) and it.part == best.part), None)
+    if before and best.subject and _stands_alone(before) and before.relevance >= best.relevance - PLAIN:
+        answer.insert(0, before)  # an author opens with what matters most
+    for point in in_order:
+        if point.dangles and point.follows(answer[-1]):
+            answer.append(point)
+    outline.answer = answer
+    rest = [each for each in home if each not in answer]
+    outline.sections = [rest, *(each for each in outline.sections if each is not home)]

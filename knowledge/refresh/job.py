@@ -1,0 +1,93 @@
+"""Refresh: bring a mental model's text up to date with the bank."""
+
+from django.utils import timezone
+
+from banks import operations
+from banks.banks import latest_change, writing
+from banks.errors import Postponed, Refusal
+from banks.models import Operation
+from knowledge.models import MentalModel
+from knowledge.pages.revisions import blocks_of, body_of, close, open_reviews, propose, publish
+from knowledge.refresh import staleness
+from knowledge.refresh.plan import Outcome, Plan
+from knowledge.refresh.planning import plan_refresh
+from memory.models import Memory
+
+KIND = "refresh_mental_model"
+
+
+def queue_refresh(model: MentalModel, cause: str = "", *, in_full: bool = False) -> Operation:
+    """With no cause of its own, the refresh does nothing unless the model is stale."""
+    asked = {"mental_model_id": model.public_id, "cause": cause, "in_full": in_full}
+    payload = {key: value for key, value in asked.items() if value}  # it may fold into one that asks more
+    return operations.enqueue(model.bank, KIND, payload, lane=f"refresh-{model.pk}")
+
+
+@operations.handles(KIND)
+def refresh(operation: Operation) -> bool:
+    bank, asked = operation.bank, operation.payload
+    seen = latest_change(bank)  # read first: what commits while we write makes the model stale again
+    stored = MentalModel.objects.filter(bank=bank, public_id=asked["mental_model_id"])
+    model = stored.select_related("bank", "revision").filter(page__trashed_at=None).first()
+    if model is None:
+        return False
+    staleness.weigh([model])
+    if "cause" not in asked and not staleness.unread_cause(model):
+        operations.report(operation, result={"outcome": Outcome.NOTHING_NEW})
+        return False
+    try:
+        plan = plan_refresh(model, in_full="in_full" in asked)
+        operations.report(operation, result={"outcome": plan.outcome})
+        if plan.failure:
+            raise Refusal(plan.failure)
+    except Refusal as refusal:
+        if not isinstance(refusal, Postponed):
+            stored.update(failed_at=timezone.now())
+        raise
+    with writing(bank):
+        now = stored.first()
+        if now is None or _settings(now) != _settings(model) or not _still_exist(plan):
+            return now is not None  # overtaken: start again from what is there now
+        operations.report(operation, result={"outcome": plan.outcome} | _keep(now, plan, asked.get("cause")))
+        stored.update(seen=seen, weighed=seen, stale_cause="", refreshed_at=timezone.now(), failed_at=None)
+    staleness.weigh(list(stored.select_related("bank")))
+    return False
+
+
+def withdraw_proposal(model: MentalModel) -> None:
+    """Call with the bank's write lock held."""
+    if model.proposal_id:
+        close(open_reviews(model).filter(revision=model.proposal_id), "overtaken")
+        model.proposal = None
+        model.save(update_fields=["proposal"])
+
+
+def _keep(model: MentalModel, plan: Plan, cause: str | None) -> dict[str, str]:
+    """Publish the plan's text, or propose it. Returns what to add to the operation's result."""
+    if plan.outcome == Outcome.NOTHING_NEW:
+        return {}
+    text = body_of(plan.blocks)
+    if (model.needs_approval or model.is_written) and text != body_of(plan.before):
+        if text != body_of(blocks_of(model.proposal)) or not model.proposal:
+            withdraw_proposal(model)
+            model.proposal = propose(model, plan.blocks, model.revision, cause or "new knowledge").revision
+            model.save(update_fields=["proposal"])
+        return {"review_id": str(open_reviews(model).get(revision=model.proposal).public_id)}
+    withdraw_proposal(model)
+    if plan.blocks != plan.before or model.revision is None:
+        publish(model, plan.blocks, cause or "new knowledge")
+    return {}
+
+
+def _settings(model: MentalModel) -> tuple:
+    return (
+        *(model.pk, model.question, model.tags, model.trigger, model.max_tokens),
+        *(model.revision_id, model.proposal_id, model.seen),
+    )
+
+
+def _still_exist(plan: Plan) -> bool:
+    """Nothing that the writer read has been erased."""
+    read = {key for block in plan.before for pair in block.cites for key in pair if key}
+    read |= {memory.pk for each in plan.statements for memory in (each.memory, *each.facts)}
+    return Memory.objects.filter(pk__in=read).count() == len(read)

@@ -1,0 +1,95 @@
+"""What follows a change of memories, or the clock: staleness, challenges and automatic refreshes."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+from django.dispatch import receiver
+from django.utils import timezone
+
+from banks import operations
+from banks.banks import latest_change, writing
+from banks.errors import Busy, NotFound
+from banks.models import Bank, Operation
+from knowledge.erasure.redaction import redact
+from knowledge.models import Block, MentalModel, Review
+from knowledge.pages.revisions import close
+from knowledge.pages.visibility import visible_models
+from knowledge.refresh import staleness
+from knowledge.refresh.job import queue_refresh
+from knowledge.refresh.triggers import next_scheduled, trigger_of
+from knowledge.reviews import challenges
+from knowledge.reviews.corrections import challenge_overruled, rulings_in_force
+from memory.lifecycle.signals import memories_changed
+from memory.models import Memory
+from memory.scope import Scope
+
+KIND = "check_mental_models"
+DUE_AT_ONCE = 200
+
+
+@receiver(memories_changed)
+def follow_memories(bank: Bank, erased: Sequence[int], **_: Any) -> None:
+    """This runs inside the transaction that changed them, so it only writes rows."""
+    if erased:
+        redact(bank, erased)
+    if visible_models(Scope(bank)).exists():
+        queue_upkeep(bank)
+
+
+def queue_upkeep(bank: Bank) -> Operation:
+    return operations.enqueue(bank, KIND, lane=KIND)
+
+
+@operations.handles(KIND)
+def check_models(operation: Operation) -> bool:
+    """One pass for the whole bank. Only a model that a change bears on gets a refresh of its own."""
+    bank = operation.bank
+    now = latest_change(bank)
+    pins = Block.objects.filter(revision=OuterRef("revision"), is_pinned=True)
+    rows = visible_models(Scope(bank)).select_related("bank", "revision").annotate(has_pins=Exists(pins))
+    models = list(rows)
+    staleness.weigh(models)
+    with writing(bank):
+        MentalModel.objects.filter(pk__in=[it.pk for it in models if not it.has_pins]).update(vetted=now)
+        _withdraw_lapsed_challenges(bank)
+        for model in models:
+            if staleness.unread_cause(model) and trigger_of(model).refresh_after_consolidation:
+                _refresh_soon(model)
+    overtaken = [
+        it for it in models if it.has_pins and not (challenge_overruled(it) and challenges.vet(it, now))
+    ]
+    return bool(overtaken)
+
+
+def _withdraw_lapsed_challenges(bank: Bank) -> None:
+    """Close those whose fact no longer holds, or whose ruling is no longer in force."""
+    waiting = Review.objects.filter(bank=bank, kind=Review.Kind.CHALLENGE, outcome="")
+    is_outdated = (
+        ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False) | Q(fact__is_overruled=True)
+    )
+    close(waiting.filter(is_outdated, ruling=None), "withdrawn")
+    close(waiting.exclude(ruling=None).exclude(ruling__in=rulings_in_force(bank)), "withdrawn")
+
+
+def _refresh_soon(model: MentalModel) -> None:
+    rest = timedelta(seconds=trigger_of(model).min_refresh_interval_seconds or 0)
+    if model.refreshed_at and model.refreshed_at + rest > timezone.now():
+        MentalModel.objects.filter(pk=model.pk).update(due_at=model.refreshed_at + rest)
+    else:
+        queue_refresh(model)
+
+
+@operations.on_sweep
+def refresh_those_due() -> None:
+    """A time that was missed is made up for once."""
+    due = MentalModel.objects.filter(due_at__lte=timezone.now(), page__trashed_at=None).select_related("bank")
+    for found in due.order_by("due_at")[:DUE_AT_ONCE]:
+        with suppress(NotFound, Busy), writing(found.bank):  # the bank may have gone, or be locked
+            if model := due.filter(pk=found.pk).first():  # or another sweep been here
+                model.due_at = next_scheduled(model)
+                model.save(update_fields=["due_at"])
+                if staleness.unread_cause(model):
+                    _refresh_soon(model)

@@ -1,0 +1,1 @@
+"""What waits for a curator: challenges, proposals and flags."""

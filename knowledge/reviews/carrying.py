@@ -1,0 +1,48 @@
+"""Keep a challenge open through an edit that leaves the sentence it disputes."""
+
+import re
+from itertools import takewhile
+from operator import eq
+
+from knowledge.models import Review
+from knowledge.pages.revisions import NewBlock
+
+SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|$)\s*", re.MULTILINE)  # or line; with the white space after it
+
+
+def carry_over(challenges: list[Review], before: list[NewBlock], after: list[NewBlock]) -> None:
+    """Reopen those that publishing closed, each with its suggestion made to the new text.
+
+    `challenges` were read while they were open.
+    """
+    was = {each.public_id: each.text for each in before}
+    edited = [each for each in after if each.is_pinned and was.get(each.public_id) != each.text]
+    for review in challenges:
+        old = was.get(review.block_id, "")
+        if any((each.public_id, each.text) == (review.block_id, old) for each in after):
+            continue
+        # The sentence may have moved to a paragraph of its own.
+        for block in sorted(edited, key=lambda each: each.public_id != review.block_id):
+            if (suggestion := _reapplied(old, review.note, block.text)) is not None:
+                review.block_id, review.note = block.public_id, suggestion
+                review.save()
+                break
+
+
+def _reapplied(old: str, suggested: str, new: str) -> str | None:
+    """Make the change from `old` to `suggested` in `new`. None if `new` lacks what it changes."""
+    pieces, offered = SENTENCE.findall(new), SENTENCE.findall(suggested)
+    was, wanted, now = ([each.strip() for each in its] for its in (SENTENCE.findall(old), offered, pieces))
+    head = _shared_start(was, wanted)
+    tail = _shared_start(was[head:][::-1], wanted[head:][::-1])
+    disputed, words = was[head : len(was) - tail], "".join(offered[head : len(offered) - tail]).rstrip()
+    for start in range(len(now)) if disputed else []:
+        end = start + len(disputed)
+        if now[start:end] == disputed:
+            gap = pieces[end - 1][len(pieces[end - 1].rstrip()) :]
+            return "".join([*pieces[:start], words and words + gap, *pieces[end:]]).rstrip()
+    return None
+
+
+def _shared_start(ours: list[str], theirs: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, ours, theirs)))

@@ -1,0 +1,108 @@
+"""Challenge the pinned blocks that rest on a memory that a curator has corrected or rejected."""
+
+import re
+from collections.abc import Iterator
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from banks.banks import writing
+from banks.models import Bank
+from knowledge.models import MentalModel, Review
+from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
+from knowledge.reviews.challenges import NEAR, Claim, Dispute, claims_of
+from memory.inference import embed
+from memory.models import Evidence, Memory, Ruling
+from memory.text.layout import Layout
+
+CAUSES = {Ruling.Kind.EDIT: Review.Cause.CORRECTED, Ruling.Kind.INVALIDATE: Review.Cause.REJECTED}
+
+
+def rulings_in_force(bank: Bank) -> QuerySet[Ruling]:
+    """Of each memory, its rejection, or else its last correction."""
+    standing = Ruling.objects.filter(bank=bank, undone_at=None, kind__in=CAUSES)
+    is_later = Q(kind=OuterRef("kind"), pk__gt=OuterRef("pk"))
+    is_stronger = Q(kind=Ruling.Kind.INVALIDATE) & ~Q(pk=OuterRef("pk"))
+    return standing.exclude(Exists(standing.filter(is_later | is_stronger, memory=OuterRef("memory"))))
+
+
+def challenge_overruled(model: MentalModel) -> bool:
+    """Open one challenge for each such block and ruling. False if an edit came in between."""
+    found = list(_challenges(model))
+    if not found:
+        return True
+    with writing(model.bank):
+        if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).exists():
+            return False
+        in_force = set(rulings_in_force(model.bank).filter(memory__in=[each.fact_id for each in found]))
+        Review.objects.bulk_create(each for each in found if each.ruling in in_force)
+    return True
+
+
+def _challenges(model: MentalModel) -> Iterator[Review]:
+    pinned = [each for each in blocks_of(model.revision) if each.is_pinned]
+    facts = facts_stated(pinned)
+    links = Evidence.objects.filter(fact__in=facts, supports=True, belief__type=Memory.Type.OBSERVATION)
+    above = {*links.filter(belief__profile_of=None).values_list("fact", "belief")}
+    above |= {(fact, belief) for block in pinned for fact, belief in block.cites if belief}
+    in_force = rulings_in_force(model.bank).filter(memory__in=facts | {belief for _, belief in above})
+    rulings = {each.memory_id: each for each in in_force.select_related("memory")}
+    if not rulings:
+        return
+    raised = set(model.reviews.exclude(outcome="withdrawn").values_list("block_id", "ruling"))
+    for block in pinned:
+        own = facts_stated([block])
+        # A ruling on an observation speaks for the facts beneath it.
+        ruled = {(fact, belief) for fact, belief in above if fact in own and belief in rulings}
+        keys = {belief for _, belief in ruled} | (own - {fact for fact, _ in ruled})
+        for ruling in (rulings[key] for key in sorted(keys & rulings.keys())):
+            if (block.public_id, ruling.pk) not in raised and (
+                text := _suggestion(block, ruling)
+            ) is not None:
+                yield Review(
+                    bank=model.bank,
+                    model=model,
+                    kind=Review.Kind.CHALLENGE,
+                    cause=CAUSES[Ruling.Kind(ruling.kind)],
+                    block_id=block.public_id,
+                    fact=ruling.memory,
+                    ruling=ruling,
+                    note=text,
+                )
+
+
+def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
+    """The block with its sentence corrected, or cut if it was rejected. None if it follows the correction."""
+    new = Layout.of(ruling.memory).statement
+    if ruling.kind == Ruling.Kind.INVALIDATE:
+        claim = _claim_on(block, new)
+        return _without(claim) if claim else block.text
+    edits = ruling.memory.rulings.filter(kind=Ruling.Kind.EDIT, undone_at=None).order_by("pk")
+    versions = [Memory(text=it.before["text"], layout=it.before["layout"]) for it in edits if it.before]
+    earlier = [Layout.of(each).statement for each in versions]
+    claim = _claim_on(block, earlier[0] if earlier else new)
+    said, now = _words(claim.layout.statement if claim else block.text), _words(new)
+    # It is behind if it lacks a word that a correction brought, or keeps one that a correction dropped.
+    if earlier and not any((now - was) - said or (was - now) & said for was in map(_words, earlier)):
+        return None
+    return Dispute(claim, ruling.memory).suggestion if claim else block.text
+
+
+def _claim_on(block: NewBlock, statement: str) -> Claim | None:
+    """The block's sentence, item or row that is nearest in meaning, if any is near."""
+    claims, vectors = claims_of([block])
+    [wanted] = embed([statement])
+    cosines = [float(vector @ wanted) for vector in vectors]
+    return claims[cosines.index(max(cosines))] if max(cosines, default=0) >= NEAR else None
+
+
+def _without(claim: Claim) -> str:
+    """The block's text less this claim, and less its line if that has no other words."""
+    before, after = claim.block.text[: claim.start], claim.block.text[claim.end :].lstrip(" ")
+    above, _, mark = before.rpartition("\n")
+    if after[:1] in "\r\n" and not re.search(r"[^\W\d]", mark):
+        return (above + after).strip("\r\n")
+    return (before + after).rstrip()
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

@@ -1,0 +1,159 @@
+"""What waits for a curator: challenges, proposals and flags, and how each is settled."""
+
+from dataclasses import replace
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from pydantic import Field
+
+from banks.access.actors import current_actor
+from banks.banks import writing
+from banks.errors import Conflict, NotFound, Refusal
+from banks.input.fields import Id, Input, Text
+from banks.input.finding import with_uuid
+from banks.models import Bank
+from knowledge.erasure import redaction
+from knowledge.models import MentalModel, Review
+from knowledge.pages import editing
+from knowledge.pages.mental_models import Based, Content, find_model
+from knowledge.pages.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
+from knowledge.pages.visibility import blocks_outside, visible_models
+from memory.consolidation.conflicts import open_conflicts
+from memory.models import Memory
+from memory.scope import Scope
+
+
+class NewFlag(Input):
+    mental_model_id: Id
+    block_id: Id | None = None
+    note: Text = Field(max_length=2000)
+
+
+class Acceptance(Based):
+    text: Content | None = Field(
+        None, description="In place of what is suggested: for the block, or of a proposal for the whole page."
+    )
+
+
+def waiting(scope: Scope) -> QuerySet[Review]:
+    """A review is as private as its page, its challenger, and the blocks that it shows."""
+    reviews = Review.objects.filter(model__in=visible_models(scope), outcome="")
+    if scope.groups:
+        barred = Memory.objects.filter(~scope.tags(), bank=scope.bank)
+        its_block = Q(revision__model=OuterRef("model"), public_id=OuterRef("block_id"), is_hidden=True)
+        shown = blocks_outside(scope).filter(its_block | Q(revision=OuterRef("revision")))
+        reviews = reviews.exclude(fact__in=barred).exclude(Exists(shown))
+    return reviews.select_related("model__revision", "revision__base", "fact__chunk__part__document")
+
+
+def waiting_conflicts(scope: Scope) -> QuerySet:
+    return open_conflicts(scope.bank).filter(standing__in=scope.visible(), contrary__in=scope.visible())
+
+
+def raise_flag(bank: Bank, flag: NewFlag) -> Review:
+    with writing(bank):
+        model = find_model(bank, flag.mental_model_id)
+        if flag.block_id and all(each.public_id != flag.block_id for each in model.blocks()):
+            raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.")
+        said = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
+        return Review.objects.create(bank=bank, kind=Review.Kind.FLAG, model=model, **said)
+
+
+def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
+    with editing.keeping_late_edit(), writing(bank):
+        review = _settle(bank, public_id, "accepted")
+        model, text = review.model, acceptance.text
+        base = None if text is None else acceptance.base_revision  # what is suggested is never out of date
+        if review.kind == Review.Kind.PROPOSAL:
+            _accept_proposal(review, text, base)
+            return
+        if text is not None and not review.block_id:
+            raise Refusal("A flag on a whole page takes no text.")
+        cites = [(review.fact.pk, None)] if review.fact and not review.ruling_id else []
+        editing.check_block_base(model, base, review.block_id, text, cites)
+        if review.fact:
+            text = review.note if text is None else text
+            editing.change_block(model, review.block_id, text, None, "challenge accepted", cites)
+        elif review.cause == Review.Cause.SOURCE_ERASED:
+            _erase_or_rewrite(model, review.block_id, text)
+        elif text is not None:
+            editing.change_block(model, review.block_id, text)
+
+
+def reject(bank: Bank, public_id: str) -> None:
+    """What was turned down is not proposed again."""
+    with writing(bank):
+        review = _settle(bank, public_id, "rejected")
+        if review.cause == Review.Cause.SOURCE_ERASED:
+            redaction.show_block(review.model, review.block_id, current_actor().name)
+        elif review.revision and not review.author:
+            model = review.model
+            editing.exclude(
+                model, facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
+            )
+
+
+def proposed_blocks(review: Review) -> list[NewBlock]:
+    """The page as accepting would leave it: the proposal's changes, made to the current revision."""
+    assert review.revision, "only a proposal has blocks"
+    ours, theirs = blocks_of(review.model.revision), blocks_of(review.revision)
+    if review.revision.base_id == review.model.revision_id:
+        return theirs
+    base = {each.public_id: each.text for each in blocks_of(review.revision.base)}
+    # The machine gives way wherever a person has been since; a person's accepted text wins.
+    present = {each.public_id: each for each in ours}
+    guarded = set() if review.author else {it for it in base if it not in present or present[it].is_pinned}
+    changed = {
+        it.public_id: it for it in theirs if base.get(it.public_id) != it.text and it.public_id not in guarded
+    }
+    removed = base.keys() - {each.public_id for each in theirs} - guarded
+    merged = [changed.get(each.public_id, each) for each in ours if each.public_id not in removed]
+    at = 0
+    for block in theirs:
+        ids = [each.public_id for each in merged]
+        if block.public_id in ids:
+            at = ids.index(block.public_id) + 1
+        elif block.public_id in changed:
+            merged.insert(at, block)
+            at += 1
+    return tidied(merged, ours)
+
+
+def _erase_or_rewrite(model: MentalModel, block_id: str, text: str | None) -> None:
+    """A hidden block goes, unless the curator's text for it is new. Its old wordings go either way."""
+    hidden = redaction.hidden_block(model, block_id)
+    if hidden and text and text.split() not in ([], hidden.text.split()):
+        redaction.show_block(model, block_id, current_actor().name)
+        editing.change_block(model, block_id, text)
+    redaction.erase_from_history(model, block_id)
+
+
+def _accept_proposal(review: Review, text: str | None, base: int | None) -> None:
+    """Publish it, or the curator's edit of it. What that edit leaves out stays off the page."""
+    model, present, offered = review.model, blocks_of(review.model.revision), proposed_blocks(review)
+    new = [each for each in offered if each not in present]
+    editing.check_base(model, base, text, [cite for each in new for cite in each.cites])
+    if model.is_written:
+        offered = [replace(each, is_pinned=True) if each in new else each for each in offered]
+    ids = {each.public_id for each in offered}
+    dropped = [each for each in present if each.public_id not in ids]  # which the curator may put back
+    blocks = offered if text is None else editing.aligned(text, [*offered, *dropped])
+    if review.author:
+        editing.save(model, blocks, f"accepted an edit by {review.author}")
+    elif text is None:
+        publish(model, blocks, "proposal accepted", current_actor().name)
+    else:
+        editing.save(model, blocks, "proposal accepted, with changes", offered)
+
+
+def _settle(bank: Bank, public_id: str, outcome: str) -> Review:
+    review = with_uuid(Review.objects.filter(model__in=visible_models(Scope(bank))), public_id).first()
+    if review is None:
+        raise NotFound(
+            f"There is no challenge, proposal or flag {public_id!r}. A conflict is settled with `keep`."
+        )
+    if review.outcome:
+        raise Conflict(f"This {review.kind} is no longer open: it was {review.outcome}.")
+    close(Review.objects.filter(pk=review.pk), outcome, current_actor().name)
+    if review.revision_id:
+        MentalModel.objects.filter(pk=review.model_id, proposal=review.revision_id).update(proposal=None)
+    return review

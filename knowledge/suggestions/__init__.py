@@ -1,0 +1,1 @@
+"""The pages that a bank proposes from its own topics."""

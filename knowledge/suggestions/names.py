@@ -1,0 +1,72 @@
+"""The name of a suggested page or folder comes from facts, so erasing them reaches the name."""
+
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Q, QuerySet
+
+from banks.models import Bank
+from knowledge.models import Block, Citation, MentalModel, NameSource, Node
+from knowledge.suggestions.topics import question_about
+from memory.index import among
+from memory.models import Memory
+from memory.text.terms import terms_of
+
+UNTITLED = "Untitled"
+
+
+def record_sources(node: Node, facts: Iterable[int]) -> None:
+    """Call with the bank's write lock held."""
+    rows = [NameSource(bank_id=node.bank_id, node=node, fact_id=fact) for fact in facts]
+    NameSource.objects.bulk_create(rows, ignore_conflicts=True, batch_size=1000)
+
+
+def named_from(bank: Bank, erased: Sequence[int]) -> dict[Node, set[str]]:
+    """The pages, then the folders, that hold words which only these facts gave; each with those terms."""
+    found = {}
+    linked = NameSource.objects.filter(among(erased, "fact"), bank=bank).values("node")
+    for node in Node.objects.filter(pk__in=linked).select_related("model").order_by("model", "pk"):
+        sources = Memory.objects.filter(among(_facts_behind(node)))
+        terms = _terms(sources.filter(among(erased))) - _terms(sources.exclude(among(erased)))
+        if terms & (set(terms_of(node.name)) | _asked(node.model)):
+            found[node] = terms
+    return found
+
+
+def erase_names(bank: Bank, erased: Sequence[int]) -> None:
+    """Delete what is named from these facts alone; rename it if a person's work is in it. Hold the lock."""
+    for node, terms in named_from(bank, erased).items():
+        blocks = Block.with_hidden.filter(revision__model__page=node)
+        is_misnamed = bool(terms & set(terms_of(node.name)))
+        if is_misnamed and not (
+            node.children.exists() or blocks.filter(~Q(author="") | Q(is_pinned=True)).exists()
+        ):
+            (node.model or node).delete()
+            continue
+        if is_misnamed:
+            node.name = f"{UNTITLED} {node.public_id[-4:]}"
+            node.save(update_fields=["name"])
+        if model := node.model:
+            model.name = node.name
+            if terms & _asked(model):
+                model.question = question_about(node.name)
+            model.save(update_fields=["name", "question"])
+    # What stays may rest on facts that came after it was named. They take the place of those that go.
+    linked = NameSource.objects.filter(among(erased, "fact"), bank=bank).values("node")
+    for node in Node.objects.filter(pk__in=linked):
+        record_sources(node, _facts_behind(node))
+
+
+def _facts_behind(node: Node) -> set[int]:
+    """Those that it was named from, and those that it or its pages cite."""
+    pages = MentalModel.objects.filter(Q(page=node) | Q(page__parent=node))
+    cited = Citation.objects.filter(block__revision__in=pages.values("revision"))
+    return {*node.name_sources.values_list("fact", flat=True), *cited.values_list("fact", flat=True)}
+
+
+def _terms(facts: QuerySet[Memory]) -> set[str]:
+    rows = facts.values_list("text", "speaker", "layout__headings")
+    return set(terms_of(" ".join(" ".join([text, speaker, *(under or [])]) for text, speaker, under in rows)))
+
+
+def _asked(model: MentalModel | None) -> set[str]:
+    return set(terms_of(model.question)) - set(terms_of(question_about(""))) if model else set()

@@ -1,0 +1,100 @@
+"""The pages that a bank proposes: topics that it knows much about, and that no page covers."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from banks.banks import writing
+from banks.errors import NotFound
+from banks.input.fields import Id, Input
+from banks.input.limits import PAGE_SIZE
+from banks.models import Bank, Operation
+from knowledge.models import Citation, Dismissal, Node
+from knowledge.pages import tree
+from knowledge.pages.editing import digest_of
+from knowledge.suggestions.names import record_sources
+from knowledge.suggestions.topics import OWN_FOLDERS, Topic, topics_of
+from memory.index import among
+from memory.models import Memory
+from memory.scope import Scope
+from memory.text.terms import terms_of
+
+COVERED = 0.6  # the share of a topic's facts from which a page that cites them covers it
+
+
+class Choice(Input):
+    ids: list[Id] | None = Field(None, max_length=PAGE_SIZE, description="Without them, all.")
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    id: str
+    topic: Topic
+
+
+def suggestions(bank: Bank) -> list[Suggestion]:
+    """By folder. Deleting a page is as good as dismissing it, while it lies in the trash."""
+    pages = Node.objects.filter(bank=bank, model__isnull=False)
+    asked = [
+        (set(terms_of(name)), question) for name, question in pages.values_list("name", "model__question")
+    ]
+    worded = [name | set(terms_of(question)) for name, question in asked]
+    cited = defaultdict(set)
+    citations = Citation.objects.filter(block__revision__in=pages.values("model__revision"))
+    for revision, fact in citations.values_list("block__revision", "fact"):
+        cited[revision].add(fact)
+    dismissed = set(Dismissal.objects.filter(bank=bank).values_list("digest", flat=True))
+
+    def is_covered(topic: Topic) -> bool:
+        if any(topic.terms == name or topic.question == question for name, question in asked):
+            return True
+        is_asked = any(topic.terms <= each for each in worded)
+        share = max((len(topic.facts & its) / len(topic.facts) for its in cited.values()), default=0)
+        return share >= COVERED or (is_asked and share > 0)
+
+    found = [Suggestion(_id_of(topic), topic) for topic in topics_of(Scope(bank))]
+    wanted = [each for each in found if each.id not in dismissed and not is_covered(each.topic)]
+    return sorted(wanted, key=lambda each: (each.topic.folder.casefold(), each.topic.name.casefold()))
+
+
+def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
+    """Create the pages, and the folders that they need."""
+    chosen, created = _chosen(bank, choice), []
+    with writing(bank):
+        for topic in (each.topic for each in chosen):
+            if Memory.objects.filter(among(topic.facts)).count() < len(topic.facts):
+                continue  # a source was erased since the topics were found
+            folder = _folder_for(bank, topic)
+            if not tree.nodes_of(bank).filter(parent=folder, name__iexact=topic.name).exists():
+                page = tree.NewPage(name=topic.name, source_query=topic.question, parent_id=folder.public_id)
+                created.append(tree.create_page(bank, page))
+                record_sources(created[-1][0], topic.facts)
+    return created
+
+
+def _folder_for(bank: Bank, topic: Topic) -> Node:
+    folder = tree.nodes_of(bank).filter(parent=None, model=None, name__iexact=topic.folder).first()
+    is_ours = folder is None or folder.name_sources.exists()
+    folder = folder or tree.create_folder(bank, tree.NewFolder(name=topic.folder))
+    if is_ours and topic.folder not in OWN_FOLDERS:
+        record_sources(folder, topic.facts)
+    return folder
+
+
+def dismiss(bank: Bank, choice: Choice) -> int:
+    rows = [Dismissal(bank=bank, digest=each.id) for each in _chosen(bank, choice)]
+    with writing(bank):
+        return len(Dismissal.objects.bulk_create(rows, ignore_conflicts=True))
+
+
+def _chosen(bank: Bank, choice: Choice) -> list[Suggestion]:
+    offered = {each.id: each for each in suggestions(bank)}
+    if unknown := [each for each in choice.ids or [] if each not in offered]:
+        raise NotFound(f"There is no suggestion {unknown[0]!r} in this bank now.")
+    return [each for key, each in offered.items() if choice.ids is None or key in choice.ids]
+
+
+def _id_of(topic: Topic) -> str:
+    """From its terms, so that a dismissal outlasts a change of spelling or of folder."""
+    return f"ks-{digest_of(' '.join(sorted(topic.terms)))[:32]}"

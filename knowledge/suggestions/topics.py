@@ -1,0 +1,180 @@
+"""What a bank is about: the subjects of its documents' titles and chapters, and the things that it names."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Count
+
+from memory.models import Entity, Memory, Mention
+from memory.scope import Scope
+from memory.text.headings import CONCLUDES, generic_terms, subject_at, unnumbered
+from memory.text.terms import STOP_WORDS, terms_of
+
+MOST_TOPICS = 60
+FACTS_READ = 20_000  # the newest
+ENTITIES_READ = 100
+FEWEST_FACTS = 3
+FEWEST_CHAPTERS = 3
+LONGEST_NAME = 5  # words
+SAME_FACTS = 0.6  # the share of a topic's facts from which greater topics have it covered
+EVERYWHERE = 0.3  # the share of many documents from which a name is the setting, and no topic
+MANY_DOCUMENTS = 10
+
+TOPICS, DECISIONS, PEOPLE = "Topics", "Decisions", "People"
+FOLDERS: dict[str, str] = {
+    Entity.Kind.PERSON: PEOPLE,
+    Entity.Kind.ORGANISATION: "Organisations",
+    Entity.Kind.PLACE: "Places",
+}
+OWN_FOLDERS = {TOPICS, DECISIONS, *FOLDERS.values()}  # any other is named after a document
+# A title that is an order is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
+ORDER = re.compile(
+    r"^(?:add|adopt|centrali[sz]e|combine|drop|merge|migrate|move|record|remove|replace|retire|split|switch|"
+    r"transfer|upgrade|use) (?:(?:the|an?|to) )?(.+?)(?: (?:away|as|by|for|from|instead|into|to|with) .*)?$",
+    re.IGNORECASE,
+)
+
+
+class Row(NamedTuple):
+    key: int
+    document: int
+    speaker: str
+    headings: list[str]
+
+
+@dataclass
+class Topic:
+    name: str
+    folder: str
+    facts: set[int]
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return set(terms_of(self.name))
+
+    @property
+    def question(self) -> str:
+        return question_about(self.name)
+
+
+def question_about(name: str) -> str:
+    return f"What do we know about {name}?"
+
+
+def topics_of(scope: Scope) -> list[Topic]:
+    """What authors put in headings comes before what they only mention."""
+    facts = scope.memories().filter(type__in=Memory.FACT_TYPES, is_lasting=True, valid_until=None)
+    newest = facts.order_by("-pk").values_list("pk", "chunk__part__document", "speaker", "layout__headings")
+    rows = [Row(key, source, who, under or []) for key, source, who, under in newest[:FACTS_READ]][::-1]
+    titled = defaultdict(list)
+    for row in rows:
+        for title in row.headings[:1]:
+            titled[unnumbered(title)].append(row)
+    recorded = {row.key for its in titled.values() if _is_record(its) for row in its}
+    chosen: list[Topic] = []
+    covered: set[int] = set()
+    for candidates in (
+        _chapters(titled),
+        _recurring(titled),
+        _titles(titled),
+        _entities(scope, rows, recorded),
+    ):
+        for topic in sorted(candidates, key=lambda each: (-len(each.facts), each.name)):
+            is_new = topic.folder == PEOPLE or len(topic.facts & covered) < SAME_FACTS * len(topic.facts)
+            is_named = topic.terms - generic_terms() and all(each.terms != topic.terms for each in chosen)
+            if is_new and is_named and len(topic.facts) >= FEWEST_FACTS and len(chosen) < MOST_TOPICS:
+                chosen.append(topic)
+                covered |= topic.facts
+    return chosen
+
+
+def _chapters(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+    """A handbook is a folder, and its chapters are pages. Like chapters of other documents join them."""
+    facts: dict[str, set[int]] = defaultdict(set)
+    books: dict[str, dict[str, str]] = defaultdict(dict)
+    for title, rows in titled.items():
+        for row in rows:
+            if subject_at(row.headings) and _is_short(name := unnumbered(row.headings[1])):
+                facts[name.casefold()].add(row.key)
+                books[title][name.casefold()] = name
+    for title, chapters in sorted(books.items(), key=lambda book: -len(book[1])):
+        if len(chapters) >= FEWEST_CHAPTERS and not _is_record(titled[title]):
+            folder = title if _is_short(title) and not _is_dated(title) else TOPICS
+            yield from (Topic(name, folder, facts[key]) for key, name in chapters.items())
+
+
+def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+    """Words, and pairs of them, that the titles of several documents are about."""
+    heads: dict[tuple[str, ...], set[int]] = defaultdict(set)  # documents
+    anywhere: dict[tuple[str, ...], set[int]] = defaultdict(set)  # facts
+    names = defaultdict(list)
+    for title, rows in titled.items():
+        for phrase, is_head in [] if _is_dated(title) else _phrases(title):
+            terms = tuple(terms_of(phrase))
+            anywhere[terms] |= {row.key for row in rows}
+            heads[terms] |= {row.document for row in rows if is_head}
+            names[terms].append(phrase)
+    most = max(MANY_DOCUMENTS / 2, EVERYWHERE * len(titled))
+    for terms, documents in heads.items():
+        if 1 < len(documents) <= most:
+            name = max(names[terms], key=lambda each: (len(each), sum(map(str.isupper, each[:3]))))
+            # Between a pair and its last word, with the same facts, the pair is the better name.
+            fuller = (other for other in heads if other[1:] == terms and heads[other] == documents)
+            if not any(fuller):
+                yield Topic(unnumbered(name), TOPICS, anywhere[terms])
+
+
+def _phrases(title: str) -> Iterator[tuple[str, bool]]:
+    """Each with whether it ends a noun phrase, and so is no mere qualifier."""
+    words = re.findall(r"[^\W\d][\w.+#]*\w", title)[bool(ORDER.match(title)) :]
+    tells = [
+        it.lower() not in STOP_WORDS | {"instead"} and not set(terms_of(it)) & generic_terms() for it in words
+    ]
+    for end in range(1, len(words) + 1):
+        for start in range(max(0, end - 2), end):
+            if all(tells[start:end]):
+                yield " ".join(words[start:end]), not any(tells[end : end + 1])
+
+
+def _titles(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+    for title, rows in titled.items():
+        name = unnumbered(ORDER.sub(r"\1", title))
+        if _is_short(name) and not _is_dated(name):
+            yield Topic(name, DECISIONS if _is_record(rows) else TOPICS, {row.key for row in rows})
+
+
+def _entities(scope: Scope, rows: list[Row], recorded: set[int]) -> Iterator[Topic]:
+    """`recorded` are the facts of decision records, where what is taken for a person is mostly a system."""
+    documents, speakers = {row.key: row.document for row in rows}, {row.speaker for row in rows}
+    mentions = Mention.objects.filter(bank=scope.bank, memory__gte=min(documents, default=0))
+    common = (
+        mentions.values("entity").annotate(count=Count("pk")).order_by("-count", "entity")[:ENTITIES_READ]
+    )
+    named = defaultdict(set)
+    found = mentions.filter(entity__in=[each["entity"] for each in common])
+    for name, kind, fact in found.values_list("entity__name", "entity__kind", "memory"):
+        if fact in documents:
+            named[name, PEOPLE if name in speakers else FOLDERS.get(kind, TOPICS)].add(fact)
+    total = len(set(documents.values()))
+    for (name, place), facts in named.items():
+        folder = TOPICS if 2 * len(facts & recorded) > len(facts) else place
+        spread = len({documents[each] for each in facts})
+        is_topic = total < MANY_DOCUMENTS or folder == PEOPLE or 1 < spread <= EVERYWHERE * total
+        if is_topic and _is_short(name):
+            yield Topic(unnumbered(name), folder, facts)
+
+
+def _is_record(rows: list[Row]) -> bool:
+    return any(CONCLUDES.fullmatch(heading) for row in rows for heading in row.headings[1:2])
+
+
+def _is_short(name: str) -> bool:
+    return 0 < len(name.split()) <= LONGEST_NAME and len(name) <= 20 * LONGEST_NAME
+
+
+def _is_dated(name: str) -> bool:
+    return bool(re.search(r"\b(?:19|20)\d\d\b", name))

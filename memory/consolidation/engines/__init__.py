@@ -1,0 +1,1 @@
+"""Judge which statements say the same, and which contradict."""

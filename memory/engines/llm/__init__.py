@@ -1,1 +1,0 @@
-"""The language tasks, done by an LLM through `banks.llm`."""

@@ -1,1 +1,0 @@
-"""The engine that needs no key: it selects and rearranges the sources' own English sentences."""

@@ -1,0 +1,160 @@
+"""Find the names in a sentence. spaCy misses some and mislabels others, so its finds are only a start."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import TYPE_CHECKING, Self
+
+from banks.models import Bank
+from memory.entities.likeness import TITLES, key_of
+from memory.inference import parser
+from memory.models import Alias, Entity
+from memory.text.sentences import PLEASANTRIES
+from memory.text.terms import STOP_WORDS
+from memory.text.times import MONTHS, WEEKDAYS
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Span, Token
+
+PERSON, CONCEPT = Entity.Kind.PERSON, Entity.Kind.CONCEPT
+KINDS = {"PERSON": PERSON, "ORG": Entity.Kind.ORGANISATION, "PRODUCT": Entity.Kind.PRODUCT}
+KINDS |= dict.fromkeys(["GPE", "LOC", "FAC"], Entity.Kind.PLACE)
+NOT_NAMES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "ORDINAL"}
+IDENTIFIER = re.compile(r"\b(?:[A-Z]{2,}[-_]\d+|[a-z]+(?:_[a-z0-9]+)+)\b")
+ACRONYMS = re.compile(r"(?<=[A-Z]{2})s$")  # the plural's "s"
+PARTICLES = {"-", "&", "van", "von", "de", "da", "del", "bin", "al"}  # stand inside a name
+HUMAN_VERBS = frozenset(
+    """adopt believe feel forget graduate hate join know like live love marry meet mentor prefer remember
+    resign retire say speak study teach tell think visit want wish""".split()
+)
+VAGUE = frozenset("thing stuff lot way time kind sort type bit one day week month year part".split())
+LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class Name:
+    text: str
+    kind: str = Entity.Kind.CONCEPT
+    is_exact: bool = False  # it is the entity of just this name, and no other that is like it
+
+
+@dataclass(frozen=True)
+class NameFinder:
+    known: set[str]  # keys of words that are names elsewhere, for when a capital may only start a sentence
+
+    @classmethod
+    def of(cls, bank: Bank, docs: Iterable["Doc"]) -> Self:
+        capitals = [token for doc in docs for token in doc if token.is_title]
+        opening = {key_of(token.text) for token in capitals if _opens(token)}
+        aliases = Alias.objects.filter(bank_id=bank.pk, key__in=opening)
+        sure = {
+            key_of(token.text)
+            for token in capitals
+            if token.pos_ == "PROPN" and (token.ent_type_ in KINDS or token.dep_ == "nsubj")
+        }
+        return cls(sure | set(aliases.values_list("key", flat=True)))
+
+    def names_in(self, sentence: "Span") -> list[Name]:
+        identifiers = [Name(match[0]) for match in IDENTIFIER.finditer(sentence.text)]
+        proper = [
+            Name(ACRONYMS.sub("", run.text), kind_of(run))
+            for run in self.runs(sentence)
+            if not any(run.text in each.text for each in identifiers)
+        ]
+        return [
+            name for name in (*identifiers, *proper, *_concepts(sentence)) if len(name.text) <= LONGEST_NAME
+        ]
+
+    def runs(self, sentence: "Span") -> list["Span"]:
+        """The proper names."""
+        marked = {token.i for token in sentence if self._is_part_of_name(token)}
+        marked |= {
+            token.i
+            for token in sentence
+            if {token.i - 1, token.i + 1} <= marked
+            and (token.text in PARTICLES or (token.text == "of" and token.ent_iob_ == "I"))
+            and not (token.text == "-" and token.whitespace_)
+        }
+        runs = [list(run) for is_name, run in groupby(sentence, lambda token: token.i in marked) if is_name]
+        spans = [sentence.doc[run[0].i : run[-1].i + 1] for run in runs]
+        return [
+            span
+            for span in spans
+            if len(span.text) > 1 and not span[0].is_digit and key_of(span.text) not in TITLES
+        ]
+
+    def _is_part_of_name(self, token: "Token") -> bool:
+        if token.is_digit:  # Invoice 7741
+            before = token.doc[max(token.i - 1, 0)]
+            return before.is_title and before.pos_ in ("PROPN", "NOUN") and before.ent_type_ != "DATE"
+        if token.lower_ in (*MONTHS, *WEEKDAYS) and token.ent_type_ != "PERSON":
+            return False
+        if token.ent_type_ in NOT_NAMES or not (token.text[0].isupper() or token.shape_.startswith("xXx")):
+            return False
+        if "`" in token.text or (token.lower_ in STOP_WORDS and not (token.is_upper and len(token) > 1)):
+            return False
+        if not _opens(token):
+            return token.pos_ in ("PROPN", "NOUN") or token.ent_type_ in KINDS or _is_strange(token)
+        if token.lower_ in PLEASANTRIES or token.is_stop:
+            return False
+        if key_of(token.text) in self.known or _is_strange(token):
+            return True
+        following = token.doc[token.i + 1 : token.i + 2].text
+        if token.pos_ == "PROPN":
+            acts = token.dep_ in ("nsubj", "poss") and token.head.pos_ != "AUX"
+            return (
+                acts
+                or not token.is_title
+                or following[:1].isupper()
+                or following.isdigit()
+                or not _is_word(token)
+            )
+        return token.pos_ == "NOUN" and following.isdigit()
+
+
+def _opens(token: "Token") -> bool:
+    return (
+        token.i == 0
+        or bool(token.is_sent_start)
+        or token.nbor(-1).text in ('"', "“", ":", "(", "!", ".", "?")
+    )
+
+
+def _is_word(token: "Token") -> bool:
+    return bool({token.lower_, token.lower_.removesuffix("s"), token.lemma_.lower()} & parser.dictionary())
+
+
+def _is_strange(token: "Token") -> bool:
+    """No dictionary has it, whatever the tagger makes of it."""
+    is_formed = token.tag_ in ("UH", "NNS") or token.lower_.endswith(("ing", "ed", "ly")) or len(token) < 4
+    return token.is_alpha and not (_is_word(token) or is_formed or token.is_stop)
+
+
+def kind_of(run: "Span") -> str:
+    labelled = KINDS.get(run[-1].ent_type_, CONCEPT)
+    if not all(token.is_title or token.text in PARTICLES for token in run) or len(run) > 4:
+        return CONCEPT if labelled == PERSON else labelled
+    root = run.root
+    acts = root.dep_ == "nsubj" and root.head.lemma_ in HUMAN_VERBS
+    if key_of(run[0].text) in TITLES or (acts and (labelled == CONCEPT or _is_strange(run[0]))):
+        return PERSON
+    if labelled != PERSON and len(run) == 1 and root.dep_ == "nsubj" and _is_strange(root):
+        return CONCEPT  # spaCy takes a first name that it does not know for a firm or a place
+    return labelled
+
+
+def _concepts(sentence: "Span") -> list[Name]:
+    """Compound nouns, such as "load balancer": a single noun is too common to tie two facts together."""
+    names = []
+    for token in sentence[1:]:
+        before = token.nbor(-1)
+        is_compound = before.dep_ == "compound" and before.head == token and token.dep_ != "compound"
+        if is_compound and not before.n_lefts and all(_is_plain_noun(each) for each in (before, token)):
+            names.append(Name(f"{before.lower_} {token.lemma_}"))
+    return names
+
+
+def _is_plain_noun(token: "Token") -> bool:
+    is_plain = token.pos_ == "NOUN" and token.is_alpha and token.is_lower and len(token) > 2
+    return is_plain and token.lemma_ not in VAGUE and not token.ent_type_

@@ -1,0 +1,104 @@
+"""Keep what recall searches in step with a memory's text: its vector, its terms, its token count."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from django.db import connection, transaction
+from django.db.models import F, Lookup, QuerySet, Value
+from django.db.models.functions import Cast
+from pgvector.django import HalfVectorField, MaxInnerProduct
+
+from memory.index import sql
+from memory.inference import count_tokens, embed
+from memory.inference.networks import Vectors
+from memory.models import Memory, Posting
+from memory.text.terms import terms_of
+
+EXACT_SEARCH_LIMIT = 4000  # a scope of up to this many memories is scanned, so that none is missed
+MOST_REPEATS = 100
+
+SCAN = "SELECT id, embedding <#> %s::halfvec FROM {memories} AS memory ORDER BY 2 LIMIT %s"
+WALK = """
+    SELECT id, embedding::halfvec({size}) <#> %s::halfvec FROM {memories} AS memory
+    WHERE vector_dims(embedding) = {size} ORDER BY 2 LIMIT %s
+"""
+# Go on until enough pass the filter. Without sorting, only the index can answer, whatever the statistics say.
+WALKING = "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL enable_sort = off"
+
+
+def searched_text(memory: Memory) -> str:
+    return f"{memory.cue} {memory.text}".strip()
+
+
+def prepare(memories: Sequence[Memory]) -> None:
+    """Fill in the searched fields. This is slow, so call it before taking the write lock."""
+    for memory, vector in zip(memories, embed([searched_text(each) for each in memories]), strict=True):
+        memory.embedding = vector.tolist()
+        memory.token_count = count_tokens(memory.text)
+        memory.term_count = len(terms_of(searched_text(memory)))
+
+
+def add(memories: Iterable[Memory]) -> None:
+    """Make saved memories findable by keyword."""
+    columns = "bank_id, memory_id, term, frequency, length"
+    with connection.cursor() as cursor, cursor.copy(f"COPY memory_posting ({columns}) FROM STDIN") as copy:
+        for memory in memories:
+            for term, frequency in Counter(terms_of(searched_text(memory))).items():
+                copy.write_row(
+                    (memory.bank_id, memory.pk, term, min(frequency, MOST_REPEATS), memory.term_count)
+                )
+
+
+def remove(memories: Iterable[Memory] | QuerySet[Memory]) -> None:
+    Posting.objects.filter(memory__in=memories).delete()
+
+
+def digits_of(vector: Vectors | list[float]) -> str:
+    return str(np.round(np.asarray(vector, dtype=float), 5).tolist())  # all that half precision holds
+
+
+def distance(vector: Vectors | list[float], column: str = "embedding") -> MaxInnerProduct:
+    """Minus the cosine, since vectors have length one."""
+    return MaxInnerProduct(column, Cast(Value(digits_of(vector)), HalfVectorField()))
+
+
+class EqualsAny(Lookup):
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        column, values = self.process_lhs(compiler, connection)
+        return f"{column} = ANY(%s::bigint[])", (*values, self.rhs.value)
+
+
+def among(keys: Iterable[int], column: str = "pk") -> EqualsAny:
+    """Like `pk__in`, as one value: for hundreds of keys, building `IN (...)` costs more than running it."""
+    return EqualsAny(F(column), Value(sql.array_of(keys)))
+
+
+def is_small(memories: QuerySet[Memory]) -> bool:
+    return not memories.values("pk")[EXACT_SEARCH_LIMIT:].exists()
+
+
+def nearest(
+    memories: QuerySet[Memory] | str, vector: Vectors | list[float], count: int, *, exact: bool
+) -> dict[int, float]:
+    """Of a query set or a subquery, the keys of those nearest to a vector, with their cosines, best first.
+
+    All banks share one HNSW index, and a walk gives up when it has met too many rows that are not wanted.
+    Those wanted are then a small share of the whole, and are scanned.
+    """
+    if isinstance(memories, QuerySet):
+        statement, values = memories.values("pk", "embedding").query.sql_with_params()
+        statement = f"(SELECT * FROM ({statement}) AS chosen (id, embedding))"
+    else:
+        statement, values = memories, ()
+    given = (digits_of(vector), *values, count)
+    found = []
+    if not exact:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(f"{WALKING}; SET LOCAL hnsw.ef_search = {min(max(count, 40), 200)}")
+            found = sql.rows(WALK.format(memories=statement, size=len(vector)), *given)
+            cursor.execute("SET LOCAL enable_sort = DEFAULT")
+    if len(found) < count:
+        found = sql.rows(SCAN.format(memories=statement), *given)
+    return {key: -distance for key, distance in sorted(found, key=lambda row: row[1])}

@@ -1,0 +1,79 @@
+"""What happens to a fact when its document changes. Call these with the bank's write lock held.
+
+Each marks the fact as waiting for consolidation, which then brings its beliefs up to date.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from banks import operations
+from banks.models import Bank, Operation
+from memory import index
+from memory.lifecycle.signals import memories_changed
+from memory.models import Chunk, Memory, Part, Ruling
+
+CONSOLIDATION = "consolidation"
+
+
+def labels_of(part: Part) -> tuple[Any, ...]:
+    """What decides where a part's facts are seen, and how much they weigh."""
+    return part.tags, part.authority, part.observation_scopes
+
+
+def touched(change: int) -> dict[str, Any]:
+    return {"changed": change, "updated_at": timezone.now(), "consolidated_at": None}
+
+
+def retire(facts: QuerySet[Memory], change: int) -> None:
+    """Take facts out of recall. They stay as history."""
+    # By their keys: as a subquery it may be run again for each posting, when statistics are out of date.
+    if keys := list(facts.filter(state=Memory.State.VALID).values_list("pk", flat=True)):
+        index.remove([Memory(pk=key) for key in keys])
+        Memory.objects.filter(index.among(keys)).update(state=Memory.State.RETIRED, **touched(change))
+
+
+def revive(retired: Memory, restated: Memory, change: int) -> None:
+    """Move a retired fact to the place where its document says it again. A ruling on it stands."""
+    moved = ["chunk", "start", "end", "tags", "authority"]
+    if not Ruling.objects.filter(memory=retired, kind=Ruling.Kind.EDIT, undone_at=None).exists():
+        moved += ["mentioned_at", "occurred_start", "occurred_end"]
+    values = {name: getattr(restated, name) for name in moved}
+    if retired.state == Memory.State.RETIRED:
+        values["state"] = Memory.State.VALID
+        index.add([retired])
+    Memory.objects.filter(pk=retired.pk).update(**values, **touched(change))
+
+
+def relabel(facts: QuerySet[Memory], part: Part, change: int) -> None:
+    facts.update(tags=part.tags, authority=part.authority, **touched(change))
+
+
+def drop_empty_history(documents: Sequence[int]) -> None:
+    """Replaced text is kept only where a retired fact quotes it."""
+    Chunk.objects.filter(part__document__in=documents, part__is_retired=True, facts=None).delete()
+    Part.objects.filter(document__in=documents, is_retired=True, chunks=None).delete()
+
+
+def unconsolidated(bank: Bank) -> QuerySet[Memory]:
+    return Memory.objects.filter(bank=bank, consolidated_at=None, chunk__isnull=False)
+
+
+def reconsider(facts: QuerySet[Memory]) -> int:
+    """Have facts that have not changed consolidated again."""
+    return facts.update(consolidated_at=None, consolidation_failed_at=None)
+
+
+def queue_consolidation(bank: Bank) -> Operation:
+    return operations.enqueue(bank, CONSOLIDATION, lane=CONSOLIDATION)
+
+
+def announce(bank: Bank, erased: Sequence[int] = ()) -> None:
+    """Queue what follows from a change, in the same transaction as the change."""
+    is_settled = not unconsolidated(bank).exists()
+    if not is_settled:
+        queue_consolidation(bank)
+    if is_settled or erased:
+        memories_changed.send(Memory, bank=bank, erased=erased)

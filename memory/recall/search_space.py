@@ -1,0 +1,76 @@
+"""The memories that one recall searches, and the cheapest way to reach them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.core.cache import cache
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Coalesce
+
+from memory import index
+from memory.index import sql
+from memory.models import Evidence
+from memory.scope import Scope
+
+STATISTICS_SECONDS = 300  # a large bank's figures move slowly, so each process keeps them a while
+
+SURVEY = """
+    SELECT array_agg(id), avg(term_count)::float
+    FROM (SELECT id, term_count FROM {memories} AS memory WHERE bank_id = %s LIMIT %s) AS some_of_them
+"""
+BANK_SIZE = "SELECT count(*) FROM memory_memory WHERE bank_id = %s AND state = 'valid'"
+
+
+@dataclass(frozen=True)
+class Ground:
+    scope: Scope
+    as_of: datetime | None
+    by_key: str  # a subquery of them all, for a statement that goes on to name their keys
+    keys: frozenset[int] | None  # all of them, when they are few enough to scan, so that none is missed
+    size: int  # their number; when they are many, that of the bank's memories
+    average_length: float  # in terms
+
+    @classmethod
+    def survey(cls, scope: Scope, as_of: datetime | None) -> "Ground":
+        memories, bank = _subquery(scope, as_of), scope.bank.pk
+        name = f"large-{bank}-{hash(memories)}"
+        if not (figures := cache.get(name)):
+            [(keys, length)] = sql.rows(SURVEY.format(memories=memories), bank, index.EXACT_SEARCH_LIMIT + 1)
+            if len(keys := keys or []) <= index.EXACT_SEARCH_LIMIT:
+                return cls(scope, as_of, memories, frozenset(keys), len(keys), length or 1)
+            figures = sql.rows(BANK_SIZE, bank)[0][0], length or 1
+            cache.set(name, figures, STATISTICS_SECONDS)
+        return cls(scope, as_of, memories, None, *figures)
+
+    def memories(self, condition: str = "true") -> str:
+        """A subquery of them, for a statement that does not name their keys."""
+        if self.keys is not None:
+            keys = f"'{sql.array_of(self.keys)}'::bigint[]"
+            return f"(SELECT * FROM memory_memory WHERE id = ANY({keys}) AND {condition})"
+        return f"(SELECT * FROM {self.by_key} AS memory WHERE bank_id = {self.scope.bank.pk} AND {condition})"
+
+    def includes(self, column: str) -> str:
+        """An SQL condition on a column of memories' keys. OFFSET 0 makes it one look-up for each row."""
+        if self.keys is not None:
+            return f"{column} + 0 = ANY('{sql.array_of(self.keys)}'::bigint[])"
+        return f"EXISTS (SELECT FROM {self.by_key} AS ground WHERE ground.id = {column} OFFSET 0)"
+
+    def first_of(self, keys: list[int], count: int) -> list[int]:
+        """The first of some memories that are among them."""
+        if self.keys is not None:
+            return [key for key in keys if key in self.keys][:count]
+        statement = f"SELECT key FROM unnest(%s::bigint[]) AS key WHERE {self.includes('key')} LIMIT %s"
+        return [key for [key] in sql.rows(statement, sql.array_of(keys), count)]
+
+
+def _subquery(scope: Scope, as_of: datetime | None) -> str:
+    memories = scope.by_key().filter(profile_of=None)  # a profile comes with its entity, not as a result
+    if as_of:
+        # A belief began to hold with the first of its facts; what has no time at all always held.
+        facts = Evidence.objects.filter(belief=OuterRef("pk"), supports=True)
+        earlier = facts.alias(since=Coalesce("fact__occurred_start", "fact__mentioned_at"))
+        memories = memories.alias(since=Coalesce("occurred_start", "mentioned_at")).filter(
+            Q(since=None) | Q(since__lte=as_of) | Exists(earlier.filter(since__lte=as_of)),
+            Q(valid_until=None) | Q(valid_until__gt=as_of),
+        )
+    return sql.subquery(memories)

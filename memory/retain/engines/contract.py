@@ -1,0 +1,33 @@
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from memory.entities.recognition import Name
+from memory.models import Memory
+from memory.text.layout import Layout
+from memory.text.segments import Segment
+from memory.text.times import Period
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A chunk, with what is needed to understand it."""
+
+    start: int  # in the part's text, like the segments and the spans of drafts
+    text: str
+    segments: list[Segment]
+    context: str
+    said_at: datetime | None
+
+
+@dataclass
+class DraftFact:
+    layout: Layout
+    start: int
+    end: int
+    type: str = Memory.Type.WORLD
+    speaker: str = ""
+    names: list[Name] = field(default_factory=list)
+    occurred: Period | None = None
+    cue: str = ""  # the question that it answers
+    is_lasting: bool = True
+    cause: int | None = None  # the index of the draft that caused it, in the same passage's list

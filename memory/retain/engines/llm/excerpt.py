@@ -1,0 +1,149 @@
+"""A passage as a model reads it, and the way back from its words to the source."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rapidfuzz import fuzz
+
+from memory.retain.engines.contract import DraftFact, Passage
+from memory.retain.engines.llm.support import NUMERAL
+from memory.text.layout import Layout
+from memory.text.segments import Plain, Segment, cells_of
+from memory.text.terms import terms_of
+
+Span = tuple[int, int]
+
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
+# Models tidy punctuation and typos when they copy. A short quote has too little to be known by.
+NEAR_QUOTE_SCORE, NEAR_QUOTE_LENGTH = 88, 20
+LONG_SENTENCE = 400
+
+
+@dataclass(frozen=True)
+class Line:
+    segment: Segment
+    label: str  # what is shown before its words: a speaker, or a marker
+    words: Plain
+
+    @property
+    def text(self) -> str:
+        return self.label + self.words.text
+
+    def part(self, start: int, end: int) -> "Line":
+        return replace(self, words=Plain(self.words.text[start:end], self.words.offsets[start : end + 1]))
+
+    def sentences(self) -> list["Line"]:
+        text = self.words.text
+        breaks = [match.span() for match in SENTENCE_BREAK.finditer(text) if self.segment.kind != "row"]
+        starts, ends = [0, *(end for _, end in breaks)], [*(start for start, _ in breaks), len(text)]
+        return [self.part(*span) for span in zip(starts, ends, strict=True) if text[slice(*span)].strip()]
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    lines: list[Line]
+
+    @classmethod
+    def of(cls, passage: Passage, plain_reading: list[DraftFact]) -> "Excerpt":
+        """Speakers are called what the local engine's reading of the passage calls them."""
+        names = {
+            segment.speaker: draft.speaker
+            for segment in passage.segments
+            for draft in said_in([segment], plain_reading)
+        }
+        worded = [each for each in passage.segments if each.kind != "heading"] or passage.segments
+        lines = [_line(each, names.get(each.speaker, each.speaker)) for each in worded]
+        return cls([line for line in lines if line.words.text.strip()])
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+    @property
+    def span(self) -> Span:
+        """In the part's text."""
+        return self.lines[0].words.offsets[0], self.lines[-1].words.offsets[-1]
+
+    def find(self, quote: str, after: int) -> Span | None:
+        """Where a quote stands in this text. Words that are there twice are looked for from `after` first."""
+        if not re.search(r"\w", quote):
+            return None
+        pattern = re.compile(r"\s+".join(map(re.escape, quote.split())), re.IGNORECASE)
+        if match := pattern.search(self.text, after) or pattern.search(self.text):
+            return match.span()
+        if len(quote) < NEAR_QUOTE_LENGTH or len(quote) > 2 * len(self.text):
+            return None
+        near = fuzz.partial_ratio_alignment(quote, self.text, score_cutoff=NEAR_QUOTE_SCORE)
+        return (near.dest_start, near.dest_end) if near else None
+
+    def around(self, span: Span) -> "Excerpt":
+        """The whole sentences that a span of this text touches: a fragment could leave out a "not"."""
+        lines, place = [], 0
+        for line in self.lines:
+            place += len(line.label)
+            start, end = max(span[0] - place, 0), span[1] - place
+            if re.search(r"\w", line.words.text[start : max(end, 0)]):
+                lines.append(line if line.segment.kind in ("row", "code") else _widened(line, start, end))
+            place += len(line.words.text) + 1
+        return Excerpt(lines)
+
+    def bearing_out(self, fact: str, span: Span) -> Span:
+        """A span that shares no word with its fact gives way to the sentence that shares most.
+
+        What another speaker said is only added: "Yes" is the right quote for the answer to their question.
+        """
+        wanted = set(terms_of(fact))
+        quoted = self.around(span).lines
+
+        def shared(line: Line) -> int:
+            return len(wanted.intersection(terms_of(line.words.text)))
+
+        best = max((each for line in self.lines for each in line.sentences()), key=shared)
+        if any(map(shared, quoted)) or not shared(best):
+            return span
+        start, end = self.find(best.words.text, 0) or span
+        is_theirs = best.label == quoted[0].label
+        return (start, end) if is_theirs else (min(start, span[0]), max(end, span[1]))
+
+    def with_numbers_of(self, fact: str, span: Span) -> Span:
+        """A span, stretched over the numbers that a fact took from elsewhere in this text.
+
+        A reader must find them in the quote, and erasing their sentence must reach this fact.
+        """
+        places = [span]
+        for number in set(NUMERAL.findall(fact)):
+            found = [match.span() for match in NUMERAL.finditer(self.text) if match[0] == number]
+            places += sorted(found, key=lambda place: max(span[0] - place[1], place[0] - span[1]))[:1]
+        return min(start for start, _ in places), max(end for _, end in places)
+
+    def halves(self) -> list["Excerpt"]:
+        """Empty when it is one sentence."""
+        lines = self.lines if len(self.lines) > 1 else self.lines[0].sentences()
+        middle = len(lines) // 2
+        return [Excerpt(lines[:middle]), Excerpt(lines[middle:])] if middle else []
+
+
+def said_in(segments: list[Segment], drafts: list[DraftFact]) -> list[DraftFact]:
+    """By where a draft ends: an answer's span starts in the question, which is another speaker's."""
+    return [draft for draft in drafts if any(each.start < draft.end <= each.end for each in segments)]
+
+
+def _line(segment: Segment, speaker: str) -> Line:
+    label = f"{speaker}: " if speaker else "- " if segment.kind == "item" else ""
+    if segment.kind != "row":
+        return Line(segment, label, segment.plain())
+    row = Layout("row", header=list(segment.header), cells=cells_of(segment.source)).statement
+    return Line(segment, label, Plain(row, [segment.start] * len(row) + [segment.end]))
+
+
+def _widened(line: Line, start: int, end: int) -> Line:
+    text = line.words.text
+    quoted = text[start:end]
+    start, end = start + len(quoted) - len(quoted.lstrip(" .!?")), start + len(quoted.rstrip())
+    breaks = [match.span() for match in SENTENCE_BREAK.finditer(text)]
+    first = max((after for _, after in breaks if after <= start), default=0)
+    last = min((before for before, _ in breaks if before >= end), default=len(text))
+    return line.part(
+        first if start - first < LONG_SENTENCE else start, last if last - end < LONG_SENTENCE else end
+    )

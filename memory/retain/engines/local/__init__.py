@@ -1,0 +1,1 @@
+"""The engine that needs no key: small models, and rules for English."""

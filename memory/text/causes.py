@@ -1,0 +1,76 @@
+"""Find what a statement gives as its cause."""
+
+import re
+from typing import TYPE_CHECKING
+
+from memory.text.sentences import UNRESOLVED
+
+if TYPE_CHECKING:
+    from spacy.tokens import Span, Token
+
+BECAUSE = {"because", "'cause", "cause", "cuz", "coz"}
+FOLLOWS = re.compile(
+    r"(?:so(?=,? (?:I|we|he|she|they|it|the|(?-i:[A-Z])\w+) )|therefore|hence|thus|consequently|"
+    r"as a result(?! of)|"
+    r"because of th(?:is|at)|for th(?:is|at) reason|th(?:at|is)(?:['’]s| is) why|"
+    r"(?:this|that|which) (?:has )?(?:led|leads|caused|causes|resulted|results|meant|means))\b",
+    re.IGNORECASE,
+)
+NAMED_AFTER = re.compile(
+    r"\b(?:due to|because of|owing to|thanks to|caused by|as a result of) ", re.IGNORECASE
+)
+LEADING = {"lead": "to", "result": "in", "cause": "", "trigger": ""}  # verbs whose subject is the cause
+SHORTEST_CLAUSE = 3  # tokens
+
+
+def is_consequence(statement: "Span") -> bool:
+    """It opens with "So we" or "As a result": its cause is what was said before."""
+    return bool(FOLLOWS.match(statement.text))
+
+
+def causing_clause(statement: "Span") -> "Span | None":
+    """The part of a statement that tells its cause, and can be a fact of its own."""
+    doc = statement.doc
+    for token in statement:
+        clause = None
+        if token.lower_ in BECAUSE and token.dep_ == "mark":
+            clause = doc[token.i + 1 : min(token.head.right_edge.i + 1, statement.end)]
+        elif token.i > statement.start and _turns(token) and is_consequence(doc[token.i : token.i + 6]):
+            is_purpose = any(each.lower_ in ("can", "could") for each in doc[token.i : token.i + 5])
+            opening = max(statement.start, doc[token.i - 2].sent.start)
+            clause = None if is_purpose else doc[opening : token.i]
+        if clause and _stands(clause := _trimmed(clause), opens=clause.start == statement.start):
+            return clause
+    return None
+
+
+def causing_noun(statement: "Span") -> str:
+    """The noun in "due to the storm" or "the storm led to", which another fact may tell of."""
+    if match := NAMED_AFTER.search(statement.text):
+        rest = [token for token in statement if token.idx >= statement.start_char + match.end()]
+        return next(
+            (each.lemma_.lower() for each in rest[:6] if each.dep_ == "pobj" and each.pos_ != "PRON"), ""
+        )
+    for verb in statement:
+        particle = LEADING.get(verb.lemma_)
+        if particle is not None and (not particle or any(each.lower_ == particle for each in verb.rights)):
+            subjects = (each for each in verb.lefts if each.dep_ == "nsubj" and each.pos_ == "NOUN")
+            return next((each.lemma_.lower() for each in subjects), "")
+    return ""
+
+
+def _turns(token: "Token") -> bool:
+    return token.nbor(-1).text in (",", ".", "!", ";", "-", "and")
+
+
+def _trimmed(clause: "Span") -> "Span":
+    while len(clause) > 1 and (clause[-1].text in (",", ";", "-", ".", "!", "and")):
+        clause = clause[:-1]
+    return clause
+
+
+def _stands(clause: "Span", *, opens: bool) -> bool:
+    subject = next((token for token in clause if token.dep_ in ("nsubj", "nsubjpass", "expl")), None)
+    return (
+        len(clause) >= SHORTEST_CLAUSE and subject is not None and (opens or subject.lower_ not in UNRESOLVED)
+    )

@@ -1,0 +1,172 @@
+"""Read what a statement says holds now: of whom, by which verb, and with which values."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from memory.inference import parse
+from memory.text.terms import terms_of
+
+if TYPE_CHECKING:
+    from spacy.tokens import Span, Token
+
+LONGEST = 600  # characters
+ASIDE = re.compile(r"\s*\([^()]*\)|^[A-Z][\w .'-]{0,30}: |\b(?:from now on|these days|any ?more)\b")
+UNSURE = re.compile(
+    r"\b(might|may(?! \d)|could|would|will|if|unless|maybe|perhaps|probably|used to|going to|sometimes|"
+    r"consider\w*|(?:plan|want|hope|need)s? to|thinks?|says?|said)\b|'ll\b|\?"
+)
+ADDING = re.compile(r"\b(also|too|as well|another|additional\w*|in addition)\b", re.I)
+CHANGING = re.compile(r"\b(now|no longer|any ?more|instead|these days|currently|since)\b", re.I)
+NOISE = frozenset("now currently only just still new really recently actually already longer".split())
+# Verbs whose past tense tells of a present state: what has ended, and what has taken its place.
+ENDING = frozenset(
+    "stop quit leave sell cancel drop resign retire abandon graduate divorce discontinue".split()
+) | {"give up", "break up", "step down", "split up", "move out"}
+BECOMING = frozenset(
+    """move relocate switch migrate change replace rename rewrite upgrade downgrade raise lower cut reduce
+    increase decrease rise extend postpone reschedule promote transfer join become hire update""".split()
+) | {"go up", "go down", "take over"}
+PREPOSITIONS = frozenset("in on at to for from with by of as after before until under over into".split())
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    terms: frozenset[str]
+    is_name: bool
+
+
+@dataclass
+class Claim:
+    subject: Value
+    head: str  # the subject's main noun
+    verb: str
+    slots: dict[str, Value] = field(default_factory=dict)  # by preposition; the object is under ""
+    former: frozenset[str] = frozenset()  # what it says has been given up
+    is_negated: bool = False
+    tells_change: bool = False
+    adds: bool = False
+
+    @property
+    def terms(self) -> frozenset[str]:
+        return frozenset().union(*(value.terms for value in self.slots.values()))
+
+    @property
+    def denies(self) -> bool:
+        return self.is_negated != (self.verb in ENDING)
+
+
+@dataclass(frozen=True)
+class Reading:
+    claims: list[Claim]
+    clauses: int  # with those that claim nothing about the present
+
+
+@lru_cache(maxsize=4096)
+def read(text: str) -> Reading:
+    [doc] = parse([ASIDE.sub(" ", text[:LONGEST]).replace("’", "'").strip()])
+    clauses = [(sentence, *each) for sentence in doc.sents for each in _clauses(sentence)]
+    claims = [
+        claim
+        for sentence, subject, verb, rest in clauses
+        if subject and not UNSURE.search(sentence.text) and (claim := _claim(subject, verb, rest))
+    ]
+    for claim in claims:
+        claim.adds = bool(ADDING.search(text))
+        claim.tells_change |= bool(CHANGING.search(text))
+    return Reading(claims, len(clauses))
+
+
+@lru_cache(maxsize=4096)
+def is_event(text: str) -> bool:
+    """Whether a statement only tells of something that was done, and so can be done again."""
+    said = ASIDE.sub(" ", text[:LONGEST]).strip()
+    if not said or read(text).claims:
+        return False
+    verb = next(parse([said])[0].sents).root
+    if verb.i == 0:  # without a subject, the parser takes "Took 10 mg" for an order
+        verb = parse([f"I {verb.lower_}{said[len(verb) :]}"])[0][1]
+    return verb.pos_ == "VERB" and verb.tag_ in ("VBD", "VBN") and all(it.pos_ != "AUX" for it in verb.lefts)
+
+
+def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token"]]]:
+    """The subject, verb and following words of each main clause."""
+    root, doc = sentence.root, sentence.doc
+    if not (subject := _subject(root)):
+        # The parser often takes a verb such as "runs" or "costs" for a plural noun.
+        verb = next((each for each in sentence[1:-1] if re.fullmatch("[a-z]+[^s]s", each.text)), None)
+        if verb is None or any(each.tag_ in ("VBD", "VBP") for each in sentence):
+            return [([], root, [])]
+        return [(list(doc[sentence.start : verb.i]), verb, list(doc[verb.i + 1 : sentence.end]))]
+    verbs = sorted([root, *(each for each in root.conjuncts if each.pos_ in ("VERB", "AUX"))])
+    ends = [max(each.left_edge.i, last.i + 1) for last, each in pairwise(verbs)]
+    return [
+        (_subject(verb) or subject, verb, list(doc[verb.i + 1 : end]))
+        for verb, end in zip(verbs, [*ends, sentence.end], strict=True)
+    ]
+
+
+def _subject(verb: "Token") -> list["Token"]:
+    lefts = [*verb.lefts, *(each for helper in verb.lefts if helper.pos_ == "AUX" for each in helper.lefts)]
+    return next((list(each.subtree) for each in lefts if each.dep_ in ("nsubj", "nsubjpass")), [])
+
+
+def _claim(subject: list["Token"], verb: "Token", rest: list["Token"]) -> Claim | None:
+    lemma = verb.lemma_.lower()
+    if rest and f"{lemma} {rest[0].lower_}" in ENDING | BECOMING:
+        lemma, rest = f"{lemma} {rest[0].lower_}", rest[1:]
+    helpers = [each for each in verb.lefts if each.pos_ == "AUX"]
+    is_past = (helpers[0].tag_ == "VBD") if helpers else verb.tag_ in ("VBD", "VBN")
+    is_past |= not helpers and verb.lower_ in ("quit", "cut")  # the same in both tenses
+    is_done = verb.tag_ == "VBN" and [each.lemma_ for each in helpers] == ["have"]
+    is_change = lemma in ENDING | BECOMING and (is_past or is_done or verb.tag_ == "VBN")
+    if (is_past or is_done) and not is_change:
+        return None  # what happened once stays true
+    if lemma in ENDING | BECOMING and not is_change:
+        lemma += "s"  # "the train leaves at six" tells of a habit, and ends nothing
+    if len(subject) == 1 and subject[0].pos_ == "PRON" and subject[0].lower_ not in ("we", "i"):
+        return None
+    head = next((each for each in subject if each.head not in subject), subject[-1])
+    about = _value(subject)
+    if not about.terms:
+        about = Value(about.text, frozenset([about.text.lower()]), False)
+    claim = Claim(about, head.lower_, lemma, tells_change=is_change)
+    between = list(verb.doc[subject[-1].i + 1 : verb.i])[-4:]
+    claim.is_negated = any(each.lower_ in ("not", "n't", "never", "no") for each in [*between, *rest[:1]])
+    _fill(claim, rest)
+    return claim
+
+
+def _fill(claim: Claim, rest: list["Token"]) -> None:
+    slots: dict[str, list[Token]] = {}
+    role = ""
+    for token in rest:
+        if token.lower_ == "instead" or role == "instead":
+            role = "instead"
+        elif token.lower_ in PREPOSITIONS:
+            role = token.lower_
+            continue
+        slots.setdefault(role, []).append(token)
+    values = {role: value for role, tokens in slots.items() if (value := _value(tokens)).terms}
+    given_up = ["instead"]
+    if claim.verb in BECOMING:
+        given_up.append("" if claim.verb == "replace" else "from")
+    claim.former = frozenset().union(*(values.pop(each).terms for each in given_up if each in values))
+    claim.former -= {"instead"}
+    claim.slots = values
+
+
+def _value(tokens: list["Token"]) -> Value:
+    kept = [each for each in tokens if each.lower_ not in NOISE or (each.is_title and each.i > 0)]
+    while kept and kept[-1].pos_ == "CCONJ":
+        kept.pop()
+    text = "".join(each.text_with_ws for each in kept).strip(" .,!")
+    words = [each for each in kept if each.text[0].isalpha() and each.lower_ not in ("the", "a", "an")]
+    is_name = bool(words) and all(
+        each.text[0].isupper() and (each.i > 0 or each.pos_ != "PRON") for each in words
+    )
+    letters = {each.lower_ for each in kept if len(each) == 1 and each.is_upper and each.i > 0}  # "plan A"
+    return Value(text, frozenset(terms_of(text)) | letters, is_name)

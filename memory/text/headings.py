@@ -1,0 +1,45 @@
+"""What a document's headings say: its subject, or only the part that a passage plays in it."""
+
+import re
+from functools import cache, lru_cache
+
+from memory.text.terms import terms_of
+
+# Documents put what holds under headings like the first, how they came to it under the second, and what
+# came before and after it under the others.
+CONCLUDES = re.compile(
+    r"\b(decisions?|summary|conclusions?|outcome|resolution|recommendations?|tl;dr)\b", re.I
+)
+DELIBERATES = re.compile(
+    r"\b(alternatives|options|considered|status|examples?|references|links|attendees|agenda|contents)\b", re.I
+)
+PRECEDES = re.compile(r"\b(context|background|problem|motivation)\b", re.I)
+SURROUNDS = re.compile(rf"{PRECEDES.pattern}|\b(rationale|consequences)\b", re.I)
+# Words that say what sort of document or section it is, and not what it is about.
+GENERIC = """about action agenda appendix architecture attendee background change consequence content
+    context decision definition detail document faq general guide handbook infrastructure introduction
+    item location management manual meeting minute misc naming new next note outline overview policy
+    process proposal purpose question readme record scope status step strategy structure summary sync
+    update usage use weekly"""
+
+
+@cache
+def generic_terms() -> set[str]:
+    return set(terms_of(GENERIC))
+
+
+@lru_cache(maxsize=4096)
+def is_form(heading: str) -> bool:
+    """It could stand in a document on any subject."""
+    plays_part = any(each.search(heading) for each in (CONCLUDES, DELIBERATES, SURROUNDS))
+    return (plays_part and len(heading.split()) <= 3) or set(terms_of(heading)) <= generic_terms()
+
+
+def subject_at(headings: list[str]) -> int:
+    """Which heading names what a passage is about: its chapter's, or else its document's."""
+    return 1 if len(headings) > 1 and not is_form(headings[1]) else 0
+
+
+def unnumbered(heading: str) -> str:
+    text = re.sub(r"^\d+(?:\.\d+)*[.):]\s+|^\d+(?:\.\d+)+\s+", "", heading).strip(" :")
+    return text[:1].upper() + text[1:]

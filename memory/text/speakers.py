@@ -1,0 +1,71 @@
+"""Who is speaking: the bank's own agent, a user, or someone whom an item's context names."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from banks.models import Bank
+from memory.text.segments import Segment
+
+AGENT_ROLES = {"assistant", "ai", "agent", "bot", "model"}
+USER_ROLES = {"user", "human"}
+LONGEST_CONTEXT = 1000
+
+WORD = r"[A-ZÀ-Þ][^\W\d_]+"
+NAME = rf"(?-i:(?!(?:The|An|My|Our|Today|Yesterday|User|Assistant)\b){WORD}(?:[ -]{WORD}){{0,2}})"
+WHO = rf"(?:the )?(?P<who>{NAME}|user|assistant|agent)"
+WRITING = (
+    "diary|journal|notes?|memo|log|blog|post|letter|e-?mail|message|reply|answer|update|report|words|bio"
+)
+NARRATORS = [
+    rf"\b(?:speaker|author|narrator|sender)(?: is |: ?|=){WHO}",
+    rf"\b(?:written|said|told|sent|dictated|posted|narrated|spoken|{WRITING}) by {WHO}",
+    rf"\b(?:diary|journal|note|memo|letter|e-?mail|message|reply|update|voicemail|entry) (?:from|of) {WHO}",
+    rf"\b{WHO}['’]s (?:[a-z]+ ){{0,2}}(?:{WRITING})\b",
+    rf"\b{WHO},? (?:is )?(?:speaking|talking|writing|describing|speaks|says|said|writes|wrote)\b",
+    rf"^(?P<who>user|assistant|agent)(?: (?:{WRITING}|turn|input|response))?$",
+]
+USERS = [
+    rf"\buser(?:['’]s name)?(?: is |: ?|=|,? (?:named |called )?\(?)(?P<who>{NAME})",
+    rf"(?P<who>{NAME})(?: is |, | \()(?:the )?user\b",
+    rf"^(?:an? )?(?:\w+ )?(?:chat|conversation|call|session) with (?P<who>{NAME})(?! and|,)\b(?! [A-Z])",
+]
+AGENTS = [
+    rf"\b(?:assistant|bot)(?:['’]s name)?(?: is |: ?|=|,? (?:named |called )?\(?)(?P<who>{NAME})",
+    rf"(?P<who>{NAME})(?: is |, | \()(?:the |an |our )?(?:AI )?(?:assistant|bot)\b",
+    rf"\byou are (?P<who>{NAME})",
+]
+
+
+@dataclass(frozen=True)
+class Speakers:
+    agents: frozenset[str]  # the folded labels under which the bank's own agent speaks
+    agent: str
+    user: str
+    narrator: str  # the label of whoever says "I" in prose; blank when nobody knows
+
+    @classmethod
+    def of(cls, bank: Bank, context: str) -> Self:
+        """A bank that was given no name has its id, which is nobody's."""
+        name, called = bank.name if bank.name != bank.public_id else "", _named(AGENTS, context)
+        return cls(
+            agents=frozenset(AGENT_ROLES | {bank.name.lower(), called.lower()}) - {""},
+            agent=name or called or "the assistant",
+            user=_named(USERS, context) or "the user",
+            narrator=_named(NARRATORS, context),
+        )
+
+    def name(self, label: str) -> str:
+        """Who a speaker's label stands for."""
+        if label.lower() in AGENT_ROLES:
+            return self.agent
+        return self.user if label.lower() in USER_ROLES else label
+
+    def is_agent(self, segment: Segment) -> bool:
+        label = segment.role if segment.role.lower() in AGENT_ROLES | USER_ROLES else segment.speaker
+        return (label or self.narrator).lower() in self.agents
+
+
+def _named(patterns: list[str], context: str) -> str:
+    matches = (re.search(pattern, context[:LONGEST_CONTEXT].strip(), re.IGNORECASE) for pattern in patterns)
+    return next((match["who"] for match in matches if match), "")
