@@ -1,10 +1,12 @@
 """Create, change and delete banks, and take a bank's write lock."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
-from typing import Annotated, Any
+from functools import wraps
+from typing import Annotated, Any, ParamSpec, TypeVar
 
 from django.apps import apps
 from django.db import OperationalError, connection, transaction
@@ -24,6 +26,10 @@ Trait = Annotated[int, Field(ge=1, le=5)]
 TRAITS = ("skepticism", "literalism", "empathy")
 # The settings that are columns of the bank.
 COLUMNS = {"reflect_mission": "mission"} | {f"disposition_{trait}": trait for trait in TRAITS}
+
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+_is_writing = ContextVar("is_writing", default=False)
 
 LOCK_SECONDS = 15  # far longer than a batch of consolidation holds the lock
 STALLED_LOCK_SECONDS = 0.5
@@ -168,7 +174,25 @@ def writing(bank: Bank) -> Iterator[int]:
     Raises `Busy` if the lock does not come within `LOCK_SECONDS`.
     """
     with transaction.atomic():
-        yield _take_lock(bank)
+        change, token = _take_lock(bank), _is_writing.set(True)
+        try:
+            yield change
+        finally:
+            _is_writing.reset(token)
+
+
+def needs_lock(function: Callable[Given, Result]) -> Callable[Given, Result]:
+    """Make a function refuse to run outside `writing`."""
+
+    @wraps(function)
+    def checked(*args: Given.args, **kwargs: Given.kwargs) -> Result:
+        if not _is_writing.get():
+            raise RuntimeError(
+                f"{function.__qualname__} needs the bank's write lock: use `with writing(bank)`."
+            )
+        return function(*args, **kwargs)
+
+    return checked
 
 
 def _take_lock(bank: Bank) -> int:

@@ -1,19 +1,26 @@
+"""What this app and `banks` do in the background, and in answer to signals."""
+
 from importlib import import_module
 
 from django.apps import AppConfig
-
-HANDLERS = (
-    "banks.webhooks.sending",
-    "hindsight_web.console.accounts",
-    "hindsight_web.events",
-    "hindsight_web.transfer.jobs",
-)
 
 
 class HindsightWebConfig(AppConfig):
     name = "hindsight_web"
 
     def ready(self) -> None:
+        from banks import operations
+        from banks.access.accounts import drop_ended_sessions
+        from banks.webhooks import sending
+        from hindsight_web import events
+        from hindsight_web.transfer import jobs, tables
+
         import_module("hindsight_web.celery")  # so that tasks go to our broker, from any process
-        for handlers in HANDLERS:
-            import_module(handlers)
+        operations.register(tables.EXPORT, jobs.export_bank)
+        operations.register(tables.IMPORT, jobs.import_bank)
+        operations.register(tables.CLONE, jobs.clone_bank)
+        operations.on_sweep(sending.start_senders)
+        operations.on_sweep(sending.drop_old_deliveries)
+        operations.on_sweep(jobs.drop_old_archives)
+        operations.on_sweep(drop_ended_sessions)
+        operations.operation_ended.connect(events.tell_of_operation)

@@ -1,21 +1,15 @@
-"""What webhooks are told. Each receiver runs inside the transaction of its cause, and only writes rows."""
+"""Tell webhooks of a retain or a consolidation that has ended, inside the transaction that ends it."""
 
 from typing import Any
 
-from django.db.models.signals import post_save
-from django.dispatch import receiver
-
 from banks.models import Operation
-from banks.operations import operation_ended
 from banks.webhooks import emit, listeners
-from knowledge.models import MentalModel, Review, Revision
 from memory.consolidation.conflicts import open_conflicts
 from memory.lifecycle import CONSOLIDATION
 from memory.models import Document
 from memory.retain import extraction, uploads
 
 
-@receiver(operation_ended)
 def tell_of_operation(operation: Operation, status: str, **_: Any) -> None:
     outcome = {"operation_id": operation.public_id, "status": status}
     if operation.kind in (extraction.KIND, uploads.KIND) and listeners(operation.bank_id, "retain.completed"):
@@ -23,19 +17,6 @@ def tell_of_operation(operation: Operation, status: str, **_: Any) -> None:
     elif operation.kind == CONSOLIDATION:
         emit(operation.bank_id, "consolidation.completed", {"facts": operation.done}, **outcome)
         _tell_of_conflicts(operation)
-
-
-@receiver(post_save, sender=Revision)
-def tell_of_revision(instance: Revision, created: bool, **_: Any) -> None:
-    if created and instance.status == Revision.Status.PUBLISHED:
-        emit(instance.bank_id, "page.changed", _ids(instance.model) | {"revision": instance.number})
-
-
-@receiver(post_save, sender=Review)
-def tell_of_review(instance: Review, created: bool, **_: Any) -> None:
-    if created:
-        data = {"review_id": instance.public_id, "kind": instance.kind} | _ids(instance.model)
-        emit(instance.bank_id, "review.opened", data)
 
 
 def _retained(operation: Operation) -> dict[str, Any]:
@@ -52,8 +33,3 @@ def _tell_of_conflicts(consolidation: Operation) -> None:
         for conflict in new.values_list("public_id", flat=True):
             data = {"review_id": conflict, "kind": "conflict", "mental_model_id": None, "page_id": None}
             emit(consolidation.bank_id, "review.opened", data, id=conflict)
-
-
-def _ids(model: MentalModel) -> dict[str, Any]:
-    page = getattr(model, "page", None)
-    return {"mental_model_id": model.public_id, "page_id": page and page.public_id}

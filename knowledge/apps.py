@@ -1,4 +1,4 @@
-from importlib import import_module
+"""What this app does in the background, and in answer to signals."""
 
 from django.apps import AppConfig
 
@@ -7,5 +7,19 @@ class KnowledgeConfig(AppConfig):
     name = "knowledge"
 
     def ready(self) -> None:
-        for handlers in ("knowledge.reflect", "knowledge.refresh.job", "knowledge.refresh.upkeep"):
-            import_module(handlers)
+        from banks import operations
+        from knowledge.erasure.redaction import redact
+        from knowledge.opinions import weighing
+        from knowledge.reflect import canonical
+        from knowledge.refresh import job, upkeep
+        from memory.lifecycle.signals import erasing_memories, memories_changed
+
+        operations.register(job.KIND, job.refresh)
+        operations.register(upkeep.KIND, upkeep.check_models)
+        operations.register(canonical.CLEARANCE, canonical.check_directive)
+        operations.register(weighing.KIND, weighing.weigh_opinions)
+        operations.on_sweep(upkeep.refresh_those_due)
+        memories_changed.connect(upkeep.follow_memories)
+        memories_changed.connect(weighing.queue_weighing)
+        erasing_memories.connect(redact)
+        erasing_memories.connect(weighing.mark_for_recount)

@@ -1,4 +1,4 @@
-from importlib import import_module
+"""What this app does in the background, and in answer to signals."""
 
 from django.apps import AppConfig
 
@@ -7,5 +7,14 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
-        for handlers in ("memory.retain.uploads", "memory.consolidation.job", "memory.lifecycle.follow_up"):
-            import_module(handlers)
+        from banks import operations
+        from memory import lifecycle
+        from memory.consolidation.job import consolidate
+        from memory.lifecycle import follow_up
+        from memory.retain import extraction, uploads
+
+        operations.register(extraction.KIND, extraction.extract_waiting_chunks)
+        operations.register(uploads.KIND, uploads.read_upload)
+        operations.register(lifecycle.CONSOLIDATION, consolidate)
+        operations.register(follow_up.KIND, follow_up.follow_up)
+        operations.operation_stopped.connect(follow_up.queue_follow_up)

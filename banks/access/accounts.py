@@ -1,7 +1,9 @@
 """People's accounts, their roles in banks, and whether a wiki is public."""
 
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.db import connection, transaction
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from banks.banks import writing
@@ -45,3 +47,7 @@ def set_role(bank: Bank, user: User, role: str) -> None:
 def set_public(bank: Bank, is_public: bool) -> None:
     with writing(bank):
         Bank.objects.filter(pk=bank.pk).update(is_public=is_public)
+
+
+def drop_ended_sessions() -> None:
+    Session.objects.filter(expire_date__lt=timezone.now()).delete()

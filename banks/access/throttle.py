@@ -9,7 +9,6 @@ from django.utils import timezone
 
 from banks.errors import TooMany
 from banks.models.access import Tally
-from banks.operations import on_sweep
 
 COUNT = """
     INSERT INTO banks_tally AS tally (name, count, ends_at) VALUES (%(name)s, 1, %(end)s)
@@ -38,6 +37,5 @@ def _digest(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()  # people type passwords into the name field
 
 
-@on_sweep
 def drop_ended_tallies() -> None:
     Tally.objects.filter(ends_at__lt=timezone.now()).delete()

@@ -24,7 +24,9 @@ class Operation(BankRow):
     lane = models.TextField(
         blank=True, help_text="Operations of one lane fold together and run one at a time."
     )
-    payload = models.JSONField(default=dict, help_text="Ids only, never users' text.")
+    payload = models.JSONField(
+        default=dict, help_text="Ids only, never users' text."
+    )  # typed beside its handler
     fingerprint = models.TextField(blank=True, help_text="Of the request, when the caller chose the id.")
     result = models.JSONField(default=dict)
     error = models.TextField(blank=True)

@@ -1,8 +1,9 @@
 """Queue background work. `banks.operations.runner` does it."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from datetime import timedelta
 from typing import Any
 
 from celery import current_app
@@ -17,6 +18,8 @@ from banks.models import Bank, Operation
 
 logger = logging.getLogger(__name__)
 Status = Operation.Status
+
+TURN = timedelta(seconds=20)
 
 # A handler returns True when it stopped early to let other work run, and wants to go on.
 Handler = Callable[[Operation], bool | None]
@@ -34,23 +37,22 @@ class Abandoned(Exception):
     """The operation was cancelled or deleted, or another worker has taken it over."""
 
 
-def handles(kind: str) -> Callable[[Handler], Handler]:
-    """Register the function that does this kind of operation. It must be safe to run twice."""
-
-    def register(handler: Handler) -> Handler:
-        handlers[kind] = handler
-        return handler
-
-    return register
+def register(kind: str, handler: Handler) -> None:
+    """Name the function that does this kind of operation. It must be safe to run twice."""
+    handlers[kind] = handler
 
 
-def on_sweep(sweeper: Callable[[], None]) -> Callable[[], None]:
-    """Register a function to call at every sweep. It must be quick, and safe on two hosts at once."""
+def on_sweep(sweeper: Callable[[], None]) -> None:
+    """Have a function called at every sweep. It must be quick, and safe on two hosts at once."""
     sweepers.append(sweeper)
-    return sweeper
 
 
-def enqueue(bank: Bank, kind: str, payload: dict[str, Any] | None = None, **fields: Any) -> Operation:
+def turn_is_over(operation: Operation) -> bool:
+    """Whether the handler should return True now, so that the worker can serve other banks."""
+    return timezone.now() > (operation.started_at or operation.created_at) + TURN
+
+
+def enqueue(bank: Bank, kind: str, payload: Mapping[str, Any] | None = None, **fields: Any) -> Operation:
     """Queue work inside the caller's transaction. Work with a `lane` folds into what waits there."""
     with transaction.atomic():
         operation = None
@@ -59,7 +61,7 @@ def enqueue(bank: Bank, kind: str, payload: dict[str, Any] | None = None, **fiel
             waiting = Operation.objects.filter(bank=bank, lane=lane, status=Status.PENDING)
             operation = waiting.select_for_update().first()
         if operation is None:
-            operation = Operation.objects.create(bank=bank, kind=kind, payload=payload or {}, **fields)
+            operation = Operation.objects.create(bank=bank, kind=kind, payload=dict(payload or {}), **fields)
         elif payload:
             operation.payload |= payload
             operation.save(update_fields=["payload"])

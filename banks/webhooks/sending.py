@@ -15,7 +15,6 @@ from django.utils import timezone
 
 from banks.errors import DATABASE_IS_DOWN, Refusal
 from banks.models import Delivery, Webhook
-from banks.operations import on_sweep
 from banks.webhooks.posting import post
 from banks.webhooks.request import LONGEST_TIMEOUT
 
@@ -30,7 +29,6 @@ MOST_SENDERS = 8  # on each host; each holds a database connection
 _senders = threading.BoundedSemaphore(MOST_SENDERS)
 
 
-@on_sweep
 def start_senders() -> None:
     free = Webhook.objects.filter(pk__in=_due().values("webhook"), busy_until__lte=timezone.now())
     for key in free.order_by("busy_until").values_list("pk", flat=True)[:MOST_SENDERS]:
@@ -38,7 +36,6 @@ def start_senders() -> None:
             threading.Thread(target=_sender, args=[key], daemon=True).start()
 
 
-@on_sweep
 def drop_old_deliveries() -> None:
     Delivery.objects.filter(created_at__lt=timezone.now() - LOG_KEPT).delete()
 

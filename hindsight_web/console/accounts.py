@@ -10,12 +10,10 @@ from django.contrib.auth import login, views
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.messages.views import SuccessMessageMixin
-from django.contrib.sessions.models import Session
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import path
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST
 
@@ -24,7 +22,6 @@ from banks.access.accounts import create_first_admin, has_accounts, setup_token
 from banks.access.throttle import count_attempt, forget_attempts
 from banks.console.views import paged
 from banks.errors import Refusal
-from banks.operations import on_sweep
 
 PERIOD = timedelta(minutes=15)
 TRIES_FROM_AN_ADDRESS = 100
@@ -136,11 +133,6 @@ def delete_account(request: HttpRequest, account: int) -> HttpResponse:
     audit.note(request, user=user.username)
     user.delete()
     return redirect("accounts")
-
-
-@on_sweep
-def drop_ended_sessions() -> None:
-    Session.objects.filter(expire_date__lt=timezone.now()).delete()
 
 
 site_urlpatterns = [

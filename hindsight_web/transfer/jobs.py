@@ -3,7 +3,7 @@
 from datetime import timedelta
 from io import BytesIO
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, TypedDict
 
 from django.db import transaction
 from django.utils import timezone
@@ -24,9 +24,15 @@ KEPT_FOR = timedelta(days=1)
 ARCHIVE = StoredFile.Kind.ARCHIVE
 
 
+class Payload(TypedDict, total=False):
+    with_history: bool  # of an export or a clone
+    exported_documents: list[int]  # of an export of documents only
+    target: str  # the id of the bank that an import or a clone creates
+
+
 def queue_export(bank: Bank, *, with_history: bool) -> Operation:
     with writing(bank):
-        return operations.enqueue(bank, EXPORT, {"with_history": with_history})
+        return operations.enqueue(bank, EXPORT, Payload(with_history=with_history))
 
 
 def queue_document_export(bank: Bank, public_ids: list[str]) -> Operation:
@@ -36,13 +42,13 @@ def queue_document_export(bank: Bank, public_ids: list[str]) -> Operation:
         keys = keys or list(Document.objects.filter(bank=bank).values_list("pk", flat=True))
         if not keys:
             raise Refusal("This bank has no documents to export.")
-        return operations.enqueue(bank, EXPORT, {"exported_documents": keys})
+        return operations.enqueue(bank, EXPORT, Payload(exported_documents=keys))
 
 
 def queue_import(bank: Bank, content: bytes, target: str) -> Operation:
     check_is_free(target)
     with writing(bank):
-        operation = operations.enqueue(bank, IMPORT, {"target": target})
+        operation = operations.enqueue(bank, IMPORT, Payload(target=target))
         StoredFile.objects.create(bank=bank, kind=ARCHIVE, name="", content=content, operation=operation)
     return operation
 
@@ -50,7 +56,7 @@ def queue_import(bank: Bank, content: bytes, target: str) -> Operation:
 def queue_clone(bank: Bank, target: str, *, with_history: bool) -> Operation:
     check_is_free(target)
     with writing(bank):
-        return operations.enqueue(bank, CLONE, {"target": target, "with_history": with_history})
+        return operations.enqueue(bank, CLONE, Payload(target=target, with_history=with_history))
 
 
 @transaction.atomic
@@ -61,17 +67,17 @@ def import_at_once(file: IO[bytes], target: str) -> Operation:
     return Operation.objects.create(bank=bank, kind=IMPORT, status=Operation.Status.COMPLETED, result=result)
 
 
-@operations.handles(EXPORT)
 def export_bank(operation: Operation) -> bool:
+    payload: Payload = operation.payload
     bank = operation.bank
     with writing(bank):  # the row comes first, so that an erasure during the export finds it
         operation.files.all().delete()
         stored = operation.files.create(bank=bank, kind=ARCHIVE, name=f"{bank.public_id}.zip", content=b"")
     with TemporaryFile() as file:
-        if keys := operation.payload.get("exported_documents"):
+        if keys := payload.get("exported_documents"):
             rows = pack_documents(keys, file)
         else:
-            rows = pack(bank, file, with_history=operation.payload["with_history"]).rows
+            rows = pack(bank, file, with_history=payload["with_history"]).rows
         if (size := file.tell()) > limits.FILE_BYTES:
             raise TooLarge("The archive is too large for the API. Use `hindsight-web export` on the server.")
         file.seek(0)
@@ -83,7 +89,6 @@ def export_bank(operation: Operation) -> bool:
     return False
 
 
-@operations.handles(IMPORT)
 def import_bank(operation: Operation) -> None:
     if not operation.result:
         upload = operation.files.first()
@@ -93,7 +98,6 @@ def import_bank(operation: Operation) -> None:
     operation.files.all().delete()
 
 
-@operations.handles(CLONE)
 def clone_bank(operation: Operation) -> None:
     if not operation.result:
         with TemporaryFile() as file:
@@ -108,7 +112,6 @@ def _restore(operation: Operation, file: IO[bytes], most_bytes: int | None) -> N
     operations.report(operation, result={"target_bank_id": bank.public_id, "rows": manifest.rows})
 
 
-@operations.on_sweep
 def drop_old_archives() -> None:
     old = StoredFile.objects.filter(kind=ARCHIVE, created_at__lt=timezone.now() - KEPT_FOR)
     old.exclude(operation__status__in=Operation.UNFINISHED).only("pk").delete()

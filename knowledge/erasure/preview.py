@@ -86,10 +86,10 @@ def _erased_with(bank: Bank, source: Memory | Document | None, copies: Sequence[
 def _affected_pages(bank: Bank, erased: list[int], *, every: bool) -> list[AffectedPage]:
     blocks = citing(bank, erased)
     hidden = set(to_hide(blocks).values_list("revision__model", "public_id"))
-    renamed = {node.model_id for node in named_from(bank, erased)}
+    renamed = {node.model_id for node in named_from(bank, erased) if node.model_id}
     models = MentalModel.objects.filter(bank=bank).order_by("name")
     if not every:
-        models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *renamed} - {None})
+        models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *renamed})
     return [
         AffectedPage(
             name=name,

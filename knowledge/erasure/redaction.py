@@ -1,16 +1,18 @@
 """Take what rests on erased memories out of every revision, proposal and review, in the trash too.
 
 Only a person may remove what a person wrote. So a pinned block is hidden, and waits for a review.
-Call everything here with the bank's write lock held.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from banks.banks import needs_lock
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
+from knowledge.pages.events import open_review
 from knowledge.pages.revisions import blocks_of, publish, tidied
 from knowledge.refresh.job import queue_refresh, withdraw_proposal
 from knowledge.suggestions.names import erase_names
@@ -36,8 +38,9 @@ def to_hide(blocks: QuerySet[Block]) -> QuerySet[Block]:
     return blocks.filter(Exists(standing), is_pinned=True, revision__model__page__trashed_at=None)
 
 
-def redact(bank: Bank, erased: Sequence[int]) -> None:
-    """Call before the memories are deleted."""
+@needs_lock
+def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
+    """Delete or hide the blocks that cite these memories, before the memories are deleted."""
     erase_names(bank, erased)
     resting = citing(bank, erased)
     places = set(resting.values_list("revision__model", "public_id"))
@@ -55,14 +58,9 @@ def redact(bank: Bank, erased: Sequence[int]) -> None:
         queue_refresh(model, CAUSE)
     models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)
     for key, block_id in {(each.revision.model_id, each.public_id) for each in hidden}:
-        Review.objects.get_or_create(
-            bank=bank,
-            model_id=key,
-            block_id=block_id,
-            kind=Review.Kind.FLAG,
-            cause=Review.Cause.SOURCE_ERASED,
-            outcome="",
-        )
+        about = {"model_id": key, "block_id": block_id, "cause": Review.Cause.SOURCE_ERASED}
+        if not Review.objects.filter(outcome="", **about).exists():
+            open_review(Review(kind=Review.Kind.FLAG, **about))
 
 
 def hidden_block(model: MentalModel, block_id: str) -> Block | None:
@@ -70,6 +68,7 @@ def hidden_block(model: MentalModel, block_id: str) -> Block | None:
     return _versions(model, block_id).exclude(revision__number=None).order_by("-revision__number").first()
 
 
+@needs_lock
 def show_block(model: MentalModel, block_id: str, author: str) -> None:
     """Put a hidden block back in the page's history, and on the page after the block that it followed."""
     block, before = hidden_block(model, block_id), blocks_of(model.revision)
@@ -86,6 +85,7 @@ def show_block(model: MentalModel, block_id: str, author: str) -> None:
     queue_refresh(model, "a block came back")
 
 
+@needs_lock
 def erase_from_history(model: MentalModel, block_id: str) -> None:
     """Delete every version of a block but the one that the page shows now."""
     versions = Block.with_hidden.filter(revision__model=model, public_id=block_id)
@@ -100,8 +100,8 @@ def _hide(blocks: list[Block], erased: Sequence[int]) -> None:
     """Each remembers the tags of its erased facts, since it stays as private as they were."""
     lost = defaultdict(set)
     citations = Citation.objects.filter(among(erased, "fact"), block__in=blocks)
-    for block, tags in citations.values_list("block", "fact__tags"):
-        lost[block].add(tuple(tags))
+    for key, tags in citations.values_list("block", "fact__tags"):
+        lost[key].add(tuple(tags))
     for block in blocks:
         block.is_hidden = True
         block.erased_tags = sorted(map(list, lost[block.pk] | set(map(tuple, block.erased_tags))))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
+from banks.banks import needs_lock
 from knowledge.models.opinions import Outlook
 from knowledge.opinions.confidence import confidence
 from memory import index
@@ -50,10 +51,11 @@ def live_evidence(outlook: Outlook, *, supports: bool) -> list[Memory]:
     return list(facts.filter(backs__belief=outlook.opinion_id, backs__supports=supports).with_source())
 
 
+@needs_lock
 def update(
     outlook: Outlook, supports: dict[Memory, bool], wording: Memory | None, change: int, cause: str = ""
 ) -> None:
-    """Add evidence, take a new wording, and count again. Call with the bank's write lock held."""
+    """Add evidence, take a new wording, and count again."""
     opinion, bank = outlook.opinion, outlook.bank
     before = (opinion.text, opinion.confidence, opinion.state, opinion.tags)
     previous_text, previous = before[:2]

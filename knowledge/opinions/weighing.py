@@ -1,10 +1,8 @@
 """In the background, let facts that have changed raise or lower the confidence of opinions."""
 
-import time
 from typing import Any
 
 from django.db.models import Max, Q, QuerySet
-from django.dispatch import receiver
 
 from banks import llm, operations
 from banks.banks import latest_change, writing
@@ -14,7 +12,6 @@ from knowledge.opinions import records
 from knowledge.opinions.engines.llm import Weighed, weigh
 from memory import index
 from memory.inference import embed, entail
-from memory.lifecycle.signals import memories_changed
 from memory.models import Memory, Ruling
 
 KIND = "weigh_opinions"
@@ -22,17 +19,14 @@ BEARS_ON = 0.3  # the cosine from which a fact is shown to the model
 MOST_FACTS = 20
 SAME_MATTER = 0.6  # the cosine of a judgement and its rewording
 CONTRADICTED = 0.8
-TURN_SECONDS = 20  # then a worker lets other banks have a turn
 
 
-@receiver(memories_changed)
-def follow_memories(bank: Bank, erased: list[int], **_: Any) -> None:
-    # An erased fact leaves no changed row behind, so its opinions are marked before it goes.
+def mark_for_recount(erased: list[int], **_: Any) -> None:
+    """Mark the opinions that rest on these facts. An erased fact leaves no changed row to find them by."""
     Outlook.objects.filter(opinion__evidence__fact__in=erased).update(must_recount=True)
-    queue_weighing(bank)
 
 
-def queue_weighing(bank: Bank) -> None:
+def queue_weighing(bank: Bank, **_: Any) -> None:
     if _behind(bank).exists():
         operations.enqueue(bank, KIND, lane=KIND)
 
@@ -45,11 +39,9 @@ def _behind(bank: Bank) -> QuerySet[Outlook]:
     )
 
 
-@operations.handles(KIND)
 def weigh_opinions(operation: Operation) -> bool:
-    deadline = time.monotonic() + TURN_SECONDS
     for key in list(_behind(operation.bank).order_by("seen").values_list("pk", flat=True)):
-        if not _weigh(operation.bank, key) or (llm.is_configured() and time.monotonic() > deadline):
+        if not _weigh(operation.bank, key) or (llm.is_configured() and operations.turn_is_over(operation)):
             return True
         operations.report(operation, done=operation.done + 1)
     return False

@@ -1,4 +1,4 @@
-"""What a person does to a mental model's text. Call what takes a model with the bank's write lock held."""
+"""What a person does to a mental model's text."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from itertools import pairwise
 from rapidfuzz import fuzz, process
 
 from banks.access.actors import current_actor
-from banks.banks import writing
+from banks.banks import needs_lock, writing
 from banks.errors import Conflict, NotFound, TooLarge
 from knowledge.models import MentalModel, Review, Revision
 from knowledge.models.mental_models import Exclusion
@@ -149,6 +149,7 @@ def find_revision(model: MentalModel, number: int) -> Revision:
     return revision
 
 
+@needs_lock
 def save(
     model: MentalModel, blocks: list[NewBlock], cause: str, chosen_from: list[NewBlock] | None = None
 ) -> None:
@@ -175,6 +176,7 @@ def save(
         model.save(update_fields=["is_written"])
 
 
+@needs_lock
 def exclude(model: MentalModel, facts: set[int]) -> None:
     Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, fact_id=fact) for fact in facts)
 

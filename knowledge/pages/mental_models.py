@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from banks.access.actors import current_actor
-from banks.banks import writing
+from banks.banks import needs_lock, writing
 from banks.errors import Conflict, NotFound
 from banks.input.fields import Count, Id, Input, Name, Tags
 from banks.models import Bank, Operation
@@ -143,8 +143,9 @@ def request_refresh(bank: Bank, public_id: str, *, in_full: bool = False) -> Ope
         return queue_refresh(model, "requested", in_full=in_full)
 
 
+@needs_lock
 def found(model: MentalModel, wanted: Settings) -> Operation:
-    """Save a new model, and queue its first build. Call with the bank's write lock held."""
+    """Save a new model, and queue its first build."""
     model.name, model.question, model.tags = wanted.name, wanted.source_query, wanted.tags
     model.max_tokens, model.needs_approval = wanted.max_tokens, wanted.needs_approval
     model.trigger = wanted.trigger.merged_into(model.trigger)
@@ -155,8 +156,9 @@ def found(model: MentalModel, wanted: Settings) -> Operation:
     return queue_refresh(model, "" if model.is_written else "created")
 
 
+@needs_lock
 def change(model: MentalModel, changes: ModelChanges) -> None:
-    """Call with the bank's write lock held, inside `editing.keeping_late_edit`."""
+    """Apply a person's changes. Call it inside `editing.keeping_late_edit`."""
     editing.check_base(model, changes.base_revision, changes.content)
     before = (model.question, scope_of(model), model.max_tokens)
     given = changes.given()

@@ -1,4 +1,4 @@
-"""Store and read a mental model's revisions. Call what writes with the bank's write lock held."""
+"""Store and read a mental model's revisions."""
 
 import difflib
 import uuid
@@ -9,7 +9,9 @@ from itertools import zip_longest
 from django.db.models import Max, Prefetch, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
+from banks.banks import needs_lock
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
+from knowledge.pages.events import open_review, page_changed
 from memory.text.markdown import heading_level, is_heading
 
 NOTHING_KNOWN = "Nothing is known about this yet."
@@ -102,10 +104,12 @@ def open_reviews(model: MentalModel) -> QuerySet[Review]:
     return Review.objects.filter(model=model, outcome="")
 
 
+@needs_lock
 def close(reviews: QuerySet[Review], outcome: str, by: str = "") -> None:
     reviews.update(outcome=outcome, settled_by=by, settled_at=timezone.now())
 
 
+@needs_lock
 def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str = "") -> Revision:
     """Make these blocks the current revision, and close the reviews that this overtakes."""
     was = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
@@ -113,19 +117,17 @@ def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str 
     close(open_reviews(model).filter(block_id__in=was.keys() - same), "overtaken", author)
     model.revision = _store(Revision(model=model, base=model.revision, cause=cause, author=author), blocks)
     model.save(update_fields=["revision"])
+    page_changed(model)
     return model.revision
 
 
+@needs_lock
 def propose(
     model: MentalModel, blocks: list[NewBlock], base: Revision | None, cause: str, author: str = ""
 ) -> Review:
     revision = Revision(model=model, base=base, cause=cause, author=author, status=Revision.Status.PROPOSED)
-    return Review.objects.create(
-        bank=model.bank,
-        kind=Review.Kind.PROPOSAL,
-        model=model,
-        revision=_store(revision, blocks),
-        author=author,
+    return open_review(
+        Review(kind=Review.Kind.PROPOSAL, model=model, revision=_store(revision, blocks), author=author)
     )
 
 

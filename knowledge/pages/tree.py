@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from banks.banks import writing
+from banks.banks import needs_lock, writing
 from banks.errors import Conflict, NotFound, Refusal
 from banks.input import limits
 from banks.input.fields import Id, Input, Name
@@ -137,8 +137,9 @@ def _parent(bank: Bank, public_id: str | None) -> Node | None:
     return parent
 
 
+@needs_lock
 def place(node: Node, parent: Node | None) -> Node:
-    """Save a node in a folder, if it may stand there. Call with the bank's write lock held."""
+    """Save a node in a folder, if it may stand there."""
     above = ancestors(parent)
     if node in above:
         raise Refusal("A folder cannot be moved into itself.")

@@ -1,6 +1,7 @@
 """Canonical answers: the question that a mental model answers gets its text, word for word."""
 
 import hashlib
+from typing import TypedDict
 
 from banks import llm, operations
 from banks.access.actors import current_actor
@@ -15,6 +16,11 @@ from knowledge.reflect.request import ReflectRequest
 from memory.inference import count_tokens
 
 CLEARANCE = "check_directives"
+
+
+class Payload(TypedDict):
+    mental_model_id: str
+    directive_id: str
 
 
 def canonical_answer(
@@ -39,7 +45,7 @@ def _has_passed(standing: Standing, directives: list[Directive]) -> bool:
     if unchecked and llm.is_configured() and current_actor().may_write:
         with writing(model.bank):
             for directive_id in unchecked:
-                payload = {"mental_model_id": model.public_id, "directive_id": directive_id}
+                payload = Payload(mental_model_id=model.public_id, directive_id=directive_id)
                 operations.enqueue(model.bank, CLEARANCE, payload, lane=f"check-{model.pk}-{directive_id}")
     return not unchecked and all(verdicts.values())
 
@@ -53,9 +59,9 @@ def _digest(text: str, directive: Directive) -> str:
     return hashlib.sha256(f"{directive.content}\0{text}".encode()).hexdigest()
 
 
-@operations.handles(CLEARANCE)
 def check_directive(operation: Operation) -> None:
-    bank, payload = operation.bank, operation.payload
+    payload: Payload = operation.payload
+    bank = operation.bank
     models = MentalModel.objects.filter(bank=bank, public_id=payload["mental_model_id"])
     directives = Directive.objects.filter(bank=bank, public_id=payload["directive_id"])
     model, directive = models.first(), directives.first()

@@ -1,9 +1,11 @@
 """Refresh: bring a mental model's text up to date with the bank."""
 
+from typing import NotRequired, TypedDict
+
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import latest_change, writing
+from banks.banks import latest_change, needs_lock, writing
 from banks.errors import Postponed, Refusal
 from banks.models import Operation
 from knowledge.models import MentalModel
@@ -16,16 +18,27 @@ from memory.models import Memory
 KIND = "refresh_mental_model"
 
 
+class Payload(TypedDict):
+    """An option that is not asked for is left out, since it may fold into a refresh that does ask."""
+
+    mental_model_id: str
+    cause: NotRequired[str]
+    in_full: NotRequired[bool]
+
+
 def queue_refresh(model: MentalModel, cause: str = "", *, in_full: bool = False) -> Operation:
     """With no cause of its own, the refresh does nothing unless the model is stale."""
-    asked = {"mental_model_id": model.public_id, "cause": cause, "in_full": in_full}
-    payload = {key: value for key, value in asked.items() if value}  # it may fold into one that asks more
+    payload = Payload(mental_model_id=model.public_id)
+    if cause:
+        payload["cause"] = cause
+    if in_full:
+        payload["in_full"] = True
     return operations.enqueue(model.bank, KIND, payload, lane=f"refresh-{model.pk}")
 
 
-@operations.handles(KIND)
 def refresh(operation: Operation) -> bool:
-    bank, asked = operation.bank, operation.payload
+    asked: Payload = operation.payload
+    bank = operation.bank
     seen = latest_change(bank)  # read first: what commits while we write makes the model stale again
     stored = MentalModel.objects.filter(bank=bank, public_id=asked["mental_model_id"])
     model = stored.select_related("bank", "revision").filter(page__trashed_at=None).first()
@@ -54,8 +67,9 @@ def refresh(operation: Operation) -> bool:
     return False
 
 
+@needs_lock
 def withdraw_proposal(model: MentalModel) -> None:
-    """Call with the bank's write lock held."""
+    """Close the refresh that awaits approval, if there is one."""
     if model.proposal_id:
         close(open_reviews(model).filter(revision=model.proposal_id), "overtaken")
         model.proposal = None

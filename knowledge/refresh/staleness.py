@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, Min, Q, QuerySet
 
 from banks.access.actors import OWNER, acting_as
-from banks.banks import latest_change
+from banks.banks import latest_change, needs_lock
 from knowledge.models import Citation, MentalModel
 from knowledge.refresh.relevance import Question, by_entity
 from knowledge.refresh.triggers import scope_of
@@ -44,11 +44,9 @@ def has_news(model: MentalModel) -> bool:
     return bool(unread_cause(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
 
 
+@needs_lock
 def offer_again(model: MentalModel, facts: set[int]) -> None:
-    """Have the next refresh and the next search for challenges meet these facts, though they are not new.
-
-    Call with the bank's write lock held.
-    """
+    """Have the next refresh and the next search for challenges meet these facts, though they are not new."""
     if oldest := Memory.objects.filter(pk__in=facts).aggregate(first=Min("changed"))["first"]:
         model.vetted = min(model.vetted, oldest - 1)
     model.seen, model.stale_cause = model.seen and 0, Cause.NEW_KNOWLEDGE

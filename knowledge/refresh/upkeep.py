@@ -1,19 +1,16 @@
 """What follows a change of memories, or the clock: staleness, challenges and automatic refreshes."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
-from django.dispatch import receiver
 from django.utils import timezone
 
 from banks import operations
 from banks.banks import latest_change, writing
 from banks.errors import Busy, NotFound
 from banks.models import Bank, Operation
-from knowledge.erasure.redaction import redact
 from knowledge.models import Block, MentalModel, Review
 from knowledge.pages.revisions import close
 from knowledge.pages.visibility import visible_models
@@ -22,7 +19,6 @@ from knowledge.refresh.job import queue_refresh
 from knowledge.refresh.triggers import next_scheduled, trigger_of
 from knowledge.reviews import challenges
 from knowledge.reviews.corrections import challenge_overruled, rulings_in_force
-from memory.lifecycle.signals import memories_changed
 from memory.models import Memory
 from memory.scope import Scope
 
@@ -30,11 +26,8 @@ KIND = "check_mental_models"
 DUE_AT_ONCE = 200
 
 
-@receiver(memories_changed)
-def follow_memories(bank: Bank, erased: Sequence[int], **_: Any) -> None:
-    """This runs inside the transaction that changed them, so it only writes rows."""
-    if erased:
-        redact(bank, erased)
+def follow_memories(bank: Bank, **_: Any) -> None:
+    """Queue a check of the bank's mental models, if it has any."""
     if visible_models(Scope(bank)).exists():
         queue_upkeep(bank)
 
@@ -43,7 +36,6 @@ def queue_upkeep(bank: Bank) -> Operation:
     return operations.enqueue(bank, KIND, lane=KIND)
 
 
-@operations.handles(KIND)
 def check_models(operation: Operation) -> bool:
     """One pass for the whole bank. Only a model that a change bears on gets a refresh of its own."""
     bank = operation.bank
@@ -82,7 +74,6 @@ def _refresh_soon(model: MentalModel) -> None:
         queue_refresh(model)
 
 
-@operations.on_sweep
 def refresh_those_due() -> None:
     """A time that was missed is made up for once."""
     due = MentalModel.objects.filter(due_at__lte=timezone.now(), page__trashed_at=None).select_related("bank")

@@ -10,6 +10,7 @@ import numpy as np
 from banks import llm
 from banks.banks import writing
 from knowledge.models import MentalModel, Review
+from knowledge.pages.events import open_review
 from knowledge.pages.restatements import with_restatements
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
 from knowledge.refresh.engines.llm.write import contradicted
@@ -125,14 +126,8 @@ def _open(model: MentalModel, dispute: Dispute) -> None:
     raised = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id=block_id).exclude(outcome="withdrawn")
     earlier = Memory.objects.filter(pk__in=with_restatements(raised.values_list("fact", flat=True)))
     if not earlier.filter(text=fact.text).exists() and Memory.objects.filter(pk=fact.pk).exists():
-        Review.objects.create(
-            bank=model.bank,
-            model=model,
-            kind=Review.Kind.CHALLENGE,
-            block_id=block_id,
-            fact=fact,
-            note=dispute.suggestion,
-        )
+        kind = Review.Kind.CHALLENGE
+        open_review(Review(model=model, kind=kind, block_id=block_id, fact=fact, note=dispute.suggestion))
 
 
 def claims_of(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:

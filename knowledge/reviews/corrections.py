@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from banks.banks import writing
 from banks.models import Bank
 from knowledge.models import MentalModel, Review
+from knowledge.pages.events import open_review
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
 from knowledge.reviews.challenges import NEAR, Claim, Dispute, claims_of
 from memory.inference import embed
@@ -34,7 +35,9 @@ def challenge_overruled(model: MentalModel) -> bool:
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).exists():
             return False
         in_force = set(rulings_in_force(model.bank).filter(memory__in=[each.fact_id for each in found]))
-        Review.objects.bulk_create(each for each in found if each.ruling in in_force)
+        for review in found:
+            if review.ruling in in_force:
+                open_review(review)
     return True
 
 
@@ -59,7 +62,6 @@ def _challenges(model: MentalModel) -> Iterator[Review]:
                 text := _suggestion(block, ruling)
             ) is not None:
                 yield Review(
-                    bank=model.bank,
                     model=model,
                     kind=Review.Kind.CHALLENGE,
                     cause=CAUSES[Ruling.Kind(ruling.kind)],

@@ -14,6 +14,7 @@ from banks.models import Bank
 from knowledge.erasure import redaction
 from knowledge.models import MentalModel, Review
 from knowledge.pages import editing
+from knowledge.pages.events import open_review
 from knowledge.pages.mental_models import Based, Content, find_model
 from knowledge.pages.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
 from knowledge.pages.visibility import blocks_outside, visible_models
@@ -55,7 +56,7 @@ def raise_flag(bank: Bank, flag: NewFlag) -> Review:
         if flag.block_id and all(each.public_id != flag.block_id for each in model.blocks()):
             raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.")
         said = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
-        return Review.objects.create(bank=bank, kind=Review.Kind.FLAG, model=model, **said)
+        return open_review(Review(kind=Review.Kind.FLAG, model=model, **said))
 
 
 def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Q, QuerySet
 
+from banks.banks import needs_lock
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, NameSource, Node
 from knowledge.suggestions.topics import question_about
@@ -14,8 +15,9 @@ from memory.text.terms import terms_of
 UNTITLED = "Untitled"
 
 
+@needs_lock
 def record_sources(node: Node, facts: Iterable[int]) -> None:
-    """Call with the bank's write lock held."""
+    """Link a page or folder to the facts that gave it its name."""
     rows = [NameSource(bank_id=node.bank_id, node=node, fact_id=fact) for fact in facts]
     NameSource.objects.bulk_create(rows, ignore_conflicts=True, batch_size=1000)
 
@@ -32,8 +34,9 @@ def named_from(bank: Bank, erased: Sequence[int]) -> dict[Node, set[str]]:
     return found
 
 
+@needs_lock
 def erase_names(bank: Bank, erased: Sequence[int]) -> None:
-    """Delete what is named from these facts alone; rename it if a person's work is in it. Hold the lock."""
+    """Delete what is named from these facts alone; rename it if a person's work is in it."""
     for node, terms in named_from(bank, erased).items():
         blocks = Block.with_hidden.filter(revision__model__page=node)
         is_misnamed = bool(terms & set(terms_of(node.name)))

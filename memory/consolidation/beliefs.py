@@ -1,4 +1,4 @@
-"""Write observations, their evidence and their history. Call these with the bank's write lock held."""
+"""Write observations, their evidence and their history."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Substr
 from django.utils import timezone
 
+from banks.banks import needs_lock
 from banks.models import Bank
 from memory import index
 from memory.consolidation.engines.local.consolidate import words
@@ -54,6 +55,7 @@ def live_facts(belief: Memory) -> QuerySet[Memory]:
     return Memory.objects.valid().filter(pk__in=keys)
 
 
+@needs_lock
 def found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list[Memory]:
     founded = Memory.objects.bulk_create(
         Memory(
@@ -74,6 +76,7 @@ def found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list
     return founded
 
 
+@needs_lock
 def add_evidence(pairs: list[tuple[Memory, int]]) -> None:
     Evidence.objects.bulk_create(
         (Evidence(bank_id=belief.bank_id, belief=belief, fact_id=fact) for belief, fact in pairs),
@@ -84,6 +87,7 @@ def add_evidence(pairs: list[tuple[Memory, int]]) -> None:
     copy_mentions(pairs)
 
 
+@needs_lock
 def copy_mentions(pairs: list[tuple[Memory, int]]) -> None:
     beliefs = {fact: belief for belief, fact in pairs}
     rows = Mention.objects.filter(memory__in=beliefs).order_by("pk")
@@ -96,6 +100,7 @@ def copy_mentions(pairs: list[tuple[Memory, int]]) -> None:
     )
 
 
+@needs_lock
 def reword(belief: Memory, source: Memory, change: int) -> None:
     for name in WORDING:
         setattr(belief, name, getattr(source, name))
@@ -103,6 +108,7 @@ def reword(belief: Memory, source: Memory, change: int) -> None:
     reindex(belief)
 
 
+@needs_lock
 def set_text(belief: Memory, text: str, change: int) -> None:
     """Change the words and keep the vector, which needs no model."""
     belief.text, belief.token_count = text, count_tokens(text)
@@ -117,6 +123,7 @@ def reindex(memory: Memory) -> None:
         index.add([memory])
 
 
+@needs_lock
 def save(memory: Memory, change: int) -> None:
     memory.changed, memory.updated_at = change, timezone.now()
     memory.save()
@@ -140,6 +147,7 @@ def recount(belief: Memory) -> None:
     belief.mentioned_at = max((time for *_, time in rows if time), default=None)
 
 
+@needs_lock
 def record(*changes: Change) -> None:
     entries = HistoryEntry.objects.bulk_create(
         HistoryEntry(

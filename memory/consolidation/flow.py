@@ -1,10 +1,11 @@
-"""Let a change flow into what rests on it. No model is called. Call these with the bank's write lock held."""
+"""Let a change flow into what rests on it. No model is called."""
 
 from collections import defaultdict
 from collections.abc import Set
 
 from django.db.models import Exists, OuterRef, Q
 
+from banks.banks import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
 from memory.consolidation import beliefs, overruling, profiles, succession
@@ -15,6 +16,7 @@ from memory.models import Evidence, Memory, Observation
 FOLLOWED = ("state", "proof_count", "authority", "mentioned_at", "occurred_start", "occurred_end")
 
 
+@needs_lock
 def follow_facts(bank: Bank, facts: list[Memory], change: int) -> None:
     """Bring beliefs in line with facts that were retired, revived, retagged or invalidated."""
     by_key = {fact.pk: fact for fact in facts}
@@ -35,6 +37,7 @@ def follow_facts(bank: Bank, facts: list[Memory], change: int) -> None:
     succession.date_facts(list(by_key), change)
 
 
+@needs_lock
 def follow_edit(fact: Memory, change: int, *, is_reworded: bool) -> None:
     """A belief that rests on the fact alone takes its new words. From any other, it is consolidated anew."""
     resting, shaken = resting_on([fact.pk]), set()
@@ -48,6 +51,7 @@ def follow_edit(fact: Memory, change: int, *, is_reworded: bool) -> None:
     succession.date_facts([fact.pk], change)
 
 
+@needs_lock
 def overrule(facts: list[int], change: int) -> set[int]:
     """Mark facts as the rulings on their observations say. Returns other observations that this shakes."""
     if not facts:
@@ -62,6 +66,7 @@ def resting_on(facts: list[int]) -> set[int]:
     return set(Evidence.objects.filter(index.among(facts, "fact")).values_list("belief", flat=True))
 
 
+@needs_lock
 def drop_conflicts(belief: Memory) -> None:
     """What was found against a belief's words is void once they change, and is looked for again."""
     look_again(belief.pk, *_disputing({belief.pk}))
@@ -91,6 +96,7 @@ def _leave(belief: Memory, facts: list[Memory], change: int) -> None:
     settle(belief.bank, sides, change)
 
 
+@needs_lock
 def settle(
     bank: Bank,
     keys: Set[int],
@@ -117,6 +123,7 @@ def settle(
     profiles.refresh(bank, subjects | profiles.resting_on({*keys, *settled, *resolved.changed}), change)
 
 
+@needs_lock
 def delete(bank: Bank, keys: set[int], change: int) -> None:
     """Delete memories. What they superseded holds again, and profiles do without them."""
     rivals, subjects = succession.rivals_of(keys) - keys, profiles.resting_on(keys)
@@ -166,6 +173,7 @@ def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
         succession.date_facts(list(facts.values_list("pk", flat=True)), change)
 
 
+@needs_lock
 def fall_back(belief: Memory, change: int) -> None:
     """Take the words of the best fact that is left. The others are consolidated anew, as they may differ."""
     facts = Memory.objects.filter(pk__in=belief.evidence.filter(supports=True).values("fact"))

@@ -1,6 +1,5 @@
 """Consolidation: bring the observations up to date with the facts that have changed."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -29,24 +28,21 @@ FACTS_AT_ONCE_WITH_LLM = 16  # what a failed call can waste
 # The work of one hold of the bank's lock, in new observations. Writers get their turn between two holds.
 WORK_AT_ONCE = 100
 WORK_OF_A_CHANGE = 10  # to join, oppose or follow an observation takes that many times the queries
-TURN_SECONDS = 20  # then a worker lets other banks have a turn
 
 
-@operations.handles(lifecycle.CONSOLIDATION)
 def consolidate(operation: Operation) -> bool:
     bank = operation.bank
     waiting = lifecycle.unconsolidated(bank)
     operations.report(operation, total=operation.done + waiting.count())
     size = FACTS_AT_ONCE_WITH_LLM if llm.is_configured() else FACTS_AT_ONCE
-    deadline = time.monotonic() + TURN_SECONDS
     has_more = False
     while not has_more and (keys := list(waiting.order_by("pk").values_list("pk", flat=True)[:size])):
         _consolidate_batch(operation, keys)
         done = operation.done + len(keys)
         operations.report(operation, done=done, total=max(done, operation.total))
-        has_more = time.monotonic() > deadline
+        has_more = operations.turn_is_over(operation)
     with writing(bank):
-        memories_changed.send(Memory, bank=bank, erased=())
+        memories_changed.send(Memory, bank=bank)
     return has_more
 
 

@@ -1,4 +1,4 @@
-"""Take the facts beneath a corrected or rejected observation out of search. Call with the write lock held.
+"""Take the facts beneath a corrected or rejected observation out of search.
 
 They stay as its evidence. The mark follows from the rulings that stand, so an undo only reckons it again.
 """
@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 from django.utils import timezone
 
+from banks.banks import needs_lock
 from memory import index, lifecycle
 from memory.consolidation.beliefs import placements, wording_of
 from memory.consolidation.engines.local.consolidate import words
@@ -23,6 +24,7 @@ def beneath(beliefs: Iterable[int]) -> list[int]:
     return list(rows.values_list("fact", flat=True))
 
 
+@needs_lock
 def mark(keys: list[int], change: int) -> list[int]:
     """Set `is_overruled` on these facts as the rulings say. Returns the keys of those that changed."""
     if not keys:

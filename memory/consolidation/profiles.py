@@ -1,10 +1,11 @@
-"""An entity's profile: its most telling observations in one text. Call with the bank's write lock held."""
+"""An entity's profile: its most telling observations in one text."""
 
 import re
 from collections import defaultdict
 
 from django.db.models import QuerySet
 
+from banks.banks import needs_lock
 from banks.models import Bank
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import Change, placements, wording_of
@@ -38,6 +39,7 @@ def resting_on(keys: set[int]) -> set[Subject]:
     return {(entity, tuple(tags)) for entity, tags in rows}
 
 
+@needs_lock
 def refresh(bank: Bank, subjects: set[Subject], change: int) -> None:
     existing = Memory.objects.filter(profile_of__in={entity for entity, _ in subjects})
     profiles = {(each.profile_of_id, tuple(each.tags)): each for each in existing}

@@ -1,4 +1,4 @@
-"""Which of two beliefs that cannot both hold does hold now. Call these with the bank's write lock held.
+"""Which of two beliefs that cannot both hold does hold now.
 
 What is superseded follows from Conflict rows, so when a side gains evidence, loses it or is ruled on, the
 same reckoning simply runs again. Only the rows that decide something are kept, so a series of values is a
@@ -14,6 +14,7 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from banks.banks import needs_lock
 from memory import index
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import Change, placements
@@ -93,6 +94,7 @@ def rivals_of(keys: Set[int]) -> set[int]:
     return {key for pair in involving(keys).values_list("standing", "contrary") for key in pair}
 
 
+@needs_lock
 def resolve(keys: Set[int], change: int, found: Sequence[Conflict] = ()) -> Resolved:
     """Settle these beliefs' conflicts, with the unsaved ones just `found`, and supersede the losers."""
     tied = Memory.objects.filter(superseded_by__in=keys).values_list("pk", flat=True)
@@ -226,6 +228,7 @@ def _supersede(belief: Memory, until: datetime | None, winner: int | None, chang
     return True
 
 
+@needs_lock
 def date_facts(keys: list[int], change: int) -> None:
     """A fact is superseded once every observation that it backs is."""
     ends: dict[int, list[datetime | None]] = {key: [] for key in keys}

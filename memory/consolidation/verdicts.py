@@ -16,7 +16,7 @@ from memory.models import Conflict, Evidence, HistoryEntry, Memory
 
 @dataclass
 class Applying:
-    """Use with the bank's write lock held."""
+    """Apply verdicts to the observations of one scope."""
 
     bank: Bank
     tags: list[str]

@@ -1,15 +1,12 @@
 """Keep an entity's name and aliases in step with how its mentions name it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable
 
 from django.db.models import QuerySet
-from django.dispatch import receiver
 
 from memory import index
 from memory.entities.likeness import TITLES, fullness, key_of
-from memory.lifecycle.signals import memories_changed
 from memory.models import Alias, Entity, Mention
 
 
@@ -37,11 +34,8 @@ def drop_names(entity: Entity, dropped: Iterable[str], left: list[str]) -> None:
     entity.aliases.filter(key__in=keys_for(entity, dropped) - keys_for(entity, [entity.name, *left])).delete()
 
 
-@receiver(memories_changed)
-def forget_erased_names(erased: Sequence[int] = (), **_: Any) -> None:
-    """A surname that only an erased fact gave is erased with it."""
-    if not erased:
-        return
+def forget_erased_names(erased: set[int]) -> None:
+    """Drop the names, such as a surname, that only these memories gave to their entities."""
     of_facts, is_erased = Mention.objects.filter(memory__chunk__isnull=False), index.among(erased, "memory")
     dropped = _names(of_facts.filter(is_erased))
     left = _names(of_facts.filter(index.among(dropped, "entity")).exclude(is_erased))

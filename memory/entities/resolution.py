@@ -4,6 +4,7 @@ from collections import defaultdict, deque
 
 from django.db import connection
 
+from banks.banks import needs_lock
 from banks.models import Bank
 from memory.entities import likeness, naming
 from memory.entities.likeness import fullness, key_of
@@ -42,8 +43,9 @@ def given_names(entities: list[dict[str, str]], *, resolve: bool) -> list[Name]:
     ]
 
 
+@needs_lock
 def link_mentions(bank: Bank, named: list[tuple[Memory, list[Name]]]) -> None:
-    """Call with the bank's write lock held."""
+    """Store the names in these facts as mentions of new or known entities."""
     resolver = Resolver(bank)
     for fact, names in named:
         resolver.link(fact, names)

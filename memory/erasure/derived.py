@@ -9,10 +9,13 @@ from dataclasses import dataclass
 from django.db.models import F, Min
 from django.utils import timezone
 
+from banks.banks import needs_lock
 from banks.models import Bank, StoredFile
 from memory import index, lifecycle
 from memory.consolidation import beliefs, flow, succession
 from memory.consolidation.beliefs import Change, wording_of
+from memory.entities.naming import forget_erased_names
+from memory.lifecycle.signals import erasing_memories
 from memory.models import AddedEvidence, Entity, Evidence, HistoryEntry, Memory, Mention, Ruling
 from memory.text.terms import terms_of
 
@@ -52,8 +55,9 @@ class Reach:
         return cls(erased | (resting - staying.keys()), staying)
 
 
+@needs_lock
 def erase(bank: Bank, keys: list[int], change: int) -> None:
-    """Call with the bank's write lock held."""
+    """Delete these memories, and take their words out of all that rests on them."""
     reach = Reach.of(keys)
     doomed, traces = reach.doomed, reach.traces.values()
     named = set(Mention.objects.filter(index.among(doomed, "memory")).values_list("entity", flat=True))
@@ -63,7 +67,8 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     }
     rivals = succession.rivals_of(shaken) - doomed
 
-    lifecycle.announce(bank, erased=sorted(doomed))
+    forget_erased_names(doomed)
+    erasing_memories.send(Memory, bank=bank, erased=sorted(doomed))
     # New words come first, so that nothing which follows from the deletion can copy the old ones.
     Evidence.objects.filter(index.among(shaken, "belief"), index.among(keys, "fact")).delete()
     for belief in Memory.objects.filter(index.among(shaken)).order_by("pk"):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from banks.banks import needs_lock
 from memory import index
 from memory.consolidation import beliefs
 from memory.consolidation.engines.local.consolidate import words
@@ -81,8 +82,9 @@ class Masking:
         is_quoted = any(quote in flat or (len(flat.split()) > 2 and flat in quote) for quote in self.quotes)
         return is_quoted or bool(self.gone & set(terms_of(text)))
 
+    @needs_lock
     def carry_out(self, change: int) -> None:
-        """Call with the bank's write lock held, and then erase the `erased` and the `borrowers`."""
+        """Save the masked text. The caller then erases the `erased` and the `borrowers`."""
         for chunk in self.masked.values():
             chunk.digest = _digest(chunk.text)
             chunk.save(update_fields=["text", "digest"])

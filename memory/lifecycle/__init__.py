@@ -1,4 +1,4 @@
-"""What happens to a fact when its document changes. Call these with the bank's write lock held.
+"""What happens to a fact when its document changes.
 
 Each marks the fact as waiting for consolidation, which then brings its beliefs up to date.
 """
@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from banks import operations
+from banks.banks import needs_lock
 from banks.models import Bank, Operation
 from memory import index
 from memory.lifecycle.signals import memories_changed
@@ -27,6 +28,7 @@ def touched(change: int) -> dict[str, Any]:
     return {"changed": change, "updated_at": timezone.now(), "consolidated_at": None}
 
 
+@needs_lock
 def retire(facts: QuerySet[Memory], change: int) -> None:
     """Take facts out of recall. They stay as history."""
     # By their keys: as a subquery it may be run again for each posting, when statistics are out of date.
@@ -35,6 +37,7 @@ def retire(facts: QuerySet[Memory], change: int) -> None:
         Memory.objects.filter(index.among(keys)).update(state=Memory.State.RETIRED, **touched(change))
 
 
+@needs_lock
 def revive(retired: Memory, restated: Memory, change: int) -> None:
     """Move a retired fact to the place where its document says it again. A ruling on it stands."""
     moved = ["chunk", "start", "end", "tags", "authority"]
@@ -47,10 +50,12 @@ def revive(retired: Memory, restated: Memory, change: int) -> None:
     Memory.objects.filter(pk=retired.pk).update(**values, **touched(change))
 
 
+@needs_lock
 def relabel(facts: QuerySet[Memory], part: Part, change: int) -> None:
     facts.update(tags=part.tags, authority=part.authority, **touched(change))
 
 
+@needs_lock
 def drop_empty_history(documents: Sequence[int]) -> None:
     """Replaced text is kept only where a retired fact quotes it."""
     Chunk.objects.filter(part__document__in=documents, part__is_retired=True, facts=None).delete()
@@ -61,6 +66,7 @@ def unconsolidated(bank: Bank) -> QuerySet[Memory]:
     return Memory.objects.filter(bank=bank, consolidated_at=None, chunk__isnull=False)
 
 
+@needs_lock
 def reconsider(facts: QuerySet[Memory]) -> int:
     """Have facts that have not changed consolidated again."""
     return facts.update(consolidated_at=None, consolidation_failed_at=None)
@@ -70,10 +76,10 @@ def queue_consolidation(bank: Bank) -> Operation:
     return operations.enqueue(bank, CONSOLIDATION, lane=CONSOLIDATION)
 
 
-def announce(bank: Bank, erased: Sequence[int] = ()) -> None:
-    """Queue what follows from a change, in the same transaction as the change."""
-    is_settled = not unconsolidated(bank).exists()
-    if not is_settled:
+@needs_lock
+def announce(bank: Bank) -> None:
+    """Queue what follows from a change of facts: consolidation, or else the upkeep of pages."""
+    if unconsolidated(bank).exists():
         queue_consolidation(bank)
-    if is_settled or erased:
-        memories_changed.send(Memory, bank=bank, erased=erased)
+    else:
+        memories_changed.send(Memory, bank=bank)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.dispatch import receiver
-
 from banks import operations
 from banks.banks import writing
 from banks.models import Operation
@@ -12,14 +10,12 @@ from memory import lifecycle
 KIND = "follow_up"
 
 
-@receiver(operations.operation_stopped)
 def queue_follow_up(operation: Operation, **_: Any) -> None:
     """Only insert a row: cancelling must not wait for the bank's lock, which the operation may hold."""
-    if "documents" in operation.payload:
+    if operation.payload.get("documents"):
         operations.enqueue(operation.bank, KIND)
 
 
-@operations.handles(KIND)
 def follow_up(operation: Operation) -> None:
     with writing(operation.bank):
         lifecycle.announce(operation.bank)

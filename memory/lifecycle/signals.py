@@ -1,6 +1,11 @@
+"""How `memory` tells the layer above. Each is sent under the bank's lock, inside the transaction.
+
+Receivers only write rows, so a crash cannot lose the work that follows. `knowledge/apps.py` connects them.
+"""
+
 from django.dispatch import Signal
 
-# The one way that `memory` speaks to the layer above. It is sent inside the transaction, with `bank`
-# and `erased` (the keys of memories that are about to be deleted). Receivers only write rows, so a
-# crash cannot lose the follow-up work.
+# With `bank`, when its facts and observations have changed and are consolidated.
 memories_changed = Signal()
+# With `bank` and `erased`, the keys of the memories that are about to be deleted for good.
+erasing_memories = Signal()

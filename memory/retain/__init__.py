@@ -24,12 +24,12 @@ def retain(bank: Bank, request: RetainRequest) -> Operation:
         operation = operations.enqueue(
             bank,
             extraction.KIND,
-            {"items_count": len(batch), "async": request.in_background},
             public_id=request.operation_id or uuid.uuid4(),
             fingerprint=fingerprint,
             **({} if request.in_background else runner.claimed()),
         )
-        operation.payload |= extraction.payload_for(storing.store(operation, batch, change))
+        parts = storing.store(operation, batch, change)
+        operation.payload = extraction.payload_for(parts, len(batch), in_background=request.in_background)
         operation.save(update_fields=["payload"])
     if not request.in_background:
         _run_now(operation)

@@ -29,8 +29,9 @@ def reprocess(document: Document) -> Operation:
     with writing(document.bank):
         parts = _current_parts(document)
         Chunk.objects.filter(part__in=parts).update(is_extracted=False)
-        payload = {**extraction.payload_for(parts), "items_count": len(parts), "async": True}
-        operation = operations.enqueue(document.bank, extraction.KIND, payload)
+        operation = operations.enqueue(
+            document.bank, extraction.KIND, extraction.payload_for(parts, len(parts))
+        )
         document.events.create(bank=document.bank, kind=DocumentEvent.Kind.REPROCESS, operation=operation)
     return operation
 

@@ -1,9 +1,9 @@
 """The retain operation: extract the facts of every chunk that still waits."""
 
-import time
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from typing import TypedDict
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -20,19 +20,25 @@ from memory.text.segments import Segment
 KIND = "retain"
 CHUNKS_AT_ONCE = 24
 MOST_CALLS_AT_ONCE = 8
-TURN_SECONDS = 20  # then a worker lets other banks have a turn
 
 
-def payload_for(parts: list[Part]) -> dict[str, list[int]]:
-    """An operation reads only its own parts, so that appends at the same time share no work."""
-    return {"documents": sorted({part.document_id for part in parts}), "parts": [part.pk for part in parts]}
+# An operation reads only its own parts, so that appends at the same time share no work.
+# "async" is false while a caller waits for it.
+Payload = TypedDict(
+    "Payload", {"documents": list[int], "parts": list[int], "items_count": int, "async": bool}
+)
 
 
-@operations.handles(KIND)
+def payload_for(parts: list[Part], items_count: int, *, in_background: bool = True) -> Payload:
+    documents, keys = sorted({part.document_id for part in parts}), [part.pk for part in parts]
+    return {"documents": documents, "parts": keys, "items_count": items_count, "async": in_background}
+
+
 def extract_waiting_chunks(operation: Operation) -> bool:
+    """Extract and store facts, a batch of chunks at a time."""
+    payload: Payload = operation.payload
     bank, waiting = operation.bank, _waiting(operation)
     operations.report(operation, total=operation.done + waiting.count())
-    deadline = time.monotonic() + TURN_SECONDS
     read = lru_cache(maxsize=1)(_read)
     while chunks := list(waiting.select_related("part").order_by("part", "start")[: _at_once(operation)]):
         passages = [_passage(each, read) for each in chunks]
@@ -43,10 +49,10 @@ def extract_waiting_chunks(operation: Operation) -> bool:
         finally:  # what was paid for before a failure is kept
             if done:
                 _save(operation, chunks[: len(done)], done)
-        if operation.payload["async"] and time.monotonic() > deadline:
+        if payload["async"] and operations.turn_is_over(operation):
             return True
     with writing(bank):
-        lifecycle.drop_empty_history(operation.payload["documents"])
+        lifecycle.drop_empty_history(payload["documents"])
         lifecycle.announce(bank)
     return False
 

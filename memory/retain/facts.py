@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from banks.banks import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
 from memory.entities.recognition import Name
@@ -62,8 +63,9 @@ def _fact(chunk: Chunk, draft: DraftFact) -> Memory:
     )
 
 
+@needs_lock
 def save(bank: Bank, chunks: list[Chunk], built: list[NewFact], change: int) -> int:
-    """Call with the write lock held. Chunks that were replaced, erased or done meanwhile are skipped."""
+    """Store new facts. Chunks that were replaced, erased or done meanwhile are skipped."""
     read_as = {chunk.pk: (chunk.digest, chunk.text) for chunk in chunks}
     waiting = Chunk.objects.filter(pk__in=read_as, is_extracted=False, part__is_retired=False)
     current = [

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from django.db.models import Max
 from django.utils import timezone
 
+from banks.banks import needs_lock
 from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.models import Chunk, Document, Fact, Part
@@ -49,8 +50,9 @@ def prepare(bank: Bank, item: Item) -> Prepared:
     return Prepared(item, part, cut(item.content, bank.config.retain_chunk_size, read_with))
 
 
+@needs_lock
 def store(operation: Operation, batch: list[Prepared], change: int) -> list[Part]:
-    """Call with the bank's write lock held. Returns the parts that now hold these items."""
+    """Store a batch of items. Returns the parts that now hold these items."""
     by_document = defaultdict(list)
     for prepared in batch:
         by_document[prepared.item.document_id or str(uuid.uuid4())].append(prepared)

@@ -39,7 +39,7 @@ def retain_file(bank: Bank, name: str, file: IO[bytes], options: dict[str, Any])
     """`options` come from `options_for`."""
     content = file.read()
     with writing(bank):
-        operation = operations.enqueue(bank, KIND, {"items_count": 1, "async": True})
+        operation = operations.enqueue(bank, KIND, extraction.payload_for([], 1))
         StoredFile.objects.create(
             bank=bank,
             kind=StoredFile.Kind.UPLOAD,
@@ -58,13 +58,12 @@ def drop_waiting(bank: Bank, document_id: str) -> None:
     ).delete()
 
 
-@operations.handles(KIND)
 def read_upload(operation: Operation) -> bool:
     if upload := operation.files.first():
         _store_text(operation, upload)
     elif operation.result.get("unreadable"):
         raise Refusal("This file could not be read, and was not kept. Send it again.")
-    return "parts" in operation.payload and bool(extraction.extract_waiting_chunks(operation))
+    return bool(operation.payload.get("parts")) and extraction.extract_waiting_chunks(operation)
 
 
 def _store_text(operation: Operation, upload: StoredFile) -> None:
@@ -82,7 +81,7 @@ def _store_text(operation: Operation, upload: StoredFile) -> None:
         was_waiting, _ = operation.files.all().delete()
         if was_waiting and not _is_overtaken(operation, item):
             parts = storing.store(operation, [prepared], change)
-            operations.report(operation, payload=operation.payload | extraction.payload_for(parts))
+            operations.report(operation, payload=extraction.payload_for(parts, 1))
 
 
 def _is_overtaken(operation: Operation, item: Item) -> bool:

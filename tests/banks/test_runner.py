@@ -5,6 +5,7 @@ import pytest
 from django.utils import timezone
 
 from banks import operations
+from banks.banks import writing
 from banks.errors import Refusal, Unavailable
 from banks.models import Operation
 from banks.operations import runner
@@ -159,7 +160,7 @@ def test_an_operation_does_not_stop_without_what_must_follow(bank, monkeypatch, 
         raise SystemExit
 
     fields = runner.claimed() | {"attempts": runner.MOST_ATTEMPTS}
-    running = operations.enqueue(bank.row, "retain", {"documents": []}, **fields)
+    running = operations.enqueue(bank.row, "retain", {"documents": [1]}, **fields)
     make_due()
     with monkeypatch.context() as crash, pytest.raises(SystemExit):
         crash.setattr(operations.operation_stopped, "send", die)
@@ -167,3 +168,10 @@ def test_an_operation_does_not_stop_without_what_must_follow(bank, monkeypatch, 
     assert Operation.objects.get().status == "processing"
     stop(running)
     assert Operation.objects.get(status="pending").kind == "follow_up"
+
+
+def test_a_function_that_needs_the_lock_refuses_to_run_without_it(bank):
+    with writing(bank.row):
+        lifecycle.announce(bank.row)
+    with pytest.raises(RuntimeError, match="write lock"):
+        lifecycle.announce(bank.row)
