@@ -2,7 +2,7 @@
 
 from banks.llm.asking import ToolCall, Turn, ask, at_most, converse
 from banks.llm.errors import BadReply, CutOff, ModelFailed, TooLong
-from banks.llm.gateway import Usage, is_configured, metering, together
+from banks.llm.gateway import Usage, choose_engine, is_configured, metering, together
 
 __all__ = [
     "BadReply",
@@ -14,6 +14,7 @@ __all__ = [
     "Usage",
     "ask",
     "at_most",
+    "choose_engine",
     "converse",
     "is_configured",
     "metering",

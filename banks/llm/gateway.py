@@ -40,11 +40,19 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
 
+Local = TypeVar("Local")
+WithLlm = TypeVar("WithLlm")
+
 _meters: ContextVar[tuple[Usage, ...]] = ContextVar("meters", default=())
 
 
 def is_configured() -> bool:
     return bool(settings.LLM_MODEL)
+
+
+def choose_engine(*, local: Local, llm: WithLlm) -> Local | WithLlm:
+    """Pick a task's implementation. Each `engines` package calls this, and nothing else chooses."""
+    return llm if is_configured() else local
 
 
 @contextmanager

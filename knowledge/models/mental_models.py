@@ -89,8 +89,8 @@ class Revision(BankRow):
         constraints = [models.UniqueConstraint(fields=["model", "number"], name="revision_number")]
 
 
-class ShownBlocks(models.Manager):
-    def get_queryset(self) -> models.QuerySet:
+class ShownBlocks(models.Manager["Block"]):
+    def get_queryset(self) -> models.QuerySet["Block"]:
         return super().get_queryset().filter(is_hidden=False)
 
 
