@@ -7,7 +7,7 @@ import re
 from knowledge.models import Block
 from memory.models import Fact
 from tests.beliefs import tables_with
-from tests.knowledge.pages import Model, settle_review
+from tests.mental_models import Model, settle_review
 
 PEOPLE = ["Ida", "Omar"]
 PLAIN = ["{who} keeps bees.", "{who} plays chess.", "{who} lives in Oslo.", "{who} no longer keeps bees."]

@@ -5,7 +5,7 @@ import uuid
 import pytest
 from playwright.sync_api import expect
 
-from tests.knowledge.pages import CAPTAIN, QUESTION, TUESDAY
+from tests.mental_models import CAPTAIN, QUESTION, TUESDAY
 from tests.server import wait_for
 
 

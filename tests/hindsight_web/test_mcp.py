@@ -16,7 +16,7 @@ from banks.access.accounts import set_public
 from banks.models import AuditEntry, Bank
 from hindsight_web.mcp.pages import ListPages
 from memory.inference import count_tokens
-from tests.knowledge.pages import CAPTAIN, QUESTION, TUESDAY, Model
+from tests.mental_models import CAPTAIN, QUESTION, TUESDAY, Model
 from tests.people import agent, person
 
 MARKER = "QUINCE-41"

@@ -1,5 +1,5 @@
-from tests.knowledge.pages import HANDBOOK
-from tests.knowledge.test_tree import outline
+from tests.knowledge.pages.test_tree import outline
+from tests.mental_models import HANDBOOK
 
 SUGGESTIONS = "/knowledge-base/suggestions"
 RECORD = "# {}\n\n## Context\n\n{} is slow. {} costs 9 hours a week.\n\n## Decision\n\n{} moves to Oslo.\n"

@@ -1,6 +1,6 @@
 from django.test import override_settings
 
-from tests.knowledge.pages import CAPTAIN, ROLLBACK, TUESDAY, Model
+from tests.mental_models import CAPTAIN, ROLLBACK, TUESDAY, Model
 
 
 def test_a_real_model_writes_a_page_and_edits_it_around_a_pinned_block(bank):

@@ -11,9 +11,9 @@ from hindsight_web.sample import BANK_ID, create_sample
 from memory.index.reembedding import check_vectors
 from tests.api import BankApi
 from tests.beliefs import named
-from tests.knowledge.pages import Model
 from tests.knowledge.test_opinions import judging
 from tests.llm import ScriptedLlm
+from tests.mental_models import Model
 from tests.people import person
 
 QUESTIONS = ["Where is the spare parts depot?", "Why did the kiln crack?"]

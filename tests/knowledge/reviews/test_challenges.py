@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.knowledge.pages import Model, settle_review
+from tests.mental_models import Model, settle_review
 
 DEPOT = "Where is the depot, and when does it open?"
 YORK, LEEDS = "The depot is in York.", "The depot is now in Leeds."

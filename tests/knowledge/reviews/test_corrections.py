@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.knowledge.pages import BEES, QUESTION, TUESDAY, Model, settle_review
+from tests.mental_models import BEES, QUESTION, TUESDAY, Model, settle_review
 
 EDITED = "Billing is deployed every Tuesday, as a rule."
 FRIDAY = "Billing is deployed every Friday."

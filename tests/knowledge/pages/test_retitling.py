@@ -1,6 +1,6 @@
 """A curator's work on a page outlasts a new title on its source."""
 
-from tests.knowledge.pages import Model, settle_review
+from tests.mental_models import Model, settle_review
 
 QUESTION = "How is billing deployed?"
 RUNBOOK = """# {title}

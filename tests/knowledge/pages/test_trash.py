@@ -1,6 +1,6 @@
 from knowledge.models import MentalModel
-from tests.knowledge.pages import TUESDAY, Model
-from tests.knowledge.test_tree import folder, outline
+from tests.knowledge.pages.test_tree import folder, outline
+from tests.mental_models import TUESDAY, Model
 
 TRASH = "/knowledge-base/trash"
 

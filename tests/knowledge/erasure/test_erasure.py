@@ -3,7 +3,7 @@ import pytest
 from hindsight_web.transfer.upgrading import upgrade
 from knowledge.models import Citation, NameSource, Review
 from tests.beliefs import tables_with
-from tests.knowledge.pages import HANDBOOK, Model, settle_review
+from tests.mental_models import HANDBOOK, Model, settle_review
 
 GATE = "What is the gate code?"
 SOURCE = "# Gate 5582\n\nThe gate code is 5582.\n"

@@ -5,9 +5,9 @@ from django.db import connection
 
 from banks.operations import runner
 from knowledge.refresh.engines.llm.write import PURPOSE
-from tests.knowledge.pages import BEES, CAPTAIN, TUESDAY, Model
-from tests.knowledge.test_erasure import GATE, tables_with
+from tests.knowledge.erasure.test_erasure import GATE, tables_with
 from tests.llm import TOO_LONG, CutOff
+from tests.mental_models import BEES, CAPTAIN, TUESDAY, Model
 
 SOURCE = "| Billing site | Deploy day |\n|-|-|\n| Oslo | Monday |\n| Lima | Friday |"
 TABLE = "| Billing site   | Deploy day |\n|:--|--:|\n| Oslo | Monday |\n| Lima | Friday |"

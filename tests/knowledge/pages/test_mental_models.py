@@ -6,7 +6,7 @@ from django.utils import timezone
 from banks.models import Operation
 from banks.operations import runner
 from knowledge.models import MentalModel
-from tests.knowledge.pages import BEES, CAPTAIN, QUESTION, TUESDAY, Model
+from tests.mental_models import BEES, CAPTAIN, QUESTION, TUESDAY, Model
 
 
 def time_passes():

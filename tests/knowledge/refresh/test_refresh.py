@@ -1,6 +1,6 @@
 from knowledge.refresh import relevance
 from knowledge.templatetags.markdown import markdown
-from tests.knowledge.pages import CAPTAIN, HANDBOOK, QUESTION, ROLLBACK, TUESDAY, Model
+from tests.mental_models import CAPTAIN, HANDBOOK, QUESTION, ROLLBACK, TUESDAY, Model
 
 RECORD = """# 7. Use a queue for invoices
 

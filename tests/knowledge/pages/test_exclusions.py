@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.knowledge.pages import CAPTAIN, ROLLBACK, TUESDAY, Model
+from tests.mental_models import CAPTAIN, ROLLBACK, TUESDAY, Model
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.beliefs import tables_with
-from tests.knowledge.pages import Model, settle_review
+from tests.mental_models import Model, settle_review
 
 EDITED = "The gate code is 5582,\nfor sure."
 

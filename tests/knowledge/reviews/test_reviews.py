@@ -1,6 +1,6 @@
 import pytest
 
-from tests.knowledge.pages import BEES, CAPTAIN, ROLLBACK, TUESDAY, Model, settle_review
+from tests.mental_models import BEES, CAPTAIN, ROLLBACK, TUESDAY, Model, settle_review
 
 DEPOT = "Where is the depot?"
 WRITTEN = "Parcels leave at noon. The depot is in York. Ask Ines for the keys."

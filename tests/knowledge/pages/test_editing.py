@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.pages.splitting import split_blocks
-from tests.knowledge.pages import BEES, CAPTAIN, ROLLBACK, TUESDAY, Model, settle_review
+from tests.mental_models import BEES, CAPTAIN, ROLLBACK, TUESDAY, Model, settle_review
 
 NOTES = (
     "## Our  notes\r\nAsk *Ines*   first:\n\n* one\n    * nested\n* two\n\n\n|a|b|\n|-|-|\n|1|2|\n\n"
