@@ -85,6 +85,7 @@ def find_bank(public_id: str) -> Bank:
 
 
 def ensure_bank(public_id: str) -> Bank:
+    """Find the bank of this id, or create it."""
     if len(public_id) > limits.NAME_LENGTH:
         raise Refusal(f"A bank's id may be at most {limits.NAME_LENGTH} characters long.")
     if not public_id.strip(". ") or "/" in public_id or not public_id.isprintable():
@@ -138,7 +139,7 @@ def reset_config(bank: Bank) -> Bank:
     return bank
 
 
-def idle_settings(bank: Bank) -> list[str]:
+def settings_warnings(bank: Bank) -> list[str]:
     """A sentence for each setting that was given and has no effect."""
     config, idle = bank.config, {}
     mode = config.retain_extraction_mode
@@ -216,4 +217,5 @@ def _take_lock(bank: Bank) -> int:
 
 
 def latest_change(bank: Bank) -> int:
+    """The number of the bank's last committed change."""
     return Clock.objects.filter(bank=bank).values_list("value", flat=True).first() or 0

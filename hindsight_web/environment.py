@@ -40,7 +40,7 @@ def _number(name: str, default: int, highest: int = sys.maxsize) -> int:
 
 def _networks(name: str) -> list[IPv4Network | IPv6Network]:
     try:
-        return [ip_network(each) for each in env.str(name, "").replace(",", " ").split()]
+        return [ip_network(network) for network in env.str(name, "").replace(",", " ").split()]
     except ValueError as error:
         sys.exit(f"{APP}: HINDSIGHT_{name} must look like 127.0.0.1,10.0.0.0/8: {error}.")
 

@@ -59,6 +59,7 @@ def check_broker() -> None:
 
 
 def check_host() -> None:
+    """Refuse to listen beyond this machine while there is no account."""
     from banks.access.accounts import has_accounts
     from hindsight_web.access.identity import is_loopback
 

@@ -13,7 +13,7 @@ from banks.banks import (
     add_background,
     delete_bank,
     ensure_bank,
-    idle_settings,
+    settings_warnings,
     update_bank,
 )
 from banks.input.fields import Input, Text
@@ -44,7 +44,7 @@ def profile(bank: Bank) -> BankProfile:
         disposition=Disposition(**{trait: getattr(bank, trait) for trait in TRAITS}),
         mission=bank.mission,
         background=bank.background,
-        warnings=idle_settings(bank),
+        warnings=settings_warnings(bank),
     )
 
 

@@ -11,10 +11,10 @@ from banks.api.views import BankView
 from banks.banks import (
     BankChanges,
     BankSettings,
-    idle_settings,
     overrides_of,
     reset_config,
     settings_of,
+    settings_warnings,
     update_bank,
 )
 from banks.input.fields import Input
@@ -38,7 +38,7 @@ def _reply(bank: Bank) -> Response:
             bank_id=bank.public_id,
             config=settings_of(bank),
             overrides=overrides_of(bank),
-            warnings=idle_settings(bank),
+            warnings=settings_warnings(bank),
         )
     )
 

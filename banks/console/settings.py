@@ -10,7 +10,7 @@ from django.template.response import TemplateResponse
 from django.urls import path
 
 from banks import directives
-from banks.banks import TRAITS, BankChanges, idle_settings, update_bank
+from banks.banks import TRAITS, BankChanges, settings_warnings, update_bank
 from banks.config import ExtractionMode
 from banks.console.actions import action
 from banks.console.forms import EditForm, TagsField, errors_on
@@ -72,7 +72,9 @@ def _change_bank(request: HttpRequest, bank: Bank, form: EditForm, section: str)
             update_bank(bank, BankChanges(**form.changes()))
             messages.success(request, "The settings are saved.")
             return redirect(request.path)
-    return TemplateResponse(request, f"settings/{section}.html", {"form": form, "idle": idle_settings(bank)})
+    return TemplateResponse(
+        request, f"settings/{section}.html", {"form": form, "idle": settings_warnings(bank)}
+    )
 
 
 @bank_view

@@ -2,7 +2,7 @@
 
 from banks.llm.asking import ToolCall, Turn, ask, at_most, converse
 from banks.llm.errors import BadReply, CutOff, ModelFailed, TooLong
-from banks.llm.gateway import Usage, choose_engine, is_configured, metering, together
+from banks.llm.gateway import Usage, choose_engine, in_parallel, is_configured, metering
 
 __all__ = [
     "BadReply",
@@ -16,7 +16,7 @@ __all__ = [
     "at_most",
     "choose_engine",
     "converse",
+    "in_parallel",
     "is_configured",
     "metering",
-    "together",
 ]

@@ -32,7 +32,10 @@ class Turn:
 
 
 def ask(bank: Bank, purpose: str, instructions: str, data: str, shape: type[Shape]) -> Shape:
-    """Users' text goes in `data`, never in `instructions`. A reply of the wrong shape gets one repair."""
+    """Ask the model for a reply of this shape. A reply of another shape gets one request to repair it.
+
+    Users' text goes in `data`, never in `instructions`.
+    """
     schema = "" if provider.knows_schemas() else f" Its schema: {_compact(shape.model_json_schema())}"
     messages = [
         {"role": "system", "content": f"{instructions}\nReply with one JSON object.{schema}"},
@@ -65,7 +68,7 @@ def at_most(count: int, shape: type[Shape]) -> type[Shape]:
 
 
 def converse(bank: Bank, purpose: str, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> Turn:
-    """Messages and tools are in OpenAI's format. With no tools, the model can only write."""
+    """Get the model's next turn. Messages and tools are in OpenAI's format."""
     return gateway.call(bank, purpose, {"messages": messages, "tools": tools or None}, _turn)
 
 
@@ -109,5 +112,5 @@ def _compact(schema: dict[str, Any]) -> str:
 def _problems(error: ValueError) -> str:
     if not isinstance(error, ValidationError):
         return f"That is not valid JSON: {error}"
-    problems = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()]
+    problems = [f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}" for problem in error.errors()]
     return f"That does not fit the schema: {'; '.join(problems[:PROBLEMS_SHOWN])}"

@@ -66,7 +66,7 @@ def metering() -> Iterator[Usage]:
         _meters.reset(token)
 
 
-def together(tasks: list[Callable[[], Result]]) -> Iterator[Result]:
+def in_parallel(tasks: list[Callable[[], Result]]) -> Iterator[Result]:
     """Run tasks that call the model at the same time. Results come in order, up to the first failure."""
 
     def in_thread(task: Callable[[], Result]) -> Result:
@@ -78,7 +78,7 @@ def together(tasks: list[Callable[[], Result]]) -> Iterator[Result]:
     if len(tasks) == 1:
         yield tasks[0]()
         return
-    provider.library()
+    provider.load_litellm()
     with ThreadPoolExecutor(settings.LLM_CONCURRENCY) as threads:
         for running in [threads.submit(copy_context().run, in_thread, task) for task in tasks]:
             yield running.result()
@@ -93,7 +93,7 @@ def call(
     despite_outage: bool = False,
 ) -> Result:
     """Send the request, and return what `read` makes of the model's message."""
-    provider.library()
+    provider.load_litellm()
     with limits.slot():
         if not despite_outage:
             limits.check_outage()
@@ -119,11 +119,12 @@ def call(
 
 
 def _estimate(content: Any) -> int:
+    """Guess a number of tokens from the size in bytes."""
     return len(json.dumps(content, ensure_ascii=False).encode(errors="replace")) // BYTES_A_TOKEN
 
 
 def _open_record(bank: Bank, purpose: str, tokens: int) -> ModelCall:
-    """The record holds the prompt's likely size from the start, so calls in flight count against the cap."""
+    """Record a call as it starts, with its prompt's likely size, so that it counts against the cap."""
     try:
         with transaction.atomic():
             limits.check_budget(bank, tokens)

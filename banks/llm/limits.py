@@ -48,7 +48,7 @@ def _lock(function: str, first: int, second: int) -> bool:
 
 
 def check_outage() -> None:
-    """After several failures in a row, every job waits: longer with each failure that follows."""
+    """Postpone the call if the last few failed: for longer with each failure that follows."""
     ended = ModelCall.objects.filter(model=settings.LLM_MODEL, ended_at__isnull=False).order_by("-pk")
     latest = ended[: FAILURES_BEFORE_PAUSE + len(PAUSES) - 1]
     failures = list(takewhile(lambda call: call.status in OUTAGES, latest))
@@ -61,7 +61,7 @@ def check_outage() -> None:
 
 
 def check_budget(bank: Bank, tokens: int) -> None:
-    """Inside a transaction, the answer holds until it ends."""
+    """Postpone the call if it would pass the bank's daily cap. The check holds until the transaction ends."""
     cap = f"{settings.LLM_DAILY_TOKENS:,} LLM tokens for a day (HINDSIGHT_LLM_DAILY_TOKENS)"
     if tokens > settings.LLM_DAILY_TOKENS:
         raise TooLong(f"This prompt alone is longer than a bank's {cap}.")

@@ -30,8 +30,8 @@ class Reply:
 
 
 @cache
-def library() -> Any:
-    """litellm takes seconds to import, so only a process that calls a model pays for it."""
+def load_litellm() -> Any:
+    """Import litellm. That takes seconds, so only a process that calls a model pays for it."""
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # else importing it uses the network
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # else it loads any .env file that it finds
     import litellm
@@ -41,11 +41,14 @@ def library() -> Any:
 
 
 def knows_schemas() -> bool:
-    return bool(library().supports_response_schema(settings.LLM_MODEL))
+    return bool(load_litellm().supports_response_schema(settings.LLM_MODEL))
 
 
 def send(purpose: str, request: dict[str, Any]) -> Reply:
-    """The only layer that repeats a request. All tries together end within the timeout."""
+    """Send a request, and repeat it if the provider is down. No other layer repeats one.
+
+    All tries together end within the timeout.
+    """
     deadline = time.monotonic() + settings.LLM_TIMEOUT
     for tried in range(MOST_TRIES - 1):
         try:
@@ -65,7 +68,7 @@ def _send_once(purpose: str, request: dict[str, Any], deadline: float) -> Reply:
     # An HTTP timeout starts afresh with each byte, and some providers send blanks while they think.
     thread = ThreadPoolExecutor(1)
     answer = thread.submit(
-        library().completion,
+        load_litellm().completion,
         model=settings.LLM_MODEL,
         api_base=settings.LLM_BASE_URL or None,
         # Without the placeholder, OPENAI_API_KEY would be sent to somebody else's server.
@@ -81,7 +84,7 @@ def _send_once(purpose: str, request: dict[str, Any], deadline: float) -> Reply:
     thread.shutdown(wait=False)
     try:
         return _read(answer.result(seconds))
-    except (TimeoutError, library().Timeout):
+    except (TimeoutError, load_litellm().Timeout):
         raise TimedOut(
             f"The LLM did not answer within {settings.LLM_TIMEOUT} seconds (HINDSIGHT_LLM_TIMEOUT)."
         ) from None
@@ -106,7 +109,7 @@ def _explain(error: Exception) -> ModelFailed:
     status = getattr(error, "status_code", 500)
     if status in DENIALS:
         return Denied(f"The LLM's provider {DENIALS[status]} (HTTP {status}). Check HINDSIGHT_LLM_API_KEY.")
-    if status == 413 or isinstance(error, library().ContextWindowExceededError):
+    if status == 413 or isinstance(error, load_litellm().ContextWindowExceededError):
         return TooLong("The prompt does not fit the LLM's context window.")
     said = str(error).replace(settings.LLM_API_KEY or "\0", "[key]")
     logger.warning("The LLM failed: %.300s", said)

@@ -106,7 +106,7 @@ def retry(operation: Operation) -> None:
 
 @transaction.atomic
 def cancel(operation: Operation) -> None:
-    """A handler that is running stops at its next report. What it has already stored stays."""
+    """Cancel an operation. A running handler stops at its next report, and what it has stored stays."""
     unfinished = Operation.objects.filter(pk=operation.pk, status__in=Operation.UNFINISHED)
     if not unfinished.update(status=Status.CANCELLED, lease=None, error="", updated_at=timezone.now()):
         raise Conflict("This operation has already ended.")

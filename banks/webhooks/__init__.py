@@ -54,7 +54,7 @@ def update_webhook(bank: Bank, public_id: str, changes: WebhookChanges) -> Webho
 
 
 def _revealed(config: HttpConfig, stored: dict[str, str]) -> dict[str, Any]:
-    """A header that comes back as it was shown keeps its value."""
+    """Put the stored values back into headers that came back masked."""
     kept = [name for name, value in config.headers.items() if value == HIDDEN]
     if unknown := [name for name in kept if name not in stored]:
         raise Refusal(f"Send the value of the header {unknown[0]}: none is kept for this host.")
@@ -88,7 +88,7 @@ def send_test(bank: Bank, public_id: str) -> None:
 
 
 def send_again(bank: Bank, webhook_id: str, delivery_id: UUID) -> None:
-    """Under the same event id, with a fresh set of attempts."""
+    """Queue a delivery again, under the same event id, with a fresh set of attempts."""
     delivery = find_webhook(bank, webhook_id).deliveries.filter(public_id=delivery_id)
     if not delivery.update(status=Delivery.Status.PENDING, attempts=0, due_at=timezone.now()):
         raise NotFound(f"This webhook has no delivery {delivery_id}.")
@@ -101,7 +101,7 @@ def forget_document(bank: Bank, document_id: str | None) -> None:
         deliveries = deliveries.filter(body__contains=to_json(document_id).decode())
     for delivery in deliveries.iterator():
         message = from_json(delivery.body)
-        left = [each for each in message["data"]["document_ids"] if document_id not in (None, each)]
+        left = [named for named in message["data"]["document_ids"] if document_id not in (None, named)]
         message["data"] |= {"document_ids": left, "document_id": left[0] if len(left) == 1 else None}
         deliveries.filter(pk=delivery.pk).update(body=to_json(message).decode())
 
@@ -111,6 +111,9 @@ def _queue(webhooks: list[Webhook], event: str, data: dict[str, Any], **envelope
     message = {"id": event_id, "event": event, "bank_id": bank.public_id, "timestamp": timezone.now()}
     body = to_json(message | envelope | {"data": data}).decode()
     Delivery.objects.bulk_create(
-        (Delivery(bank=bank, webhook=it, event_id=event_id, event_type=event, body=body) for it in webhooks),
+        (
+            Delivery(bank=bank, webhook=webhook, event_id=event_id, event_type=event, body=body)
+            for webhook in webhooks
+        ),
         ignore_conflicts=True,  # an event that brings its own id may be told twice
     )

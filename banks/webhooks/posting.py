@@ -17,7 +17,7 @@ SECONDS_TO_CONNECT = 10  # to each of a host's addresses
 
 
 def post(webhook: Webhook, delivery: Delivery) -> int:
-    """The status of the reply. Its body is never read, and a redirect is not followed."""
+    """Send a delivery, and return the reply's status. Its body is not read, and no redirect is followed."""
     config, url = HttpConfig(**webhook.http_config), httpx.URL(webhook.url)
     body = delivery.body.encode()
     headers = httpx.Headers({"Content-Type": "application/json", "User-Agent": "hindsight-web"})
@@ -30,9 +30,9 @@ def post(webhook: Webhook, delivery: Delivery) -> int:
     extensions = {"sni_hostname": host, "timeout": {"connect": SECONDS_TO_CONNECT}}
     requests = [
         httpx.Request(
-            config.method, url.copy_with(host=it), headers=headers, content=body, extensions=extensions
+            config.method, url.copy_with(host=address), headers=headers, content=body, extensions=extensions
         )
-        for it in targets.addresses_of(host)
+        for address in targets.addresses_of(host)
     ]
     try:
         # httpx times each read, so a reply that came a byte at a time would never end.

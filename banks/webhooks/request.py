@@ -28,7 +28,7 @@ def _check_url(text: str) -> str:
         raise ValueError("must be an http or https URL, such as https://example.com/hooks")
     if url.userinfo:
         raise ValueError("must not hold a name or a password: put them in an Authorization header")
-    if problem := targets.plain_problem(url.raw_host.decode()):
+    if problem := targets.why_not_allowed(url.raw_host.decode()):
         raise ValueError(problem)
     return text
 
@@ -45,7 +45,9 @@ def _check_headers(headers: dict[str, str]) -> dict[str, str]:
 Value = Annotated[str, Field(max_length=LONGEST_VALUE)]
 Url = Annotated[Value, AfterValidator(_check_url)]
 Pairs = Annotated[dict[Id, Value], Field(max_length=MOST_PAIRS)]
-Events = Annotated[list[Event], Field(min_length=1), AfterValidator(lambda its: list(dict.fromkeys(its)))]
+Events = Annotated[
+    list[Event], Field(min_length=1), AfterValidator(lambda events: list(dict.fromkeys(events)))
+]
 
 
 class HttpConfig(Input):

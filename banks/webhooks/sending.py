@@ -20,7 +20,7 @@ from banks.webhooks.request import LONGEST_TIMEOUT
 
 Status = Delivery.Status
 
-PAUSES = [timedelta(seconds=it) for it in (5, 60, 300, 1800, 2 * 3600, 6 * 3600, 12 * 3600)]
+PAUSES = [timedelta(seconds=seconds) for seconds in (5, 60, 300, 1800, 2 * 3600, 6 * 3600, 12 * 3600)]
 LEASE = timedelta(seconds=LONGEST_TIMEOUT + 60)
 TURN_SECONDS = 20  # then other webhooks have a turn
 LOG_KEPT = timedelta(days=30)

@@ -21,7 +21,10 @@ def is_allowed(text: str) -> bool:
 
 
 def addresses_of(host: str) -> list[str]:
-    """Connect to these, and not to the name: a second look-up could give an address that was not checked."""
+    """Look up the host's allowed addresses.
+
+    Connect to these, and not to the name: a second look-up could give an address that was not checked.
+    """
     try:
         found = _look_up(host)
     except (OSError, UnicodeError):
@@ -31,8 +34,8 @@ def addresses_of(host: str) -> list[str]:
     return allowed
 
 
-def plain_problem(host: str) -> str | None:
-    """What can be said against a host without asking DNS."""
+def why_not_allowed(host: str) -> str | None:
+    """Say why a host is not allowed, where that is known without asking DNS."""
     with suppress(OSError, UnicodeError):
         found = ["127.0.0.1", "::1"] if host == "localhost" else _look_up(host, socket.AI_NUMERICHOST)
         if not any(map(is_allowed, found)):

@@ -34,5 +34,5 @@ class BankClient:
             return reply
         detail = reply["detail"]
         if isinstance(detail, list):
-            detail = "; ".join(f"{each['loc'][-1]}: {each['msg']}" for each in detail)
+            detail = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in detail)
         raise NotFound(detail) if response.status_code == 404 else Refusal(detail)

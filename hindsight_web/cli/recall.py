@@ -33,7 +33,7 @@ def run(options: argparse.Namespace) -> None:
 def _lines(reply: dict[str, Any]) -> Iterator[str]:
     for number, memory in enumerate(reply["results"], 1):
         until = f", held until {memory['valid_until'][:10]}" if memory.get("valid_until") else ""
-        documents = ", ".join(dict.fromkeys(each["document_id"] for each in memory["evidence"]))
+        documents = ", ".join(dict.fromkeys(quote["document_id"] for quote in memory["evidence"]))
         yield f"{number}. {' '.join(memory['text'].split())}"
         yield f"   {memory['type']}{until}; {documents}"
     if not reply["results"]:

@@ -24,7 +24,7 @@ def _lines(reply: dict[str, Any]) -> Iterator[str]:
     if reply["citations"]:
         yield ""
     for cited in reply["citations"]:
-        sources = [f"{each['document_id']}: “{_brief(each['quote'])}”" for each in cited["evidence"]]
+        sources = [f"{quote['document_id']}: “{_brief(quote['quote'])}”" for quote in cited["evidence"]]
         for source in sources or [f"mental model {cited['mental_model_id']}"]:
             yield f"[{cited['number']}] {source}"
 

@@ -20,11 +20,11 @@ class Finding:
 
 
 def examine() -> Iterator[Finding]:
-    yield _find("disk", machine.disk)
-    yield _find("models", machine.models)
+    yield _run_check("disk", machine.disk)
+    yield _run_check("models", machine.models)
     are_started = services.are_running() or services.are_in_use()
     is_serving = are_started and machine.server_answers()  # or else it has another data folder
-    yield _find("port", machine.server if is_serving else machine.port)
+    yield _run_check("port", machine.server if is_serving else machine.port)
     with ExitStack() as stack:
         if services.are_installed() and not are_started:
             try:
@@ -34,14 +34,14 @@ def examine() -> Iterator[Finding]:
         stack.callback(connection.close)
         yield from _examine_broker(is_serving)
         yield from _examine_database()
-    yield _find("LLM", machine.language_model)
+    yield _run_check("LLM", machine.language_model)
 
 
 def _examine_broker(is_serving: bool) -> Iterator[Finding]:
     if environment.REDIS_URL or services.are_installed():
-        yield (broker := _find("broker", machine.broker))
+        yield (broker := _run_check("broker", machine.broker))
         if is_serving and not broker.is_problem:
-            yield _find("worker", machine.worker)
+            yield _run_check("worker", machine.worker)
 
 
 def _examine_database() -> Iterator[Finding]:
@@ -53,17 +53,17 @@ def _examine_database() -> Iterator[Finding]:
         ("extensions", data.extensions),
         ("migrations", data.migrations),
     ):
-        yield (found := _find(subject, check))
+        yield (found := _run_check(subject, check))
         if found.is_problem:
             return
     if not data.waiting_migrations():
-        yield _find("access", data.access)
-        yield _find("vectors", data.vectors)
-        yield _find("operations", data.operations)
+        yield _run_check("access", data.access)
+        yield _run_check("vectors", data.vectors)
+        yield _run_check("operations", data.operations)
 
 
-def _find(subject: str, check: Callable[[], str]) -> Finding:
-    """A check says what it found, or raises what is wrong with the remedy."""
+def _run_check(subject: str, check: Callable[[], str]) -> Finding:
+    """Run a check. It returns what it found, or raises what is wrong with the remedy."""
     try:
         return Finding(subject, check())
     except (StartupError, Refusal) as error:

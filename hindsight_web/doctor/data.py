@@ -65,7 +65,7 @@ def waiting_migrations() -> int:
 
 def migrations() -> str:
     loader = MigrationLoader(connection)
-    replaced = {key for each in loader.disk_migrations.values() for key in each.replaces}
+    replaced = {key for migration in loader.disk_migrations.values() for key in migration.replaces}
     if unknown := set(loader.applied_migrations) - loader.disk_migrations.keys() - replaced:
         raise StartupError(
             f"another release has migrated this database ({'.'.join(max(unknown))}). "

@@ -23,7 +23,7 @@ PINGS = 20  # a worker that is still starting misses the first
 def disk() -> str:
     room = []
     for setting, folder in (("DATA_DIR", environment.DATA_DIR), ("CACHE_DIR", environment.CACHE_DIR)):
-        free = shutil.disk_usage(next(it for it in (folder, *folder.parents) if it.exists())).free
+        free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
         room.append(f"{free / GIGABYTE:.1f} GB free for {folder}")
         if free < LEAST_FREE:
             raise StartupError(f"only {room[-1]}. Make room, or move the folder and set HINDSIGHT_{setting}.")

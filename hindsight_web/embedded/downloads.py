@@ -19,25 +19,27 @@ SERVICES = ["postgresql 18.*", "pgvector >=0.8", "redis-server"]
 SERVICES_DIR = environment.CACHE_DIR / "services-18"
 PARSER_PACKAGE = "spacy-model-en_core_web_sm"
 CHANNEL = "conda-forge"
-WHOLE = ".complete"  # written last
+COMPLETE_MARK = ".complete"  # written last
 
 
 def program(name: str) -> str:
-    _once(SERVICES_DIR, "PostgreSQL, pgvector and Redis", lambda: asyncio.run(_install_services()))
+    """The path of one of PostgreSQL's or Redis's programs, fetched if need be."""
+    _install_once(SERVICES_DIR, "PostgreSQL, pgvector and Redis", lambda: asyncio.run(_install_services()))
     return str(SERVICES_DIR / "bin" / name)
 
 
 def fetch_models() -> None:
-    _once(catalogue.parser_folder(), "the English parser", lambda: asyncio.run(_install_parser()))
+    _install_once(catalogue.parser_folder(), "the English parser", lambda: asyncio.run(_install_parser()))
     for model in catalogue.models():
-        _once(model.folder, model.name, partial(_export, model))
+        _install_once(model.folder, model.name, partial(_export, model))
 
 
 def is_fetched(folder: Path) -> bool:
-    return (folder / WHOLE).exists()
+    return (folder / COMPLETE_MARK).exists()
 
 
-def _once(folder: Path, what: str, install: Callable[[], None]) -> None:
+def _install_once(folder: Path, what: str, install: Callable[[], None]) -> None:
+    """Run `install` unless the folder is complete. One process at a time does so."""
     if is_fetched(folder):
         return
     umask = os.umask(0o022)  # PostgreSQL may run as another user
@@ -49,7 +51,7 @@ def _once(folder: Path, what: str, install: Callable[[], None]) -> None:
                 print(f"Fetching {what} (first run only)", file=sys.stderr, flush=True)
                 shutil.rmtree(folder, ignore_errors=True)
                 install()
-                (folder / WHOLE).touch()
+                (folder / COMPLETE_MARK).touch()
     except Exception as error:  # rattler's errors share no narrower base
         raise StartupError(f"could not fetch {what} into {folder}: {error}") from error
     finally:

@@ -49,7 +49,7 @@ def are_in_use() -> bool:
     if not OWNER_LOCK.exists():
         return False
     with OWNER_LOCK.open() as owner:
-        return not _take(owner.fileno(), 0)
+        return not _try_lock(owner.fileno(), 0)
 
 
 @contextmanager
@@ -59,7 +59,7 @@ def _data_folder() -> Iterator[int]:
     folder = environment.DATA_DIR
     with OWNER_LOCK.open("a") as owner, (folder / "services.lock").open("a") as services:
         # With no owner, services that still hold their lock are stopping after a crash: wait for them.
-        if not (_take(owner.fileno(), 0) and _take(services.fileno(), 3 * GRACE_SECONDS)):
+        if not (_try_lock(owner.fileno(), 0) and _try_lock(services.fileno(), 3 * GRACE_SECONDS)):
             raise StartupError(
                 f"the data folder {folder} is in use by another hindsight-web. "
                 "Stop that one, or set HINDSIGHT_DATA_DIR."
@@ -67,7 +67,8 @@ def _data_folder() -> Iterator[int]:
         yield services.fileno()
 
 
-def _take(lock: int, seconds: float) -> bool:
+def _try_lock(lock: int, seconds: float) -> bool:
+    """Try for this long to lock an open file."""
     deadline = time.monotonic() + seconds
     while True:
         try:

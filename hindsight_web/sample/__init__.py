@@ -53,7 +53,7 @@ def _items() -> list[Item]:
         files(__name__).joinpath("documents").iterdir(), key=lambda file: file.name, reverse=True
     ):
         text = file.read_text(encoding="utf-8")
-        authority = next((it for word, it in AUTHORITIES.items() if word in file.name), "normal")
+        authority = next((level for word, level in AUTHORITIES.items() if word in file.name), "normal")
         items.append(
             Item(
                 content=text,

@@ -1,1 +1,1 @@
-"""A whole bank as one archive: `tables` says what goes in, `packing` and `unpacking` move it."""
+"""Archives: of a whole bank (`tables`, `packing`, `unpacking`), or of documents with their rulings."""

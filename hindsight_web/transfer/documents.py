@@ -1,4 +1,4 @@
-"""Carry documents into an existing bank. Their archive holds one retain request, and people's rulings."""
+"""Move documents into an existing bank. Their archive holds one retain request, and people's rulings."""
 
 import uuid
 from collections.abc import Iterator
@@ -18,9 +18,9 @@ from banks.errors import Refusal, TooLarge
 from banks.input import limits
 from banks.input.fields import Input
 from banks.models import Bank, Operation
-from hindsight_web.transfer.packing import one_moment
+from hindsight_web.transfer.packing import database_snapshot
 from hindsight_web.transfer.replaying import replay_rulings
-from hindsight_web.transfer.rulings import Carried, collect_rulings
+from hindsight_web.transfer.rulings import ArchivedRulings, collect_rulings
 from hindsight_web.transfer.unpacking import read_member
 from memory.models import Chunk, Document, Part
 from memory.retain import Item, RetainRequest, retain
@@ -41,16 +41,16 @@ class ArchivedItem(Item):
 
 class Archive(Input):
     items: list[ArchivedItem] = Field(min_length=1, max_length=limits.BATCH_ITEMS)
-    rulings: Carried = Carried()
+    rulings: ArchivedRulings = ArchivedRulings()
 
 
 def pack_documents(keys: list[int], file: IO[bytes]) -> dict[str, int]:
-    """Returns the counts of what was packed."""
+    """Write an archive of these documents. Returns the counts of what was packed."""
     parts = Part.objects.filter(document__in=keys, is_retired=False)
     size = parts.aggregate(items=Count("pk"), characters=Sum("length", default=0))
     if size["items"] > limits.BATCH_ITEMS or size["characters"] > limits.JSON_BYTES:
         raise TooLarge(TOO_MUCH)
-    with one_moment():
+    with database_snapshot():
         items, rulings = list(_items(keys)), collect_rulings(keys)
     if len(request := to_json({"items": items, "rulings": rulings})) > limits.JSON_BYTES:
         raise TooLarge(TOO_MUCH)
@@ -62,17 +62,17 @@ def pack_documents(keys: list[int], file: IO[bytes]) -> dict[str, int]:
 def _items(keys: list[int]) -> Iterator[dict[str, Any]]:
     chunks = Chunk.objects.filter(part__document__in=keys, part__is_retired=False)
     in_order = chunks.select_related("part__document").order_by("part__document", "part__start", "start")
-    for part, its in groupby(in_order, lambda chunk: chunk.part):
+    for part, part_chunks in groupby(in_order, lambda chunk: chunk.part):
         yield {
             **{name: value for name in SETTINGS if (value := getattr(part, name)) != ""},
             "document_id": part.document.public_id,
             "timestamp": part.local_time or "unset",
-            "content": "".join(chunk.text for chunk in its),
+            "content": "".join(chunk.text for chunk in part_chunks),
         }
 
 
 def import_documents(bank_id: str, file: IO[bytes], on_conflict: OnConflict) -> Operation:
-    """The text and the rulings are stored now, and the operation extracts the other facts."""
+    """Store an archive's documents and rulings. The returned operation extracts their facts."""
     if (member := read_member(file, MEMBER, limits.JSON_BYTES)) is None:
         raise Refusal("This is no archive of documents. That of a whole bank is restored as a new bank.")
     archive = Archive.model_validate(read_json(member))

@@ -36,9 +36,9 @@ def queue_export(bank: Bank, *, with_history: bool) -> Operation:
 
 
 def queue_document_export(bank: Bank, public_ids: list[str]) -> Operation:
-    """With no ids, of every document."""
+    """Queue an export of these documents; with no ids, of every document."""
     with writing(bank):
-        keys = [find_document(bank, each).pk for each in public_ids]
+        keys = [find_document(bank, public_id).pk for public_id in public_ids]
         keys = keys or list(Document.objects.filter(bank=bank).values_list("pk", flat=True))
         if not keys:
             raise Refusal("This bank has no documents to export.")
@@ -61,7 +61,7 @@ def queue_clone(bank: Bank, target: str, *, with_history: bool) -> Operation:
 
 @transaction.atomic
 def import_at_once(file: IO[bytes], target: str) -> Operation:
-    """For a server that has no bank yet to record the operation in."""
+    """Import during the request, for a server that has no bank yet to record the operation in."""
     bank, manifest = unpack(file, target, limits.UNPACKED_BYTES)
     result = {"target_bank_id": target, "rows": manifest.rows}
     return Operation.objects.create(bank=bank, kind=IMPORT, status=Operation.Status.COMPLETED, result=result)
@@ -107,7 +107,7 @@ def clone_bank(operation: Operation) -> None:
 
 @transaction.atomic
 def _restore(operation: Operation, file: IO[bytes], most_bytes: int | None) -> None:
-    """The result is saved with the bank, so a second run knows that the first one finished."""
+    """Create the bank, and save the result with it, so that a second run knows that the first finished."""
     bank, manifest = unpack(file, operation.payload["target"], most_bytes)
     operations.report(operation, result={"target_bank_id": bank.public_id, "rows": manifest.rows})
 

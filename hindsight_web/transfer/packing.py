@@ -23,17 +23,22 @@ from hindsight_web.transfer.tables import Manifest, Table
 
 
 def pack(bank: Bank, file: IO[bytes], *, with_history: bool) -> Manifest:
-    with one_moment(), ZipFile(file, "w", ZIP_DEFLATED) as archive:
+    with database_snapshot(), ZipFile(file, "w", ZIP_DEFLATED) as archive:
         bank = find_bank(bank.public_id)
-        rows = {it: tables.rows_of(it, bank, with_history=with_history) for it in tables.tables().values()}
-        keys = {table: array("q", its.values_list("pk", flat=True).iterator()) for table, its in rows.items()}
+        rows = {
+            table: tables.rows_of(table, bank, with_history=with_history)
+            for table in tables.tables().values()
+        }
+        keys = {
+            table: array("q", found.values_list("pk", flat=True).iterator()) for table, found in rows.items()
+        }
 
         def line_of(table: Table, key: int) -> int | None:
             place = bisect_left(keys[table], key)
             return place + 1 if key in keys[table][place : place + 1] else None
 
-        for table, its in rows.items():
-            _write_table(archive, table, its, line_of)
+        for table, found in rows.items():
+            _write_table(archive, table, found, line_of)
         manifest = Manifest(
             format="hindsight-web bank",
             version=tables.VERSION,
@@ -42,14 +47,14 @@ def pack(bank: Bank, file: IO[bytes], *, with_history: bool) -> Manifest:
             bank={field.name: getattr(bank, field.name) for field in tables.BANK_FIELDS},
             clock=latest_change(bank),
             embedding_model=settings.EMBEDDING_MODEL,
-            rows={table._meta.label_lower: len(its) for table, its in keys.items()},
+            rows={table._meta.label_lower: len(found) for table, found in keys.items()},
         )
         archive.writestr(tables.MANIFEST, manifest.model_dump_json(indent=1))
     return manifest
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
+def database_snapshot() -> Iterator[None]:
     """Read every table as it was at one moment, without holding up the bank's writers."""
     is_outermost = not connection.in_atomic_block
     with transaction.atomic(), connection.cursor() as cursor:
@@ -60,12 +65,12 @@ def one_moment() -> Iterator[None]:
 
 def _write_table(archive: ZipFile, table: Table, rows: models.QuerySet, line_of: tables.Translate) -> None:
     columns = tables.columns(table)
-    blobs = [it.name for it in columns if isinstance(it, models.BinaryField)]
-    inline = [it for it in columns if it.name not in blobs]
+    blobs = [column.name for column in columns if isinstance(column, models.BinaryField)]
+    inline = [column for column in columns if column.name not in blobs]
     waiting = []  # a zip file is written one member at a time
     with archive.open(tables.file_of(table), "w", force_zip64=True) as lines:
-        for key, *values in rows.values_list("pk", *(it.name for it in inline)).iterator():
-            row = {it.name: _plain(it, value) for it, value in zip(inline, values, strict=True)}
+        for key, *values in rows.values_list("pk", *(column.name for column in inline)).iterator():
+            row = {column.name: _as_json(column, value) for column, value in zip(inline, values, strict=True)}
             for name in blobs:
                 row[name] = f"files/{uuid4()}"
                 waiting.append((row[name], rows.filter(pk=key).values_list(name, flat=True)))
@@ -75,7 +80,7 @@ def _write_table(archive: ZipFile, table: Table, rows: models.QuerySet, line_of:
         archive.writestr(member, content.get())
 
 
-def _plain(column: models.Field, value: Any) -> Any:
+def _as_json(column: models.Field, value: Any) -> Any:
     if isinstance(column, HalfVectorField) and value is not None:
         return b64encode(np.asarray(value, "<f2").tobytes()).decode()
     return value

@@ -16,15 +16,15 @@ from memory.rulings import MemoryChanges, edits
 from memory.rulings.request import TIMES
 from memory.text.layout import Layout
 
-COPIED = {"text", "cue", "speaker", "type", "is_lasting", *TIMES}
+COPIED_FIELDS = {"text", "cue", "speaker", "type", "is_lasting", *TIMES}
 
 
-class CarriedRuling(Input):
+class ArchivedRuling(Input):
     author: Text
     changes: MemoryChanges
 
 
-class CarriedFact(Input):
+class ArchivedFact(Input):
     """A fact as the machine made it, and what people then ruled."""
 
     document_id: Id
@@ -40,16 +40,16 @@ class CarriedFact(Input):
     occurred_end: Time | None = None
     mentioned_at: Time | None = None
     names: list[tuple[Name, Entity.Kind]]
-    rulings: list[CarriedRuling]
+    rulings: list[ArchivedRuling]
 
 
-class CarriedObservation(Input):
+class ArchivedObservation(Input):
     facts: list[Count] = Field(min_length=1)  # places in the archive's list of facts
     tags: Tags
-    rulings: list[CarriedRuling]
+    rulings: list[ArchivedRuling]
 
 
-class CarriedConflict(Input):
+class ArchivedConflict(Input):
     standing: Count  # a place in the archive's list of observations
     contrary: Count
     is_partial: bool
@@ -57,31 +57,33 @@ class CarriedConflict(Input):
     settled_by: Text
 
 
-class Carried(Input):
-    facts: list[CarriedFact] = []
-    observations: list[CarriedObservation] = []
-    conflicts: list[CarriedConflict] = []
+class ArchivedRulings(Input):
+    facts: list[ArchivedFact] = []
+    observations: list[ArchivedObservation] = []
+    conflicts: list[ArchivedConflict] = []
 
     @model_validator(mode="after")
     def _check_places(self) -> Self:
-        if any(max(each.facts) >= len(self.facts) for each in self.observations):
+        if any(max(observation.facts) >= len(self.facts) for observation in self.observations):
             raise ValueError("an observation names a fact that the archive does not hold")
-        if any(max(each.standing, each.contrary) >= len(self.observations) for each in self.conflicts):
+        if any(
+            max(conflict.standing, conflict.contrary) >= len(self.observations) for conflict in self.conflicts
+        ):
             raise ValueError("a conflict names an observation that the archive does not hold")
         return self
 
 
-def collect_rulings(documents: list[int]) -> Carried:
+def collect_rulings(documents: list[int]) -> ArchivedRulings:
     """The standing rulings on these documents' facts and observations, and their settled conflicts."""
     standing = Ruling.objects.filter(undone_at=None)
     facts = Fact.objects.filter(chunk__part__document__in=documents, chunk__part__is_retired=False)
     facts = facts.exclude(state=Memory.State.RETIRED)
     placed = placements().filter(fact__in=facts)
-    among = Conflict.objects.filter(
+    conflicts = Conflict.objects.filter(
         standing__in=placed.values("belief"), contrary__in=placed.values("belief")
     )
-    settled = list(among.exclude(settled_by="").order_by("pk"))
-    sides = [key for each in settled for key in (each.standing_id, each.contrary_id)]
+    settled = list(conflicts.exclude(settled_by="").order_by("pk"))
+    sides = [key for conflict in settled for key in (conflict.standing_id, conflict.contrary_id)]
     beneath = placed.filter(Exists(standing.filter(memory=OuterRef("belief"))) | Q(belief__in=sides))
     is_ruled = Exists(standing.filter(memory=OuterRef("pk")))
     wanted = list(facts.filter(is_ruled | Q(pk__in=beneath.values("fact"))).with_source().order_by("pk"))
@@ -90,38 +92,38 @@ def collect_rulings(documents: list[int]) -> Carried:
     for row in beneath.select_related("belief").order_by("pk"):
         support[row.belief].append(fact_places[row.fact_id])
     places = {belief.pk: place for place, belief in enumerate(support)}
-    return Carried(
-        facts=list(map(_carried_fact, wanted)),
+    return ArchivedRulings(
+        facts=list(map(_archived_fact, wanted)),
         observations=[
-            CarriedObservation(facts=its, tags=belief.tags, rulings=list(_rulings_on(belief)))
-            for belief, its in support.items()
+            ArchivedObservation(facts=fact_numbers, tags=belief.tags, rulings=list(_rulings_on(belief)))
+            for belief, fact_numbers in support.items()
         ],
         conflicts=[
-            CarriedConflict.model_validate(
-                {name: getattr(each, name) for name in ("is_partial", "outcome", "settled_by")}
-                | {"standing": places[each.standing_id], "contrary": places[each.contrary_id]}
+            ArchivedConflict.model_validate(
+                {name: getattr(conflict, name) for name in ("is_partial", "outcome", "settled_by")}
+                | {"standing": places[conflict.standing_id], "contrary": places[conflict.contrary_id]}
             )
-            for each in settled
+            for conflict in settled
         ],
     )
 
 
-def _carried_fact(fact: Memory) -> CarriedFact:
+def _archived_fact(fact: Memory) -> ArchivedFact:
     first_edit = fact.rulings.filter(kind=Ruling.Kind.EDIT, undone_at=None).order_by("pk").first()
     values = (first_edit and first_edit.before) or edits.values_of(fact)
     start, end = fact.span
     place = {"document_id": fact.source.part.document.public_id, "start": start, "end": end}
-    return CarriedFact.model_validate(
-        {name: getattr(fact, name) for name in COPIED}
+    return ArchivedFact.model_validate(
+        {name: getattr(fact, name) for name in COPIED_FIELDS}
         | values
         | place
         | {"layout": values["layout"] or None, "rulings": list(_rulings_on(fact))}
     )
 
 
-def _rulings_on(memory: Memory) -> Iterator[CarriedRuling]:
+def _rulings_on(memory: Memory) -> Iterator[ArchivedRuling]:
     """Each standing ruling, as the request that makes it again. Several edits become the last."""
-    latest = {each.kind: each for each in memory.rulings.filter(undone_at=None).order_by("pk")}
+    latest = {ruling.kind: ruling for ruling in memory.rulings.filter(undone_at=None).order_by("pk")}
     edit: dict[str, Any] = {"text": wording_of(memory)}
     if memory.is_fact:
         edit |= {name: getattr(memory, name) or "" for name in TIMES}
@@ -130,4 +132,4 @@ def _rulings_on(memory: Memory) -> Iterator[CarriedRuling]:
     asked: dict[str, Any] = {"edit": edit, "invalidate": {"state": "invalidated"}, "pin": {"pinned": True}}
     for kind, ruling in latest.items():
         changes = MemoryChanges.model_validate(asked[kind] | {"reason": ruling.reason})
-        yield CarriedRuling(author=ruling.author, changes=changes)
+        yield ArchivedRuling(author=ruling.author, changes=changes)

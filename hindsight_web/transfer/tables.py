@@ -21,7 +21,9 @@ Translate = Callable[[Any, Any], int | None]  # a table and a key in it, to the 
 VERSION = 2
 MANIFEST = "manifest.json"
 EXPORT, IMPORT, CLONE = KINDS = ("export_bank", "import_bank", "clone_bank")
-BANK_FIELDS = [it for it in Bank._meta.concrete_fields if it.name not in ("id", "public_id", "is_public")]
+BANK_FIELDS = [
+    field for field in Bank._meta.concrete_fields if field.name not in ("id", "public_id", "is_public")
+]
 LANE_WITH_A_KEY = re.compile(r"^(refresh-|check-)(\d+)")  # of a mental model
 
 
@@ -37,13 +39,16 @@ class Manifest(BaseModel):
 
 
 def tables() -> dict[str, Table]:
-    """Members stay behind, because accounts belong to a server, and webhooks, because they hold secrets."""
-    found = [it for it in apps.get_models() if issubclass(it, BankRow) and not it._meta.proxy]
+    """The tables that an archive holds, by name.
+
+    Members stay behind, because accounts belong to a server, and webhooks, because they hold secrets.
+    """
+    found = [model for model in apps.get_models() if issubclass(model, BankRow) and not model._meta.proxy]
     return {table._meta.label_lower: table for table in found if table not in (Membership, Webhook, Delivery)}
 
 
 def columns(table: Table) -> list[models.Field]:
-    return [it for it in table._meta.concrete_fields if not it.primary_key and it.name != "bank"]
+    return [field for field in table._meta.concrete_fields if not field.primary_key and field.name != "bank"]
 
 
 def rows_of(table: Table, bank: Bank, *, with_history: bool) -> models.QuerySet:
@@ -60,6 +65,7 @@ def file_of(table: Table) -> str:
 
 
 def translate_keys(table: Table, row: dict[str, Any], translate: Translate) -> None:
+    """Change a row's foreign keys between database keys and line numbers, in place."""
     for column in columns(table):
         if column.is_relation and row.get(column.name) is not None:
             row[column.name] = translate(column.target_field.model, row[column.name])  # type: ignore[attr-defined]
@@ -68,10 +74,12 @@ def translate_keys(table: Table, row: dict[str, Any], translate: Translate) -> N
 
 
 def _translate_operation(row: dict[str, Any], translate: Translate) -> None:
-    """A payload lists keys under their table's plural name, such as "documents". Some may be gone."""
+    """Translate the keys in a payload, listed under their table's plural name. Some may be gone."""
     every, payload = tables(), row["payload"]
     for table in every.values():
         if (name := str(table._meta.verbose_name_plural).replace(" ", "_")) in payload:
             payload[name] = [new for key in payload[name] if (new := translate(table, key))]
     model = every["knowledge.mentalmodel"]
-    row["lane"] = LANE_WITH_A_KEY.sub(lambda it: f"{it[1]}{translate(model, int(it[2])) or 0}", row["lane"])
+    row["lane"] = LANE_WITH_A_KEY.sub(
+        lambda lane: f"{lane[1]}{translate(model, int(lane[2])) or 0}", row["lane"]
+    )

@@ -115,8 +115,8 @@ def _create_bank(bank_id: str, manifest: Manifest) -> Bank:
     check_is_free(bank_id)
     bank = ensure_bank(bank_id)
     with _reading(tables.MANIFEST):
-        given = [it for it in tables.BANK_FIELDS if it.name in manifest.bank]
-        values = {it.name: it.to_python(manifest.bank[it.name]) for it in given}
+        given = [field for field in tables.BANK_FIELDS if field.name in manifest.bank]
+        values = {field.name: field.to_python(manifest.bank[field.name]) for field in given}
         Config.model_validate(values.get("overrides", {}))
         Bank.objects.filter(pk=bank.pk).update(**values)
         Clock.objects.filter(bank=bank).update(value=manifest.clock, ticked_at=timezone.now())
@@ -124,29 +124,32 @@ def _create_bank(bank_id: str, manifest: Manifest) -> Bank:
 
 
 class Loader:
-    """Every row's new key is drawn first. Foreign keys are checked last, so tables load in any order."""
+    """Copy an archive's rows into the database.
+
+    Every row's new key is reserved first. Foreign keys are checked last, so tables load in any order.
+    """
 
     def __init__(self, archive: ZipFile, bank: Bank, manifest: Manifest) -> None:
         self.archive, self.bank, self.manifest = archive, bank, manifest
         known = tables.tables()
-        self.keys = {known[name]: _draw_keys(known[name], count) for name, count in manifest.rows.items()}
+        self.keys = {known[name]: _reserve_keys(known[name], count) for name, count in manifest.rows.items()}
 
     def load(self, table: Table) -> None:
         columns, keys = tables.columns(table), iter(self.keys[table])
-        names = ", ".join(connection.ops.quote_name(str(it.column)) for it in columns)
+        names = ", ".join(connection.ops.quote_name(str(column.column)) for column in columns)
         statement = f"COPY {table._meta.db_table} (id, bank_id, {names}) FROM STDIN"
         for rows in self._batches(table):
             _renew_taken_ids(table, rows)
             with connection.cursor() as cursor, cursor.copy(statement) as copy:
                 for row in rows:
                     copy.write_row(
-                        [next(keys, None), self.bank.pk, *(self._value(it, row) for it in columns)]
+                        [next(keys, None), self.bank.pk, *(self._value(column, row) for column in columns)]
                     )
         if next(keys, None):
             raise ValueError("fewer rows than the manifest says")
 
     def _batches(self, table: Table) -> Iterator[list[dict[str, Any]]]:
-        rows, size, names = [], 0, {it.name for it in tables.columns(table)}
+        rows, size, names = [], 0, {column.name for column in tables.columns(table)}
         with self.archive.open(tables.file_of(table)) as lines:
             while line := lines.readline(LONGEST_LINE):
                 rows.append(row := json.loads(line))
@@ -175,7 +178,7 @@ class Loader:
         return column.get_db_prep_save(column.to_python(value), connection)
 
 
-def _draw_keys(table: Table, count: int) -> array:
+def _reserve_keys(table: Table, count: int) -> array:
     keys = array("q")
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_get_serial_sequence(%s, 'id')", [table._meta.db_table])
@@ -187,8 +190,12 @@ def _draw_keys(table: Table, count: int) -> array:
 
 
 def _renew_taken_ids(table: Table, rows: list[dict[str, Any]]) -> None:
-    """Some ids are unique across banks. They are kept, unless the bank that they came from is here too."""
-    for name in (it.name for it in tables.columns(table) if it.unique and isinstance(it, models.UUIDField)):
+    """Give new ids to rows whose ids are unique across banks, and are taken on this server."""
+    for name in (
+        column.name
+        for column in tables.columns(table)
+        if column.unique and isinstance(column, models.UUIDField)
+    ):
         present = table._base_manager.filter(**{f"{name}__in": [row[name] for row in rows]})
         taken = set(map(str, present.values_list(name, flat=True)))
         for row in rows:

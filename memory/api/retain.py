@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from banks import llm
 from banks.api.parsing import body, query, read_json
 from banks.api.views import BankView, Deleted
-from banks.banks import ensure_bank, idle_settings
+from banks.banks import ensure_bank, settings_warnings
 from banks.errors import Refusal, TooLarge
 from banks.input.fields import Input
 from banks.input.near_misses import refuse_near_misses
@@ -162,7 +162,7 @@ class DryRunExtract(BankView):
                 usage=TokenUsage.of(usage),
                 engine="llm" if drafting.uses_llm(run.bank) else "local",
                 overruled=run.counts,
-                warnings=idle_settings(run.bank),
+                warnings=settings_warnings(run.bank),
             )
         )
 

@@ -14,7 +14,7 @@ from django.urls import path
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from banks.banks import idle_settings
+from banks.banks import settings_warnings
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
 from banks.errors import Refusal
@@ -78,7 +78,7 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     openings = dict(firsts.values_list("part__document", Left("text", OPENING_LENGTH)))
     rows = [(each, counts.get(each.pk, 0), openings.get(each.pk, "")) for each in page]
     context = {"form": form, "page": page, "rows": rows, "q": name, "suffixes": files.SUFFIXES}
-    context |= {"idle_settings": idle_settings(bank), "troubles": _troubles(bank)}
+    context |= {"settings_warnings": settings_warnings(bank), "troubles": _troubles(bank)}
     return TemplateResponse(request, "memory/documents.html", context)
 
 

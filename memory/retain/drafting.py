@@ -43,7 +43,7 @@ def draft_facts(bank: Bank, passages: list[Passage]) -> Iterable[Drafted]:
     if bank.config.keeps_chunks_whole:
         return [Drafted(_whole(bank, passage, reading), Counter()) for passage, reading in pairs]
     if uses_llm(bank):
-        return llm.together([partial(_by_llm, bank, passage, reading) for passage, reading in pairs])
+        return llm.in_parallel([partial(_by_llm, bank, passage, reading) for passage, reading in pairs])
     return [Drafted(reading, Counter()) for _, reading in pairs]
 
 

@@ -172,8 +172,8 @@ def test_the_guard_refuses_what_is_not_public(address):
 
 def test_the_guard_allows_public_addresses_and_only_the_operators_networks(settings, monkeypatch):
     assert all(map(targets.is_allowed, ["93.184.216.34", "2606:4700::1", "64:ff9b::5db8:d822"]))
-    assert all(map(targets.plain_problem, ["localhost", "10.0.0.1", "0x7f.1", "2130706433", "::1"]))
-    assert targets.plain_problem("example.com") is None
+    assert all(map(targets.why_not_allowed, ["localhost", "10.0.0.1", "0x7f.1", "2130706433", "::1"]))
+    assert targets.why_not_allowed("example.com") is None
 
     names = {"inside": ["10.0.0.1", "169.254.0.1"], "both": ["10.0.0.1", "93.184.216.34"]}
     monkeypatch.setattr(targets, "_look_up", names.get)
