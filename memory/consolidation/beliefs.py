@@ -10,7 +10,7 @@ from django.utils import timezone
 from banks.banks import needs_lock
 from banks.models import Bank
 from memory import index
-from memory.consolidation.engines.local.consolidate import normalised_words
+from memory.consolidation.engines.local.consolidate import words
 from memory.inference import count_tokens
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention
 from memory.text.layout import Layout
@@ -139,9 +139,9 @@ def recount(belief: Memory) -> None:
     )
     documents, heard = set(), set()
     for document, said, text, _, _ in rows:
-        if normalised_words(said) not in heard:
+        if words(said) not in heard:
             documents.add(document)
-        heard |= {normalised_words(said), normalised_words(text)}
+        heard |= {words(said), words(text)}
     belief.proof_count = len(documents)
     belief.authority = max((authority for *_, authority, _ in rows), default=belief.authority)
     belief.mentioned_at = max((time for *_, time in rows if time), default=None)

@@ -9,7 +9,7 @@ from functools import cached_property
 from banks.banks import needs_lock
 from memory import index
 from memory.consolidation import beliefs
-from memory.consolidation.engines.local.consolidate import normalised_words
+from memory.consolidation.engines.local.consolidate import words
 from memory.models import Chunk, Document, Fact, Memory, Mention, Part
 from memory.text.segments import MASK, plain_text
 from memory.text.terms import terms_of
@@ -125,7 +125,7 @@ class Masking:
 
 
 def _flat(text: str) -> str:
-    return f" {' '.join(normalised_words(text))} "
+    return f" {' '.join(words(text))} "
 
 
 def _digest(text: str) -> str:

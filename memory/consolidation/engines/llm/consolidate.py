@@ -139,7 +139,7 @@ def _is_faithful(text: str, members: list[Memory]) -> bool:
 
 def _wording(text: str, members: list[Memory]) -> Memory | None:
     for member in members:
-        if local.normalised_words(Layout.of(member).text) == local.normalised_words(text):
+        if local.words(Layout.of(member).text) == local.words(text):
             return None if member == members[0] else member
     wording = Memory(text=text)
     if len({(each.occurred_start, each.occurred_end) for each in members}) == 1:

@@ -4,6 +4,7 @@ import re
 from datetime import date
 
 from memory.consolidation.engines.contract import Case, Verdict
+from memory.consolidation.engines.local import changes
 from memory.inference import entail
 from memory.models import Memory
 from memory.text import claims
@@ -11,6 +12,7 @@ from memory.text.layout import Layout
 from memory.text.terms import terms_of
 
 ENTAILED = 0.9
+CONTRADICTED = 0.5
 SHARED_TERMS = 0.5  # of the shorter statement's terms; fewer, and the model is not asked
 MOST_OTHER_TERMS = 3  # that a paraphrase may have of its own
 SELF_CONTAINED = 8  # terms; so long a sentence means the same under any title
@@ -18,6 +20,7 @@ HEDGED = re.compile(
     r"\b(should|might|may|could|would|if|maybe|perhaps|consider\w*|plans?|wants?|hopes?)\b", re.I
 )
 NEGATED = re.compile(r"\b(?:not|no|never)\b|n['’]t\b", re.I)
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 EDITION = re.compile(r"\b(?:(?:19|20)\d\d|v\d[\d.]*)\b")
 
 
@@ -30,11 +33,26 @@ def consolidate(cases: list[Case]) -> list[Verdict]:
     return list(verdicts.values())
 
 
+def contradicts(old: str, new: str) -> bool:
+    """Whether they speak of the same attribute of the same subject, and cannot both hold."""
+    if not set(terms_of(old)) & set(terms_of(new)):
+        return False
+    pairs = [(one, other) for one in claims.read(old).claims for other in claims.read(new).claims]
+    excluding = [pair for pair in pairs if changes.exclude(*pair)]
+    if any(one.former or other.former or one.denies or other.denies for one, other in excluding):
+        return True  # one of them says so itself
+    if not excluding:
+        return False
+    if NUMBER.sub("0", old) == NUMBER.sub("0", new):
+        return True  # only a number differs, and the model takes 516 to follow from 518
+    # The model knows what rules do not: that who lives in Paris also lives in France.
+    against = [chance >= CONTRADICTED for _, chance in entail([(old, new), (new, old)])]
+    return any(against) if any(claim.tells_change for pair in excluding for claim in pair) else all(against)
+
+
 def are_twins(one: Memory, other: Memory) -> bool:
     """The same words about the same thing. This needs no model."""
-    return _may_be_one(one, other) and normalised_words(Layout.of(one).statement) == normalised_words(
-        Layout.of(other).statement
-    )
+    return _may_be_one(one, other) and words(Layout.of(one).statement) == words(Layout.of(other).statement)
 
 
 def day_of_event(memory: Memory) -> date | None:
@@ -46,9 +64,18 @@ def day_of_event(memory: Memory) -> date | None:
 
 def is_recurrence(one: Memory, other: Memory) -> bool:
     """Whether the same words tell of events on two days."""
-    if normalised_words(Layout.of(one).statement) != normalised_words(Layout.of(other).statement):
+    if words(Layout.of(one).statement) != words(Layout.of(other).statement):
         return False
     return len({day_of_event(one), day_of_event(other)} - {None}) == 2
+
+
+def words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+|[<>=+%$£€]|-(?=\d)", text.casefold()))
+
+
+def particulars(text: str) -> set[str]:
+    """The terms of its names, numbers and identifiers."""
+    return set(terms_of(" ".join(re.findall(r"\b(?:[A-Z]|\w*\d|\w+[./_]\w)[\w./-]*", text))))
 
 
 def _judge(case: Case, overtaken: set[Memory]) -> Verdict:
@@ -76,8 +103,8 @@ def _judge(case: Case, overtaken: set[Memory]) -> Verdict:
     return verdict
 
 
-def have_same_headings(one: Layout, other: Layout) -> bool:
-    first, second = (normalised_words(EDITION.sub("", " ".join(each.headings))) for each in (one, other))
+def _same_setting(one: Layout, other: Layout) -> bool:
+    first, second = (words(EDITION.sub("", " ".join(each.headings))) for each in (one, other))
     return first == second or not (first and second)
 
 
@@ -85,7 +112,7 @@ def _are_rivals(old: Layout, new: Layout) -> bool:
     """ "The timeout is 30 seconds" takes its subject from its headings. A name needs none."""
     if old.lead != new.lead or not contradicts(old.body, new.body):
         return False
-    return have_same_headings(old, new) or any(each.subject.is_name for each in claims.read(old.body).claims)
+    return _same_setting(old, new) or any(each.subject.is_name for each in claims.read(old.body).claims)
 
 
 def _may_be_one(one: Memory, other: Memory) -> bool:
@@ -94,7 +121,7 @@ def _may_be_one(one: Memory, other: Memory) -> bool:
     new, old = Layout.of(one), Layout.of(other)
     if "field" in (new.kind, old.kind):
         return new.headings == old.headings
-    if have_same_headings(old, new) or len(terms_of(new.statement)) >= SELF_CONTAINED:
+    if _same_setting(old, new) or len(terms_of(new.statement)) >= SELF_CONTAINED:
         return True
     return new.kind == "sentence" and any(each.subject.is_name for each in claims.read(new.body).claims)
 
