@@ -13,7 +13,6 @@ from knowledge.reflect.readable_models import Standing, nearest_models, readable
 from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.sameness import vector_of
 from memory import index, lifecycle
-from memory.consolidation.engines.local.consolidate import contradicts
 from memory.consolidation.freshness import affected
 from memory.inference import embed_query, rerank
 from memory.inference.tokens import first_tokens
@@ -21,6 +20,7 @@ from memory.models import Conflict, Memory
 from memory.queries.citing import facts_behind
 from memory.recall import RecallRequest, recall
 from memory.scope import Scope
+from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
 from memory.text.markdown import is_heading
 

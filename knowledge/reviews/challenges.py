@@ -16,9 +16,9 @@ from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
 from knowledge.refresh.engines.llm.write import contradicted
 from knowledge.refresh.triggers import scope_of
 from memory import index
-from memory.consolidation.engines.local.consolidate import contradicts
 from memory.inference import embed, parse
 from memory.models import Fact, Memory
+from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
 from memory.text.markdown import escape, is_heading, table_row
 from memory.text.segments import cells_of, plain_text

@@ -18,7 +18,7 @@ from banks.input.fields import Input
 from banks.input.near_misses import refuse_near_misses
 from memory import erasure
 from memory.formats import files
-from memory.retain import RetainRequest, drafting, retain, uploads
+from memory.retain import RetainRequest, engines, retain, uploads
 from memory.retain.dry_run import DryRunRequest, dry_run
 from memory.retain.engines.contract import DraftFact
 
@@ -160,7 +160,7 @@ class DryRunExtract(BankView):
                 ],
                 chunks=[ExtractedChunk(text=chunk.text, fact_count=len(its)) for chunk, its in run.chunks],
                 usage=TokenUsage.of(usage),
-                engine="llm" if drafting.uses_llm(run.bank) else "local",
+                engine=engines.engine_name(run.bank),
                 overruled=run.counts,
                 warnings=settings_warnings(run.bank),
             )

@@ -10,11 +10,10 @@ from django.utils import timezone
 from banks.banks import needs_lock
 from banks.models import Bank
 from memory import index
-from memory.consolidation.engines.local.consolidate import words
 from memory.inference import count_tokens
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention
 from memory.text.layout import Layout
-from memory.text.terms import terms_of
+from memory.text.terms import normalised_words, terms_of
 
 # What an observation takes from the memory whose words it uses.
 WORDING = (
@@ -139,9 +138,9 @@ def recount(belief: Memory) -> None:
     )
     documents, heard = set(), set()
     for document, said, text, _, _ in rows:
-        if words(said) not in heard:
+        if normalised_words(said) not in heard:
             documents.add(document)
-        heard |= {words(said), words(text)}
+        heard |= {normalised_words(said), normalised_words(text)}
     belief.proof_count = len(documents)
     belief.authority = max((authority for *_, authority, _ in rows), default=belief.authority)
     belief.mentioned_at = max((time for *_, time in rows if time), default=None)

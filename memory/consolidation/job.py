@@ -2,29 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import accumulate, groupby
 from typing import TypeVar
 
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from banks import llm, operations
+from banks import operations
 from banks.banks import writing
 from banks.models import Bank, Operation
 from memory import lifecycle
-from memory.consolidation import cases, flow, links, pasted_memories
+from memory.consolidation import cases, engines, flow, links, pasted_memories
 from memory.consolidation.engines.contract import Case, Verdict
-from memory.consolidation.engines.llm import consolidate as with_llm
-from memory.consolidation.engines.local import consolidate as local
 from memory.consolidation.verdicts import Applying
 from memory.lifecycle.signals import memories_changed
 from memory.models import Evidence, Link, Memory
 
 Item = TypeVar("Item")
 
-FACTS_AT_ONCE = 100
-FACTS_AT_ONCE_WITH_LLM = 16  # what a failed call can waste
 # The work of one hold of the bank's lock, in new observations. Writers get their turn between two holds.
 WORK_AT_ONCE = 100
 WORK_OF_A_CHANGE = 10  # to join, oppose or follow an observation takes that many times the queries
@@ -34,7 +29,7 @@ def consolidate(operation: Operation) -> bool:
     bank = operation.bank
     waiting = lifecycle.unconsolidated(bank)
     operations.report(operation, total=operation.done + waiting.count())
-    size = FACTS_AT_ONCE_WITH_LLM if llm.is_configured() else FACTS_AT_ONCE
+    size = engines.facts_per_batch()
     has_more = False
     while not has_more and (keys := list(waiting.order_by("pk").values_list("pk", flat=True)[:size])):
         _consolidate_batch(operation, keys)
@@ -68,13 +63,12 @@ def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
 
 def _judge(bank: Bank, tags: cases.Tags, its: list[Case]) -> dict[Memory, Verdict]:
     """What needs no engine is decided first. What turns out to be a series has its gaps closed last."""
-    ask = partial(with_llm.consolidate, bank) if llm.is_configured() else local.consolidate
     verdicts = {case.subject: Verdict(case.subject) for case in its} | (
         known := cases.repeats(bank, tags, its)
     )
     rest = [case for case in its if case.subject not in known]
-    verdicts |= {verdict.subject: verdict for verdict in ask(rest)}
-    for second in ask(cases.gaps(verdicts, rest)):
+    verdicts |= {verdict.subject: verdict for verdict in engines.judge(bank, rest)}
+    for second in engines.judge(bank, cases.gaps(verdicts, rest)):
         first = verdicts[second.subject]
         first.contradicts += second.contradicts
         first.contradicts_in_part += second.contradicts_in_part

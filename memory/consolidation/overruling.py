@@ -11,8 +11,8 @@ from django.utils import timezone
 from banks.banks import needs_lock
 from memory import index, lifecycle
 from memory.consolidation.beliefs import placements, wording_of
-from memory.consolidation.engines.local.consolidate import words
 from memory.models import Memory, Ruling
+from memory.text.terms import normalised_words
 
 AGAINST = (Ruling.Kind.EDIT, Ruling.Kind.INVALIDATE)
 
@@ -47,11 +47,16 @@ def _overruled_by(ruling: Ruling) -> list[int]:
     evidence = Memory.objects.filter(backs__belief=belief, backs__supports=True)
     facts = list(evidence.select_related("chunk").defer("embedding"))
     wrong = {
-        words(it) for fact in facts if fact.created_at <= ruling.created_at for it in (fact.text, fact.quote)
+        normalised_words(it)
+        for fact in facts
+        if fact.created_at <= ruling.created_at
+        for it in (fact.text, fact.quote)
     }
     if ruling.kind == Ruling.Kind.INVALIDATE:
-        wrong.add(words(wording_of(belief)))
+        wrong.add(normalised_words(wording_of(belief)))
     else:
-        wrong.add(words(ruling.before.get("text", "")))
-        facts = [fact for fact in facts if words(fact.text) != words(wording_of(belief))]
-    return [fact.pk for fact in facts if wrong & {words(fact.text), words(fact.quote)}]
+        wrong.add(normalised_words(ruling.before.get("text", "")))
+        facts = [
+            fact for fact in facts if normalised_words(fact.text) != normalised_words(wording_of(belief))
+        ]
+    return [fact.pk for fact in facts if wrong & {normalised_words(fact.text), normalised_words(fact.quote)}]

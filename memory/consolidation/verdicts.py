@@ -10,7 +10,7 @@ from memory import lifecycle
 from memory.consolidation import beliefs, flow, succession
 from memory.consolidation.beliefs import Change, placements, wording_of
 from memory.consolidation.engines.contract import Verdict
-from memory.consolidation.engines.local.consolidate import is_recurrence
+from memory.consolidation.repeats import is_recurrence
 from memory.models import Conflict, Evidence, HistoryEntry, Memory
 
 

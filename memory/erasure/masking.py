@@ -9,10 +9,9 @@ from functools import cached_property
 from banks.banks import needs_lock
 from memory import index
 from memory.consolidation import beliefs
-from memory.consolidation.engines.local.consolidate import words
 from memory.models import Chunk, Document, Fact, Memory, Mention, Part
 from memory.text.segments import MASK, plain_text
-from memory.text.terms import terms_of
+from memory.text.terms import normalised_words, terms_of
 
 KEPT_BY_A_STAND_IN = (
     "bank_id chunk_id start end type state speaker tags authority mentioned_at is_lasting".split()
@@ -125,7 +124,7 @@ class Masking:
 
 
 def _flat(text: str) -> str:
-    return f" {' '.join(words(text))} "
+    return f" {' '.join(normalised_words(text))} "
 
 
 def _digest(text: str) -> str:

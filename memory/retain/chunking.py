@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from memory.formats.conversations import read_transcript
 from memory.formats.markdown import read_markdown
 from memory.formats.records import read_json
+from memory.models import Part
+from memory.retain.engines.contract import Passage
 from memory.text.segments import MASKED, Segment
 
 # Where a segment that is too long may be cut, best first.
@@ -42,7 +45,17 @@ def cut(text: str, size: int, context: str) -> list[Cut]:
     ]
 
 
-def within(segments: list[Segment], start: int, end: int) -> list[Segment]:
+def passage_of(part: Part, segments: list[Segment], start: int, text: str) -> Passage:
+    """The chunk that starts at `start`, as an engine reads it. `segments` are those of the whole part."""
+    end = start + len(text)
+    first = bisect_right(segments, start, key=lambda segment: segment.end)
+    last = bisect_left(segments, end, key=lambda segment: segment.start)
+    return Passage(
+        start, text, segments_within(segments[first:last], start, end), part.context, part.local_time
+    )
+
+
+def segments_within(segments: list[Segment], start: int, end: int) -> list[Segment]:
     """The segments of one chunk, trimmed to it, and without what has been erased."""
     inside = []
     for segment in segments:

@@ -10,7 +10,7 @@ from pydantic import Field
 from banks.config import ChunkSize, Config, ExtractionMode
 from banks.input.fields import Name
 from banks.models import Bank
-from memory.retain import chunking, drafting, storing
+from memory.retain import chunking, engines, storing
 from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.request import Content, Item
 
@@ -42,7 +42,7 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
         key: value for key, value in request.given().items() if key in Config.model_fields
     }
     prepared, segments = storing.prepare(trial, request), chunking.read(request.content)
-    passages = [drafting.passage_of(prepared.part, segments, cut.start, cut.text) for cut in prepared.cuts]
-    drafted = [each for passage in passages for each in drafting.draft_facts(trial, [passage])]
-    chunks = [(passage, each.facts) for passage, each in zip(passages, drafted, strict=True)]
-    return DryRun(trial, chunks, sum((each.overruled for each in drafted), Counter()))
+    passages = [chunking.passage_of(prepared.part, segments, cut.start, cut.text) for cut in prepared.cuts]
+    extracted = [each for passage in passages for each in engines.extract(trial, [passage])]
+    chunks = [(passage, each.facts) for passage, each in zip(passages, extracted, strict=True)]
+    return DryRun(trial, chunks, sum((each.corrections for each in extracted), Counter()))

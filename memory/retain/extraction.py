@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import TypedDict
 
-from django.conf import settings
 from django.db.models import QuerySet
 
 from banks import operations
@@ -13,13 +12,11 @@ from banks.banks import writing
 from banks.models import Operation
 from memory import index, lifecycle
 from memory.models import Chunk, Fact, Part
-from memory.retain import chunking, drafting, facts, history
-from memory.retain.engines.contract import Passage
+from memory.retain import chunking, engines, facts, history
+from memory.retain.engines.contract import Extracted, Passage
 from memory.text.segments import Segment
 
 KIND = "retain"
-CHUNKS_AT_ONCE = 24
-MOST_CALLS_AT_ONCE = 8
 
 
 # An operation reads only its own parts, so that appends at the same time share no work.
@@ -39,13 +36,14 @@ def extract_waiting_chunks(operation: Operation) -> bool:
     payload: Payload = operation.payload
     bank, waiting = operation.bank, _waiting(operation)
     operations.report(operation, total=operation.done + waiting.count())
+    size = engines.chunks_per_batch(bank, in_background=payload["async"])
     read = lru_cache(maxsize=1)(_read)
-    while chunks := list(waiting.select_related("part").order_by("part", "start")[: _at_once(operation)]):
+    while chunks := list(waiting.select_related("part").order_by("part", "start")[:size]):
         passages = [_passage(each, read) for each in chunks]
-        done: list[drafting.Drafted] = []
+        done: list[Extracted] = []
         try:
-            for drafted in drafting.draft_facts(bank, passages):
-                done.append(drafted)
+            for extracted in engines.extract(bank, passages):
+                done.append(extracted)
         finally:  # what was paid for before a failure is kept
             if done:
                 _save(operation, chunks[: len(done)], done)
@@ -62,17 +60,12 @@ def _waiting(operation: Operation) -> QuerySet[Chunk]:
     return Chunk.objects.filter(part__in=parts, part__is_retired=False, is_extracted=False)
 
 
-def _at_once(operation: Operation) -> int:
-    if not drafting.uses_llm(operation.bank):
-        return CHUNKS_AT_ONCE
-    # Each call holds a database connection, and the web server has none to spare.
-    return min(settings.LLM_CONCURRENCY, MOST_CALLS_AT_ONCE) if operation.payload["async"] else 1
-
-
-def _save(operation: Operation, chunks: list[Chunk], drafted: list[drafting.Drafted]) -> None:
-    built = [new for chunk, its in zip(chunks, drafted, strict=True) for new in facts.build(chunk, its.facts)]
+def _save(operation: Operation, chunks: list[Chunk], extracted: list[Extracted]) -> None:
+    built = [
+        new for chunk, its in zip(chunks, extracted, strict=True) for new in facts.build(chunk, its.facts)
+    ]
     index.prepare([each.fact for each in built])
-    counts = sum((each.overruled for each in drafted), Counter(operation.result))
+    counts = sum((each.corrections for each in extracted), Counter(operation.result))
     with writing(operation.bank) as change, history.counting(operation, chunks):
         # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
         still_waiting = _waiting(operation).filter(pk__in=[chunk.pk for chunk in chunks])
@@ -86,7 +79,7 @@ def _save(operation: Operation, chunks: list[Chunk], drafted: list[drafting.Draf
 def _passage(chunk: Chunk, read: Callable[[Part], list[Segment]]) -> Passage:
     is_whole_part = len(chunk.text) == chunk.part.length
     segments = chunking.read(chunk.text) if is_whole_part else read(chunk.part)
-    return drafting.passage_of(chunk.part, segments, chunk.start, chunk.text)
+    return chunking.passage_of(chunk.part, segments, chunk.start, chunk.text)
 
 
 def _read(part: Part) -> list[Segment]:

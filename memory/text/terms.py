@@ -47,3 +47,13 @@ def terms_of(text: str) -> list[str]:
     with _stemming:
         terms += _stemmer.stemWords([bases.get(word, word) for word in words])
     return [term[:LONGEST_TERM] for term in terms]
+
+
+def normalised_words(text: str) -> tuple[str, ...]:
+    """The words and signs of a text in lower case, to compare texts whatever their punctuation."""
+    return tuple(re.findall(r"\w+|[<>=+%$£€]|-(?=\d)", text.casefold()))
+
+
+def name_and_number_terms(text: str) -> set[str]:
+    """The terms of a text's names, numbers and identifiers."""
+    return set(terms_of(" ".join(re.findall(r"\b(?:[A-Z]|\w*\d|\w+[./_]\w)[\w./-]*", text))))

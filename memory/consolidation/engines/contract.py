@@ -1,3 +1,5 @@
+"""What both engines are given, and what they give back."""
+
 from dataclasses import dataclass, field
 
 from memory.models import Memory

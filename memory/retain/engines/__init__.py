@@ -1,1 +1,51 @@
-"""Extract facts from a passage."""
+"""Extract facts from passages. This is the only way to either engine."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+
+from django.conf import settings
+
+from banks.llm import choose_engine, in_parallel
+from banks.models import Bank
+from memory.retain.engines.contract import DraftFact, Extracted, Passage
+from memory.retain.engines.llm import extract as llm_engine
+from memory.retain.engines.llm.excerpt import Excerpt
+from memory.retain.engines.local import extract as local_engine
+
+LOCAL_CHUNKS_PER_BATCH = 24
+MAX_CONCURRENT_CALLS = 8
+
+
+def engine_name(bank: Bank) -> str:
+    """Which engine extracts a bank's facts. Keeping chunks whole needs no LLM."""
+    return "local" if bank.config.keeps_chunks_whole else choose_engine(local="local", llm="llm")
+
+
+def chunks_per_batch(bank: Bank, *, in_background: bool) -> int:
+    if engine_name(bank) == "local":
+        return LOCAL_CHUNKS_PER_BATCH
+    # Each call holds a database connection, and the web server has none to spare.
+    return min(settings.LLM_CONCURRENCY, MAX_CONCURRENT_CALLS) if in_background else 1
+
+
+def extract(bank: Bank, passages: list[Passage]) -> Iterable[Extracted]:
+    """The facts of each passage, in order. An LLM is asked about all of them at once.
+
+    The local engine always reads first: its drafts tell the other ways who speaks, and what is small talk.
+    """
+    pairs = list(zip(passages, local_engine.extract(bank, passages), strict=True))
+    if engine_name(bank) == "llm":
+        return in_parallel([partial(llm_engine.extract, bank, passage, drafts) for passage, drafts in pairs])
+    if bank.config.keeps_chunks_whole:
+        return [Extracted(_as_one_fact(bank, passage, drafts)) for passage, drafts in pairs]
+    return [Extracted(drafts) for _, drafts in pairs]
+
+
+def _as_one_fact(bank: Bank, passage: Passage, local_drafts: list[DraftFact]) -> list[DraftFact]:
+    excerpt = Excerpt.of(passage, local_drafts)
+    if not excerpt.lines:
+        return []
+    draft = llm_engine.as_written(excerpt, passage, local_drafts)
+    is_bare = bank.config.retain_extraction_mode == "chunks"
+    return [replace(draft, names=[], occurred=None) if is_bare else draft]

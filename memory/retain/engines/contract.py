@@ -1,3 +1,6 @@
+"""What both engines are given, and what they give back."""
+
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -31,3 +34,11 @@ class DraftFact:
     cue: str = ""  # the question that it answers
     is_lasting: bool = True
     cause: int | None = None  # the index of the draft that caused it, in the same passage's list
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """The facts of one passage."""
+
+    facts: list[DraftFact]
+    corrections: Counter[str] = field(default_factory=Counter)  # of an LLM's proposals, counted by kind

@@ -1,7 +1,7 @@
 import pytest
 
 from memory.consolidation.conflicts import open_conflicts
-from memory.consolidation.engines.local.consolidate import contradicts
+from memory.text.contradictions import contradicts
 from tests.api import FACTS
 from tests.beliefs import current, history, named
 

@@ -4,7 +4,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memory.retain.chunking import cut, read, within
+from memory.retain.chunking import cut, read, segments_within
 
 PIECES = [
     "# ",
@@ -47,7 +47,7 @@ def test_chunks_cover_the_text_and_segments_are_its_own_characters(text):
     chunks = cut(text, 80, "")
     assert "".join(chunk.text for chunk in chunks) == text
     for chunk in chunks:
-        for segment in within(read(text), chunk.start, chunk.start + len(chunk.text)):
+        for segment in segments_within(read(text), chunk.start, chunk.start + len(chunk.text)):
             assert text[segment.start : segment.end] == segment.source
             assert len(segment.plain().offsets) == len(segment.plain().text) + 1
 

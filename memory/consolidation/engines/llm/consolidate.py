@@ -1,6 +1,7 @@
 """Ask an LLM which statements are one belief and which contradict, and keep what can be checked."""
 
 import re
+from collections.abc import Callable
 from itertools import combinations
 
 from pydantic import BaseModel
@@ -9,10 +10,12 @@ from banks import llm
 from banks.models import Bank
 from memory import index
 from memory.consolidation.engines.contract import Case, Verdict
-from memory.consolidation.engines.local import consolidate as local
 from memory.models import Memory
+from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
-from memory.text.terms import terms_of
+from memory.text.terms import name_and_number_terms, normalised_words, terms_of
+
+Judge = Callable[[list[Case]], list[Verdict]]
 
 PURPOSE = "consolidation"
 CASES_AT_ONCE = 8
@@ -42,23 +45,24 @@ class Consolidation(BaseModel):
     contradictions: list[Contradiction] = []
 
 
-def consolidate(bank: Bank, cases: list[Case]) -> list[Verdict]:
+def judge(bank: Bank, cases: list[Case], *, fallback: Judge) -> list[Verdict]:
+    """A verdict on each case. Those on which the LLM gives nothing usable go to `fallback`."""
     verdicts = [Verdict(case.subject) for case in cases if not case.neighbours]
     open_cases = [case for case in cases if case.neighbours]
     for start in range(0, len(open_cases), CASES_AT_ONCE):
-        verdicts += _judge(bank, open_cases[start : start + CASES_AT_ONCE])
+        verdicts += _judge_batch(bank, open_cases[start : start + CASES_AT_ONCE], fallback)
     return verdicts
 
 
-def _judge(bank: Bank, cases: list[Case]) -> list[Verdict]:
+def _judge_batch(bank: Bank, cases: list[Case], fallback: Judge) -> list[Verdict]:
     try:
         return _ask(bank, cases)
     except (llm.CutOff, llm.TooLong):
         if half := len(cases) // 2:
-            return _judge(bank, cases[:half]) + _judge(bank, cases[half:])
+            return _judge_batch(bank, cases[:half], fallback) + _judge_batch(bank, cases[half:], fallback)
     except llm.BadReply:
         pass  # one bad reply must not hold up the facts behind it
-    verdicts = local.consolidate(cases)
+    verdicts = fallback(cases)
     for verdict in verdicts:
         verdict.has_failed = True
     return verdicts
@@ -130,16 +134,16 @@ def _is_faithful(text: str, members: list[Memory]) -> bool:
     common = set.intersection(*known)
     return (
         0 < len(text.strip()) <= max(LONGEST_BELIEF, *map(len, sources))
-        and local.particulars(text) <= set().union(*known)
+        and name_and_number_terms(text) <= set().union(*known)
         and numbers <= said
         and all(said & (terms - common or terms) for terms in known if len(terms - common) != 1)
-        and not any(local.contradicts(*pair) for pair in combinations(sources, 2))
+        and not any(contradicts(*pair) for pair in combinations(sources, 2))
     )
 
 
 def _wording(text: str, members: list[Memory]) -> Memory | None:
     for member in members:
-        if local.words(Layout.of(member).text) == local.words(text):
+        if normalised_words(Layout.of(member).text) == normalised_words(text):
             return None if member == members[0] else member
     wording = Memory(text=text)
     if len({(each.occurred_start, each.occurred_end) for each in members}) == 1:

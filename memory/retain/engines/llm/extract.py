@@ -12,7 +12,7 @@ from banks import llm
 from banks.models import Bank
 from memory.entities.recognition import Name
 from memory.models import Entity, Memory
-from memory.retain.engines.contract import DraftFact, Passage
+from memory.retain.engines.contract import DraftFact, Extracted, Passage
 from memory.retain.engines.llm.excerpt import Excerpt, said_in
 from memory.retain.engines.llm.support import Support
 from memory.text.layout import Layout
@@ -55,6 +55,11 @@ class ProposedFact(BaseModel):
 
 class Facts(BaseModel):
     facts: list[ProposedFact]
+
+
+def extract(bank: Bank, passage: Passage, local_drafts: list[DraftFact]) -> Extracted:
+    extraction = Extraction(bank, passage, local_drafts)
+    return Extracted(extraction.facts(), extraction.counts)
 
 
 @dataclass

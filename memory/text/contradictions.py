@@ -1,4 +1,4 @@
-"""Tell when two claims cannot both hold.
+"""Tell when two statements cannot both hold.
 
 The entailment model calls "likes hiking" and "likes chess" a contradiction, so it only has a veto. A rule
 must first find the one attribute of one subject that the claims give different values.
@@ -7,12 +7,14 @@ must first find the one attribute of one subject that the claims give different 
 import re
 from functools import lru_cache
 
-from memory.inference import embed
-from memory.text.claims import BECOMING, ENDING, Claim, Value
+from memory.inference import embed, entail
+from memory.text.claims import BECOMING, ENDING, Claim, Value, read
 from memory.text.terms import terms_of
 from memory.text.times import MONTHS, WEEKDAYS
 
-ALIKE = 0.3  # cosine between two values of one kind
+MIN_SAME_KIND_COSINE = 0.3  # between two values, such as "Vue" and "React"
+MIN_CONTRADICTION_PROBABILITY = 0.5
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 @lru_cache(maxsize=1024)  # and never called on import, when the parser may not be fetched yet
@@ -72,7 +74,24 @@ IN_CHARGE = frozenset("lead manage head chair".split())
 SWITCHING = frozenset("switch migrate change".split())
 
 
-def exclude(one: Claim, other: Claim) -> bool:
+def contradicts(old: str, new: str) -> bool:
+    """Whether two statements speak of the same attribute of the same subject, and cannot both hold."""
+    if not set(terms_of(old)) & set(terms_of(new)):
+        return False
+    pairs = [(one, other) for one in read(old).claims for other in read(new).claims]
+    excluding = [pair for pair in pairs if _cannot_both_hold(*pair)]
+    if any(one.former or other.former or one.denies or other.denies for one, other in excluding):
+        return True  # one of them says so itself
+    if not excluding:
+        return False
+    if NUMBER.sub("0", old) == NUMBER.sub("0", new):
+        return True  # only a number differs, and the model takes 516 to follow from 518
+    # The model knows what rules do not: that who lives in Paris also lives in France.
+    against = [chance >= MIN_CONTRADICTION_PROBABILITY for _, chance in entail([(old, new), (new, old)])]
+    return any(against) if any(claim.tells_change for pair in excluding for claim in pair) else all(against)
+
+
+def _cannot_both_hold(one: Claim, other: Claim) -> bool:
     if one.adds or other.adds:
         return False
     if not _same_subject(one.subject, other.subject):
@@ -209,7 +228,7 @@ def _replacement(new: Claim, old: Claim) -> bool:
 
 def _alike(one: Value, other: Value) -> bool:
     first, second = embed([one.text, other.text])
-    return float(first @ second) >= ALIKE
+    return float(first @ second) >= MIN_SAME_KIND_COSINE
 
 
 def _one_holder(one: Claim, other: Claim) -> bool:
