@@ -7,12 +7,12 @@ from banks.webhooks import emit, listeners
 from memory.consolidation.conflicts import open_conflicts
 from memory.lifecycle import CONSOLIDATION
 from memory.models import Document
-from memory.retain import extraction, uploads
+from memory.retain import job, uploads
 
 
 def tell_of_operation(operation: Operation, status: str, **_: Any) -> None:
     outcome = {"operation_id": operation.public_id, "status": status}
-    if operation.kind in (extraction.KIND, uploads.KIND) and listeners(operation.bank_id, "retain.completed"):
+    if operation.kind in (job.KIND, uploads.KIND) and listeners(operation.bank_id, "retain.completed"):
         emit(operation.bank_id, "retain.completed", _retained(operation), **outcome)
     elif operation.kind == CONSOLIDATION:
         emit(operation.bank_id, "consolidation.completed", {"facts": operation.done}, **outcome)

@@ -11,9 +11,9 @@ class MemoryConfig(AppConfig):
         from memory import lifecycle
         from memory.consolidation.job import consolidate
         from memory.lifecycle import follow_up
-        from memory.retain import extraction, uploads
+        from memory.retain import job, uploads
 
-        operations.register(extraction.KIND, extraction.extract_waiting_chunks)
+        operations.register(job.KIND, job.extract_waiting_chunks)
         operations.register(uploads.KIND, uploads.read_upload)
         operations.register(lifecycle.CONSOLIDATION, consolidate)
         operations.register(follow_up.KIND, follow_up.follow_up)

@@ -24,7 +24,7 @@ from hindsight_web.transfer.rulings import (
     ArchivedRulings,
 )
 from memory import index, lifecycle
-from memory.consolidation import beliefs, succession
+from memory.consolidation import beliefs, supersession
 from memory.consolidation.beliefs import placements
 from memory.consolidation.conflicts import settle_conflict
 from memory.entities.recognition import Name
@@ -129,7 +129,7 @@ def _replay_observation(bank: Bank, archived: ArchivedObservation, keys: list[in
 
 def _replay_conflict(bank: Bank, archived: ArchivedConflict, standing: Memory, contrary: Memory) -> None:
     with writing(bank), _acting_as(archived.settled_by):
-        known = succession.between(standing, contrary)
+        known = supersession.between(standing, contrary)
         known.filter(settled_by="").delete()
         if not known.exists() and Memory.objects.filter(pk__in=[standing.pk, contrary.pk]).count() == 2:
             conflict = Conflict.objects.create(

@@ -15,7 +15,7 @@ from memory import erasure
 from memory.erasure.copies import copies_of
 from memory.models import Document, Memory
 from memory.queries.finding import find_memory
-from memory.retain import changes
+from memory.retain import document_changes
 
 MOST_TICKS = 500  # a form may post only so many fields
 
@@ -35,7 +35,7 @@ def erase_document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     document = get_object_or_404(Document, bank=bank, pk=key)
     if request.method != "POST":
         return _ask(request, bank, document, document.label, reverse("document", args=[bank.public_id, key]))
-    changes.delete(document, _ticked(request, document))
+    document_changes.delete(document, _ticked(request, document))
     messages.success(request, "The document is erased, with all that rested on it.")
     return redirect("documents", bank.public_id)
 

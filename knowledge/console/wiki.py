@@ -29,7 +29,7 @@ from knowledge.refresh.staleness import known_cause
 from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 from memory.text.segments import plain_text
 
 MOST_HITS = 20

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from banks.models import BankRow, tags_field
 from memory.models import Memory
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 
 def new_id(prefix: str) -> str:

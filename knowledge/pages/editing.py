@@ -27,7 +27,7 @@ from knowledge.pages.revisions import (
 )
 from knowledge.pages.splitting import split_blocks
 from knowledge.reviews.carrying import carry_over
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 MOST_BLOCKS = 1000
 REWORDED = 60  # the likeness, of 100, from which a text is an edit of a block and not a new one

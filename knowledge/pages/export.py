@@ -10,7 +10,7 @@ from knowledge.pages.revisions import body_of, content_of
 from knowledge.pages.tree import Branch, read_tree
 from knowledge.refresh.triggers import type_of
 from memory.scope import Scope
-from memory.text.markdown import escape
+from memory.text.rendering import escape
 
 
 def page_markdown(page: Node) -> str:

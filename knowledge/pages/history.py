@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from knowledge.models import MentalModel, Revision
 from knowledge.pages.revisions import NewBlock
 from memory.models import Memory
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 
 def published(model: MentalModel) -> QuerySet[Revision]:

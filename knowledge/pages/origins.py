@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from knowledge.pages.revisions import NewBlock
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 RUN = 4  # words in a row that show a common origin
 

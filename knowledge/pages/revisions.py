@@ -12,7 +12,7 @@ from django.utils import timezone
 from banks.banks import needs_lock
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.pages.events import open_review, page_changed
-from memory.text.markdown import heading_level, is_heading
+from memory.text.rendering import heading_level, is_heading
 
 NOTHING_KNOWN = "Nothing is known about this yet."
 BLANK_LINE = "\n\n"

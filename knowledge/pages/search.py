@@ -14,7 +14,7 @@ from knowledge.pages.visibility import visible_models
 from memory import index
 from memory.inference import embed_query
 from memory.scope import Scope
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 from memory.text.segments import plain_text
 from memory.text.terms import terms_of
 

@@ -22,7 +22,7 @@ from memory.recall import RecallRequest, recall
 from memory.scope import Scope
 from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 OBSERVATION, OPINION = Memory.Type.OBSERVATION, Memory.Type.OPINION
 KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}

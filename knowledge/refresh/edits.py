@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from knowledge.pages.revisions import NewBlock
 from knowledge.refresh.engines.contract import Edit, Statement
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 
 @dataclass

@@ -18,7 +18,7 @@ from memory.inference import count_tokens
 from memory.models import Memory
 from memory.text.headings import unnumbered
 from memory.text.layout import Layout
-from memory.text.markdown import heading, is_heading
+from memory.text.rendering import heading, is_heading
 from memory.text.terms import terms_of
 
 RESTATED = 0.85  # the share of a statement's terms from which a pinned block already says it

@@ -20,7 +20,7 @@ from memory.inference import embed, parse
 from memory.models import Fact, Memory
 from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
-from memory.text.markdown import escape, is_heading, table_row
+from memory.text.rendering import escape, is_heading, table_row
 from memory.text.segments import cells_of, plain_text
 
 NEAR = 0.45  # the cosine below which a fact is about something else

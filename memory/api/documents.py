@@ -17,7 +17,7 @@ from memory.erasure import ErasureOptions
 from memory.models import Chunk, Document, Fact, Part
 from memory.queries.finding import find_document
 from memory.queries.stats import tally
-from memory.retain.changes import DocumentChanges, delete, reprocess, retag
+from memory.retain.document_changes import DocumentChanges, delete, reprocess, retag
 from memory.retain.history import history_of
 from memory.scope import Match, Scope
 

@@ -15,7 +15,7 @@ from banks.input import limits
 from memory.api.entities import Element
 from memory.api.filters import TagQuery
 from memory.models import Memory
-from memory.queries.links import links_among
+from memory.queries.edges import links_among
 from memory.queries.results import entities_of
 from memory.scope import Match, Scope
 

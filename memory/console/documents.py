@@ -22,7 +22,7 @@ from banks.input import limits
 from banks.models import Bank, Operation
 from memory.formats import files
 from memory.models import Chunk, Document, Fact
-from memory.retain import Item, RetainRequest, extraction, retain, uploads
+from memory.retain import Item, RetainRequest, job, retain, uploads
 from memory.text.times import stated_date
 
 TROUBLE_SHOWN_FOR = timedelta(days=1)
@@ -86,7 +86,7 @@ def _troubles(bank: Bank) -> list[str]:
     """Why work waits, and why a text or a file was not read."""
     failed = Q(
         status=Operation.Status.FAILED,
-        kind__in=[extraction.KIND, uploads.KIND],
+        kind__in=[job.KIND, uploads.KIND],
         updated_at__gt=timezone.now() - TROUBLE_SHOWN_FOR,
     )
     troubled = Operation.objects.filter(failed | Q(status=Operation.Status.PENDING), bank=bank).exclude(

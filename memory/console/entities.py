@@ -13,7 +13,7 @@ from banks.console.views import bank_view, paged
 from banks.errors import Refusal
 from banks.models import Bank
 from memory.entities import curation, listing
-from memory.entities.likeness import key_of
+from memory.entities.name_matching import key_of
 from memory.models import Alias, Entity, Fact, Memory, Mention
 from memory.scope import Scope
 from memory.text.layout import Layout

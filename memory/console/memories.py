@@ -17,7 +17,7 @@ from banks.console.views import bank_view, paged
 from banks.models import Bank
 from memory import rulings
 from memory.consolidation import conflicts
-from memory.entities.likeness import key_of
+from memory.entities.name_matching import key_of
 from memory.models import Memory, Mention, Posting
 from memory.models.memories import WHEN
 from memory.queries.finding import find_memory

@@ -19,7 +19,7 @@ from banks.models import Bank
 from memory.models import Authority, Chunk, Document, Fact, Memory
 from memory.models.documents import PART_SEPARATOR
 from memory.queries.finding import find_memory
-from memory.retain import changes
+from memory.retain import document_changes
 
 CHUNKS_ON_A_PAGE = 100
 
@@ -42,9 +42,11 @@ def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             if form.changed_data:  # parts may differ in what was not touched
-                changes.retag(
+                document_changes.retag(
                     found,
-                    changes.DocumentChanges(**{name: form.cleaned_data[name] for name in form.changed_data}),
+                    document_changes.DocumentChanges(
+                        **{name: form.cleaned_data[name] for name in form.changed_data}
+                    ),
                 )
             messages.success(request, "The labels are saved.")
             return redirect(request.path)
@@ -60,7 +62,7 @@ def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
 
 @action
 def reprocess(request: HttpRequest, bank: Bank, key: int) -> str:
-    changes.reprocess(get_object_or_404(Document, bank=bank, pk=key))
+    document_changes.reprocess(get_object_or_404(Document, bank=bank, pk=key))
     return "The document is being read again. Rulings on its facts stand."
 
 

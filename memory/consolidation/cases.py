@@ -12,9 +12,9 @@ from banks.models import Bank
 from memory import index
 from memory.consolidation.beliefs import placements
 from memory.consolidation.engines.contract import Case, Verdict
-from memory.consolidation.links import nearest_to_each
+from memory.consolidation.linking import nearest_to_each
 from memory.consolidation.repeats import are_twins, day_of_event, is_recurrence
-from memory.consolidation.succession import held
+from memory.consolidation.supersession import held
 from memory.models import Conflict, Memory, Observation, Ruling
 
 Tags = tuple[str, ...]

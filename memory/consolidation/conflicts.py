@@ -12,7 +12,7 @@ from banks.banks import writing
 from banks.input.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
-from memory.consolidation import beliefs, flow, succession
+from memory.consolidation import beliefs, propagation, supersession
 from memory.consolidation.beliefs import Change
 from memory.models import Conflict, Memory
 
@@ -57,14 +57,14 @@ def reopen_conflict(bank: Bank, public_id: str | UUID) -> Conflict:
 
 
 def conflicts_of(belief: Memory) -> QuerySet[Conflict]:
-    return succession.involving({belief.pk}).select_related("standing", "contrary").order_by("pk")
+    return supersession.involving({belief.pk}).select_related("standing", "contrary").order_by("pk")
 
 
 def _follow(conflict: Conflict, cause: str, change: int) -> Conflict:
     conflict.save()
     sides = (conflict.standing, conflict.contrary)
     beliefs.record(*(Change(each, cause, each.text, author=current_actor().name) for each in sides))
-    flow.settle(conflict.bank, {each.pk for each in sides}, change)
-    flow.look_again(*(each.pk for each in sides))
+    propagation.settle(conflict.bank, {each.pk for each in sides}, change)
+    propagation.look_again(*(each.pk for each in sides))
     lifecycle.announce(conflict.bank)
     return Conflict.objects.filter(pk=conflict.pk).first() or conflict  # one that decides nothing is dropped

@@ -6,7 +6,7 @@ from banks.banks import writing
 from banks.errors import Refusal
 from banks.models import Bank, Operation
 from memory import index, lifecycle
-from memory.consolidation import flow
+from memory.consolidation import propagation
 from memory.consolidation.beliefs import placements
 from memory.models import Conflict, Evidence, Fact, Memory, Observation, Ruling
 
@@ -65,6 +65,6 @@ def _clear(bank: Bank, observations: QuerySet[Memory], change: int) -> int:
     keys = set(observations.filter(profile_of=None).values_list("pk", flat=True)) - ruled
     evidence = Evidence.objects.filter(index.among(keys, "belief"), supports=True)
     facts = list(evidence.values_list("fact", flat=True))
-    flow.delete(bank, keys, change)
+    propagation.delete(bank, keys, change)
     lifecycle.reconsider(Memory.objects.filter(index.among(facts)))
     return len(keys)

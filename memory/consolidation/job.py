@@ -12,7 +12,7 @@ from banks import operations
 from banks.banks import writing
 from banks.models import Bank, Operation
 from memory import lifecycle
-from memory.consolidation import cases, engines, flow, links, pasted_memories
+from memory.consolidation import cases, engines, linking, pasted_memories, propagation
 from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.verdicts import Applying
 from memory.lifecycle.signals import memories_changed
@@ -51,14 +51,14 @@ def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
     for part in _parts(dict.fromkeys(followed, WORK_OF_A_CHANGE)):
         with _locked(operation) as change:
             lifecycle.retire(Memory.objects.filter(pk__in=set(echoed) & set(part)), change)
-            flow.follow_facts(bank, list(facts.filter(pk__in=part)), change)
+            propagation.follow_facts(bank, list(facts.filter(pk__in=part)), change)
     batch = sorted(facts.all(), key=cases.time_of)
     verdicts: dict[Memory, dict[cases.Tags, Verdict]] = {fact: {} for fact in batch}
     for tags, its in cases.gather(bank, batch).items():
         judged = _judge(bank, tags, list(its.values()))
         for fact, case in its.items():
             verdicts[fact][tags] = judged[case.subject]
-    _apply(operation, verdicts, links.semantic_links(bank, batch))
+    _apply(operation, verdicts, linking.semantic_links(bank, batch))
 
 
 def _judge(bank: Bank, tags: cases.Tags, its: list[Case]) -> dict[Memory, Verdict]:
@@ -93,7 +93,7 @@ def _apply(operation: Operation, verdicts: dict[Memory, dict[cases.Tags, Verdict
             applied = {tags: Applying(operation.bank, list(tags), change, merged_into) for tags in scopes}
             for tags, applying in applied.items():
                 applying.apply([verdicts[fact][tags] for fact in part if tags in verdicts[fact]])
-            links.save([link for link in near if link.source in part])
+            linking.save([link for link in near if link.source in part])
             if any(each.shaken for each in applied.values()):
                 return  # a summary has lost a part, and is no longer what the engine read
             read = _versions(watched)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from banks.models import Bank
 from memory import lifecycle
-from memory.consolidation import beliefs, flow, succession
+from memory.consolidation import beliefs, propagation, supersession
 from memory.consolidation.beliefs import Change, placements, wording_of
 from memory.consolidation.engines.contract import Verdict
 from memory.consolidation.repeats import is_recurrence
@@ -39,7 +39,7 @@ class Applying:
                     Memory.objects.filter(pk=subject.pk) if subject.is_fact else beliefs.live_facts(subject)
                 )
                 facts.update(consolidation_failed_at=timezone.now())
-        flow.settle(self.bank, self.touched, self.change, shaken=self.shaken, settled=self.settled)
+        propagation.settle(self.bank, self.touched, self.change, shaken=self.shaken, settled=self.settled)
 
     def found(self, facts: list[Memory]) -> None:
         self.settled.update(each.pk for each in beliefs.found(self.bank, self.tags, facts, self.change))
@@ -66,7 +66,7 @@ class Applying:
             if not own:
                 self.found([subject])
             if (is_stale or (subject.is_fact and not wording)) and (home := self.home_of(subject)):
-                flow.look_again(home.pk)
+                propagation.look_again(home.pk)
             return
         keeper, previous = homes[0], homes[0].text
         absorbed = [each for each in (*homes[1:], own) if each and self.may_absorb(keeper, each)]
@@ -85,7 +85,7 @@ class Applying:
         self.touched.add(keeper.pk)
 
     def admits(self, home: Memory, subject: Memory, wording: Memory | None) -> bool:
-        if is_recurrence(subject, home) or succession.precedes(subject, home):
+        if is_recurrence(subject, home) or supersession.precedes(subject, home):
             return False
         if wording:  # neither a person's words nor a stronger source's are rewritten
             is_free = not (home.is_pinned or subject.is_pinned) and home.is_current
@@ -94,12 +94,12 @@ class Applying:
             )
             return is_free and not is_weakest
         if home.valid_until and subject.is_fact:  # a state that comes back is a new belief
-            return succession.falls_within(subject, home)
+            return supersession.falls_within(subject, home)
         return subject.is_fact or home.is_current
 
     def may_absorb(self, keeper: Memory, other: Memory) -> bool:
         is_free = keeper.is_current and other.is_current and not other.is_pinned
-        return is_free and not succession.between(keeper, other).exists()
+        return is_free and not supersession.between(keeper, other).exists()
 
     def absorb(self, keeper: Memory, other: Memory) -> None:
         """Make two observations one, with the evidence, history and conflicts of both."""
@@ -110,7 +110,7 @@ class Applying:
             side = "standing" if conflict.standing_id == other.pk else "contrary"
             rival = conflict.contrary if side == "standing" else conflict.standing
             self.touched.add(rival.pk)
-            if not succession.between(keeper, rival).exists():
+            if not supersession.between(keeper, rival).exists():
                 Conflict.objects.filter(pk=conflict.pk).update(**{side: keeper})
         self.merged_into[other.pk] = keeper.pk
         other.delete()
@@ -119,7 +119,7 @@ class Applying:
         contrary = self.home_of(verdict.subject)
         if not contrary or contrary.state != Memory.State.VALID:
             return
-        known, found = {contrary.pk, *succession.rivals_of({contrary.pk})}, []
+        known, found = {contrary.pk, *supersession.rivals_of({contrary.pk})}, []
         for other in (*verdict.contradicts, *verdict.contradicts_in_part):
             standing = self.home_of(other)
             if not standing or standing == contrary or standing.state != Memory.State.VALID:
@@ -133,9 +133,9 @@ class Applying:
                     Conflict(bank=self.bank, standing=standing, contrary=contrary, is_partial=is_partial)
                 )
         if found:
-            resolved = succession.resolve({contrary.pk}, self.change, found)
+            resolved = supersession.resolve({contrary.pk}, self.change, found)
             self.settled |= resolved.changed
-            flow.look_again(*resolved.exposed)
+            propagation.look_again(*resolved.exposed)
 
     def is_summary(self, belief: Memory) -> bool:
         is_a_facts = beliefs.live_facts(belief).filter(text=wording_of(belief)).exists()

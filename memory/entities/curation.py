@@ -14,7 +14,7 @@ from banks.input.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
 from memory.entities import naming
-from memory.entities.likeness import key_of
+from memory.entities.name_matching import key_of
 from memory.models import Alias, Entity, Evidence, Fact, Memory, Mention
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import QuerySet
 
 from memory import index
-from memory.entities.likeness import TITLES, fullness, key_of
+from memory.entities.name_matching import TITLES, fullness, key_of
 from memory.models import Alias, Entity, Mention
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Self
 
 from banks.models import Bank
-from memory.entities.likeness import TITLES, key_of
+from memory.entities.name_matching import TITLES, key_of
 from memory.inference import parser
 from memory.models import Alias, Entity
 from memory.text.sentences import PLEASANTRIES

@@ -6,8 +6,8 @@ from django.db import connection
 
 from banks.banks import needs_lock
 from banks.models import Bank
-from memory.entities import likeness, naming
-from memory.entities.likeness import fullness, key_of
+from memory.entities import name_matching, naming
+from memory.entities.name_matching import fullness, key_of
 from memory.entities.namesakes import likeliest
 from memory.entities.recognition import Name
 from memory.models import Entity, Memory, Mention
@@ -85,7 +85,7 @@ class Resolver:
         """The entities with aliases like this key, and those aliases."""
         if key not in self.candidates:
             with connection.cursor() as cursor:
-                first = likeness.words_of(key)[0]
+                first = name_matching.words_of(key)[0]
                 cursor.execute(
                     CANDIDATES, {"bank": self.bank.pk, "key": key, "first": first, "n": NEIGHBOURS}
                 )
@@ -101,13 +101,13 @@ class Resolver:
         same = [each for each in near if key_of(each.name) == key or (each.is_curated and key in near[each])]
         if name.is_exact or (same and fullness(key)[0] > 1):
             return same
-        initials = likeness.initials_of(key)
-        close = {each: None for each in nearby if initials & likeness.initials_of(key_of(each.name))}
+        initials = name_matching.initials_of(key)
+        close = {each: None for each in nearby if initials & name_matching.initials_of(key_of(each.name))}
         others = [each for each in {**near, **close} if each not in same]
         longer = [each for each in others if _is_short_for(key, name, each, is_nearby=each in close)]
         if same or longer:
             return same + longer
-        if respelt := [each for each in others if likeness.is_respelling(key, key_of(each.name))]:
+        if respelt := [each for each in others if name_matching.is_respelling(key, key_of(each.name))]:
             return respelt
         # "Alice Chen" is the "Alice" of before, unless another Alice has a surname and could have been.
         shorter = [each for each in others if _is_fuller_than(key, name, each, is_nearby=each in close)]
@@ -135,7 +135,7 @@ class Resolver:
         """Take from a mention what is new: an alias, a fuller name, a kind."""
         before = entity.name, entity.kind
         if not entity.is_curated:
-            if likeness.is_short_for(key_of(entity.name), key):
+            if name_matching.is_short_for(key_of(entity.name), key):
                 entity.name = naming.fullest([entity.name, name.text])
             entity.kind = name.kind if entity.kind == CONCEPT else entity.kind
         if is_changed := before != (entity.name, entity.kind):
@@ -150,14 +150,14 @@ def _is_short_for(key: str, name: Name, entity: Entity, *, is_nearby: bool) -> b
     full = key_of(entity.name)
     if not _is_one_person(name.kind, entity.kind, is_nearby=is_nearby):
         return False
-    if is_nearby and name.kind == entity.kind == PERSON and likeness.is_surname_of(key, full):
+    if is_nearby and name.kind == entity.kind == PERSON and name_matching.is_surname_of(key, full):
         return True
-    return likeness.is_short_for(key, full)
+    return name_matching.is_short_for(key, full)
 
 
 def _is_fuller_than(key: str, name: Name, entity: Entity, *, is_nearby: bool) -> bool:
     is_person = _is_one_person(entity.kind, name.kind, is_nearby=is_nearby)
-    return is_person and not entity.is_curated and likeness.is_short_for(key_of(entity.name), key)
+    return is_person and not entity.is_curated and name_matching.is_short_for(key_of(entity.name), key)
 
 
 def _is_one_person(short: str, full: str, *, is_nearby: bool) -> bool:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from banks.banks import needs_lock
 from banks.models import Bank, StoredFile
 from memory import index, lifecycle
-from memory.consolidation import beliefs, flow, succession
+from memory.consolidation import beliefs, propagation, supersession
 from memory.consolidation.beliefs import Change, wording_of
 from memory.entities.naming import forget_erased_names
 from memory.lifecycle.signals import erasing_memories
@@ -47,7 +47,7 @@ class Reach:
     def of(cls, keys: list[int]) -> "Reach":
         erased = set(keys)
         once = AddedEvidence.objects.filter(index.among(keys, "fact")).values_list("entry__belief", flat=True)
-        resting = (flow.resting_on(keys) | set(once)) - erased
+        resting = (propagation.resting_on(keys) | set(once)) - erased
         support = Evidence.objects.filter(index.among(resting, "belief"), supports=True)
         upheld = {belief for belief, fact in support.values_list("belief", "fact") if fact not in erased}
         traces = [_trace(each, erased) for each in Memory.objects.filter(index.among(upheld))]
@@ -65,7 +65,7 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     shaken = {
         key for key, each in observations.items() if each.supported_it and not each.belief.profile_of_id
     }
-    rivals = succession.rivals_of(shaken) - doomed
+    rivals = supersession.rivals_of(shaken) - doomed
 
     forget_erased_names(doomed)
     erasing_memories.send(Memory, bank=bank, erased=sorted(doomed))
@@ -73,8 +73,8 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     Evidence.objects.filter(index.among(shaken, "belief"), index.among(keys, "fact")).delete()
     for belief in Memory.objects.filter(index.among(shaken)).order_by("pk"):
         _rebuild(belief, observations[belief.pk], change)
-    flow.delete(bank, doomed, change)
-    flow.settle(bank, {*observations, *rivals}, change, shaken=shaken)
+    propagation.delete(bank, doomed, change)
+    propagation.settle(bank, {*observations, *rivals}, change, shaken=shaken)
     for trace in traces:
         _redact(trace)
     Entity.objects.filter(index.among(named)).exclude(mentions__memory__chunk__isnull=False).delete()
@@ -118,7 +118,7 @@ def _rebuild(belief: Memory, trace: Trace, change: int) -> None:
     if twin := beliefs.live_facts(belief).filter(text=wording_of(belief)).first():
         beliefs.reword(belief, twin, change)  # its cue and layout may have come from the erased fact
     else:
-        flow.fall_back(belief, change)
+        propagation.fall_back(belief, change)
     beliefs.record(Change(belief, CAUSE, previous))
 
 

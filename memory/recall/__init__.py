@@ -13,7 +13,7 @@ from memory.recall.query import Query, read_query
 from memory.recall.request import RecallRequest
 from memory.recall.searches import Scores
 from memory.recall.selection import select
-from memory.recall.succession import put_successors_first
+from memory.recall.successors import put_successors_first
 from memory.scope import Scope
 
 __all__ = ["RecallRequest", "Recollection", "recall"]

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from django.utils import timezone
 
-from memory.entities.likeness import key_of
+from memory.entities.name_matching import key_of
 from memory.index import sql
 from memory.inference import embed_query
 from memory.inference.networks import Vectors

@@ -8,7 +8,7 @@ from banks.banks import writing
 from banks.errors import Conflict, Unavailable
 from banks.models import Bank, Operation
 from banks.operations import runner
-from memory.retain import extraction, storing
+from memory.retain import job, storing
 from memory.retain.request import Item, RetainRequest
 
 __all__ = ["Item", "RetainRequest", "retain"]
@@ -23,13 +23,13 @@ def retain(bank: Bank, request: RetainRequest) -> Operation:
             return earlier
         operation = operations.enqueue(
             bank,
-            extraction.KIND,
+            job.KIND,
             public_id=request.operation_id or uuid.uuid4(),
             fingerprint=fingerprint,
             **({} if request.in_background else runner.claimed()),
         )
         parts = storing.store(operation, batch, change)
-        operation.payload = extraction.payload_for(parts, len(batch), in_background=request.in_background)
+        operation.payload = job.payload_for(parts, len(batch), in_background=request.in_background)
         operation.save(update_fields=["payload"])
     if not request.in_background:
         _run_now(operation)

@@ -14,7 +14,7 @@ from banks.models import Bank, Operation, StoredFile
 from memory.formats import files
 from memory.models import Document
 from memory.models.documents import DocumentEvent
-from memory.retain import extraction, storing
+from memory.retain import job, storing
 from memory.retain.request import Item
 
 KIND = "file_convert_retain"
@@ -39,7 +39,7 @@ def retain_file(bank: Bank, name: str, file: IO[bytes], options: dict[str, Any])
     """`options` come from `options_for`."""
     content = file.read()
     with writing(bank):
-        operation = operations.enqueue(bank, KIND, extraction.payload_for([], 1))
+        operation = operations.enqueue(bank, KIND, job.payload_for([], 1))
         StoredFile.objects.create(
             bank=bank,
             kind=StoredFile.Kind.UPLOAD,
@@ -63,7 +63,7 @@ def read_upload(operation: Operation) -> bool:
         _store_text(operation, upload)
     elif operation.result.get("unreadable"):
         raise Refusal("This file could not be read, and was not kept. Send it again.")
-    return bool(operation.payload.get("parts")) and extraction.extract_waiting_chunks(operation)
+    return bool(operation.payload.get("parts")) and job.extract_waiting_chunks(operation)
 
 
 def _store_text(operation: Operation, upload: StoredFile) -> None:
@@ -81,7 +81,7 @@ def _store_text(operation: Operation, upload: StoredFile) -> None:
         was_waiting, _ = operation.files.all().delete()
         if was_waiting and not _is_overtaken(operation, item):
             parts = storing.store(operation, [prepared], change)
-            operations.report(operation, payload=extraction.payload_for(parts, 1))
+            operations.report(operation, payload=job.payload_for(parts, 1))
 
 
 def _is_overtaken(operation: Operation, item: Item) -> bool:

@@ -12,7 +12,7 @@ from banks.errors import Conflict, Refusal
 from banks.input.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
-from memory.consolidation import beliefs, flow, overruling
+from memory.consolidation import beliefs, overruling, propagation
 from memory.consolidation.beliefs import Change
 from memory.models import Memory, Ruling
 from memory.queries.finding import find_memory
@@ -111,19 +111,19 @@ def _enforce(
         edit.apply(memory)
     beliefs.save(memory, change)
     beliefs.reindex(memory)
-    shaken = flow.overrule(overruling.beneath([memory.pk]), change) - {memory.pk}
+    shaken = propagation.overrule(overruling.beneath([memory.pk]), change) - {memory.pk}
     if falls_back:
-        flow.fall_back(memory, change)
+        propagation.fall_back(memory, change)
     if not memory.is_fact or edit:
         beliefs.record(Change(memory, cause, previous, author=current_actor().name))
     if memory.is_fact:
         lifecycle.reconsider(Memory.objects.filter(pk=memory.pk))
         if edit:
-            flow.follow_edit(memory, change, is_reworded=memory.text != previous)
+            propagation.follow_edit(memory, change, is_reworded=memory.text != previous)
         else:
-            flow.follow_facts(bank, [memory], change)
+            propagation.follow_facts(bank, [memory], change)
     elif memory.type == Memory.Type.OBSERVATION:
         if edit:
-            flow.drop_conflicts(memory)
-        flow.settle(bank, {memory.pk}, change, shaken=shaken)
-        flow.look_again(memory.pk)
+            propagation.drop_conflicts(memory)
+        propagation.settle(bank, {memory.pk}, change, shaken=shaken)
+        propagation.look_again(memory.pk)

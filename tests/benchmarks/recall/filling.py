@@ -14,7 +14,7 @@ from django.db import connection
 
 from banks.banks import ensure_bank
 from memory import index
-from memory.entities.likeness import key_of
+from memory.entities.name_matching import key_of
 from memory.models import Alias, Chunk, Document, Entity, Evidence, Fact, Memory, Mention, Part
 from memory.models.memories import DEFAULT_DIMENSIONS, vector_index
 from memory.text.terms import terms_of

@@ -10,7 +10,7 @@ from knowledge.refresh.engines.local.points import Point
 from memory.inference.tokens import count_tokens, first_tokens
 from memory.models.documents import Authority
 from memory.text.layout import Layout
-from memory.text.markdown import escape
+from memory.text.rendering import escape
 from memory.text.roles import CAUSE, reversed_verbs
 from memory.text.terms import terms_of
 

@@ -12,7 +12,7 @@ from knowledge.refresh.engines.local.write import write
 from knowledge.refresh.plan import Outcome, Plan
 from knowledge.refresh.triggers import trigger_of
 from memory.inference import count_tokens
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 OFFERED = {"low": 20, "mid": 50, "high": 120}  # new statements that an LLM reads, by budget
 

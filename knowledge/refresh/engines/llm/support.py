@@ -8,7 +8,7 @@ import numpy as np
 from knowledge.pages.splitting import split_blocks
 from knowledge.refresh.engines.contract import Brief, Edit, Statement
 from memory.text.layout import Layout
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 from memory.text.terms import terms_of
 from memory.text.times import spoken_day
 

@@ -4,7 +4,7 @@ from difflib import SequenceMatcher
 
 from knowledge.refresh.engines.contract import Brief, DraftBlock, Edit, Standing
 from knowledge.refresh.engines.local.write import write
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 
 
 def edit(brief: Brief) -> list[Edit]:

@@ -7,9 +7,9 @@ from itertools import groupby
 from knowledge.refresh.engines.contract import Brief, DraftBlock
 from knowledge.refresh.engines.local.points import LONG_AGO, Point
 from memory.inference import count_tokens
-from memory.text import markdown
+from memory.text import rendering
 from memory.text.headings import PRECEDES
-from memory.text.markdown import is_heading
+from memory.text.rendering import is_heading
 from memory.text.times import spoken_day
 
 LONGEST_PARAGRAPH = 500  # characters
@@ -40,11 +40,11 @@ class _Setter:
                 yield _heading(points[0])
             yield from self.section(points, answer)
         if outline.asides:
-            yield DraftBlock(markdown.heading("Also relevant"))
+            yield DraftBlock(rendering.heading("Also relevant"))
         for points in outline.asides:
             yield from self.paragraphs(points, points[0].subject)
         if outline.replaced:
-            yield DraftBlock(markdown.heading("Earlier"))
+            yield DraftBlock(rendering.heading("Earlier"))
         for point in sorted(outline.replaced, key=lambda each: each.said_at, reverse=True):
             yield from self.paragraphs([point], _day(point) and f"As of {_day(point)}")
 
@@ -77,18 +77,18 @@ class _Setter:
             elif point.statements:
                 runs.append([point])
         for position, run in enumerate(runs):
-            text = " ".join(markdown.markdown(each.layouts, is_numbered=_is_numbered(each)) for each in run)
+            text = " ".join(rendering.markdown(each.layouts, is_numbered=_is_numbered(each)) for each in run)
             if label and not position:
                 is_prose = run[0].kind in ("sentence", "field") or run[0].layouts[0].lead
-                text = f"**{markdown.escape(label)}:**" + (" " if is_prose else "\n\n") + text
+                text = f"**{rendering.escape(label)}:**" + (" " if is_prose else "\n\n") + text
             yield DraftBlock(text, [each for point in run for each in point.statements])
 
 
 def _heading(point: Point) -> DraftBlock:
     """One in a source's words cites that source, so that erasure finds it."""
     if not point.subject:
-        return DraftBlock(markdown.heading("From notes and conversations"))
-    return DraftBlock(markdown.heading(point.subject), point.statements[:1])
+        return DraftBlock(rendering.heading("From notes and conversations"))
+    return DraftBlock(rendering.heading(point.subject), point.statements[:1])
 
 
 def _runs_on(run: list[Point], point: Point) -> bool:
@@ -100,7 +100,7 @@ def _runs_on(run: list[Point], point: Point) -> bool:
 def _is_numbered(point: Point) -> bool:
     fact = point.statements[0].facts[0]
     line_start = fact.source.text.rfind("\n", 0, fact.start) + 1
-    return bool(markdown.NUMBERED.match(fact.source.text, line_start))
+    return bool(rendering.NUMBERED.match(fact.source.text, line_start))
 
 
 def _day(point: Point) -> str:

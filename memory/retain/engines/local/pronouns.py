@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from memory.entities.likeness import is_short_for, is_surname_of, key_of
+from memory.entities.name_matching import is_short_for, is_surname_of, key_of
 from memory.entities.recognition import CONCEPT, PERSON, NameFinder, kind_of
 
 if TYPE_CHECKING:

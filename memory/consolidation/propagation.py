@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from banks.banks import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
-from memory.consolidation import beliefs, overruling, profiles, succession
+from memory.consolidation import beliefs, overruling, profiles, supersession
 from memory.consolidation.beliefs import Change, placements, wording_of
 from memory.consolidation.cases import Tags, scopes_of
 from memory.models import Evidence, Memory, Observation
@@ -34,7 +34,7 @@ def follow_facts(bank: Bank, facts: list[Memory], change: int) -> None:
         _leave(belief, its, change)
     shaken |= overrule([fact.pk for fact in facts if fact.is_overruled], change)
     settle(bank, resting, change, shaken=shaken)
-    succession.date_facts(list(by_key), change)
+    supersession.date_facts(list(by_key), change)
 
 
 @needs_lock
@@ -48,7 +48,7 @@ def follow_edit(fact: Memory, change: int, *, is_reworded: bool) -> None:
             row.delete()
     shaken |= overrule([fact.pk], change)
     settle(fact.bank, resting, change, shaken=shaken)
-    succession.date_facts([fact.pk], change)
+    supersession.date_facts([fact.pk], change)
 
 
 @needs_lock
@@ -70,12 +70,12 @@ def resting_on(facts: list[int]) -> set[int]:
 def drop_conflicts(belief: Memory) -> None:
     """What was found against a belief's words is void once they change, and is looked for again."""
     look_again(belief.pk, *_disputing({belief.pk}))
-    succession.involving({belief.pk}).filter(settled_by="").delete()
+    supersession.involving({belief.pk}).filter(settled_by="").delete()
 
 
 def _disputing(keys: set[int]) -> set[int]:
     """The beliefs in open conflict with these. When one conflict goes, the next has to be looked for."""
-    pairs = succession.involving(keys).filter(outcome="").values_list("standing", "contrary")
+    pairs = supersession.involving(keys).filter(outcome="").values_list("standing", "contrary")
     return {key for pair in pairs for key in pair} - keys
 
 
@@ -88,9 +88,9 @@ def _leave(belief: Memory, facts: list[Memory], change: int) -> None:
     if not (scopes and is_emptied and belief.rulings.filter(undone_at=None).exists()):
         belief.evidence.filter(fact__in=facts).delete()
         return
-    sides = succession.rivals_of({belief.pk})
+    sides = supersession.rivals_of({belief.pk})
     look_again(*_disputing({belief.pk}))
-    succession.involving({belief.pk}).delete()
+    supersession.involving({belief.pk}).delete()
     belief.tags = list(min(scopes))
     beliefs.save(belief, change)
     settle(belief.bank, sides, change)
@@ -118,7 +118,7 @@ def settle(
         delete(bank, emptied, change)
     for belief in observations.order_by("pk"):
         _follow_evidence(belief, change, belief.pk in shaken)
-    resolved = succession.resolve(keys - emptied, change)
+    resolved = supersession.resolve(keys - emptied, change)
     look_again(*resolved.exposed)
     profiles.refresh(bank, subjects | profiles.resting_on({*keys, *settled, *resolved.changed}), change)
 
@@ -126,14 +126,14 @@ def settle(
 @needs_lock
 def delete(bank: Bank, keys: set[int], change: int) -> None:
     """Delete memories. What they superseded holds again, and profiles do without them."""
-    rivals, subjects = succession.rivals_of(keys) - keys, profiles.resting_on(keys)
+    rivals, subjects = supersession.rivals_of(keys) - keys, profiles.resting_on(keys)
     backing = set(Evidence.objects.filter(index.among(keys, "belief")).values_list("fact", flat=True))
     look_again(*_disputing(keys))
     Memory.objects.filter(index.among(keys)).only("pk").delete()
-    resolved = succession.resolve(rivals, change)
+    resolved = supersession.resolve(rivals, change)
     look_again(*resolved.exposed)
     profiles.refresh(bank, subjects | profiles.resting_on(resolved.changed), change)
-    succession.date_facts(list(backing - keys), change)
+    supersession.date_facts(list(backing - keys), change)
     if shaken := overrule(list(backing - keys), change):
         settle(bank, shaken, change, shaken=shaken)
 
@@ -170,7 +170,7 @@ def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
         cause = "restored" if is_valid and not was_valid else "evidence changed"
         beliefs.record(Change(belief, cause, previous))
     if belief.valid_until:
-        succession.date_facts(list(facts.values_list("pk", flat=True)), change)
+        supersession.date_facts(list(facts.values_list("pk", flat=True)), change)
 
 
 @needs_lock
@@ -185,5 +185,5 @@ def fall_back(belief: Memory, change: int) -> None:
         others = list(facts.valid().exclude(text=source.text).values_list("pk", flat=True))
         if belief.state != Memory.State.INVALIDATED:
             belief.evidence.filter(fact__in=others).delete()
-            succession.date_facts(others, change)
+            supersession.date_facts(others, change)
             lifecycle.reconsider(Memory.objects.filter(pk__in=[source.pk, *others]))

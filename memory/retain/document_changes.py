@@ -14,7 +14,7 @@ from banks.models import Operation
 from memory import erasure, lifecycle
 from memory.models import Authority, Chunk, Document, Fact, Memory, Part
 from memory.models.documents import DocumentEvent
-from memory.retain import extraction, uploads
+from memory.retain import job, uploads
 from memory.retain.request import ObservationScopes
 
 
@@ -29,9 +29,7 @@ def reprocess(document: Document) -> Operation:
     with writing(document.bank):
         parts = _current_parts(document)
         Chunk.objects.filter(part__in=parts).update(is_extracted=False)
-        operation = operations.enqueue(
-            document.bank, extraction.KIND, extraction.payload_for(parts, len(parts))
-        )
+        operation = operations.enqueue(document.bank, job.KIND, job.payload_for(parts, len(parts)))
         document.events.create(bank=document.bank, kind=DocumentEvent.Kind.REPROCESS, operation=operation)
     return operation
 
