@@ -133,4 +133,4 @@ class Scope:
         return memories.filter(is_plain | ~Exists(hidden))
 
     def _findable(self, memories: MemoryQuerySet) -> MemoryQuerySet:
-        return memories.valid().filter(type__in=self.types or Memory.Type.values)
+        return memories.valid().filter(type__in=self.types or Memory.Type.values, is_overruled=False)
