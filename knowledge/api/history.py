@@ -23,8 +23,7 @@ from knowledge.pages.history import based_on, published
 from knowledge.pages.mental_models import Restoration, find_model, restore_revision
 from knowledge.pages.revisions import blocks_of, body_of, diff_of
 from knowledge.refresh import staleness
-from knowledge.refresh.engines.contract import Edit
-from knowledge.refresh.plan import Outcome, Plan
+from knowledge.refresh.engines.contract import Edit, Outcome, Plan
 from knowledge.refresh.planning import plan_refresh
 from knowledge.refresh.triggers import TYPE_TAG, trigger_of
 

@@ -8,7 +8,6 @@ from banks.banks import writing
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
 from knowledge.opinions.weighing import queue_weighing
-from knowledge.reflect.engines.contract import Judgement
 from memory import index
 from memory.inference import embed, entail
 from memory.models import Memory
@@ -20,6 +19,17 @@ SAME_GROUNDS = 0.6  # the same, where one rests on nothing but the other's evide
 CONTRADICTED = 0.8
 LONGEST_CUE = 300  # characters
 LONGEST_JUDGEMENT, LONGEST_REASONS = 600, 1200
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """An opinion as an engine proposes it. The server decides what is stored, and how confident it is."""
+
+    text: str
+    reasons: str
+    supporting: list[Memory]
+    opposing: list[Memory]
+    updates: Memory | None = None
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from typing import Any
 
 from django.db.models import Max, Q, QuerySet
 
-from banks import llm, operations
+from banks import operations
 from banks.banks import latest_change, writing
 from banks.models import Bank, Operation
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
-from knowledge.opinions.engines.llm import Weighed, weigh
+from knowledge.opinions.engines import Weighed, fact_weigher
 from memory import index
 from memory.inference import embed, entail
 from memory.models import Memory, Ruling
@@ -41,7 +41,7 @@ def _behind(bank: Bank) -> QuerySet[Outlook]:
 
 def weigh_opinions(operation: Operation) -> bool:
     for key in list(_behind(operation.bank).order_by("seen").values_list("pk", flat=True)):
-        if not _weigh(operation.bank, key) or (llm.is_configured() and operations.turn_is_over(operation)):
+        if not _weigh(operation.bank, key) or (fact_weigher() and operations.turn_is_over(operation)):
             return True
         operations.report(operation, done=operation.done + 1)
     return False
@@ -54,10 +54,10 @@ def _weigh(bank: Bank, key: int) -> bool:
     outlook = stored.select_related("bank", "opinion").first()
     if outlook is None:
         return True
-    opinion = outlook.opinion
-    facts = _new_facts(outlook) if llm.is_configured() else []
+    opinion, weigh = outlook.opinion, fact_weigher()
+    facts = _new_facts(outlook) if weigh else []
     objections = records.live_evidence(outlook, supports=False)
-    weighed = weigh(bank, opinion.text, objections, facts) if facts else Weighed()
+    weighed = weigh(bank, opinion.text, objections, facts) if weigh and facts else Weighed()
     wording = _rewording(opinion, weighed)
     with writing(bank) as change:
         read = {each.pk: each.changed for each in [opinion, *facts]}
@@ -65,7 +65,7 @@ def _weigh(bank: Bank, key: int) -> bool:
             return False
         records.update(outlook, weighed.supports, wording, change)
         # With no LLM nothing new was read, and it is still to be weighed when there is one.
-        stored.update(must_recount=False, seen=seen if llm.is_configured() else outlook.seen)
+        stored.update(must_recount=False, seen=seen if weigh else outlook.seen)
     return True
 
 

@@ -3,14 +3,14 @@
 import hashlib
 from typing import TypedDict
 
-from banks import llm, operations
+from banks import operations
 from banks.access.actors import current_actor
 from banks.banks import writing
 from banks.models import Directive, Operation
 from knowledge.models import MentalModel
 from knowledge.models.canonical import Clearance
 from knowledge.pages.revisions import body_of
-from knowledge.reflect.engines.llm.answer import breaches
+from knowledge.reflect.engines import current_engine
 from knowledge.reflect.readable_models import Standing
 from knowledge.reflect.request import ReflectRequest
 from memory.inference import count_tokens
@@ -42,7 +42,7 @@ def _has_passed(standing: Standing, directives: list[Directive]) -> bool:
     model = standing.model
     verdicts = _verdicts(model, standing.text, directives)
     unchecked = [str(each.public_id) for each in directives if each not in verdicts]
-    if unchecked and llm.is_configured() and current_actor().may_write:
+    if unchecked and current_engine().broken_directives and current_actor().may_write:
         with writing(model.bank):
             for directive_id in unchecked:
                 payload = Payload(mental_model_id=model.public_id, directive_id=directive_id)
@@ -65,14 +65,15 @@ def check_directive(operation: Operation) -> None:
     models = MentalModel.objects.filter(bank=bank, public_id=payload["mental_model_id"])
     directives = Directive.objects.filter(bank=bank, public_id=payload["directive_id"])
     model, directive = models.first(), directives.first()
-    if not (model and directive and llm.is_configured()):
+    broken_directives = current_engine().broken_directives
+    if not (model and directive and broken_directives):
         return
     text = body_of(model.blocks())
     if _verdicts(model, text, [directive]):
         return
     verdict = {
         "digest": _digest(text, directive),
-        "is_kept": not breaches(bank, [directive], text, model.question),
+        "is_kept": not broken_directives(bank, [directive], text, model.question),
     }
     with writing(bank):
         if models.filter(pk=model.pk).exists() and directives.exists():

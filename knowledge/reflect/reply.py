@@ -125,7 +125,7 @@ def _based_on(scope: Scope, reflection: Reflection) -> BasedOn:
         mental_models=[
             ModelUsed(id=key, text="\n\n".join(its), context=name) for (key, name), its in texts.items()
         ],
-        directives=_directives(reflection.directives),
+        directives=_directives(reflection.draft.directives),
     )
 
 

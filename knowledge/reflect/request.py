@@ -1,17 +1,19 @@
 """What a caller asks of reflect."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from django.db.models import Q
+from jsonschema import Draft202012Validator, SchemaError
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from banks.directives import directives_of
 from banks.input.fields import Count, Id, Input
 from banks.models import Bank, Directive
-from knowledge.reflect.engines.llm.structure import check_schema
 from memory.recall.request import Budget, QueryText
 from memory.scope import Scope, TagFilter
 
+LONGEST_SCHEMA = 50_000  # characters
 Size = Annotated[Count, Field(ge=1)]
 
 
@@ -32,13 +34,25 @@ def _blank_is_none(given: Any) -> Any:
     return None if isinstance(given, str) and not given.strip() else given
 
 
+def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
+    if len(json.dumps(schema)) > LONGEST_SCHEMA:
+        raise ValueError(f"a schema may be at most {LONGEST_SCHEMA} characters long")
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"not a JSON Schema: {error.message[:200]}") from None
+    if schema.get("type", "object") != "object":
+        raise ValueError("the schema must describe an object")
+    return {"type": "object"} | schema
+
+
 class ReflectRequest(TagFilter):
     query: QueryText
     context: Annotated[QueryText | None, BeforeValidator(_blank_is_none)] = None
     budget: Budget = "low"
     max_tokens: Size = 4096
     include: ReflectInclude = ReflectInclude()
-    response_schema: Annotated[dict[str, Any], AfterValidator(check_schema)] | None = None
+    response_schema: Annotated[dict[str, Any], AfterValidator(_check_schema)] | None = None
     apply_all_directives: bool = False
     fact_types: list[Literal["world", "experience", "observation"]] = []
     exclude_mental_models: bool = False

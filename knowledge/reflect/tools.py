@@ -6,8 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from knowledge.reflect.engines.contract import Source
-from knowledge.reflect.engines.llm.answer import describe
+from knowledge.reflect.engines.contract import Source, describe
 from knowledge.reflect.research import Research
 from memory.recall.request import QueryText
 

@@ -11,7 +11,7 @@ from banks.models import Operation
 from knowledge.models import MentalModel
 from knowledge.pages.revisions import blocks_of, body_of, close, open_reviews, propose, publish
 from knowledge.refresh import staleness
-from knowledge.refresh.plan import Outcome, Plan
+from knowledge.refresh.engines.contract import Outcome, Plan
 from knowledge.refresh.planning import plan_refresh
 from memory.models import Memory
 

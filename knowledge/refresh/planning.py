@@ -2,18 +2,16 @@
 
 from dataclasses import replace
 
-from banks import llm
 from knowledge.models import Block, MentalModel, Review
 from knowledge.pages.editing import digest_of
 from knowledge.pages.restatements import restatements, with_restatements
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated, tidied
-from knowledge.refresh import edits, relevance, staleness
-from knowledge.refresh.engines.contract import BEARS_ON, Brief, Standing, Statement
-from knowledge.refresh.engines.llm.rewriting import edit_with_llm
-from knowledge.refresh.engines.local import edit as local
-from knowledge.refresh.plan import Outcome, Plan
+from knowledge.refresh import engines, relevance, staleness
+from knowledge.refresh.engines import edits
+from knowledge.refresh.engines.contract import Brief, Outcome, Plan, Standing
 from knowledge.refresh.triggers import scope_of, trigger_of
-from knowledge.reviews.challenges import disputes
+from knowledge.reviews.challenges import contradicting
+from knowledge.statements import BEARS_ON, Statement
 from memory.inference import count_tokens
 from memory.models import Memory
 from memory.text.headings import unnumbered
@@ -36,19 +34,13 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
     page = [_standing(each, plan.statements) for each in before]
     brief = Brief(model.question, plan.statements, room, page, _withheld(model, pinned, plan.statements))
 
-    blocks = edit_with_llm(model, plan, brief) if llm.is_configured() else _edit_locally(plan, brief)
+    blocks = engines.edit_page(model, plan, brief)
     if not plan.failure:
         unwanted = _unwanted(model, pinned)
         kept = [it for it in blocks if it.is_pinned or digest_of(it.text) not in unwanted]
         plan.blocks = tidied(_citing_restatements(kept, plan.statements), before)
         plan.outcome = Outcome.UNCHANGED if model.revision and plan.blocks == before else Outcome.WRITTEN
     return plan
-
-
-def _edit_locally(plan: Plan, brief: Brief) -> list[NewBlock]:
-    for edit in local.edit(brief):
-        plan.edits.take([edit], edits.fault_in(edit, plan.before, plan.edits.applied))
-    return edits.apply(plan.edits.applied, plan.before, plan.before)
 
 
 def _unwanted(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
@@ -103,7 +95,7 @@ def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[State
         if any(fact.text in wordings for fact in each.own_facts) or _is_restated(each.memory, said)
     }
     rest = [it.memory for it in statements if it.memory.pk not in withheld and it.relevance >= BEARS_ON]
-    return frozenset(withheld | {each.memory.pk for each in disputes(pinned, rest)})
+    return frozenset(withheld | {memory.pk for memory in contradicting(pinned, rest)})
 
 
 def _is_restated(memory: Memory, blocks: list[set[str]]) -> bool:

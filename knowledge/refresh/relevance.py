@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from django.db.models import Q
 
-from knowledge.refresh.engines.contract import BEARS_ON, Statement
+from knowledge.statements import BEARS_ON, Statement
 from memory import index
 from memory.inference import embed_query, rerank
 from memory.inference.networks import Vectors

@@ -10,7 +10,7 @@ from banks.models import Bank
 from knowledge.models import MentalModel, Review
 from knowledge.pages.events import open_review
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
-from knowledge.reviews.challenges import NEAR, Claim, Dispute, claims_of
+from knowledge.reviews.claims import NEAR, Claim, Dispute, claims_of
 from memory.inference import embed
 from memory.models import Evidence, Memory, Ruling
 from memory.text.layout import Layout

@@ -1,1 +1,15 @@
-"""Answer a question from sources."""
+"""Answer a question from sources, with the engine that is configured."""
+
+from banks.llm import choose_engine
+from knowledge.reflect.engines.contract import Engine
+from knowledge.reflect.engines.llm.answer import answer, broken_directives, search_further
+from knowledge.reflect.engines.llm.notes import add_notes
+from knowledge.reflect.engines.llm.structure import fill_schema
+from knowledge.reflect.engines.local.answer import answer as answer_locally
+
+
+def current_engine() -> Engine:
+    return choose_engine(
+        local=Engine("local", answer_locally),
+        llm=Engine("llm", answer, search_further, add_notes, fill_schema, broken_directives),
+    )

@@ -1,12 +1,20 @@
-from dataclasses import dataclass, field
+"""What an engine is given to answer a question, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from banks.models import Bank, Directive
+from knowledge.opinions import Judgement
 from memory.models import Memory
+from memory.models.documents import Authority
 
 Kind = Literal["mental model", "opinion", "observation", "fact", "passage"]
+UseTool = Callable[[str, dict[str, Any], int], Any]  # takes a tool's name, its arguments and the turn
 LAYERS: tuple[Kind, ...] = ("mental model", "opinion", "observation", "fact", "passage")
+UNKNOWN = "I don't know: nothing in this bank answers that."
+MIN_ANSWERING_FIT = 0.0  # the reranker's logit from which a source answers the question
 
 
 @dataclass(eq=False)
@@ -41,19 +49,60 @@ class Inquiry:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """An opinion as an engine proposes it. The server decides what is stored, and how confident it is."""
+class Draft:
+    """An answer in its parts."""
 
-    text: str
-    reasons: str
-    supporting: list[Memory]
-    opposing: list[Memory]
-    updates: Memory | None = None
+    body: str  # cites sources as [1]
+    cited: list[Source] = field(default_factory=list)  # in the order of those marks
+    source_list: str = ""  # names the cited sources, for clients that show only the text
+    notes: list[str] = field(default_factory=list)  # the server's own sentences
+    judgement: Judgement | None = None
+    directives: list[Directive] = field(default_factory=list)  # those that were applied
+    refused_under: list[Directive] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join([self.body, *filter(None, [self.source_list]), *self.notes])
+
+    @property
+    def text_without_source_list(self) -> str:
+        """For a screen that lists the sources itself."""
+        return replace(self, source_list="").text
+
+
+def describe(source: Source) -> dict[str, Any]:
+    """A source as an LLM reads it, and as the trace shows it."""
+    memory = source.memory
+    rivals = ", ".join(f"[{each.number}]" for each in source.rivals)
+    warnings = {
+        "may be out of date: newer facts outrank it": source.is_stale,
+        f"no longer holds since {source.replaced_at and source.replaced_at.date()}": source.replaced_at,
+        f"disputed by {rivals or 'newer evidence'}": source.is_challenged or rivals,
+    }
+    fields: dict[str, Any] = {
+        "id": source.number,
+        "kind": source.kind,
+        "title": source.title,
+        "text": source.text,
+        "warning": "; ".join(warning for warning, applies in warnings.items() if applies),
+    }
+    if memory:
+        fields |= {
+            "said": memory.mentioned_at and str(memory.mentioned_at.date()),
+            "authority": memory.authority and Authority(memory.authority).label,
+            "proofs": memory.proof_count > 1 and memory.proof_count,
+            "confidence": memory.confidence,
+        }
+    return {name: value for name, value in fields.items() if value}
 
 
 @dataclass(frozen=True)
-class Draft:
-    text: str  # cites sources as [1]
-    cited: list[Source] = field(default_factory=list)  # in the order of those marks
-    judgement: Judgement | None = None
-    refused_under: list[Directive] = field(default_factory=list)
+class Engine:
+    """What differs by engine. A step that an engine lacks is None."""
+
+    name: str
+    answer: Callable[[Inquiry, list[Source]], Draft]
+    search_further: Callable[[Inquiry, list[Source], list[dict[str, Any]], UseTool, int], None] | None = None
+    add_notes: Callable[[Draft, list[Source], Memory | None], Draft] | None = None
+    fill_schema: Callable[[Inquiry, Draft, dict[str, Any]], dict[str, Any]] | None = None
+    broken_directives: Callable[[Bank, list[Directive], str, str], list[Directive]] | None = None

@@ -1,25 +1,11 @@
+"""What an engine is given to bring a page up to date, and what it gives back."""
+
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal
 
-from memory.models import Memory
-
-BEARS_ON = 0.58  # the relevance from which a statement belongs on a page; the best reach about 1.3
-
-
-@dataclass(frozen=True)
-class Statement:
-    """A memory that a page may use, with the facts that it rests on, the first its wording."""
-
-    memory: Memory
-    facts: list[Memory]
-    relevance: float
-    is_titled_for_it: bool = False  # its source's title or chapter names the question's topic
-    names_topic: bool = False  # its own words do
-
-    @property
-    def own_facts(self) -> list[Memory]:
-        """Without those of the earlier state that it replaced."""
-        return [fact for fact in self.facts if self.memory.valid_until or not fact.valid_until] or self.facts
+from knowledge.pages.revisions import NewBlock
+from knowledge.statements import Statement
 
 
 @dataclass(frozen=True)
@@ -55,3 +41,43 @@ class Edit:
     text: str = ""
     statements: list[Statement] = field(default_factory=list)
     cites_unseen: bool = False  # it also named a statement that it was not shown
+
+
+@dataclass
+class Sifted:
+    applied: list[Edit] = field(default_factory=list)
+    skipped: list[tuple[Edit, str]] = field(default_factory=list)  # each with the reason
+
+    def take(self, edits: list[Edit], fault: str) -> None:
+        if fault:
+            self.skipped += [(each, fault) for each in edits]
+        else:
+            self.applied += edits
+
+
+class Outcome(StrEnum):
+    WRITTEN = "content_written"
+    UNCHANGED = "content_unchanged"
+    NOTHING_NEW = "content_preserved_no_new_facts"
+    EMPTY = "refresh_failed_empty_candidate"
+    NOT_APPLIED = "refresh_failed_delta_not_applied"
+
+
+FAILURES = {
+    Outcome.EMPTY: "The model wrote nothing, though the evidence stands. The last revision is kept.",
+    Outcome.NOT_APPLIED: "None of the model's edits passed the checks. The last revision is kept.",
+}
+
+
+@dataclass
+class Plan:
+    is_full: bool
+    before: list[NewBlock]
+    blocks: list[NewBlock]
+    outcome: Outcome = Outcome.NOTHING_NEW
+    statements: list[Statement] = field(default_factory=list)
+    edits: Sifted = field(default_factory=Sifted)
+
+    @property
+    def failure(self) -> str:
+        return FAILURES.get(self.outcome, "")

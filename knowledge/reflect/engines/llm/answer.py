@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Any
@@ -13,11 +12,11 @@ from pydantic import BaseModel, Field
 from banks import llm
 from banks.input.fields import Text
 from banks.models import Bank, Directive
-from knowledge.reflect.engines.contract import LAYERS, Draft, Inquiry, Judgement, Source
+from knowledge.opinions import Judgement
+from knowledge.reflect.engines.contract import LAYERS, UNKNOWN, Draft, Inquiry, Source, UseTool, describe
 from knowledge.reflect.engines.llm.disposition import lens_of, style_of
 from memory.inference.tokens import count_tokens, first_tokens
 from memory.models import Memory
-from memory.models.documents import Authority
 from memory.text.terms import terms_of
 
 CALLS_IN_A_TURN = 4
@@ -87,37 +86,11 @@ class Compliance(BaseModel):
     verdicts: list[RuleVerdict]
 
 
-def describe(source: Source) -> dict[str, Any]:
-    """A source as a model reads it."""
-    memory = source.memory
-    rivals = ", ".join(f"[{each.number}]" for each in source.rivals)
-    warnings = {
-        "may be out of date: newer facts outrank it": source.is_stale,
-        f"no longer holds since {source.replaced_at and source.replaced_at.date()}": source.replaced_at,
-        f"disputed by {rivals or 'newer evidence'}": source.is_challenged or rivals,
-    }
-    fields: dict[str, Any] = {
-        "id": source.number,
-        "kind": source.kind,
-        "title": source.title,
-        "text": source.text,
-        "warning": "; ".join(warning for warning, applies in warnings.items() if applies),
-    }
-    if memory:
-        fields |= {
-            "said": memory.mentioned_at and str(memory.mentioned_at.date()),
-            "authority": memory.authority and Authority(memory.authority).label,
-            "proofs": memory.proof_count > 1 and memory.proof_count,
-            "confidence": memory.confidence,
-        }
-    return {name: value for name, value in fields.items() if value}
-
-
-def investigate(
+def search_further(
     inquiry: Inquiry,
     found: list[Source],
     tools: list[dict[str, Any]],
-    use: Callable[[str, dict[str, Any], int], Any],
+    use: UseTool,
     turns: int,
 ) -> None:
     """Let the model search further. `use` runs a tool in a given turn, and keeps what it finds."""
@@ -140,19 +113,20 @@ def investigate(
 
 def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
     """A draft that breaks a directive is written once more, and then refused."""
+    if not (sources or inquiry.context):
+        return Draft(UNKNOWN)
     draft, shown = _write(inquiry, _within(sources, SOURCE_TOKENS), {})
-    if broken := breaches(inquiry.bank, inquiry.directives, draft.text, inquiry.question):
+    if broken := broken_directives(inquiry.bank, inquiry.directives, draft.text, inquiry.question):
         fault = {"draft": CODE_OR_MARK.sub(r"\1", draft.text), "broken": [each.content for each in broken]}
         draft, _ = _write(inquiry, shown, fault)
-        if broken := breaches(inquiry.bank, inquiry.directives, draft.text, inquiry.question):
+        if broken := broken_directives(inquiry.bank, inquiry.directives, draft.text, inquiry.question):
             names = ", ".join(f"“{each.name}”" for each in broken)
-            return Draft(
-                f"I cannot answer that within this bank's directives: {names}.", refused_under=broken
-            )
+            refusal = f"I cannot answer that within this bank's directives: {names}."
+            return Draft(refusal, directives=inquiry.directives, refused_under=broken)
     return draft
 
 
-def breaches(bank: Bank, directives: list[Directive], text: str, question: str) -> list[Directive]:
+def broken_directives(bank: Bank, directives: list[Directive], text: str, question: str) -> list[Directive]:
     if not directives:
         return []
     rules = dict(enumerate(directives, 1))
@@ -236,7 +210,7 @@ def _read(reply: Answer, shown: dict[int, Source], inquiry: Inquiry) -> Draft:
     text = CODE_OR_MARK.sub(renumber, first_tokens(reply.answer.strip(), inquiry.max_tokens))
     marks(reply.sources)
     judgement = _judgement(reply.opinion, shown, inquiry.question) if reply.opinion else None
-    return Draft(text, list(places), judgement)
+    return Draft(text, list(places), judgement=judgement, directives=inquiry.directives)
 
 
 def _is_evidence(source: Source) -> bool:

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from datetime import datetime
 
-from knowledge.reflect.engines.contract import LAYERS, Draft, Inquiry, Source
-from knowledge.refresh.engines.contract import Statement
-from knowledge.refresh.engines.local.points import Point
+from knowledge.reflect.engines.contract import LAYERS, MIN_ANSWERING_FIT, UNKNOWN, Draft, Inquiry, Source
+from knowledge.statements import Statement
+from knowledge.statements.points import Point
 from memory.inference.tokens import count_tokens, first_tokens
 from memory.models.documents import Authority
 from memory.text.layout import Layout
@@ -14,12 +14,10 @@ from memory.text.rendering import escape
 from memory.text.roles import CAUSE, reversed_verbs
 from memory.text.terms import terms_of
 
-UNKNOWN = "I don't know: nothing in this bank answers that."
 UNSURE = "I don't know for sure. The nearest that this bank has:"
 NO_DIRECTIVES = "This bank's directives were not applied, because that takes an LLM."
 
 # In the reranker's logits.
-ANSWERS = 0.0
 NEAR = -4.0
 MARGIN = 3.0  # behind the best, a statement only shares the question's words
 SETTLED = 8.0  # for each unit of a point's worth
@@ -37,7 +35,7 @@ def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
     backwards = {each: verbs for each in usable if (verbs := _reversed_verbs(inquiry.question, each))}
     # "Bob married Alice" is still the nearest to "Who did Alice marry?". A cause is never near an effect.
     usable = [it for it in usable if not (it in backwards and (it.model_id or CAUSE in backwards[it]))]
-    answering = [each for each in usable if each.fit >= ANSWERS and each not in backwards]
+    answering = [each for each in usable if each.fit >= MIN_ANSWERING_FIT and each not in backwards]
     current, earlier = _choose(answering or usable, MOST_STATEMENTS[bool(answering)])
     opening = "" if answering else UNSURE if current or earlier else UNKNOWN
     chosen = dict.fromkeys(current) | ({earlier: _end(earlier, usable)} if earlier else {})
@@ -46,7 +44,8 @@ def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
         chosen.popitem()
         draft = _write(inquiry, opening, chosen)
     text = first_tokens(draft.text, inquiry.max_tokens)
-    return Draft(f"{text}\n\n{NO_DIRECTIVES}" if inquiry.directives else text, draft.cited)
+    body, source_list = text[: len(draft.body)], text[len(draft.body) :].lstrip()
+    return Draft(body, draft.cited, source_list, [NO_DIRECTIVES] if inquiry.directives else [])
 
 
 def _may_answer(source: Source) -> bool:
@@ -162,7 +161,7 @@ def _write(inquiry: Inquiry, opening: str, chosen: dict[Source, datetime | None]
     for number, source in enumerate(cited, 1):
         marks[_origin(source)] += f"[{number}]"
     origins = "  \n".join(f"{its} {origin}" for origin, its in marks.items())
-    return Draft("\n\n".join(filter(None, [opening, *said, origins])), cited)
+    return Draft("\n\n".join(filter(None, [opening, *said])), cited, origins)
 
 
 def _statement(source: Source) -> str:

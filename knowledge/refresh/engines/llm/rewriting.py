@@ -4,20 +4,20 @@ from dataclasses import replace
 
 from knowledge.models import MentalModel
 from knowledge.pages.revisions import NewBlock
-from knowledge.refresh import edits
-from knowledge.refresh.engines.contract import BEARS_ON, Brief, Standing, Statement
+from knowledge.refresh.engines import edits
+from knowledge.refresh.engines.contract import Brief, Outcome, Plan, Standing
 from knowledge.refresh.engines.llm import support
 from knowledge.refresh.engines.llm import write as llm_write
 from knowledge.refresh.engines.local.write import write
-from knowledge.refresh.plan import Outcome, Plan
 from knowledge.refresh.triggers import trigger_of
+from knowledge.statements import BEARS_ON, Statement
 from memory.inference import count_tokens
 from memory.text.rendering import is_heading
 
 OFFERED = {"low": 20, "mid": 50, "high": 120}  # new statements that an LLM reads, by budget
 
 
-def edit_with_llm(model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
+def edit_page(model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
     """Blocks that have lost their footing go first, unread. What stands of them is offered again."""
     pairs = list(zip(plan.before, brief.page, strict=True))
     kept = [(block, it) for block, it in pairs if block.is_pinned or _holds(model, plan, block, it)]

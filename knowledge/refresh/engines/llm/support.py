@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from knowledge.pages.splitting import split_blocks
-from knowledge.refresh.engines.contract import Brief, Edit, Statement
+from knowledge.refresh.engines.contract import Brief, Edit
+from knowledge.statements import Statement
 from memory.text.layout import Layout
 from memory.text.rendering import is_heading
 from memory.text.terms import terms_of

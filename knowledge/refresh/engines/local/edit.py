@@ -2,12 +2,21 @@
 
 from difflib import SequenceMatcher
 
-from knowledge.refresh.engines.contract import Brief, DraftBlock, Edit, Standing
+from knowledge.models import MentalModel
+from knowledge.pages.revisions import NewBlock
+from knowledge.refresh.engines.contract import Brief, DraftBlock, Edit, Plan, Standing
+from knowledge.refresh.engines.edits import apply, fault_in
 from knowledge.refresh.engines.local.write import write
 from memory.text.rendering import is_heading
 
 
-def edit(brief: Brief) -> list[Edit]:
+def edit_page(_model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
+    for edit in _edits_for(brief):
+        plan.edits.take([edit], fault_in(edit, plan.before, plan.edits.applied))
+    return apply(plan.edits.applied, plan.before, plan.before)
+
+
+def _edits_for(brief: Brief) -> list[Edit]:
     drafts = write(brief)
     ours = [each for each in brief.page if not each.is_pinned]
     matcher = SequenceMatcher(None, [each.text for each in ours], [each.text for each in drafts], False)

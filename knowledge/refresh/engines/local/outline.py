@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from knowledge.refresh.engines.contract import Brief, DraftBlock
-from knowledge.refresh.engines.local.points import LONG_AGO, Point
+from knowledge.statements.points import LONG_AGO, Point
 from memory.inference import count_tokens
 from memory.text import rendering
 from memory.text.headings import PRECEDES

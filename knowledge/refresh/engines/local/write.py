@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
-from knowledge.refresh.engines.contract import BEARS_ON, Brief, DraftBlock
+from knowledge.refresh.engines.contract import Brief, DraftBlock
 from knowledge.refresh.engines.local.outline import Outline, set_out
-from knowledge.refresh.engines.local.points import Point, points_of, split_replaced
+from knowledge.statements import BEARS_ON
+from knowledge.statements.points import Point, points_of, split_replaced
 from memory.text.terms import terms_of
 
 # The share of the best subject's weight that earns a section; less, when its heading names the topic.

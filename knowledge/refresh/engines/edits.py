@@ -1,23 +1,12 @@
 """Apply an engine's edits to a page. A block that no edit names stays as it is, byte for byte."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from knowledge.pages.revisions import NewBlock
-from knowledge.refresh.engines.contract import Edit, Statement
+from knowledge.refresh.engines.contract import Edit
+from knowledge.statements import Statement
 from memory.text.rendering import is_heading
-
-
-@dataclass
-class Sifted:
-    applied: list[Edit] = field(default_factory=list)
-    skipped: list[tuple[Edit, str]] = field(default_factory=list)  # each with the reason
-
-    def take(self, edits: list[Edit], fault: str) -> None:
-        if fault:
-            self.skipped += [(each, fault) for each in edits]
-        else:
-            self.applied += edits
 
 
 def fault_in(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from knowledge.refresh.engines.contract import Statement
+from knowledge.statements import Statement
 from memory.models import Memory
 from memory.text.headings import CONCLUDES, DELIBERATES, SURROUNDS, subject_at, unnumbered
 from memory.text.layout import Layout

@@ -1,0 +1,36 @@
+"""Tell the reader of an LLM's answer about open challenges, and how confident an opinion is."""
+
+from dataclasses import replace
+
+from knowledge.reflect.engines.contract import MIN_ANSWERING_FIT, Draft, Source
+from memory.models import Memory
+
+
+def add_notes(draft: Draft, sources: list[Source], reached: Memory | None) -> Draft:
+    """Add the notes that a reader needs, whatever the model wrote.
+
+    They are not checked against the directives, so none quotes a source.
+    """
+    if draft.refused_under:
+        return draft
+    cited, notes = list(draft.cited), []
+
+    def mark(source: Source) -> str:
+        if source not in cited:
+            cited.append(source)
+        return f" [{cited.index(source) + 1}]"
+
+    used = {fact for each in cited for fact in each.facts}
+    for source in (each for each in sources if each.is_challenged):
+        is_in_play = any(fact in used for rival in source.rivals for fact in rival.facts)
+        if source in cited or source.fit >= MIN_ANSWERING_FIT or is_in_play:
+            challenged, evidence = mark(source), "".join(map(mark, source.rivals))
+            notes.append(
+                f"A challenge is open: newer evidence{evidence} disputes the curated text{challenged}."
+            )
+    for source in draft.cited:
+        if source.kind == "opinion" and source.memory and source.memory != reached:
+            notes.append(f"Confidence in the earlier opinion{mark(source)}: {source.memory.confidence:.0%}.")
+    if reached:
+        notes.append(f"Confidence in this judgement: {reached.confidence:.0%}.")
+    return replace(draft, notes=notes, cited=cited)

@@ -1,0 +1,23 @@
+"""Statements: memories as a page or an answer uses them. Refresh and reflect both build on this."""
+
+from dataclasses import dataclass
+
+from memory.models import Memory
+
+BEARS_ON = 0.58  # the relevance from which a statement belongs on a page; the best reach about 1.3
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A memory that a page may use, with the facts that it rests on, the first its wording."""
+
+    memory: Memory
+    facts: list[Memory]
+    relevance: float
+    is_titled_for_it: bool = False  # its source's title or chapter names the question's topic
+    names_topic: bool = False  # its own words do
+
+    @property
+    def own_facts(self) -> list[Memory]:
+        """Without those of the earlier state that it replaced."""
+        return [fact for fact in self.facts if self.memory.valid_until or not fact.valid_until] or self.facts
