@@ -25,7 +25,7 @@ from hindsight_web.transfer.rulings import (
 )
 from memory import index, lifecycle
 from memory.consolidation import beliefs, supersession
-from memory.consolidation.beliefs import placements
+from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.conflicts import settle_conflict
 from memory.entities.recognition import Name
 from memory.entities.resolution import link_mentions
@@ -111,14 +111,18 @@ def _replay_observation(bank: Bank, archived: ArchivedObservation, keys: list[in
     """Returns the observations that these facts belong to. One is made if they have none yet."""
     with writing(bank) as change:
         facts = Memory.objects.filter(pk__in=keys).order_by("pk")
-        facts.update(**lifecycle.touched(change))  # a consolidation that has read them starts again
-        rows = placements().filter(fact__in=keys, belief__tags=archived.tags).select_related("belief")
+        facts.update(**lifecycle.changed_fields(change))  # a consolidation that has read them starts again
+        rows = (
+            supporting_evidence().filter(fact__in=keys, belief__tags=archived.tags).select_related("belief")
+        )
         observations = list(dict.fromkeys(row.belief for row in rows.order_by("pk")))
         if unplaced := list(facts.exclude(pk__in=rows.values("fact"))):
-            observations = observations or beliefs.found(bank, archived.tags, unplaced[:1], change)
+            observations = observations or beliefs.create_observations(
+                bank, archived.tags, unplaced[:1], change
+            )
             beliefs.add_evidence([(observations[0], fact.pk) for fact in unplaced])
-            beliefs.record(
-                beliefs.Change(
+            beliefs.record_history(
+                beliefs.BeliefChange(
                     observations[0], "imported", observations[0].text, [fact.pk for fact in unplaced]
                 )
             )
@@ -129,7 +133,7 @@ def _replay_observation(bank: Bank, archived: ArchivedObservation, keys: list[in
 
 def _replay_conflict(bank: Bank, archived: ArchivedConflict, standing: Memory, contrary: Memory) -> None:
     with writing(bank), _acting_as(archived.settled_by):
-        known = supersession.between(standing, contrary)
+        known = supersession.conflicts_between(standing, contrary)
         known.filter(settled_by="").delete()
         if not known.exists() and Memory.objects.filter(pk__in=[standing.pk, contrary.pk]).count() == 2:
             conflict = Conflict.objects.create(

@@ -9,14 +9,14 @@ from pydantic import Field, model_validator
 
 from banks.input import limits
 from banks.input.fields import Count, Id, Input, Name, Tags, Text, Time
-from memory.consolidation.beliefs import placements, wording_of
+from memory.consolidation.beliefs import supporting_evidence, wording_of
 from memory.consolidation.conflicts import Keep
 from memory.models import Conflict, Entity, Fact, Memory, Ruling
 from memory.rulings import MemoryChanges, edits
-from memory.rulings.request import TIMES
+from memory.rulings.request import TIME_FIELDS
 from memory.text.layout import Layout
 
-COPIED_FIELDS = {"text", "cue", "speaker", "type", "is_lasting", *TIMES}
+COPIED_FIELDS = {"text", "cue", "speaker", "type", "is_lasting", *TIME_FIELDS}
 
 
 class ArchivedRuling(Input):
@@ -78,7 +78,7 @@ def collect_rulings(documents: list[int]) -> ArchivedRulings:
     standing = Ruling.objects.filter(undone_at=None)
     facts = Fact.objects.filter(chunk__part__document__in=documents, chunk__part__is_retired=False)
     facts = facts.exclude(state=Memory.State.RETIRED)
-    placed = placements().filter(fact__in=facts)
+    placed = supporting_evidence().filter(fact__in=facts)
     conflicts = Conflict.objects.filter(
         standing__in=placed.values("belief"), contrary__in=placed.values("belief")
     )
@@ -126,7 +126,7 @@ def _rulings_on(memory: Memory) -> Iterator[ArchivedRuling]:
     latest = {ruling.kind: ruling for ruling in memory.rulings.filter(undone_at=None).order_by("pk")}
     edit: dict[str, Any] = {"text": wording_of(memory)}
     if memory.is_fact:
-        edit |= {name: getattr(memory, name) or "" for name in TIMES}
+        edit |= {name: getattr(memory, name) or "" for name in TIME_FIELDS}
         names = memory.mentions.order_by("pk").values_list("name", flat=True)
         edit |= {"fact_type": memory.type, "entities": list(names[: limits.TAGS])}
     asked: dict[str, Any] = {"edit": edit, "invalidate": {"state": "invalidated"}, "pin": {"pinned": True}}

@@ -52,8 +52,8 @@ def preview(
 ) -> ErasurePreview:
     """With no source, of the whole bank."""
     keys = _erased_with(bank, source, copies if include_copies else [])
-    reach = derived.Reach.of(keys)
-    beliefs = Memory.objects.filter(index.among({*reach.doomed, *reach.traces}), chunk=None)
+    reach = derived.ErasurePlan.of(keys)
+    beliefs = Memory.objects.filter(index.among({*reach.to_delete, *reach.to_rebuild}), chunk=None)
     return ErasurePreview(
         fact_count=Fact.objects.filter(index.among(keys)).count(),
         observation_count=beliefs.count(),
@@ -62,11 +62,11 @@ def preview(
                 id=each.public_id,
                 type=each.type,
                 text=each.text,
-                outcome="erased" if each.pk in reach.doomed else "rebuilt",
+                outcome="erased" if each.pk in reach.to_delete else "rebuilt",
             )
             for each in beliefs.defer("embedding").order_by("pk")[: limits.PAGE_SIZE]
         ],
-        pages=_affected_pages(bank, sorted(reach.doomed), every=source is None),
+        pages=_affected_pages(bank, sorted(reach.to_delete), every=source is None),
         copy_count=len(copies),
         copies=[quote_of(each) for each in copies[: limits.PAGE_SIZE]],
     )

@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import F, QuerySet
-from django.db.models.functions import Substr
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from banks.banks import needs_lock
@@ -12,24 +11,16 @@ from banks.models import Bank
 from memory import index
 from memory.inference import count_tokens
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory, Mention
+from memory.models.memories import QUOTE
 from memory.text.layout import Layout
 from memory.text.terms import normalised_words, terms_of
 
 # What an observation takes from the memory whose words it uses.
-WORDING = (
-    "text",
-    "layout",
-    "cue",
-    "embedding",
-    "token_count",
-    "term_count",
-    "occurred_start",
-    "occurred_end",
-)
+WORDING_FIELDS = ("text", "layout", *index.SEARCHED_FIELDS, "occurred_start", "occurred_end")
 
 
 @dataclass(frozen=True)
-class Change:
+class BeliefChange:
     belief: Memory
     cause: str
     previous: str
@@ -38,25 +29,26 @@ class Change:
 
 
 def wording_of(belief: Memory) -> str:
-    """What it says holds, without the earlier state that its text may add."""
+    """A belief's text, without the "(earlier: ...)" that it may end with."""
     return Layout.of(belief).text
 
 
-def placements() -> QuerySet[Evidence]:
-    """The evidence by which a fact belongs to an observation."""
+def supporting_evidence() -> QuerySet[Evidence]:
+    """The rows that link facts to the observations that they support. Profiles are left out."""
     return Evidence.objects.filter(
         supports=True, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None
     )
 
 
-def live_facts(belief: Memory) -> QuerySet[Memory]:
+def supporting_facts(belief: Memory) -> QuerySet[Memory]:
     keys = Evidence.objects.filter(belief=belief, supports=True).values("fact")
     return Memory.objects.valid().filter(pk__in=keys)
 
 
 @needs_lock
-def found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list[Memory]:
-    founded = Memory.objects.bulk_create(
+def create_observations(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list[Memory]:
+    """Create one observation for each fact, in the fact's words."""
+    created = Memory.objects.bulk_create(
         Memory(
             bank=bank,
             type=Memory.Type.OBSERVATION,
@@ -64,15 +56,15 @@ def found(bank: Bank, tags: list[str], facts: list[Memory], change: int) -> list
             authority=fact.authority,
             mentioned_at=fact.mentioned_at,
             changed=change,
-            **{name: getattr(fact, name) for name in WORDING},
+            **{name: getattr(fact, name) for name in WORDING_FIELDS},
         )
         for fact in facts
     )
-    pairs = [(belief, fact.pk) for belief, fact in zip(founded, facts, strict=True)]
+    pairs = [(belief, fact.pk) for belief, fact in zip(created, facts, strict=True)]
     add_evidence(pairs)
-    index.add(founded)
-    record(*(Change(belief, "created", "", [fact]) for belief, fact in pairs))
-    return founded
+    index.add(created)
+    record_history(*(BeliefChange(belief, "created", "", [fact]) for belief, fact in pairs))
+    return created
 
 
 @needs_lock
@@ -101,7 +93,8 @@ def copy_mentions(pairs: list[tuple[Memory, int]]) -> None:
 
 @needs_lock
 def reword(belief: Memory, source: Memory, change: int) -> None:
-    for name in WORDING:
+    """Give a belief the text, vector and times of `source`."""
+    for name in WORDING_FIELDS:
         setattr(belief, name, getattr(source, name))
     save(belief, change)
     reindex(belief)
@@ -109,7 +102,7 @@ def reword(belief: Memory, source: Memory, change: int) -> None:
 
 @needs_lock
 def set_text(belief: Memory, text: str, change: int) -> None:
-    """Change the words and keep the vector, which needs no model."""
+    """Save a belief with a new text. It keeps its vector, so no model is run."""
     belief.text, belief.token_count = text, count_tokens(text)
     belief.term_count = len(terms_of(index.searched_text(belief)))
     save(belief, change)
@@ -128,40 +121,42 @@ def save(memory: Memory, change: int) -> None:
     memory.save()
 
 
-def recount(belief: Memory) -> None:
-    """Independent sources: a document counts once, and so do words that are retained again or read back."""
-    quote = Substr("chunk__text", F("start") + 1, F("end") - F("start"))
+def recount_evidence(belief: Memory) -> None:
+    """Set a belief's proof count, authority and time from its facts, without saving.
+
+    Only independent sources count: a document once, and words that are retained again or read back once.
+    """
     rows = list(
-        live_facts(belief)
+        supporting_facts(belief)
         .order_by("pk")
-        .values_list("chunk__part__document", quote, "text", "authority", "mentioned_at")
+        .values_list("chunk__part__document", QUOTE, "text", "authority", "mentioned_at")
     )
-    documents, heard = set(), set()
-    for document, said, text, _, _ in rows:
-        if normalised_words(said) not in heard:
+    documents, seen_wordings = set(), set()
+    for document, quoted, text, _, _ in rows:
+        if normalised_words(quoted) not in seen_wordings:
             documents.add(document)
-        heard |= {normalised_words(said), normalised_words(text)}
+        seen_wordings |= {normalised_words(quoted), normalised_words(text)}
     belief.proof_count = len(documents)
     belief.authority = max((authority for *_, authority, _ in rows), default=belief.authority)
     belief.mentioned_at = max((time for *_, time in rows if time), default=None)
 
 
 @needs_lock
-def record(*changes: Change) -> None:
+def record_history(*changes: BeliefChange) -> None:
     entries = HistoryEntry.objects.bulk_create(
         HistoryEntry(
-            bank_id=each.belief.bank_id,
-            belief=each.belief,
-            cause=each.cause,
-            author=each.author,
-            previous_text=each.previous,
-            text=each.belief.text,
-            confidence=each.belief.confidence,
+            bank_id=change.belief.bank_id,
+            belief=change.belief,
+            cause=change.cause,
+            author=change.author,
+            previous_text=change.previous,
+            text=change.belief.text,
+            confidence=change.belief.confidence,
         )
-        for each in changes
+        for change in changes
     )
     AddedEvidence.objects.bulk_create(
         AddedEvidence(bank_id=entry.bank_id, entry=entry, fact_id=fact)
-        for entry, each in zip(entries, changes, strict=True)
-        for fact in each.added
+        for entry, change in zip(entries, changes, strict=True)
+        for fact in change.added
     )

@@ -3,79 +3,87 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from datetime import UTC, datetime
-from itertools import chain, combinations, islice, pairwise
+from functools import partial
+from itertools import chain, combinations, filterfalse, islice, pairwise
 
 import numpy as np
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
 from banks.models import Bank
 from memory import index
-from memory.consolidation.beliefs import placements
+from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.linking import nearest_to_each
 from memory.consolidation.repeats import are_twins, day_of_event, is_recurrence
-from memory.consolidation.supersession import held
+from memory.consolidation.supersession import true_period
 from memory.models import Conflict, Memory, Observation, Ruling
 
 Tags = tuple[str, ...]
 
-NEIGHBOURS = 6
-PAST_NEIGHBOURS = 3  # searched apart, so that a long history cannot hide what holds now
-NEAR = 0.4  # cosine; statements further apart have nothing to do with each other
+MAX_NEIGHBOURS = 6
+MAX_PAST_NEIGHBOURS = 3  # searched apart, so that a long history cannot hide what holds now
+MIN_NEIGHBOUR_COSINE = 0.4  # statements further apart have nothing to do with each other
 UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
-def time_of(memory: Memory) -> datetime:
-    return when.last if (when := held(memory)) else UNDATED
+def last_true_at(memory: Memory) -> datetime:
+    """The latest time at which a memory says that it held. Those without a time sort first."""
+    return period.last if (period := true_period(memory)) else UNDATED
 
 
-def scopes_of(fact: Memory) -> set[Tags]:
+def tag_scopes_of(fact: Memory) -> set[Tags]:
     """The sets of tags under which a fact is consolidated."""
-    tags, asked = tuple(fact.tags), fact.source.part.observation_scopes
-    if isinstance(asked, list) and asked:
-        return {tuple(each) for each in asked}
-    if asked == "shared":
+    tags, setting = tuple(fact.tags), fact.source.part.observation_scopes
+    if isinstance(setting, list) and setting:
+        return {tuple(each) for each in setting}
+    if setting == "shared":
         return {()}
-    if asked == "per_tag" and tags:
+    if setting == "per_tag" and tags:
         return {(tag,) for tag in tags}
-    if asked == "all_combinations" and tags:
+    if setting == "all_combinations" and tags:
         return {each for size in range(1, len(tags) + 1) for each in combinations(tags, size)}
     return {tags}
 
 
-def gather(bank: Bank, facts: list[Memory]) -> dict[Tags, dict[Memory, Case]]:
-    """For each scope, each fact's case. For one that backs an observation, that is looked at again."""
+def cases_by_scope(bank: Bank, facts: list[Memory]) -> dict[Tags, dict[Memory, Case]]:
+    """For each set of tags, the case to judge for each fact.
+
+    A fact that already supports an observation there has that observation as its case's subject.
+    """
     if not bank.config.enable_observations:
         return {}
-    placed = placements().filter(fact__in=facts).select_related("belief")
-    homes = {(row.fact_id, tuple(row.belief.tags)): row.belief for row in placed}
+    evidence = supporting_evidence().filter(fact__in=facts).select_related("belief")
+    observation_of = {(row.fact_id, tuple(row.belief.tags)): row.belief for row in evidence}
     by_scope: dict[Tags, dict[Memory, Memory]] = defaultdict(dict)  # each subject's first fact
     for fact in facts:
         if fact.is_lasting and fact.state == Memory.State.VALID:
-            for tags in scopes_of(fact):
-                subject = homes.get((fact.pk, tags), fact)
+            for tags in tag_scopes_of(fact):
+                subject = observation_of.get((fact.pk, tags), fact)
                 if subject.state == Memory.State.VALID and not subject.is_overruled:
                     by_scope[tags].setdefault(subject, fact)
     return {
-        tags: dict(zip(its.values(), _cases(bank, tags, list(its)), strict=True))
-        for tags, its in by_scope.items()
+        tags: dict(zip(first_facts.values(), _with_neighbours(bank, tags, list(first_facts)), strict=True))
+        for tags, first_facts in by_scope.items()
     }
 
 
-def _cases(bank: Bank, tags: Tags, subjects: list[Memory]) -> list[Case]:
+def _with_neighbours(bank: Bank, tags: Tags, subjects: list[Memory]) -> list[Case]:
     observations = Observation.objects.filter(bank=bank, tags=list(tags), profile_of=None)
-    found = nearest_to_each(subjects, observations.valid().filter(valid_until=None), NEIGHBOURS, NEAR)
-    found_past = _past_neighbours(bank, observations, subjects)
-    known = Memory.objects.in_bulk({key for near in (*found.values(), *found_past.values()) for key in near})
+    current = observations.valid().filter(valid_until=None)
+    near_now = nearest_to_each(subjects, current, MAX_NEIGHBOURS, MIN_NEIGHBOUR_COSINE)
+    near_past = _past_neighbours(bank, observations, subjects)
+    known = Memory.objects.in_bulk(set().union(*near_now.values(), *near_past.values()))
     vectors = np.array([each.embedding for each in subjects])
     cases = []
     for position, subject in enumerate(subjects):
         before = zip(subjects, vectors[:position] @ vectors[position], strict=False)
-        near = {known[key]: cosine for key, cosine in found[subject.pk].items() if key in known}
-        near |= {each: cosine for each, cosine in before if cosine >= NEAR}
-        others = (it for it in sorted(near, key=lambda it: -near[it]) if not is_recurrence(subject, it))
-        past = (known[key] for key in found_past[subject.pk] if key in known and key != subject.pk)
-        cases.append(Case(subject, list(dict.fromkeys([*islice(others, NEIGHBOURS), *past]))))
+        near = {known[key]: cosine for key, cosine in near_now[subject.pk].items() if key in known}
+        near |= {each: cosine for each, cosine in before if cosine >= MIN_NEIGHBOUR_COSINE}
+        others = filterfalse(
+            partial(is_recurrence, subject), sorted(near, key=near.__getitem__, reverse=True)
+        )
+        past = (known[key] for key in near_past[subject.pk] if key in known and key != subject.pk)
+        cases.append(Case(subject, list(dict.fromkeys([*islice(others, MAX_NEIGHBOURS), *past]))))
     return cases
 
 
@@ -90,29 +98,32 @@ def _past_neighbours(
     settled = Conflict.objects.filter(bank=bank).exclude(settled_by="").values_list("standing", "contrary")
     is_overruled = Q(state=Memory.State.VALID, valid_until__isnull=False, pk__in=set().union(*settled))
     ruled_out = observations.filter(is_overruled | Q(state=Memory.State.INVALIDATED))
-    found = {key: list(it) for key, it in nearest_to_each(subjects, ruled_out, PAST_NEIGHBOURS, NEAR).items()}
+    nearest = nearest_to_each(subjects, ruled_out, MAX_PAST_NEIGHBOURS, MIN_NEIGHBOUR_COSINE)
+    found = {key: list(cosines) for key, cosines in nearest.items()}
     last_change = superseded.aggregate(last=Max("valid_until"))["last"]
     is_small = bool(last_change) and index.is_small(superseded)
-    for subject in (each for each in subjects if last_change and time_of(each) < last_change):
-        pool = superseded.exclude(pk=subject.pk).filter(valid_until__gt=time_of(subject))
-        if held(subject):
+    for subject in (each for each in subjects if last_change and last_true_at(each) < last_change):
+        pool = superseded.exclude(pk=subject.pk).filter(valid_until__gt=last_true_at(subject))
+        if true_period(subject):
             pool = pool.filter(~Exists(pool.filter(superseded_by=OuterRef("pk"))))
-        near = index.nearest(pool, subject.embedding, PAST_NEIGHBOURS, exact=is_small)
-        rows = Memory.objects.filter(pk__in=[key for key in near if near[key] >= NEAR]).order_by("pk")
-        found[subject.pk] += filter(None, chain(*rows.values_list("pk", "superseded_by")))
+        near = index.nearest(pool, subject.embedding, MAX_PAST_NEIGHBOURS, exact=is_small)
+        rows = Memory.objects.filter(pk__in=[key for key in near if near[key] >= MIN_NEIGHBOUR_COSINE])
+        found[subject.pk] += filter(None, chain(*rows.order_by("pk").values_list("pk", "superseded_by")))
     return found
 
 
-def repeats(bank: Bank, tags: Tags, cases: list[Case]) -> dict[Memory, Verdict]:
-    """Facts that only repeat a statement, or the evidence of a belief that a person has ruled on."""
+def verdicts_on_repeats(bank: Bank, tags: Tags, cases: list[Case]) -> dict[Memory, Verdict]:
+    """Verdicts that need no engine: on facts that repeat a neighbour, or the evidence of a ruled belief."""
     ruled = _ruled_evidence(bank, tags)
     verdicts = {}
     for case in cases:
         if (fact := case.subject).is_fact:
             twins = [each for each in case.neighbours if are_twins(fact, each)]
             twins.sort(key=lambda each: each.valid_until is None)  # one that held in its day comes first
-            homes = [*ruled[fact.text], *ruled[fact.source.part.document_id, fact.quote]]
-            same = [home for said, home in homes if day_of_event(said) in (None, day_of_event(fact))] + twins
+            ruled_pairs = [*ruled[fact.text], *ruled[fact.source.part.document_id, fact.quote]]
+            same = [
+                belief for old, belief in ruled_pairs if day_of_event(old) in (None, day_of_event(fact))
+            ] + twins
             if same:
                 verdicts[fact] = Verdict(fact, same=same[:1])
     return verdicts
@@ -121,7 +132,7 @@ def repeats(bank: Bank, tags: Tags, cases: list[Case]) -> dict[Memory, Verdict]:
 def _ruled_evidence(bank: Bank, tags: Tags) -> dict[Hashable, list[tuple[Memory, Memory]]]:
     """Facts and the ruled beliefs they back: by text, and if retired by quote, since an LLM words it anew."""
     beliefs = list(Ruling.objects.filter(bank=bank, undone_at=None).values_list("memory", flat=True))
-    rows = placements().filter(belief__in=beliefs, belief__tags=list(tags)).order_by("-pk")
+    rows = supporting_evidence().filter(belief__in=beliefs, belief__tags=list(tags)).order_by("-pk")
     ruled: dict[Hashable, list[tuple[Memory, Memory]]] = defaultdict(list)
     for row in rows.select_related("belief", "fact__chunk__part").defer("fact__embedding"):
         ruled[row.fact.text].append((row.fact, row.belief))
@@ -130,26 +141,28 @@ def _ruled_evidence(bank: Bank, tags: Tags) -> dict[Hashable, list[tuple[Memory,
     return ruled
 
 
-def gaps(verdicts: dict[Memory, Verdict], compared: list[Case]) -> list[Case]:
-    """The statements that follow each other in a series, and have not been compared.
+def uncompared_in_series(verdicts: dict[Memory, Verdict], compared: list[Case]) -> list[Case]:
+    """Cases for statements that follow each other in a series of values, and have not been compared.
 
     All values of a series are about as near to each other, so the nearest few need not include the last one.
     """
     series: dict[Memory, list[Memory]] = {}
+    done = {frozenset((case.subject, other)) for case in compared for other in case.neighbours}
     for verdict in verdicts.values():
         for other in (*verdict.same, *verdict.contradicts):
+            done.add(frozenset((verdict.subject, other)))
             ours, theirs = (series.setdefault(each, [each]) for each in (verdict.subject, other))
             if ours is not theirs:
                 theirs += ours
                 series |= dict.fromkeys(ours, theirs)
-    done = {frozenset((case.subject, each)) for case in compared for each in case.neighbours}
-    done |= {frozenset((it.subject, each)) for it in verdicts.values() for each in it.same + it.contradicts}
-    places = {subject: place for place, subject in enumerate(verdicts)}
+    positions = {subject: position for position, subject in enumerate(verdicts)}
     missed = defaultdict(list)
-    for members in {id(series[it]): series[it] for it in verdicts if verdicts[it].contradicts}.values():
-        members.sort(key=lambda each: (time_of(each), places.get(each, -1), each.pk))
+    for members in {
+        id(series[fact]): series[fact] for fact in verdicts if verdicts[fact].contradicts
+    }.values():
+        members.sort(key=lambda each: (last_true_at(each), positions.get(each, -1), each.pk))
         for pair in pairwise(members):
-            other, subject = sorted(pair, key=lambda each: places.get(each, -1))
-            if subject in places and frozenset(pair) not in done:
+            other, subject = sorted(pair, key=lambda each: positions.get(each, -1))
+            if subject in positions and frozenset(pair) not in done:
                 missed[subject].append(other)
     return [Case(subject, missed[subject]) for subject in verdicts if subject in missed]

@@ -13,14 +13,14 @@ from banks.input.finding import find_by_uuid
 from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, propagation, supersession
-from memory.consolidation.beliefs import Change
+from memory.consolidation.beliefs import BeliefChange
 from memory.models import Conflict, Memory
 
 Keep = Literal["standing", "contrary", "both"]
 
 
 def open_conflicts(bank: Bank) -> QuerySet[Conflict]:
-    """Oldest first. One with a side that no longer holds needs nobody."""
+    """A bank's unsettled conflicts, oldest first. One with a side that no longer holds is left out."""
     rows = Conflict.objects.filter(bank=bank, outcome="")
     for side in ("standing", "contrary"):
         rows = rows.filter(**{f"{side}__state": Memory.State.VALID, f"{side}__valid_until": None})
@@ -32,19 +32,16 @@ def find_conflict(bank: Bank, public_id: str | UUID) -> Conflict:
 
 
 def settle_conflict(bank: Bank, public_id: str | UUID, keep: Keep) -> Conflict:
-    """The side that is not kept is superseded. A person may also overrule what time had settled."""
+    """Keep one side and supersede the other, or keep both. A person may overrule what time had settled."""
     if keep not in Conflict.Outcome.values:
         raise errors.Refusal("keep must be standing, contrary or both.")
     with writing(bank) as change:
         conflict = find_conflict(bank, public_id)
         if conflict.settled_by:
             raise errors.Conflict(f"{conflict.settled_by} has already settled this conflict.")
-        conflict.outcome, conflict.settled_by, conflict.settled_at = (
-            keep,
-            current_actor().name,
-            timezone.now(),
-        )
-        return _follow(conflict, "conflict settled", change)
+        conflict.outcome = keep
+        conflict.settled_by, conflict.settled_at = current_actor().name, timezone.now()
+        return _save_outcome(conflict, "conflict settled", change)
 
 
 def reopen_conflict(bank: Bank, public_id: str | UUID) -> Conflict:
@@ -53,18 +50,20 @@ def reopen_conflict(bank: Bank, public_id: str | UUID) -> Conflict:
         if not conflict.settled_by:
             raise errors.Conflict("Nobody has settled this conflict, so there is nothing to undo.")
         conflict.outcome, conflict.settled_by, conflict.settled_at = "", "", None
-        return _follow(conflict, "conflict reopened", change)
+        return _save_outcome(conflict, "conflict reopened", change)
 
 
 def conflicts_of(belief: Memory) -> QuerySet[Conflict]:
-    return supersession.involving({belief.pk}).select_related("standing", "contrary").order_by("pk")
+    return supersession.conflicts_involving({belief.pk}).select_related("standing", "contrary").order_by("pk")
 
 
-def _follow(conflict: Conflict, cause: str, change: int) -> Conflict:
+def _save_outcome(conflict: Conflict, cause: str, change: int) -> Conflict:
     conflict.save()
     sides = (conflict.standing, conflict.contrary)
-    beliefs.record(*(Change(each, cause, each.text, author=current_actor().name) for each in sides))
-    propagation.settle(conflict.bank, {each.pk for each in sides}, change)
-    propagation.look_again(*(each.pk for each in sides))
-    lifecycle.announce(conflict.bank)
+    beliefs.record_history(
+        *(BeliefChange(each, cause, each.text, author=current_actor().name) for each in sides)
+    )
+    propagation.update_observations(conflict.bank, {each.pk for each in sides}, change)
+    propagation.queue_recheck(*(each.pk for each in sides))
+    lifecycle.queue_next_work(conflict.bank)
     return Conflict.objects.filter(pk=conflict.pk).first() or conflict  # one that decides nothing is dropped

@@ -5,35 +5,37 @@ from collections.abc import Iterable
 import numpy as np
 
 from memory import lifecycle
-from memory.consolidation.cases import scopes_of
+from memory.consolidation.cases import tag_scopes_of
 from memory.models import Evidence, Memory, Mention
 from memory.scope import Scope
 
-MOST_WEIGHED = 500  # with more facts waiting, every observation may be behind
-BEARS_ON = 0.55  # cosine
+MAX_WAITING_FACTS = 500  # with more facts waiting, every observation may be behind
+MIN_AFFECTING_COSINE = 0.55  # between a waiting fact and an observation that it may change
 
 
 def affected(scope: Scope, observations: Iterable[Memory]) -> set[int]:
     """The keys of those observations that a waiting fact, which the scope may see, could change."""
-    keys = [each.pk for each in observations if each.type == Memory.Type.OBSERVATION]
+    keys = [observation.pk for observation in observations if observation.type == Memory.Type.OBSERVATION]
     if not keys:
         return set()
     waiting = lifecycle.unconsolidated(scope.bank).filter(scope.tags()).select_related("chunk__part")
-    facts = list(waiting[: MOST_WEIGHED + 1])
+    facts = list(waiting[: MAX_WAITING_FACTS + 1])
     if not facts:
         return set()
-    if len(facts) > MOST_WEIGHED:
+    if len(facts) > MAX_WAITING_FACTS:
         return set(keys)
     found = set(Evidence.objects.filter(belief__in=keys, fact__in=facts).values_list("belief", flat=True))
     facts = [fact for fact in facts if fact.is_lasting and fact.state == Memory.State.VALID]
-    named = set(Mention.objects.filter(memory__in=facts).values_list("entity", "memory"))
-    scopes = {fact: scopes_of(fact) for fact in facts}
-    for each in Memory.objects.filter(pk__in=keys).only("embedding", "tags", "profile_of"):
-        beside = [fact for fact in facts if tuple(each.tags) in scopes[fact]]
-        if each.profile_of_id:
-            is_affected = any((each.profile_of_id, fact.pk) in named for fact in beside)
+    mentions = set(Mention.objects.filter(memory__in=facts).values_list("entity", "memory"))
+    scopes = {fact: tag_scopes_of(fact) for fact in facts}
+    for observation in Memory.objects.filter(pk__in=keys).only("embedding", "tags", "profile_of"):
+        in_scope = [fact for fact in facts if tuple(observation.tags) in scopes[fact]]
+        if observation.profile_of_id:
+            is_affected = any((observation.profile_of_id, fact.pk) in mentions for fact in in_scope)
         else:
-            is_affected = any(np.dot(fact.embedding, each.embedding) >= BEARS_ON for fact in beside)
+            is_affected = any(
+                np.dot(fact.embedding, observation.embedding) >= MIN_AFFECTING_COSINE for fact in in_scope
+            )
         if is_affected:
-            found.add(each.pk)
+            found.add(observation.pk)
     return found

@@ -1,8 +1,8 @@
-"""Consolidation: bring the observations up to date with the facts that have changed."""
+"""The consolidation operation: judge the waiting facts, a batch at a time, and apply the verdicts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
 from typing import TypeVar
 
 from django.db.models import Exists, OuterRef, Q
@@ -14,18 +14,19 @@ from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.consolidation import cases, engines, linking, pasted_memories, propagation
 from memory.consolidation.engines.contract import Case, Verdict
-from memory.consolidation.verdicts import Applying
+from memory.consolidation.verdicts import VerdictWriter
 from memory.lifecycle.signals import memories_changed
 from memory.models import Evidence, Link, Memory
 
 Item = TypeVar("Item")
 
 # The work of one hold of the bank's lock, in new observations. Writers get their turn between two holds.
-WORK_AT_ONCE = 100
-WORK_OF_A_CHANGE = 10  # to join, oppose or follow an observation takes that many times the queries
+MAX_WORK_PER_LOCK = 100
+WORK_PER_CHANGE = 10  # to join, oppose or follow an observation takes that many times the queries
 
 
 def consolidate(operation: Operation) -> bool:
+    """Consolidate a bank's waiting facts for one turn. Returns whether more may be left."""
     bank = operation.bank
     waiting = lifecycle.unconsolidated(bank)
     operations.report(operation, total=operation.done + waiting.count())
@@ -44,31 +45,30 @@ def consolidate(operation: Operation) -> bool:
 def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
     bank = operation.bank
     facts = Memory.objects.filter(pk__in=keys).select_related("chunk__part").order_by("pk")
-    echoed = pasted_memories.among(list(facts))
+    pasted = pasted_memories.pasted_facts(list(facts))
     # First, so that what was withdrawn does not wait for an LLM.
-    backs = Exists(Evidence.objects.filter(fact=OuterRef("pk")))
-    followed = facts.filter(backs | Q(is_overruled=True) | Q(pk__in=echoed)).values_list("pk", flat=True)
-    for part in _parts(dict.fromkeys(followed, WORK_OF_A_CHANGE)):
+    is_evidence = Exists(Evidence.objects.filter(fact=OuterRef("pk")))
+    changed = facts.filter(is_evidence | Q(is_overruled=True) | Q(pk__in=pasted)).values_list("pk", flat=True)
+    for part in _split_by_work(dict.fromkeys(changed, WORK_PER_CHANGE)):
         with _locked(operation) as change:
-            lifecycle.retire(Memory.objects.filter(pk__in=set(echoed) & set(part)), change)
-            propagation.follow_facts(bank, list(facts.filter(pk__in=part)), change)
-    batch = sorted(facts.all(), key=cases.time_of)
+            lifecycle.retire(Memory.objects.filter(pk__in=set(pasted) & set(part)), change)
+            propagation.after_facts_changed(bank, list(facts.filter(pk__in=part)), change)
+    batch = sorted(facts.all(), key=cases.last_true_at)
     verdicts: dict[Memory, dict[cases.Tags, Verdict]] = {fact: {} for fact in batch}
-    for tags, its in cases.gather(bank, batch).items():
-        judged = _judge(bank, tags, list(its.values()))
-        for fact, case in its.items():
+    for tags, case_by_fact in cases.cases_by_scope(bank, batch).items():
+        judged = _judge(bank, tags, list(case_by_fact.values()))
+        for fact, case in case_by_fact.items():
             verdicts[fact][tags] = judged[case.subject]
     _apply(operation, verdicts, linking.semantic_links(bank, batch))
 
 
-def _judge(bank: Bank, tags: cases.Tags, its: list[Case]) -> dict[Memory, Verdict]:
-    """What needs no engine is decided first. What turns out to be a series has its gaps closed last."""
-    verdicts = {case.subject: Verdict(case.subject) for case in its} | (
-        known := cases.repeats(bank, tags, its)
-    )
-    rest = [case for case in its if case.subject not in known]
+def _judge(bank: Bank, tags: cases.Tags, batch: list[Case]) -> dict[Memory, Verdict]:
+    """A verdict for each subject: on repeats first, then by the engine, then on the gaps left in a series."""
+    known = cases.verdicts_on_repeats(bank, tags, batch)
+    verdicts = {case.subject: Verdict(case.subject) for case in batch} | known
+    rest = [case for case in batch if case.subject not in known]
     verdicts |= {verdict.subject: verdict for verdict in engines.judge(bank, rest)}
-    for second in engines.judge(bank, cases.gaps(verdicts, rest)):
+    for second in engines.judge(bank, cases.uncompared_in_series(verdicts, rest)):
         first = verdicts[second.subject]
         first.contradicts += second.contradicts
         first.contradicts_in_part += second.contradicts_in_part
@@ -78,25 +78,32 @@ def _judge(bank: Bank, tags: cases.Tags, its: list[Case]) -> dict[Memory, Verdic
     return verdicts
 
 
-def _apply(operation: Operation, verdicts: dict[Memory, dict[cases.Tags, Verdict]], near: list[Link]) -> None:
+def _apply(
+    operation: Operation, verdicts: dict[Memory, dict[cases.Tags, Verdict]], links: list[Link]
+) -> None:
     """Write the verdicts on each fact, a part at a time. If another writer comes between, the rest wait."""
-    named = [each for its in verdicts.values() for verdict in its.values() for each in _named_by(verdict)]
-    read = dict(sorted(((it.pk, it.changed) for it in (*named, *verdicts)), reverse=True))  # as first read
-    watched, merged_into = set(read), dict[int, int]()
-    for part in _parts({fact: sum(map(_work_of, its.values())) for fact, its in verdicts.items()}):
+    every_verdict = (verdict for scoped in verdicts.values() for verdict in scoped.values())
+    read = chain(verdicts, *map(_memories_in, every_verdict))
+    versions = dict(sorted(((memory.pk, memory.changed) for memory in read), reverse=True))  # as first read
+    watched, merged_into = set(versions), dict[int, int]()
+    for part in _split_by_work(
+        {fact: sum(map(_work_of, scoped.values())) for fact, scoped in verdicts.items()}
+    ):
         with _locked(operation) as change:
-            if _versions(watched) != read:
+            if _versions(watched) != versions:
                 return
             facts = Memory.objects.filter(pk__in=[fact.pk for fact in part])
             facts.update(consolidated_at=timezone.now(), consolidation_failed_at=None)
             scopes = dict.fromkeys(tags for fact in part for tags in verdicts[fact])
-            applied = {tags: Applying(operation.bank, list(tags), change, merged_into) for tags in scopes}
-            for tags, applying in applied.items():
-                applying.apply([verdicts[fact][tags] for fact in part if tags in verdicts[fact]])
-            linking.save([link for link in near if link.source in part])
-            if any(each.shaken for each in applied.values()):
+            writers = {
+                tags: VerdictWriter(operation.bank, list(tags), change, merged_into) for tags in scopes
+            }
+            for tags, writer in writers.items():
+                writer.apply([verdicts[fact][tags] for fact in part if tags in verdicts[fact]])
+            linking.save([link for link in links if link.source in part])
+            if any(writer.weakened for writer in writers.values()):
                 return  # a summary has lost a part, and is no longer what the engine read
-            read = _versions(watched)
+            versions = _versions(watched)
 
 
 @contextmanager
@@ -107,17 +114,18 @@ def _locked(operation: Operation) -> Iterator[int]:
         yield change
 
 
-def _parts(work: dict[Item, int]) -> Iterator[list[Item]]:
+def _split_by_work(work: dict[Item, int]) -> Iterator[list[Item]]:
     """The items in their order, cut into what one hold of the lock may do."""
     totals = dict(zip(work, accumulate(work.values()), strict=True))
-    return (list(part) for _, part in groupby(work, lambda item: max(totals[item] - 1, 0) // WORK_AT_ONCE))
+    parts = groupby(work, lambda item: max(totals[item] - 1, 0) // MAX_WORK_PER_LOCK)
+    return (list(part) for _, part in parts)
 
 
 def _work_of(verdict: Verdict) -> int:
-    return WORK_OF_A_CHANGE if len(_named_by(verdict)) > 1 else 1
+    return WORK_PER_CHANGE if len(_memories_in(verdict)) > 1 else 1
 
 
-def _named_by(verdict: Verdict) -> list[Memory]:
+def _memories_in(verdict: Verdict) -> list[Memory]:
     return [verdict.subject, *verdict.same, *verdict.contradicts, *verdict.contradicts_in_part]
 
 

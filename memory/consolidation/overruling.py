@@ -10,34 +10,40 @@ from django.utils import timezone
 
 from banks.banks import needs_lock
 from memory import index, lifecycle
-from memory.consolidation.beliefs import placements, wording_of
+from memory.consolidation.beliefs import supporting_evidence, wording_of
 from memory.models import Memory, Ruling
 from memory.text.terms import normalised_words
 
-AGAINST = (Ruling.Kind.EDIT, Ruling.Kind.INVALIDATE)
+OVERRULING_KINDS = (Ruling.Kind.EDIT, Ruling.Kind.INVALIDATE)
 
 
-def beneath(beliefs: Iterable[int]) -> list[int]:
+def facts_to_check(beliefs: Iterable[int]) -> list[int]:
     """The keys of those of these observations' facts that are overruled, or may have to be."""
     is_ruled = Q(belief__is_pinned=True) | Q(belief__state=Memory.State.INVALIDATED)
-    rows = placements().filter(index.among(beliefs, "belief"), is_ruled | Q(fact__is_overruled=True))
+    rows = supporting_evidence().filter(index.among(beliefs, "belief"), is_ruled | Q(fact__is_overruled=True))
     return list(rows.values_list("fact", flat=True))
 
 
 @needs_lock
-def mark(keys: list[int], change: int) -> list[int]:
+def mark_facts(keys: list[int], change: int) -> list[int]:
     """Set `is_overruled` on these facts as the rulings say. Returns the keys of those that changed."""
     if not keys:
         return []
-    homes = set(placements().filter(index.among(keys, "fact")).values_list("belief", flat=True))
-    rulings = Ruling.objects.filter(index.among(homes, "memory"), kind__in=AGAINST, undone_at=None)
+    observations = set(
+        supporting_evidence().filter(index.among(keys, "fact")).values_list("belief", flat=True)
+    )
+    rulings = Ruling.objects.filter(
+        index.among(observations, "memory"), kind__in=OVERRULING_KINDS, undone_at=None
+    )
     overruled = {key for ruling in rulings.select_related("memory") for key in _overruled_by(ruling)}
     marks = Memory.objects.filter(index.among(keys)).values_list("pk", "is_overruled")
     changed = {key for key, is_marked in marks if is_marked != (key in overruled)}
     Memory.objects.filter(pk__in=changed & overruled).update(
         is_overruled=True, changed=change, updated_at=timezone.now()
     )
-    Memory.objects.filter(pk__in=changed - overruled).update(is_overruled=False, **lifecycle.touched(change))
+    Memory.objects.filter(pk__in=changed - overruled).update(
+        is_overruled=False, **lifecycle.changed_fields(change)
+    )
     return sorted(changed)
 
 
@@ -46,12 +52,8 @@ def _overruled_by(ruling: Ruling) -> list[int]:
     belief = ruling.memory
     evidence = Memory.objects.filter(backs__belief=belief, backs__supports=True)
     facts = list(evidence.select_related("chunk").defer("embedding"))
-    wrong = {
-        normalised_words(it)
-        for fact in facts
-        if fact.created_at <= ruling.created_at
-        for it in (fact.text, fact.quote)
-    }
+    seen = [fact for fact in facts if fact.created_at <= ruling.created_at]
+    wrong = {normalised_words(text) for fact in seen for text in (fact.text, fact.quote)}
     if ruling.kind == Ruling.Kind.INVALIDATE:
         wrong.add(normalised_words(wording_of(belief)))
     else:

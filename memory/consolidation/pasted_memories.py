@@ -1,21 +1,21 @@
-"""Agents paste what they recalled into their prompts, and then retain the prompts. That is not evidence."""
+"""Find facts from recalled memories that an agent pasted into a retained prompt. They are no evidence."""
 
 import re
 
 from memory.models import Chunk, Memory, Part
 
 TAG = "hindsight_memories"
-RECALLED = re.compile(rf"<{TAG}>(?:(?!<{TAG}>).)*?<\\?/{TAG}>", re.DOTALL)
+RECALLED_BLOCK = re.compile(rf"<{TAG}>(?:(?!<{TAG}>).)*?<\\?/{TAG}>", re.DOTALL)
 
 
-def among(facts: list[Memory]) -> list[int]:
+def pasted_facts(facts: list[Memory]) -> list[int]:
     """The keys of the valid facts that come from within a block of recalled memories."""
     facts = [fact for fact in facts if fact.state == Memory.State.VALID]
     opening = Chunk.objects.filter(
         part__in={fact.source.part_id for fact in facts}, text__contains=f"<{TAG}>"
     )
     parts = Part.objects.filter(pk__in=set(opening.values_list("part", flat=True)))
-    blocks = {part.pk: [match.span() for match in RECALLED.finditer(part.text())] for part in parts}
+    blocks = {part.pk: [match.span() for match in RECALLED_BLOCK.finditer(part.text())] for part in parts}
     return [
         fact.pk
         for fact in facts

@@ -1,4 +1,4 @@
-"""An entity's profile: its most telling observations in one text."""
+"""An entity's profile: its most important observations in one text."""
 
 import re
 from collections import defaultdict
@@ -8,30 +8,30 @@ from django.db.models import QuerySet
 from banks.banks import needs_lock
 from banks.models import Bank
 from memory.consolidation import beliefs
-from memory.consolidation.beliefs import Change, placements, wording_of
+from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
 from memory.consolidation.cases import Tags
 from memory.models import AddedEvidence, Evidence, Memory, Mention
 from memory.text.layout import Layout
 from memory.text.terms import terms_of
 
-Subject = tuple[int, Tags]  # an entity's key, and a scope
+ProfileKey = tuple[int, Tags]  # an entity's key, and a scope
 
-FEWEST_FACTS = 5
-CANDIDATES = 150  # the newest; with those already in the profile, they bound the cost
-TOKENS = 200
-LONGEST_LINE = 70  # tokens
-REPEATS = 0.6  # of a statement's terms that the profile already has
+MIN_FACTS = 5
+MAX_CANDIDATES = 150  # the newest; with those already in the profile, they bound the cost
+MAX_TOKENS = 200
+MAX_LINE_TOKENS = 70
+MAX_REPEATED_RATIO = 0.6  # of a statement's terms, that the profile already has
 # What says who or what something is, and what passes with the moment.
-DEFINING = re.compile(
+DEFINING_WORDS = re.compile(
     r"\b(?:is an?|is the|works?|lives?|based|leads?|manages|owns|runs|joined|founded|moved|studies|married|"
     r"uses|provides|prefers|favou?rite|has (?:an?|two|three|\d+)|has been|years?|born|career)\b"
 )
-PASSING = re.compile(
+CHATTY_WORDS = re.compile(
     r"\b(?:thanks?|glad|agrees|sure|wait|gonna|hopes?|feels?|you|your|this|that's|it's)\b|[!?]", re.I
 )
 
 
-def resting_on(keys: set[int]) -> set[Subject]:
+def affected_by(keys: set[int]) -> set[ProfileKey]:
     """The profiles that these observations are, or may have a place in."""
     named = Mention.objects.filter(memory__in=keys, memory__type=Memory.Type.OBSERVATION)
     themselves = Memory.objects.filter(pk__in=keys, profile_of__isnull=False)
@@ -40,45 +40,52 @@ def resting_on(keys: set[int]) -> set[Subject]:
 
 
 @needs_lock
-def refresh(bank: Bank, subjects: set[Subject], change: int) -> None:
-    existing = Memory.objects.filter(profile_of__in={entity for entity, _ in subjects})
+def refresh(bank: Bank, keys: set[ProfileKey], change: int) -> None:
+    """Rewrite these profiles, and delete those whose entities have too few facts."""
+    existing = Memory.objects.filter(profile_of__in={entity for entity, _ in keys})
     profiles = {(each.profile_of_id, tuple(each.tags)): each for each in existing}
-    for subject in sorted(subjects):
-        profile = profiles.get(subject)
-        if lines := _choose(subject, profile):
-            _write(profile or _blank(bank, subject), lines, change)
+    for key in sorted(keys):
+        profile = profiles.get(key)
+        if lines := _choose_observations(key, profile):
+            _write(profile or _new_profile(bank, key), lines, change)
         elif profile:
             profile.delete()
 
 
-def _blank(bank: Bank, subject: Subject) -> Memory:
-    return Memory(bank=bank, type=Memory.Type.OBSERVATION, profile_of_id=subject[0], tags=list(subject[1]))
+def _new_profile(bank: Bank, key: ProfileKey) -> Memory:
+    return Memory(bank=bank, type=Memory.Type.OBSERVATION, profile_of_id=key[0], tags=list(key[1]))
 
 
-def _choose(subject: Subject, profile: Memory | None) -> list[Memory]:
-    entity, tags = subject
+def _choose_observations(key: ProfileKey, profile: Memory | None) -> list[Memory]:
+    entity, tags = key
     mentions = Mention.objects.filter(
         entity=entity,
         memory__type=Memory.Type.OBSERVATION,
         memory__state=Memory.State.VALID,
         memory__tags=list(tags),
     ).values_list("memory", "name")
-    names = dict(mentions.order_by("-memory")[:CANDIDATES])
-    if len(names) == CANDIDATES and profile:
-        cited = placements().filter(fact__in=list(profile.evidence.values_list("fact", flat=True)))
+    names = dict(mentions.order_by("-memory")[:MAX_CANDIDATES])
+    if len(names) == MAX_CANDIDATES and profile:
+        cited = supporting_evidence().filter(fact__in=list(profile.evidence.values_list("fact", flat=True)))
         names |= mentions.filter(memory__in=list(cited.values_list("belief", flat=True)))
-    if len(names) < FEWEST_FACTS and _facts_of(list(names))[:FEWEST_FACTS].count() < FEWEST_FACTS:
+    if len(names) < MIN_FACTS and _evidence_of(list(names))[:MIN_FACTS].count() < MIN_FACTS:
         return []
     candidates = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
-    lines, room, said = [], TOKENS, set(terms_of(" ".join(set(names.values()))))
-    name = frozenset(said)
-    for each in sorted(candidates, key=lambda each: (-_importance(each, names[each.pk]), -each.pk)):
-        if each.token_count <= min(room, LONGEST_LINE) and Layout.of(each).kind != "code":
-            terms = set(terms_of(Layout.of(each).statement)) - name
-            if not terms or len(terms & said) <= REPEATS * len(terms):
-                lines.append(each)
-                room -= each.token_count
-                said |= terms
+    lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(set(names.values()))))
+    name_terms = frozenset(covered)
+    for observation in sorted(
+        candidates,
+        key=lambda observation: (-_importance(observation, names[observation.pk]), -observation.pk),
+    ):
+        if (
+            observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
+            and Layout.of(observation).kind != "code"
+        ):
+            terms = set(terms_of(Layout.of(observation).statement)) - name_terms
+            if not terms or len(terms & covered) <= MAX_REPEATED_RATIO * len(terms):
+                lines.append(observation)
+                tokens_left -= observation.token_count
+                covered |= terms
     return lines
 
 
@@ -91,24 +98,26 @@ def _importance(observation: Memory, name: str) -> float:
         + 3 * observation.authority
         + min(observation.proof_count - 1, 3)
         + 2 * is_about_it
-        + 1.5 * bool(DEFINING.search(statement))
+        + 1.5 * bool(DEFINING_WORDS.search(statement))
         + min(len(re.findall(r"(?<=[a-z] )[A-Z\d][\w-]+", statement)), 2) / 2
-        - len(PASSING.findall(statement))
+        - len(CHATTY_WORDS.findall(statement))
         - (layout.kind != "sentence")
         - 2 * (first.casefold() not in statement.casefold())
     )
 
 
-def _facts_of(observations: list[int]) -> QuerySet[Evidence]:
+def _evidence_of(observations: list[int]) -> QuerySet[Evidence]:
     return Evidence.objects.filter(belief__in=observations, supports=True, fact__state=Memory.State.VALID)
 
 
 def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     text = " ".join(line if line[-1] in ".!?…" else f"{line}." for line in map(wording_of, lines))
-    behind = defaultdict(list)
-    for belief, fact in _facts_of([each.pk for each in lines]).order_by("pk").values_list("belief", "fact"):
-        behind[belief].append(fact)
-    facts = dict.fromkeys(fact for each in lines for fact in behind[each.pk])
+    facts_of = defaultdict(list)
+    for belief, fact in (
+        _evidence_of([each.pk for each in lines]).order_by("pk").values_list("belief", "fact")
+    ):
+        facts_of[belief].append(fact)
+    facts = dict.fromkeys(fact for each in lines for fact in facts_of[each.pk])
     known = set(profile.evidence.values_list("fact", flat=True)) if profile.pk else set()
     previous = profile.text
     if text == previous and known == facts.keys():
@@ -118,12 +127,14 @@ def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     profile.evidence.exclude(fact__in=facts).delete()
     added = [fact for fact in facts if fact not in known]
     Evidence.objects.bulk_create(
-        Evidence(bank_id=profile.bank_id, belief=profile, fact_id=it) for it in added
+        Evidence(bank_id=profile.bank_id, belief=profile, fact_id=fact) for fact in added
     )
-    beliefs.recount(profile)
+    beliefs.recount_evidence(profile)
     profile.save()
     # A correction may keep the words of any fact that its observation once had, and erasure must find them.
-    once = AddedEvidence.objects.filter(entry__belief__in=[each.pk for each in lines if each.is_pinned])
-    added += sorted(set(once.values_list("fact", flat=True)) - facts.keys())
+    former_evidence = AddedEvidence.objects.filter(
+        entry__belief__in=[each.pk for each in lines if each.is_pinned]
+    )
+    added += sorted(set(former_evidence.values_list("fact", flat=True)) - facts.keys())
     cause = "created" if not previous else "refined" if text != previous else "reinforced"
-    beliefs.record(Change(profile, cause, previous, added))
+    beliefs.record_history(BeliefChange(profile, cause, previous, added))

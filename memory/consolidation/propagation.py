@@ -1,4 +1,4 @@
-"""Let a change flow into what rests on it. No model is called."""
+"""Update the observations and profiles that rest on a changed memory. No model is called."""
 
 from collections import defaultdict
 from collections.abc import Set
@@ -9,145 +9,150 @@ from banks.banks import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
 from memory.consolidation import beliefs, overruling, profiles, supersession
-from memory.consolidation.beliefs import Change, placements, wording_of
-from memory.consolidation.cases import Tags, scopes_of
+from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
+from memory.consolidation.cases import Tags, tag_scopes_of
 from memory.models import Evidence, Memory, Observation
 
-FOLLOWED = ("state", "proof_count", "authority", "mentioned_at", "occurred_start", "occurred_end")
+DERIVED_FIELDS = ("state", "proof_count", "authority", "mentioned_at", "occurred_start", "occurred_end")
 
 
 @needs_lock
-def follow_facts(bank: Bank, facts: list[Memory], change: int) -> None:
+def after_facts_changed(bank: Bank, facts: list[Memory], change: int) -> None:
     """Bring beliefs in line with facts that were retired, revived, retagged or invalidated."""
     by_key = {fact.pk: fact for fact in facts}
-    resting = resting_on(list(by_key))
-    shaken: set[int] = set()
+    resting = beliefs_resting_on(list(by_key))
+    weakened: set[int] = set()
     leaving: dict[Memory, list[Memory]] = defaultdict(list)
-    for row in placements().filter(fact__in=by_key).select_related("belief").order_by("pk"):
+    for row in supporting_evidence().filter(fact__in=by_key).select_related("belief").order_by("pk"):
         fact = by_key[row.fact_id]
-        if tuple(row.belief.tags) not in scopes_of(fact):
+        if tuple(row.belief.tags) not in tag_scopes_of(fact):
             leaving[row.belief].append(fact)
         elif fact.state == Memory.State.VALID:
             continue
-        shaken.add(row.belief_id)
-    for belief, its in leaving.items():
-        _leave(belief, its, change)
-    shaken |= overrule([fact.pk for fact in facts if fact.is_overruled], change)
-    settle(bank, resting, change, shaken=shaken)
-    supersession.date_facts(list(by_key), change)
+        weakened.add(row.belief_id)
+    for belief, retagged in leaving.items():
+        _leave_scope(belief, retagged, change)
+    weakened |= update_overruled_facts([fact.pk for fact in facts if fact.is_overruled], change)
+    update_observations(bank, resting, change, weakened=weakened)
+    supersession.update_valid_until(list(by_key), change)
 
 
 @needs_lock
-def follow_edit(fact: Memory, change: int, *, is_reworded: bool) -> None:
-    """A belief that rests on the fact alone takes its new words. From any other, it is consolidated anew."""
-    resting, shaken = resting_on([fact.pk]), set()
-    for row in placements().filter(fact=fact).select_related("belief"):
-        shaken.add(row.belief_id)
-        is_shared = beliefs.live_facts(row.belief).exclude(pk=fact.pk).exists()
+def after_fact_edited(fact: Memory, change: int, *, is_reworded: bool) -> None:
+    """Update the beliefs on an edited fact. One on it alone takes its words; the fact leaves any other."""
+    resting, weakened = beliefs_resting_on([fact.pk]), set()
+    for row in supporting_evidence().filter(fact=fact).select_related("belief"):
+        weakened.add(row.belief_id)
+        is_shared = beliefs.supporting_facts(row.belief).exclude(pk=fact.pk).exists()
         if is_reworded and (is_shared or row.belief.state == Memory.State.INVALIDATED):
             row.delete()
-    shaken |= overrule([fact.pk], change)
-    settle(fact.bank, resting, change, shaken=shaken)
-    supersession.date_facts([fact.pk], change)
+    weakened |= update_overruled_facts([fact.pk], change)
+    update_observations(fact.bank, resting, change, weakened=weakened)
+    supersession.update_valid_until([fact.pk], change)
 
 
 @needs_lock
-def overrule(facts: list[int], change: int) -> set[int]:
-    """Mark facts as the rulings on their observations say. Returns other observations that this shakes."""
+def update_overruled_facts(facts: list[int], change: int) -> set[int]:
+    """Mark facts as the rulings on their observations say. Returns the observations that this affects."""
     if not facts:
         return set()
-    changed = overruling.mark(facts, change)
+    changed = overruling.mark_facts(facts, change)
     is_concerned = Q(fact__in=changed) | Q(fact__in=facts, fact__is_overruled=True, belief__changed=change)
-    rows = placements().filter(is_concerned, belief__is_pinned=False)
+    rows = supporting_evidence().filter(is_concerned, belief__is_pinned=False)
     return set(rows.exclude(belief__state=Memory.State.INVALIDATED).values_list("belief", flat=True))
 
 
-def resting_on(facts: list[int]) -> set[int]:
+def beliefs_resting_on(facts: list[int]) -> set[int]:
     return set(Evidence.objects.filter(index.among(facts, "fact")).values_list("belief", flat=True))
 
 
 @needs_lock
 def drop_conflicts(belief: Memory) -> None:
-    """What was found against a belief's words is void once they change, and is looked for again."""
-    look_again(belief.pk, *_disputing({belief.pk}))
-    supersession.involving({belief.pk}).filter(settled_by="").delete()
+    """Delete a reworded belief's conflicts, except those that a person settled, and look for them again."""
+    queue_recheck(belief.pk, *_open_rivals_of({belief.pk}))
+    supersession.conflicts_involving({belief.pk}).filter(settled_by="").delete()
 
 
-def _disputing(keys: set[int]) -> set[int]:
+def _open_rivals_of(keys: set[int]) -> set[int]:
     """The beliefs in open conflict with these. When one conflict goes, the next has to be looked for."""
-    pairs = supersession.involving(keys).filter(outcome="").values_list("standing", "contrary")
+    pairs = supersession.conflicts_involving(keys).filter(outcome="").values_list("standing", "contrary")
     return {key for pair in pairs for key in pair} - keys
 
 
-def _leave(belief: Memory, facts: list[Memory], change: int) -> None:
-    """Retagged facts leave a scope. A belief that a person ruled on goes with the last of them."""
-    scopes: set[Tags] = set.intersection(*map(scopes_of, facts))
-    taken = placements().filter(fact__in=facts).values_list("belief__tags", flat=True)
+def _leave_scope(belief: Memory, facts: list[Memory], change: int) -> None:
+    """Take retagged facts from a belief. One that a person ruled on moves with the last of them instead."""
+    scopes: set[Tags] = set.intersection(*map(tag_scopes_of, facts))
+    taken = supporting_evidence().filter(fact__in=facts).values_list("belief__tags", flat=True)
     scopes -= set(map(tuple, taken))
     is_emptied = not belief.evidence.filter(supports=True).exclude(fact__in=facts).exists()
     if not (scopes and is_emptied and belief.rulings.filter(undone_at=None).exists()):
         belief.evidence.filter(fact__in=facts).delete()
         return
-    sides = supersession.rivals_of({belief.pk})
-    look_again(*_disputing({belief.pk}))
-    supersession.involving({belief.pk}).delete()
+    rivals = supersession.rivals_of({belief.pk})
+    queue_recheck(*_open_rivals_of({belief.pk}))
+    supersession.conflicts_involving({belief.pk}).delete()
     belief.tags = list(min(scopes))
     beliefs.save(belief, change)
-    settle(belief.bank, sides, change)
+    update_observations(belief.bank, rivals, change)
 
 
 @needs_lock
-def settle(
+def update_observations(
     bank: Bank,
     keys: Set[int],
     change: int,
     *,
-    shaken: Set[int] = frozenset(),
-    settled: Set[int] = frozenset(),
+    weakened: Set[int] = frozenset(),
+    up_to_date: Set[int] = frozenset(),
 ) -> None:
-    """Make observations follow their evidence, and profiles follow them and those already `settled`.
+    """Update these observations from their evidence, then what they supersede, then their profiles.
 
-    Those that are `shaken` have lost some evidence, or it has changed.
+    The `weakened` have lost evidence, or it has changed. For the `up_to_date`, only profiles are left to do.
     """
-    shaken = {*shaken, *overrule(overruling.beneath({*keys, *shaken, *settled}), change)}
-    keys = {*keys, *shaken}
-    subjects = profiles.resting_on(keys)
+    weakened = {
+        *weakened,
+        *update_overruled_facts(overruling.facts_to_check({*keys, *weakened, *up_to_date}), change),
+    }
+    keys = {*keys, *weakened}
+    profile_keys = profiles.affected_by(keys)
     observations = Observation.objects.filter(pk__in=keys, profile_of=None)
     has_evidence = Exists(Evidence.objects.filter(belief=OuterRef("pk"), supports=True))
     if emptied := set(observations.filter(~has_evidence).values_list("pk", flat=True)):
-        delete(bank, emptied, change)
+        delete_and_update(bank, emptied, change)
     for belief in observations.order_by("pk"):
-        _follow_evidence(belief, change, belief.pk in shaken)
+        _update_from_evidence(belief, change, belief.pk in weakened)
     resolved = supersession.resolve(keys - emptied, change)
-    look_again(*resolved.exposed)
-    profiles.refresh(bank, subjects | profiles.resting_on({*keys, *settled, *resolved.changed}), change)
+    queue_recheck(*resolved.to_recheck)
+    profiles.refresh(
+        bank, profile_keys | profiles.affected_by({*keys, *up_to_date, *resolved.changed}), change
+    )
 
 
 @needs_lock
-def delete(bank: Bank, keys: set[int], change: int) -> None:
+def delete_and_update(bank: Bank, keys: set[int], change: int) -> None:
     """Delete memories. What they superseded holds again, and profiles do without them."""
-    rivals, subjects = supersession.rivals_of(keys) - keys, profiles.resting_on(keys)
+    rivals, profile_keys = supersession.rivals_of(keys) - keys, profiles.affected_by(keys)
     backing = set(Evidence.objects.filter(index.among(keys, "belief")).values_list("fact", flat=True))
-    look_again(*_disputing(keys))
+    queue_recheck(*_open_rivals_of(keys))
     Memory.objects.filter(index.among(keys)).only("pk").delete()
     resolved = supersession.resolve(rivals, change)
-    look_again(*resolved.exposed)
-    profiles.refresh(bank, subjects | profiles.resting_on(resolved.changed), change)
-    supersession.date_facts(list(backing - keys), change)
-    if shaken := overrule(list(backing - keys), change):
-        settle(bank, shaken, change, shaken=shaken)
+    queue_recheck(*resolved.to_recheck)
+    profiles.refresh(bank, profile_keys | profiles.affected_by(resolved.changed), change)
+    supersession.update_valid_until(list(backing - keys), change)
+    if weakened := update_overruled_facts(list(backing - keys), change):
+        update_observations(bank, weakened, change, weakened=weakened)
 
 
-def look_again(*keys: int) -> None:
-    """Have these beliefs compared with their neighbours once more."""
+def queue_recheck(*keys: int) -> None:
+    """Have the next consolidation compare these beliefs with their neighbours again."""
     rows = Evidence.objects.filter(belief__in=keys, supports=True, fact__state=Memory.State.VALID)
     one_each = list(rows.order_by("belief", "fact").distinct("belief").values_list("fact", flat=True))
-    lifecycle.reconsider(Memory.objects.filter(pk__in=one_each))
+    lifecycle.mark_unconsolidated(Memory.objects.filter(pk__in=one_each))
 
 
-def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
-    previous, before = belief.text, [getattr(belief, name) for name in FOLLOWED]
-    facts, was_valid = beliefs.live_facts(belief), belief.state == Memory.State.VALID
+def _update_from_evidence(belief: Memory, change: int, is_weakened: bool) -> None:
+    previous, before = belief.text, [getattr(belief, name) for name in DERIVED_FIELDS]
+    facts, was_valid = beliefs.supporting_facts(belief), belief.state == Memory.State.VALID
     if belief.state != Memory.State.INVALIDATED:
         # A ruling under other tags also takes its facts from under this observation.
         facts = facts if belief.is_pinned else facts.filter(is_overruled=False)
@@ -156,25 +161,25 @@ def _follow_evidence(belief: Memory, change: int, is_shaken: bool) -> None:
     source = facts.filter(text=wording_of(belief)).first()
     if source:
         belief.occurred_start, belief.occurred_end = source.occurred_start, source.occurred_end
-    elif is_valid and not belief.is_pinned and (is_shaken or not was_valid):
-        fall_back(belief, change)
-    if is_shaken:
+    elif is_valid and not belief.is_pinned and (is_weakened or not was_valid):
+        reword_from_best_fact(belief, change)
+    if is_weakened:
         belief.mentions.all().delete()
         beliefs.copy_mentions([(belief, fact) for fact in facts.values_list("pk", flat=True)])
-    beliefs.recount(belief)
-    if is_shaken or before != [getattr(belief, name) for name in FOLLOWED]:
+    beliefs.recount_evidence(belief)
+    if is_weakened or before != [getattr(belief, name) for name in DERIVED_FIELDS]:
         beliefs.save(belief, change)
     if is_valid != was_valid:
         beliefs.reindex(belief)
     if is_valid != was_valid or belief.text != previous:
         cause = "restored" if is_valid and not was_valid else "evidence changed"
-        beliefs.record(Change(belief, cause, previous))
+        beliefs.record_history(BeliefChange(belief, cause, previous))
     if belief.valid_until:
-        supersession.date_facts(list(facts.values_list("pk", flat=True)), change)
+        supersession.update_valid_until(list(facts.values_list("pk", flat=True)), change)
 
 
 @needs_lock
-def fall_back(belief: Memory, change: int) -> None:
+def reword_from_best_fact(belief: Memory, change: int) -> None:
     """Take the words of the best fact that is left. The others are consolidated anew, as they may differ."""
     facts = Memory.objects.filter(pk__in=belief.evidence.filter(supports=True).values("fact"))
     order = ("is_overruled", "-authority", "-term_count", "pk")
@@ -185,5 +190,5 @@ def fall_back(belief: Memory, change: int) -> None:
         others = list(facts.valid().exclude(text=source.text).values_list("pk", flat=True))
         if belief.state != Memory.State.INVALIDATED:
             belief.evidence.filter(fact__in=others).delete()
-            supersession.date_facts(others, change)
-            lifecycle.reconsider(Memory.objects.filter(pk__in=[source.pk, *others]))
+            supersession.update_valid_until(others, change)
+            lifecycle.mark_unconsolidated(Memory.objects.filter(pk__in=[source.pk, *others]))

@@ -13,7 +13,7 @@ YEAR_OR_VERSION = re.compile(r"\b(?:(?:19|20)\d\d|v\d[\d.]*)\b")
 
 
 def are_twins(one: Memory, other: Memory) -> bool:
-    """The same words about the same thing. This needs no model."""
+    """Whether they have the same words, about the same thing."""
     return may_be_one_belief(one, other) and normalised_words(Layout.of(one).statement) == normalised_words(
         Layout.of(other).statement
     )
@@ -34,6 +34,7 @@ def is_recurrence(one: Memory, other: Memory) -> bool:
 
 
 def have_same_headings(one: Layout, other: Layout) -> bool:
+    """Whether their headings agree, apart from years and versions. Having none agrees with any."""
     first, second = (
         normalised_words(YEAR_OR_VERSION.sub("", " ".join(each.headings))) for each in (one, other)
     )
@@ -41,6 +42,7 @@ def have_same_headings(one: Layout, other: Layout) -> bool:
 
 
 def may_be_one_belief(one: Memory, other: Memory) -> bool:
+    """Whether their times and headings allow them to be about the same thing."""
     if one.occurred_start and other.occurred_start and one.occurred_start != other.occurred_start:
         return False  # the same thing, done twice
     new, old = Layout.of(one), Layout.of(other)

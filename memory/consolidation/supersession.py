@@ -8,7 +8,7 @@ chain, and a change reaches no further than its neighbours in it.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
@@ -17,23 +17,23 @@ from django.utils import timezone
 from banks.banks import needs_lock
 from memory import index
 from memory.consolidation import beliefs
-from memory.consolidation.beliefs import Change, placements
+from memory.consolidation.beliefs import BeliefChange, supporting_evidence
 from memory.models import Conflict, Evidence, Memory, Observation
 from memory.text.layout import Layout
 from memory.text.times import MONTHS, WEEKDAYS
 
 Outcome = Conflict.Outcome
 
-TIMES = ("mentioned_at", "occurred_start", "occurred_end")
+TIME_FIELDS = ("mentioned_at", "occurred_start", "occurred_end")
 DATE = rf"(?:the )?(?:\d|{'|'.join([*MONTHS, *WEEKDAYS])})"
 # In "the launch is on 5 May" the date is the value, and does not say when the statement held.
 DATE_AS_VALUE = re.compile(rf"\b(?:is|are|to|for|until|by|due|ends|starts)(?: now)?(?: on| in)? {DATE}", re.I)
 SINCE = re.compile(r"\b(?:since|as of|from)\b", re.I)
-TELLS_CHANGE = re.compile(r"\b(?:now|no longer|any ?more|instead|switched|moved|stopped|changed)\b", re.I)
+CHANGE_WORDS = re.compile(r"\b(?:now|no longer|any ?more|instead|switched|moved|stopped|changed)\b", re.I)
 
 
 @dataclass(frozen=True)
-class Held:
+class TruePeriod:
     """From when, and at least until when, a fact says that something held."""
 
     start: datetime
@@ -42,9 +42,11 @@ class Held:
 
 @dataclass(frozen=True)
 class Side:
+    """One of the two beliefs in a conflict, with what decides between them."""
+
     belief: Memory
     authority: int
-    times: list[Held]  # of its strongest facts: a chat remark does not renew an old policy
+    times: list[TruePeriod]  # of its strongest facts: a chat remark does not renew an old policy
 
     @property
     def last(self) -> datetime | None:
@@ -52,98 +54,104 @@ class Side:
 
 
 @dataclass
-class Resolved:
+class Resolution:
     changed: set[int] = field(default_factory=set)  # the keys of beliefs that were superseded or restored
-    exposed: set[int] = field(default_factory=set)  # of those that lost a rival, and may have another
+    to_recheck: set[int] = field(default_factory=set)  # of those that lost a rival, and may have another
 
 
-def held(fact: Memory) -> Held | None:
+def true_period(fact: Memory) -> TruePeriod | None:
+    """When a fact says that it held: when it happened, or else when it was mentioned."""
     said, start = fact.mentioned_at, fact.occurred_start
     if not start or DATE_AS_VALUE.search(fact.text) or (said and start > said):
-        return Held(said, said) if said else None
+        return TruePeriod(said, said) if said else None
     end = fact.occurred_end or start
-    return Held(start, end if not said else said if SINCE.search(fact.text) else min(said, end))
+    return TruePeriod(start, end if not said else said if SINCE.search(fact.text) else min(said, end))
 
 
-def falls_within(fact: Memory, superseded: Memory) -> bool:
+def belongs_to_past_state(fact: Memory, superseded: Memory) -> bool:
     """Whether a fact is more of a superseded state, rather than its return."""
-    when = held(fact)
-    if not (when and superseded.valid_until) or when.last <= superseded.valid_until:
+    period = true_period(fact)
+    if not (period and superseded.valid_until) or period.last <= superseded.valid_until:
         return True
-    return involving({superseded.pk}).exclude(settled_by="").exclude(outcome=Outcome.BOTH).exists()
+    return conflicts_involving({superseded.pk}).exclude(settled_by="").exclude(outcome=Outcome.BOTH).exists()
 
 
-def precedes(statement: Memory, belief: Memory) -> bool:
+def has_state_between(statement: Memory, belief: Memory) -> bool:
     """Whether another state came between a statement and a later belief."""
-    ours, theirs = held(statement), held(belief)
+    ours, theirs = true_period(statement), true_period(belief)
     if not (ours and theirs and ours.last < theirs.last):
         return False
-    earlier = Memory.objects.valid().filter(superseded_by=belief).only("text", *TIMES)
-    return any(ours.last < when.last < theirs.last for when in map(held, earlier) if when)
+    earlier = Memory.objects.valid().filter(superseded_by=belief).only("text", *TIME_FIELDS)
+    return any(ours.last < period.last < theirs.last for period in map(true_period, earlier) if period)
 
 
-def involving(keys: Set[int]) -> QuerySet[Conflict]:
+def conflicts_involving(keys: Set[int]) -> QuerySet[Conflict]:
     return Conflict.objects.filter(Q(standing__in=keys) | Q(contrary__in=keys))
 
 
-def between(one: Memory, other: Memory) -> QuerySet[Conflict]:
+def conflicts_between(one: Memory, other: Memory) -> QuerySet[Conflict]:
     return Conflict.objects.filter(standing__in=[one, other], contrary__in=[one, other])
 
 
 def rivals_of(keys: Set[int]) -> set[int]:
-    return {key for pair in involving(keys).values_list("standing", "contrary") for key in pair}
+    """The keys of both sides of these beliefs' conflicts."""
+    return {key for pair in conflicts_involving(keys).values_list("standing", "contrary") for key in pair}
 
 
 @needs_lock
-def resolve(keys: Set[int], change: int, found: Sequence[Conflict] = ()) -> Resolved:
-    """Settle these beliefs' conflicts, with the unsaved ones just `found`, and supersede the losers."""
-    tied = Memory.objects.filter(superseded_by__in=keys).values_list("pk", flat=True)
-    conflicts = [*involving(keys).order_by("pk"), *found]
-    reached = {*keys, *tied, *_keys_in(conflicts)}
-    conflicts[:0] = _against(reached - keys).exclude(pk__in=[each.pk for each in conflicts if each.pk])
-    sides = _sides(reached | _keys_in(conflicts), with_times=_keys_in(conflicts))
-    disputed = _keys_in(each for each in conflicts if each.pk and not each.outcome)
+def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ()) -> Resolution:
+    """Decide these beliefs' conflicts, with the unsaved `new_conflicts`, and supersede the losers."""
+    predecessors = Memory.objects.filter(superseded_by__in=keys).values_list("pk", flat=True)
+    conflicts = [*conflicts_involving(keys).order_by("pk"), *new_conflicts]
+    reached = {*keys, *predecessors, *_belief_keys(conflicts)}
+    conflicts[:0] = _losing_conflicts(reached - keys).exclude(
+        pk__in=[each.pk for each in conflicts if each.pk]
+    )
+    sides = _load_sides(reached | _belief_keys(conflicts), with_times=_belief_keys(conflicts))
+    disputed = _belief_keys(each for each in conflicts if each.pk and not each.outcome)
     ends = _decide(conflicts, sides)
-    resolved, tellers = Resolved(), set(keys)
+    resolution, needing_note = Resolution(), set(keys)
     for key in sorted(reached & sides.keys()):
         belief = sides[key].belief
         until, winner, _ = ends.get(key, (None, None, None))
         if key in keys or (belief.valid_until, belief.superseded_by_id) != (until, winner):
-            tellers |= {key, *filter(None, (belief.superseded_by_id, winner))}
+            needing_note |= {key, *filter(None, (belief.superseded_by_id, winner))}
         if belief.valid_until and (not until or until > belief.valid_until):
-            resolved.exposed.add(key)
+            resolution.to_recheck.add(key)
         if _supersede(belief, until, winner, change):
-            resolved.changed.add(key)
+            resolution.changed.add(key)
     kept = _prune(conflicts, sides, deciding=[conflict for *_, conflict in ends.values()])
-    disputed -= _keys_in(each for each in kept if not each.outcome)
-    resolved.exposed |= {key for key in disputed if sides[key].belief.is_current}
-    _tell_earlier(tellers, change)
-    return resolved
+    disputed -= _belief_keys(each for each in kept if not each.outcome)
+    resolution.to_recheck |= {key for key in disputed if sides[key].belief.is_current}
+    _update_earlier_notes(needing_note, change)
+    return resolution
 
 
-def _keys_in(conflicts: Iterable[Conflict]) -> set[int]:
+def _belief_keys(conflicts: Iterable[Conflict]) -> set[int]:
     return {key for each in conflicts for key in (each.standing_id, each.contrary_id)}
 
 
-def _against(keys: set[int]) -> QuerySet[Conflict]:
+def _losing_conflicts(keys: set[int]) -> QuerySet[Conflict]:
     """The conflicts that these beliefs have lost, or may yet lose."""
     lost = Q(standing__in=keys, outcome__in=["", Outcome.CONTRARY])
     lost |= Q(contrary__in=keys, outcome__in=["", Outcome.STANDING])
     return Conflict.objects.filter(lost).order_by("pk")
 
 
-def _sides(keys: set[int], with_times: set[int]) -> dict[int, Side]:
+def _load_sides(keys: set[int], with_times: set[int]) -> dict[int, Side]:
     rows = Evidence.objects.filter(
         index.among(with_times, "belief"), supports=True, fact__state=Memory.State.VALID
     ).select_related("fact")
     facts = defaultdict(list)
-    for row in rows.only("belief", *(f"fact__{name}" for name in ("text", "authority", *TIMES))):
+    for row in rows.only("belief", *(f"fact__{name}" for name in ("text", "authority", *TIME_FIELDS))):
         facts[row.belief_id].append(row.fact)
     sides = {}
     for belief in Observation.objects.filter(index.among(keys), profile_of=None).defer("embedding"):
-        its = facts[belief.pk]
-        authority = max((fact.authority for fact in its), default=belief.authority)
-        times = [when for fact in its if fact.authority == authority and (when := held(fact))]
+        own_facts = facts[belief.pk]
+        authority = max((fact.authority for fact in own_facts), default=belief.authority)
+        times = [
+            period for fact in own_facts if fact.authority == authority and (period := true_period(fact))
+        ]
         sides[belief.pk] = Side(belief, authority, times)
     return sides
 
@@ -153,20 +161,18 @@ def _decide(conflicts: list[Conflict], sides: dict[int, Side]) -> dict[int, tupl
     ends = defaultdict(list)
     for conflict in conflicts:
         standing, contrary = sides[conflict.standing_id], sides[conflict.contrary_id]
-        if (
-            not conflict.settled_by
-            and (outcome := _outcome(conflict, standing, contrary)) != conflict.outcome
-        ):
+        outcome = conflict.outcome if conflict.settled_by else _outcome(conflict, standing, contrary)
+        if outcome != conflict.outcome:
             conflict.outcome, conflict.settled_at = outcome, timezone.now() if outcome else None
             if conflict.pk:
                 conflict.save()
-        if conflict.outcome in (Outcome.STANDING, Outcome.CONTRARY):
-            winner, loser = (
-                (standing, contrary) if conflict.outcome == Outcome.STANDING else (contrary, standing)
-            )
+        if outcome in (Outcome.STANDING, Outcome.CONTRARY):
+            winner, loser = (standing, contrary) if outcome == Outcome.STANDING else (contrary, standing)
             if winner.belief.state == Memory.State.VALID:
-                ends[loser.belief.pk].append((_end(loser, winner, conflict), winner.belief.pk, conflict))
-    return {key: min(its, key=lambda end: end[:2]) for key, its in ends.items()}
+                ends[loser.belief.pk].append(
+                    (_superseded_at(loser, winner, conflict), winner.belief.pk, conflict)
+                )
+    return {key: min(losses, key=lambda end: end[:2]) for key, losses in ends.items()}
 
 
 def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Conflict]) -> list[Conflict]:
@@ -194,21 +200,21 @@ def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Con
 def _outcome(conflict: Conflict, standing: Side, contrary: Side) -> str:
     if conflict.is_partial:
         return ""
-    if _overtakes(contrary, standing):
+    if _wins_over(contrary, standing):
         return Outcome.CONTRARY
-    return Outcome.STANDING if _overtakes(standing, contrary) else ""
+    return Outcome.STANDING if _wins_over(standing, contrary) else ""
 
 
-def _overtakes(new: Side, old: Side) -> bool:
+def _wins_over(new: Side, old: Side) -> bool:
     if old.belief.is_pinned or new.authority < old.authority or not (new.last and old.last):
         return False
     if new.last != old.last:
         return new.last > old.last
-    tells = [bool(TELLS_CHANGE.search(beliefs.wording_of(each.belief))) for each in (new, old)]
-    return tells == [True, False]  # said in one breath
+    announces_change = [bool(CHANGE_WORDS.search(beliefs.wording_of(each.belief))) for each in (new, old)]
+    return announces_change == [True, False]  # at the same time, the one that says "now" or "moved" is newer
 
 
-def _end(loser: Side, winner: Side, conflict: Conflict) -> datetime:
+def _superseded_at(loser: Side, winner: Side, conflict: Conflict) -> datetime:
     if not (last := loser.last):
         return conflict.settled_at or conflict.created_at
     later = [max(each.start, last) for each in winner.times if each.last >= last]
@@ -216,52 +222,54 @@ def _end(loser: Side, winner: Side, conflict: Conflict) -> datetime:
 
 
 def _supersede(belief: Memory, until: datetime | None, winner: int | None, change: int) -> bool:
-    """Returns whether that changed it."""
+    """Set or clear a belief's end and successor. Returns whether that changed it."""
     if (belief.valid_until, belief.superseded_by_id) == (until, winner):
         return False
     was_superseded = belief.valid_until is not None
     belief.valid_until, belief.superseded_by_id = until, winner
     beliefs.save(belief, change)
-    date_facts(list(belief.evidence.filter(supports=True).values_list("fact", flat=True)), change)
+    update_valid_until(list(belief.evidence.filter(supports=True).values_list("fact", flat=True)), change)
     if was_superseded != bool(until):
-        beliefs.record(Change(belief, "superseded" if until else "restored", belief.text))
+        beliefs.record_history(BeliefChange(belief, "superseded" if until else "restored", belief.text))
     return True
 
 
 @needs_lock
-def date_facts(keys: list[int], change: int) -> None:
-    """A fact is superseded once every observation that it backs is."""
+def update_valid_until(keys: list[int], change: int) -> None:
+    """Set these facts' `valid_until`: a fact is superseded once every observation that it supports is."""
     ends: dict[int, list[datetime | None]] = {key: [] for key in keys}
-    for fact, until in placements().filter(fact__in=keys).values_list("fact", "belief__valid_until"):
+    for fact, until in supporting_evidence().filter(fact__in=keys).values_list("fact", "belief__valid_until"):
         ends[fact].append(until)
     moved = defaultdict(list)
-    for key, was in Memory.objects.filter(pk__in=keys).values_list("pk", "valid_until"):
+    for key, stored in Memory.objects.filter(pk__in=keys).values_list("pk", "valid_until"):
         until = max(filter(None, ends[key]), default=None) if all(ends[key]) else None
-        if until != was:
+        if until != stored:
             moved[until].append(key)
-    for until, its in moved.items():
-        Memory.objects.filter(pk__in=its).update(valid_until=until, changed=change, updated_at=timezone.now())
+    for until, facts in moved.items():
+        Memory.objects.filter(pk__in=facts).update(
+            valid_until=until, changed=change, updated_at=timezone.now()
+        )
 
 
-def _tell_earlier(keys: set[int], change: int) -> None:
-    """Have each belief also say what held before it, and rest on the facts that said so."""
+def _update_earlier_notes(keys: set[int], change: int) -> None:
+    """End each belief's text with "(earlier: ...)" for what it superseded, with that state's facts."""
     superseded = Memory.objects.valid().filter(superseded_by__in=keys).defer("embedding")
     last = superseded.order_by("superseded_by", "-valid_until", "-pk").distinct("superseded_by")
     predecessors = {each.superseded_by_id: each for each in last}
-    telling = set(Evidence.objects.filter(belief__in=keys, supports=False).values_list("belief", flat=True))
+    noted = set(Evidence.objects.filter(belief__in=keys, supports=False).values_list("belief", flat=True))
     for belief in Observation.objects.filter(pk__in=keys, profile_of=None).defer("embedding").order_by("pk"):
         earlier = predecessors.get(belief.pk)
-        if earlier or belief.pk in telling or belief.text != beliefs.wording_of(belief):
-            is_told = earlier and not belief.is_pinned and _once_held(earlier, belief)
-            _tell(belief, earlier if is_told else None, change)
+        if earlier or belief.pk in noted or belief.text != beliefs.wording_of(belief):
+            needs_note = earlier and not belief.is_pinned and _was_once_true(earlier, belief)
+            _write_earlier_note(belief, earlier if needs_note else None, change)
 
 
-def _tell(belief: Memory, earlier: Memory | None, change: int) -> None:
+def _write_earlier_note(belief: Memory, earlier: Memory | None, change: int) -> None:
     layout, previous = Layout.of(belief), belief.text
     text, facts = layout.text, []
     if earlier:
         text = f"{text.rstrip('.')} (earlier: {Layout.of(earlier).statement.rstrip('.')})."
-        facts = list(beliefs.live_facts(earlier).values_list("pk", flat=True))
+        facts = list(beliefs.supporting_facts(earlier).values_list("pk", flat=True))
     belief.evidence.filter(supports=False).exclude(fact__in=facts).delete()
     known = set(belief.evidence.filter(fact__in=facts).values_list("fact", flat=True))
     added = [fact for fact in facts if fact not in known]
@@ -269,17 +277,19 @@ def _tell(belief: Memory, earlier: Memory | None, change: int) -> None:
         Evidence(bank_id=belief.bank_id, belief=belief, fact_id=fact, supports=False) for fact in added
     )
     if text != previous:
-        belief.layout = {key: it for key, it in asdict(layout).items() if it} if earlier else layout.stored()
+        belief.layout = layout.as_dict() if earlier else layout.stored()  # it keeps the bare wording
         beliefs.set_text(belief, text, change)
     if text != previous or added:
-        beliefs.record(Change(belief, "changed" if facts else "evidence withdrawn", previous, added))
+        beliefs.record_history(
+            BeliefChange(belief, "changed" if facts else "evidence withdrawn", previous, added)
+        )
 
 
-def _once_held(earlier: Memory, belief: Memory) -> bool:
+def _was_once_true(earlier: Memory, belief: Memory) -> bool:
     """False if a person found that the belief which was superseded never held."""
-    if not between(belief, earlier).exclude(settled_by="").exists():
+    if not conflicts_between(belief, earlier).exclude(settled_by="").exists():
         return True
     keys = {belief.pk, earlier.pk}
-    sides = _sides(keys, with_times=keys)
+    sides = _load_sides(keys, with_times=keys)
     ours, theirs = sides[belief.pk].last, sides[earlier.pk].last
     return bool(ours and theirs and theirs < ours)

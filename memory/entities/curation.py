@@ -149,5 +149,5 @@ def _curate(entity: Entity, change: int) -> None:
     facts = Fact.objects.valid().filter(mentions__entity=entity, is_overruled=False)
     scope = ("tags", "chunk__part__observation_scopes")
     newest = facts.order_by(*scope, "-is_lasting", "-pk").distinct(*scope).values_list("pk", flat=True)
-    Fact.objects.filter(pk__in=list(newest)).update(**lifecycle.touched(change))
-    lifecycle.announce(entity.bank)
+    Fact.objects.filter(pk__in=list(newest)).update(**lifecycle.changed_fields(change))
+    lifecycle.queue_next_work(entity.bank)

@@ -31,7 +31,7 @@ class ErasureOptions(Input):
 
 
 def delete_document(document: Document, copies: Sequence[Memory] = ()) -> int:
-    """Returns how many facts went."""
+    """Erase a document, these copies of its facts, and all that rests on them. Counts the facts."""
     bank = document.bank
     with writing(bank) as change:
         facts = Fact.objects.filter(chunk__part__document=document)
@@ -43,7 +43,7 @@ def delete_document(document: Document, copies: Sequence[Memory] = ()) -> int:
 
 
 def delete_memory(bank: Bank, public_id: str | UUID, copies: Sequence[Memory] = ()) -> int:
-    """Returns how many memories went. A fact takes its words in the document with it; a belief goes alone."""
+    """Erase a memory and these copies, and count them. A fact's words are masked in its document."""
     with writing(bank) as change:
         memory = find_memory(bank, public_id)
         if memory.profile_of_id:
@@ -54,7 +54,7 @@ def delete_memory(bank: Bank, public_id: str | UUID, copies: Sequence[Memory] = 
 
 
 def delete_memories(bank: Bank, of_type: Type | None) -> int:
-    """Every memory of one type; or every memory, document and entity. Pages and settings stay."""
+    """Erase every memory of one type, or every memory, document and entity. Pages and settings stay."""
     if of_type == Memory.Type.OBSERVATION:
         return control.clear_observations(bank)
     with writing(bank) as change:
@@ -75,12 +75,12 @@ def _erase_facts(bank: Bank, facts: Sequence[Memory], change: int, also: Sequenc
     # Read again under the lock: copies are found before it is taken.
     plans = masking.plan(list(Fact.objects.filter(index.among([it.pk for it in facts])).with_source()))
     for plan in plans:
-        plan.carry_out(change)
+        plan.save(change)
     erase(bank, [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.borrowers))], change)
     return sum(len(plan.erased) for plan in plans)
 
 
 def _forget_ids(bank: Bank, document_id: str | None) -> None:
-    """A document's id is often its file's name. With none, every document's."""
+    """Take a document's id, or all with None, from the audit log and webhooks: it may name a file."""
     audit.forget_document(bank.public_id, document_id)
     webhooks.forget_document(bank, document_id)

@@ -1,16 +1,16 @@
 """Find the other facts that say the same words under the same tags. Erasure takes them only when asked."""
 
-from django.db.models import F, QuerySet
-from django.db.models.functions import Substr
+from django.db.models import QuerySet
 
 from memory import index
 from memory.models import Document, Fact, Memory
+from memory.models.memories import QUOTE
 
-FEWEST_WORDS = 5  # a shorter quote, such as "Accepted", means little without its heading or its question
+MIN_QUOTE_WORDS = 5  # a shorter quote, such as "Accepted", means little without its heading or its question
 
 
 def copies_of(source: Memory | Document) -> list[Memory]:
-    """In any state, oldest first. A belief's copies are its own facts, and their copies."""
+    """The facts that repeat a source, in any state, oldest first. For a belief, its own facts too."""
     if isinstance(source, Document):
         originals = excluded = Fact.objects.filter(chunk__part__document=source)
     elif source.is_fact:
@@ -28,9 +28,8 @@ def copies_of(source: Memory | Document) -> list[Memory]:
 
 def _wordings(facts: QuerySet[Memory]) -> dict[int, tuple[tuple[str, ...], str, str]]:
     """Each fact's tags, speaker and words, whatever their case and spacing."""
-    quoted = facts.annotate(quoted=Substr("chunk__text", F("start") + 1, F("end") - F("start")))
     found = {}
-    for key, tags, speaker, quote, text in quoted.values_list("pk", "tags", "speaker", "quoted", "text"):
-        words = (quote if len(quote.split()) >= FEWEST_WORDS else text).casefold().split()
+    for key, tags, speaker, quote, text in facts.values_list("pk", "tags", "speaker", QUOTE, "text"):
+        words = (quote if len(quote.split()) >= MIN_QUOTE_WORDS else text).casefold().split()
         found[key] = (tuple(tags), speaker, " ".join(words).rstrip(".!"))
     return found

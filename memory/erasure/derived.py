@@ -3,7 +3,6 @@
 What they reached is found through evidence and history, never by searching for the text.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from django.db.models import F, Min
@@ -13,129 +12,145 @@ from banks.banks import needs_lock
 from banks.models import Bank, StoredFile
 from memory import index, lifecycle
 from memory.consolidation import beliefs, propagation, supersession
-from memory.consolidation.beliefs import Change, wording_of
+from memory.consolidation.beliefs import BeliefChange, wording_of
 from memory.entities.naming import forget_erased_names
 from memory.lifecycle.signals import erasing_memories
 from memory.models import AddedEvidence, Entity, Evidence, HistoryEntry, Memory, Mention, Ruling
 from memory.text.terms import terms_of
 
-CAUSE = "evidence erased"
+HISTORY_CAUSE = "evidence erased"
 
 
 @dataclass
-class Trace:
-    """What the erased facts were to one belief."""
+class AffectedBelief:
+    """A belief that rests, or once rested, on erased facts."""
 
     belief: Memory
-    terms: set[str]  # that only they gave it
-    left: list[Memory]  # the other facts that it rests on, or once did
-    since: int  # the first entry of its history that may hold their words
-    supported_it: bool
+    erased_terms: set[str]  # that none of its other facts has
+    other_facts: list[Memory]  # the other facts that it rests on, or once did
+    first_entry: int  # the first entry of its history that may hold their words
+    lost_support: bool
 
-    def shows_in(self, text: str) -> bool:
-        return bool(self.terms & set(terms_of(text)))
+    def has_erased_terms(self, text: str) -> bool:
+        return bool(self.erased_terms & set(terms_of(text)))
 
 
 @dataclass(frozen=True)
-class Reach:
-    """What erasing some memories comes to. Nothing is written yet."""
+class ErasurePlan:
+    """What erasing some memories would delete and rebuild. Nothing is written yet."""
 
-    doomed: set[int]  # those memories, and the beliefs that go with them
-    traces: dict[int, Trace]  # by the key of each belief that stays
+    to_delete: set[int]  # those memories, and the beliefs that go with them
+    to_rebuild: dict[int, AffectedBelief]  # by the key of each belief that stays
 
     @classmethod
-    def of(cls, keys: list[int]) -> "Reach":
+    def of(cls, keys: list[int]) -> "ErasurePlan":
         erased = set(keys)
-        once = AddedEvidence.objects.filter(index.among(keys, "fact")).values_list("entry__belief", flat=True)
-        resting = (propagation.resting_on(keys) | set(once)) - erased
+        formerly_resting = AddedEvidence.objects.filter(index.among(keys, "fact")).values_list(
+            "entry__belief", flat=True
+        )
+        resting = (propagation.beliefs_resting_on(keys) | set(formerly_resting)) - erased
         support = Evidence.objects.filter(index.among(resting, "belief"), supports=True)
-        upheld = {belief for belief, fact in support.values_list("belief", "fact") if fact not in erased}
-        traces = [_trace(each, erased) for each in Memory.objects.filter(index.among(upheld))]
-        staying = {each.belief.pk: each for each in traces if not _is_lost_opinion(each)}
+        still_supported = {
+            belief for belief, fact in support.values_list("belief", "fact") if fact not in erased
+        }
+        touched = [
+            _affected_belief(each, erased) for each in Memory.objects.filter(index.among(still_supported))
+        ]
+        staying = {each.belief.pk: each for each in touched if not _is_opinion_to_erase(each)}
         return cls(erased | (resting - staying.keys()), staying)
 
 
 @needs_lock
 def erase(bank: Bank, keys: list[int], change: int) -> None:
     """Delete these memories, and take their words out of all that rests on them."""
-    reach = Reach.of(keys)
-    doomed, traces = reach.doomed, reach.traces.values()
-    named = set(Mention.objects.filter(index.among(doomed, "memory")).values_list("entity", flat=True))
-    observations = {each.belief.pk: each for each in traces if each.belief.type == Memory.Type.OBSERVATION}
-    shaken = {
-        key for key, each in observations.items() if each.supported_it and not each.belief.profile_of_id
+    plan = ErasurePlan.of(keys)
+    to_delete, to_rebuild = plan.to_delete, plan.to_rebuild.values()
+    entities = set(Mention.objects.filter(index.among(to_delete, "memory")).values_list("entity", flat=True))
+    observations = {
+        affected.belief.pk: affected
+        for affected in to_rebuild
+        if affected.belief.type == Memory.Type.OBSERVATION
     }
-    rivals = supersession.rivals_of(shaken) - doomed
+    weakened = {
+        key
+        for key, affected in observations.items()
+        if affected.lost_support and not affected.belief.profile_of_id
+    }
+    rivals = supersession.rivals_of(weakened) - to_delete
 
-    forget_erased_names(doomed)
-    erasing_memories.send(Memory, bank=bank, erased=sorted(doomed))
+    forget_erased_names(to_delete)
+    erasing_memories.send(Memory, bank=bank, erased=sorted(to_delete))
     # New words come first, so that nothing which follows from the deletion can copy the old ones.
-    Evidence.objects.filter(index.among(shaken, "belief"), index.among(keys, "fact")).delete()
-    for belief in Memory.objects.filter(index.among(shaken)).order_by("pk"):
+    Evidence.objects.filter(index.among(weakened, "belief"), index.among(keys, "fact")).delete()
+    for belief in Memory.objects.filter(index.among(weakened)).order_by("pk"):
         _rebuild(belief, observations[belief.pk], change)
-    propagation.delete(bank, doomed, change)
-    propagation.settle(bank, {*observations, *rivals}, change, shaken=shaken)
-    for trace in traces:
-        _redact(trace)
-    Entity.objects.filter(index.among(named)).exclude(mentions__memory__chunk__isnull=False).delete()
+    propagation.delete_and_update(bank, to_delete, change)
+    propagation.update_observations(bank, {*observations, *rivals}, change, weakened=weakened)
+    for affected in to_rebuild:
+        _redact_history(affected)
+    Entity.objects.filter(index.among(entities)).exclude(mentions__memory__chunk__isnull=False).delete()
     StoredFile.objects.filter(bank=bank, kind=StoredFile.Kind.ARCHIVE).delete()
-    lifecycle.announce(bank)
+    lifecycle.queue_next_work(bank)
 
 
-def _trace(belief: Memory, erased: set[int]) -> Trace:
+def _affected_belief(belief: Memory, erased: set[int]) -> AffectedBelief:
     added = AddedEvidence.objects.filter(entry__belief=belief)
-    sides = dict(belief.evidence.values_list("fact", "supports"))
-    facts = Memory.objects.filter(index.among({*sides, *added.values_list("fact", flat=True)}))
-    by_fate = defaultdict(list)
-    for fact in facts.select_related("chunk").defer("embedding"):
-        by_fate[fact.pk in erased].append(fact)
-    gone, left = (
-        set(terms_of(" ".join(f"{fact.text} {fact.quote}" for fact in by_fate[fate])))
-        for fate in (True, False)
-    )
-    since = added.filter(fact__in=by_fate[True]).aggregate(first=Min("entry"))["first"] or 0
-    supported_it = any(sides.get(fact.pk, belief.is_pinned) for fact in by_fate[True])
-    return Trace(belief, gone - left, by_fate[False], since, supported_it)
+    supports = dict(belief.evidence.values_list("fact", "supports"))
+    facts = Memory.objects.filter(index.among({*supports, *added.values_list("fact", flat=True)}))
+    loaded = list(facts.select_related("chunk").defer("embedding"))
+    gone = [fact for fact in loaded if fact.pk in erased]
+    others = [fact for fact in loaded if fact.pk not in erased]
+    first_entry = added.filter(fact__in=gone).aggregate(first=Min("entry"))["first"] or 0
+    lost_support = any(supports.get(fact.pk, belief.is_pinned) for fact in gone)
+    return AffectedBelief(belief, _terms(gone) - _terms(others), others, first_entry, lost_support)
 
 
-def _is_lost_opinion(trace: Trace) -> bool:
-    """An opinion cannot be put into other words without an LLM, so one that was worded from them goes."""
-    if trace.belief.type != Memory.Type.OPINION:
+def _terms(facts: list[Memory]) -> set[str]:
+    return set(terms_of(" ".join(f"{fact.text} {fact.quote}" for fact in facts)))
+
+
+def _is_opinion_to_erase(affected: AffectedBelief) -> bool:
+    """Whether it is an opinion worded from the erased facts: without an LLM it cannot be reworded."""
+    if affected.belief.type != Memory.Type.OPINION:
         return False
-    reworded = trace.belief.history.filter(pk__gte=trace.since, author="").exclude(text=F("previous_text"))
-    return reworded.exists() or trace.shows_in(trace.belief.text)
+    reworded = affected.belief.history.filter(pk__gte=affected.first_entry, author="").exclude(
+        text=F("previous_text")
+    )
+    return reworded.exists() or affected.has_erased_terms(affected.belief.text)
 
 
-def _rebuild(belief: Memory, trace: Trace, change: int) -> None:
-    """A person's correction stands, unless it repeats something that only the erased facts said."""
-    standing = Ruling.objects.filter(memory=belief, undone_at=None)
-    corrections = standing.filter(kind=Ruling.Kind.EDIT)
-    if corrections.exists() and not trace.shows_in(belief.text):
+def _rebuild(belief: Memory, affected: AffectedBelief, change: int) -> None:
+    """Reword a belief from its other facts. A person's correction stays, unless it has erased words."""
+    rulings = Ruling.objects.filter(memory=belief, undone_at=None)
+    corrections = rulings.filter(kind=Ruling.Kind.EDIT)
+    if corrections.exists() and not affected.has_erased_terms(belief.text):
         return
     corrections.update(undone_at=timezone.now())
-    belief.is_pinned = standing.filter(kind=Ruling.Kind.PIN).exists()
+    belief.is_pinned = rulings.filter(kind=Ruling.Kind.PIN).exists()
     previous = belief.text
-    if twin := beliefs.live_facts(belief).filter(text=wording_of(belief)).first():
+    if twin := beliefs.supporting_facts(belief).filter(text=wording_of(belief)).first():
         beliefs.reword(belief, twin, change)  # its cue and layout may have come from the erased fact
     else:
-        propagation.fall_back(belief, change)
-    beliefs.record(Change(belief, CAUSE, previous))
+        propagation.reword_from_best_fact(belief, change)
+    beliefs.record_history(BeliefChange(belief, HISTORY_CAUSE, previous))
 
 
-def _redact(trace: Trace) -> None:
-    """From the erased facts' arrival on, a history keeps only words that are known to come from elsewhere."""
-    key = trace.belief.pk
+def _redact_history(affected: AffectedBelief) -> None:
+    """Blank the texts in a belief's history and rulings that may hold erased words."""
+    key = affected.belief.pk
     history = HistoryEntry.objects.filter(belief=key)
-    clean = {fact.text for fact in trace.left}
-    clean.update(history.filter(pk__lt=trace.since).values_list("text", flat=True))
+    clean = {fact.text for fact in affected.other_facts}
+    clean.update(history.filter(pk__lt=affected.first_entry).values_list("text", flat=True))
     clean.update(Memory.objects.filter(pk=key).values_list("text", flat=True))
     for column in ("text", "previous_text"):
-        history.filter(pk__gte=trace.since).exclude(**{f"{column}__in": clean}).update(**{column: ""})
+        history.filter(pk__gte=affected.first_entry).exclude(**{f"{column}__in": clean}).update(
+            **{column: ""}
+        )
     for ruling in Ruling.objects.filter(memory=key):
         if ruling.before.get("text") not in clean:
             ruling.before = {}
         elif ruling.before:
             ruling.before["names"] = []
-        if trace.shows_in(ruling.reason):
+        if affected.has_erased_terms(ruling.reason):
             ruling.reason = ""
         ruling.save()

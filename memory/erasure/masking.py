@@ -1,6 +1,5 @@
 """Erase single facts from their documents: their spans, and what their neighbours borrowed from them."""
 
-import hashlib
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -10,30 +9,31 @@ from banks.banks import needs_lock
 from memory import index
 from memory.consolidation import beliefs
 from memory.models import Chunk, Document, Fact, Memory, Mention, Part
+from memory.models.documents import digest_of
 from memory.text.segments import MASK, plain_text
 from memory.text.terms import normalised_words, terms_of
 
-KEPT_BY_A_STAND_IN = (
+FIELDS_KEPT_BY_REPLACEMENT = (
     "bank_id chunk_id start end type state speaker tags authority mentioned_at is_lasting".split()
 )
 
 
-def plan(facts: list[Memory]) -> list["Masking"]:
-    """One plan for each document. Nothing is written yet."""
+def plan(facts: list[Memory]) -> list["MaskingPlan"]:
+    """Work out the masking of these facts, with one plan for each document. Nothing is written yet."""
     by_document = defaultdict(list)
     for fact in facts:
         by_document[fact.source.part.document].append(fact)
-    return [Masking(document, its).survey() for document, its in by_document.items()]
+    return [MaskingPlan(document, own_facts).classify_facts() for document, own_facts in by_document.items()]
 
 
 @dataclass
-class Masking:
+class MaskingPlan:
     document: Document
     facts: list[Memory]
     masked: dict[int, Chunk] = field(default_factory=dict)  # with their new text
     erased: list[Memory] = field(default_factory=list)  # the facts, and those that quote the same words
     borrowers: list[Memory] = field(default_factory=list)  # their text took in a lead-in, a heading or a name
-    cued: list[Memory] = field(default_factory=list)  # they answered an erased question
+    answers: list[Memory] = field(default_factory=list)  # they answered an erased question
 
     @cached_property
     def chunks(self) -> dict[int, Chunk]:
@@ -41,15 +41,15 @@ class Masking:
 
     @cached_property
     def quotes(self) -> set[str]:
-        return {_flat(plain_text(fact.quote)) for fact in self.facts} - {_flat("")}
+        return {_padded_words(plain_text(fact.quote)) for fact in self.facts} - {_padded_words("")}
 
     @cached_property
-    def gone(self) -> set[str]:
+    def vanished_terms(self) -> set[str]:
         """The terms that the document no longer has anywhere."""
         left = (each.text for each in self.chunks.values() if not each.part.is_retired)
         return set(terms_of(" ".join(fact.quote for fact in self.facts))) - set(terms_of(" ".join(left)))
 
-    def survey(self) -> "Masking":
+    def classify_facts(self) -> "MaskingPlan":
         earlier = [chunk for chunk in self.chunks.values() if chunk.part.is_retired]
         for fact in self.facts:
             self.mask(self.chunks[fact.source.pk], fact.start, fact.end)
@@ -60,94 +60,89 @@ class Masking:
             quote = self.chunks[fact.source.pk].text[fact.start : fact.end]
             if quote != fact.quote or fact in self.facts:
                 self.erased.append(fact)
-            elif self.borrows(fact):
+            elif self.borrows_erased_words(fact):
                 self.borrowers.append(fact)
-            elif self.tells(fact.cue):
-                self.cued.append(fact)
+            elif self.reveals_erased(fact.cue):
+                self.answers.append(fact)
         return self
 
     def mask(self, chunk: Chunk, start: int, end: int) -> None:
-        """At equal length and on the same lines, so that every other span still holds."""
+        """Blank out a span, at equal length and on the same lines, so that every other span still holds."""
         chunk.text = chunk.text[:start] + re.sub(r"[^\r\n]", MASK, chunk.text[start:end]) + chunk.text[end:]
         self.masked[chunk.pk] = chunk
 
-    def borrows(self, fact: Memory) -> bool:
-        if (self.gone & set(terms_of(fact.text))) - set(terms_of(f"{fact.speaker} {fact.quote}")):
+    def borrows_erased_words(self, fact: Memory) -> bool:
+        if (self.vanished_terms & set(terms_of(fact.text))) - set(terms_of(f"{fact.speaker} {fact.quote}")):
             return True
-        return any(map(self.tells, [fact.layout.get("lead", ""), *fact.layout.get("headings", [])[-1:]]))
+        return any(
+            map(self.reveals_erased, [fact.layout.get("lead", ""), *fact.layout.get("headings", [])[-1:]])
+        )
 
-    def tells(self, text: str) -> bool:
-        flat = _flat(text.rstrip("…"))
+    def reveals_erased(self, text: str) -> bool:
+        flat = _padded_words(text.rstrip("…"))
         is_quoted = any(quote in flat or (len(flat.split()) > 2 and flat in quote) for quote in self.quotes)
-        return is_quoted or bool(self.gone & set(terms_of(text)))
+        return is_quoted or bool(self.vanished_terms & set(terms_of(text)))
 
     @needs_lock
-    def carry_out(self, change: int) -> None:
+    def save(self, change: int) -> None:
         """Save the masked text. The caller then erases the `erased` and the `borrowers`."""
         for chunk in self.masked.values():
-            chunk.digest = _digest(chunk.text)
+            chunk.digest = digest_of(chunk.text)
             chunk.save(update_fields=["text", "digest"])
-        staying = Fact.objects.filter(chunk__in=self.chunks).exclude(
-            index.among([it.pk for it in self.erased])
-        )
+        is_erased = index.among([fact.pk for fact in self.erased])
+        staying = Fact.objects.filter(chunk__in=self.chunks).exclude(is_erased)
         in_use = set(staying.values_list("chunk__part", flat=True))
         masked = {chunk.part_id for chunk in self.masked.values()}
         scopes = {tuple(fact.tags) for fact in self.facts}
         for part in self.document.parts.all():
             if part.pk in masked:
-                part.digest = _digest(part.text())
+                part.digest = digest_of(part.text())
                 self.clear_labels(part, entirely=part.pk not in in_use)
             elif tuple(part.tags) in scopes:
                 self.clear_labels(part, entirely=False)
-        if self.tells(self.document.title) or not in_use:
+        if self.reveals_erased(self.document.title) or not in_use:
             Document.objects.filter(pk=self.document.pk).update(title="")
         for fact in self.borrowers:
-            _stand_in_for(fact, change)
-        for fact in self.cued:
+            _replace_borrower(fact, change)
+        for fact in self.answers:
             _drop_cue(fact, change)
 
     def clear_labels(self, part: Part, *, entirely: bool) -> None:
         """Save the part without the context, metadata and entities that repeat erased words, or with none."""
 
         def stays(*texts: str) -> bool:
-            return not (entirely or any(map(self.tells, texts)))
+            return not (entirely or any(map(self.reveals_erased, texts)))
 
         part.context = part.context if stays(part.context) else ""
         part.metadata = {key: value for key, value in part.metadata.items() if stays(key, value)}
         names = [each["text"] for each in part.entities if not stays(each["text"])]
         part.entities = [each for each in part.entities if each["text"] not in names]
         # The erased facts keep theirs a while longer: through them, erasure finds the entities.
-        Mention.objects.filter(memory__chunk__part=part, name__in=names).exclude(
-            memory__in=self.erased
-        ).delete()
+        mentions = Mention.objects.filter(memory__chunk__part=part, name__in=names)
+        mentions.exclude(memory__in=self.erased).delete()
         part.save(update_fields=["digest", "context", "metadata", "entities"])
 
 
-def _flat(text: str) -> str:
+def _padded_words(text: str) -> str:
     return f" {' '.join(normalised_words(text))} "
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _stand_in_for(borrower: Memory, change: int) -> None:
-    """A new fact that has only the borrower's own words."""
+def _replace_borrower(borrower: Memory, change: int) -> None:
+    """Save a new fact that has only the borrower's own quoted words."""
     said = plain_text(borrower.quote)
-    fact = Memory(changed=change, **{name: getattr(borrower, name) for name in KEPT_BY_A_STAND_IN})
+    fact = Memory(changed=change, **{name: getattr(borrower, name) for name in FIELDS_KEPT_BY_REPLACEMENT})
     fact.text = f"{borrower.speaker}: {said}" if borrower.speaker else said
     index.prepare([fact])
     fact.save()
     beliefs.reindex(fact)
     borrower.rulings.filter(kind="invalidate").update(memory=fact)
-    Mention.objects.filter(
-        pk__in=[each.pk for each in borrower.mentions.all() if each.name in fact.text]
-    ).update(memory=fact)
+    kept = [mention.pk for mention in borrower.mentions.all() if mention.name in fact.text]
+    Mention.objects.filter(pk__in=kept).update(memory=fact)
 
 
 def _drop_cue(fact: Memory, change: int) -> None:
-    cued = [fact, *Memory.objects.filter(evidence__fact=fact, type=Memory.Type.OBSERVATION, cue=fact.cue)]
-    for memory in cued:
+    with_cue = [fact, *Memory.objects.filter(evidence__fact=fact, type=Memory.Type.OBSERVATION, cue=fact.cue)]
+    for memory in with_cue:
         memory.cue = ""
         index.prepare([memory])
         beliefs.save(memory, change)

@@ -18,6 +18,7 @@ from memory.text.terms import terms_of
 
 EXACT_SEARCH_LIMIT = 4000  # a scope of up to this many memories is scanned, so that none is missed
 MOST_REPEATS = 100
+SEARCHED_FIELDS = ("cue", "embedding", "token_count", "term_count")  # what goes with a memory's text
 
 SCAN = "SELECT id, embedding <#> %s::halfvec FROM {memories} AS memory ORDER BY 2 LIMIT %s"
 WALK = """

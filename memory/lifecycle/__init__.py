@@ -1,4 +1,4 @@
-"""What happens to a fact when its document changes.
+"""Retire, revive and relabel facts as their documents change.
 
 Each marks the fact as waiting for consolidation, which then brings its beliefs up to date.
 """
@@ -24,7 +24,8 @@ def labels_of(part: Part) -> tuple[Any, ...]:
     return part.tags, part.authority, part.observation_scopes
 
 
-def touched(change: int) -> dict[str, Any]:
+def changed_fields(change: int) -> dict[str, Any]:
+    """The values for `update()` that mark a fact as changed, and as waiting for consolidation."""
     return {"changed": change, "updated_at": timezone.now(), "consolidated_at": None}
 
 
@@ -34,7 +35,7 @@ def retire(facts: QuerySet[Memory], change: int) -> None:
     # By their keys: as a subquery it may be run again for each posting, when statistics are out of date.
     if keys := list(facts.filter(state=Memory.State.VALID).values_list("pk", flat=True)):
         index.remove([Memory(pk=key) for key in keys])
-        Memory.objects.filter(index.among(keys)).update(state=Memory.State.RETIRED, **touched(change))
+        Memory.objects.filter(index.among(keys)).update(state=Memory.State.RETIRED, **changed_fields(change))
 
 
 @needs_lock
@@ -47,17 +48,17 @@ def revive(retired: Memory, restated: Memory, change: int) -> None:
     if retired.state == Memory.State.RETIRED:
         values["state"] = Memory.State.VALID
         index.add([retired])
-    Memory.objects.filter(pk=retired.pk).update(**values, **touched(change))
+    Memory.objects.filter(pk=retired.pk).update(**values, **changed_fields(change))
 
 
 @needs_lock
 def relabel(facts: QuerySet[Memory], part: Part, change: int) -> None:
-    facts.update(tags=part.tags, authority=part.authority, **touched(change))
+    facts.update(tags=part.tags, authority=part.authority, **changed_fields(change))
 
 
 @needs_lock
 def drop_empty_history(documents: Sequence[int]) -> None:
-    """Replaced text is kept only where a retired fact quotes it."""
+    """Delete these documents' replaced chunks and parts, except where a retired fact quotes them."""
     Chunk.objects.filter(part__document__in=documents, part__is_retired=True, facts=None).delete()
     Part.objects.filter(document__in=documents, is_retired=True, chunks=None).delete()
 
@@ -67,7 +68,7 @@ def unconsolidated(bank: Bank) -> QuerySet[Memory]:
 
 
 @needs_lock
-def reconsider(facts: QuerySet[Memory]) -> int:
+def mark_unconsolidated(facts: QuerySet[Memory]) -> int:
     """Have facts that have not changed consolidated again."""
     return facts.update(consolidated_at=None, consolidation_failed_at=None)
 
@@ -77,7 +78,7 @@ def queue_consolidation(bank: Bank) -> Operation:
 
 
 @needs_lock
-def announce(bank: Bank) -> None:
+def queue_next_work(bank: Bank) -> None:
     """Queue what follows from a change of facts: consolidation, or else the upkeep of pages."""
     if unconsolidated(bank).exists():
         queue_consolidation(bank)

@@ -1,4 +1,4 @@
-"""An operation that stops part of the way has stored facts, and has not queued what follows from them."""
+"""Queue consolidation for an operation that stored some facts, and then failed or was cancelled."""
 
 from typing import Any
 
@@ -11,11 +11,11 @@ KIND = "follow_up"
 
 
 def queue_follow_up(operation: Operation, **_: Any) -> None:
-    """Only insert a row: cancelling must not wait for the bank's lock, which the operation may hold."""
+    """Queue `follow_up`. Cancelling must not wait for the bank's lock, which the operation may hold."""
     if operation.payload.get("documents"):
         operations.enqueue(operation.bank, KIND)
 
 
 def follow_up(operation: Operation) -> None:
     with writing(operation.bank):
-        lifecycle.announce(operation.bank)
+        lifecycle.queue_next_work(operation.bank)

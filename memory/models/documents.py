@@ -1,3 +1,4 @@
+import hashlib
 import re
 import uuid
 from datetime import datetime, timedelta
@@ -10,6 +11,10 @@ from banks.models import BankRow, Operation, tags_field
 
 PART_SEPARATOR = "\n"
 GENERATED_ID = re.compile(r"^([0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+
+
+def digest_of(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 class Authority(models.IntegerChoices):

@@ -3,7 +3,7 @@ from typing import ClassVar, Self
 
 from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
-from django.db.models.functions import Cast, Coalesce
+from django.db.models.functions import Cast, Coalesce, Substr
 from django.db.models.lookups import Exact
 from django.utils import timezone
 from pgvector.django import HalfVectorField, HnswIndex
@@ -13,21 +13,15 @@ from memory.models.documents import Authority, Chunk
 
 DEFAULT_DIMENSIONS = 384
 WHEN = Coalesce("occurred_start", "mentioned_at")  # a memory's place on the timeline
-
-
-def has_dimensions(count: int) -> Exact:
-    return Exact(models.Func("embedding", function="vector_dims", output_field=models.IntegerField()), count)
-
-
-def sized_embedding(count: int) -> Cast:
-    return Cast("embedding", HalfVectorField(dimensions=count))
+QUOTE = Substr("chunk__text", models.F("start") + 1, models.F("end") - models.F("start"))  # of a fact
 
 
 def vector_index(dimensions: int) -> HnswIndex:
-    """An HNSW index needs vectors of one size, so each size has its own."""
+    """The HNSW index for vectors of one size. Each size needs its own."""
+    size = models.Func("embedding", function="vector_dims", output_field=models.IntegerField())
     return HnswIndex(
-        OpClass(sized_embedding(dimensions), name="halfvec_ip_ops"),
-        condition=models.Q(has_dimensions(dimensions)),
+        OpClass(Cast("embedding", HalfVectorField(dimensions=dimensions)), name="halfvec_ip_ops"),
+        condition=models.Q(Exact(size, dimensions)),
         name=f"memory_vector_{dimensions}",
     )
 
@@ -148,14 +142,14 @@ class Memory(BankRow):
         return offset + self.start, offset + self.end
 
 
-class OfTypes(models.Manager.from_queryset(MemoryQuerySet)):  # type: ignore[misc]
+class TypeFilteredManager(models.Manager.from_queryset(MemoryQuerySet)):  # type: ignore[misc]
     def get_queryset(self) -> MemoryQuerySet:
         return super().get_queryset().filter(type__in=self.model.TYPES)
 
 
 class Fact(Memory):
     TYPES = Memory.FACT_TYPES
-    objects: ClassVar = OfTypes()
+    objects: ClassVar = TypeFilteredManager()
 
     class Meta:
         proxy = True
@@ -163,7 +157,7 @@ class Fact(Memory):
 
 class Observation(Memory):
     TYPES = (Memory.Type.OBSERVATION,)
-    objects: ClassVar = OfTypes()
+    objects: ClassVar = TypeFilteredManager()
 
     class Meta:
         proxy = True
@@ -171,7 +165,7 @@ class Observation(Memory):
 
 class Opinion(Memory):
     TYPES = (Memory.Type.OPINION,)
-    objects: ClassVar = OfTypes()
+    objects: ClassVar = TypeFilteredManager()
 
     class Meta:
         proxy = True

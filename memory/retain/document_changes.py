@@ -58,7 +58,7 @@ def retag(document: Document, changes: DocumentChanges) -> None:
         if parts:
             Document.objects.filter(pk=document.pk).update(updated_at=timezone.now())
             document.events.create(bank=document.bank, kind=DocumentEvent.Kind.RETAG)
-            lifecycle.announce(document.bank)
+            lifecycle.queue_next_work(document.bank)
 
 
 def delete(document: Document, copies: Sequence[Memory] = ()) -> int:

@@ -51,7 +51,7 @@ def extract_waiting_chunks(operation: Operation) -> bool:
             return True
     with writing(bank):
         lifecycle.drop_empty_history(payload["documents"])
-        lifecycle.announce(bank)
+        lifecycle.queue_next_work(bank)
     return False
 
 

@@ -11,12 +11,11 @@ from memory.entities.recognition import Name, NameFinder
 from memory.entities.resolution import link_mentions
 from memory.inference import parse
 from memory.models import Entity, Memory
-from memory.rulings.request import TIMES, MemoryChanges
+from memory.rulings.request import TIME_FIELDS, MemoryChanges
 from memory.text.layout import Layout
 from memory.text.times import find_times
 
-EDITED = ("text", "layout", "type", *TIMES)
-SEARCHED = ("cue", "embedding", "token_count", "term_count")
+EDITED_FIELDS = ("text", "layout", "type", *TIME_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Edit:
     names: list[Name]
 
     def apply(self, memory: Memory) -> None:
-        for name in (*EDITED, *SEARCHED):
+        for name in (*EDITED_FIELDS, *index.SEARCHED_FIELDS):
             setattr(memory, name, getattr(self.values, name))
         if memory.is_fact:
             dropped = memory.mentions.exclude(name__in=[name.text for name in self.names])
@@ -39,52 +38,54 @@ class Edit:
 
 
 def values_of(memory: Memory) -> dict[str, Any]:
-    """What an undo needs, as JSON."""
-    values = {name: getattr(memory, name) for name in EDITED}
-    values |= {name: values[name] and values[name].isoformat() for name in TIMES}
+    """The values of a memory that an undo puts back, as JSON."""
+    values = {name: getattr(memory, name) for name in EDITED_FIELDS}
+    values |= {name: values[name] and values[name].isoformat() for name in TIME_FIELDS}
     return values | {"names": list(memory.mentions.order_by("pk").values_list("name", "entity__kind"))}
 
 
-def restoring(memory: Memory, before: dict[str, Any]) -> Edit:
-    values = {name: before[name] for name in EDITED}
-    values |= {name: before[name] and datetime.fromisoformat(before[name]) for name in TIMES}
-    return _prepared(memory, values, [Name(*each) for each in before["names"]])
+def edit_to_restore(memory: Memory, before: dict[str, Any]) -> Edit:
+    values = {name: before[name] for name in EDITED_FIELDS}
+    values |= {name: before[name] and datetime.fromisoformat(before[name]) for name in TIME_FIELDS}
+    return _embedded_edit(memory, values, [Name(*each) for each in before["names"]])
 
 
-def asked_for(memory: Memory, changes: MemoryChanges) -> Edit | None:
-    values = {name: getattr(memory, name) for name in EDITED}
+def edit_requested(memory: Memory, changes: MemoryChanges) -> Edit | None:
+    """The edit that these changes come to, or None if they change nothing."""
+    values = {name: getattr(memory, name) for name in EDITED_FIELDS}
     names = [Name(*each) for each in memory.mentions.order_by("pk").values_list("name", "entity__kind")]
     before = dict(values), {name.text for name in names}
     if changes.text and (text := changes.text.strip()) not in (memory.text, wording_of(memory)):
-        values |= {"text": text, "layout": _layout(memory, text)} | _times(memory, text)
+        values |= {"text": text, "layout": _layout_for(memory, text)} | _changed_times(memory, text)
         if memory.is_fact:
             names = [name for name in names if name.text in text or name.text not in memory.text]
             docs = parse([text])
             names += NameFinder.of(memory.bank, docs).names_in(docs[0][:])
     given = changes.given()
-    values |= {name: given[name] or None for name in TIMES if name in given}
+    values |= {name: given[name] or None for name in TIME_FIELDS if name in given}
     if "occurred_start" in given and "occurred_end" not in given:
         start, end = values["occurred_start"], values["occurred_end"]
         values["occurred_end"] = start and max(start, end or start)
-    if values["occurred_end"] and values["occurred_end"] < (
-        values["occurred_start"] or values["occurred_end"]
-    ):
+    start, end = values["occurred_start"], values["occurred_end"]
+    if start and end and end < start:
         raise Refusal("occurred_end cannot be before occurred_start.")
     values["type"] = changes.fact_type or memory.type
     if changes.entities is not None:
         names = [Name(each, is_exact=not changes.resolve_entities) for each in changes.entities]
-    return None if before == (values, {name.text for name in names}) else _prepared(memory, values, names)
+    return (
+        None if before == (values, {name.text for name in names}) else _embedded_edit(memory, values, names)
+    )
 
 
-def _prepared(memory: Memory, values: dict[str, Any], names: list[Name]) -> Edit:
+def _embedded_edit(memory: Memory, values: dict[str, Any], names: list[Name]) -> Edit:
     # An observation's cue is that of the fact whose words it no longer uses.
     edited = Memory(**values, cue="" if memory.type == Memory.Type.OBSERVATION else memory.cue)
     index.prepare([edited])
     return Edit(edited, names)
 
 
-def _layout(memory: Memory, text: str) -> dict[str, Any]:
-    """It stays under its headings as long as the new text starts with them."""
+def _layout_for(memory: Memory, text: str) -> dict[str, Any]:
+    """The layout of a new text. It stays under the memory's headings if it starts with them."""
     layout = Layout(headings=Layout.of(memory).headings)
     if not text.startswith(layout.text):
         return {}
@@ -92,7 +93,7 @@ def _layout(memory: Memory, text: str) -> dict[str, Any]:
     return layout.stored()
 
 
-def _times(memory: Memory, text: str) -> dict[str, datetime | None]:
+def _changed_times(memory: Memory, text: str) -> dict[str, datetime | None]:
     said_at = memory.source.part.local_time if memory.is_fact else memory.mentioned_at
     old, new = ([each.period for each in find_times(it, said_at)] for it in (memory.text, text))
     if old == new:

@@ -9,13 +9,13 @@ from banks.input import limits
 from banks.input.fields import Input, Name, Text, Time
 from memory.models import Memory
 
-LONGEST = 20_000  # characters, as of the longest chunk
-TIMES = ("occurred_start", "occurred_end", "mentioned_at")
-OF_FACTS = {*TIMES, "fact_type", "entities"}
+MAX_TEXT_LENGTH = 20_000  # characters, as of the longest chunk
+TIME_FIELDS = ("occurred_start", "occurred_end", "mentioned_at")
+FACT_ONLY_FIELDS = {*TIME_FIELDS, "fact_type", "entities"}
 
 
 class MemoryChanges(Input):
-    text: Annotated[Text, Field(max_length=LONGEST)] | None = None
+    text: Annotated[Text, Field(max_length=MAX_TEXT_LENGTH)] | None = None
     occurred_start: Literal[""] | Time | None = Field(None, description="Blank clears it.")
     occurred_end: Literal[""] | Time | None = None
     mentioned_at: Literal[""] | Time | None = None
@@ -25,7 +25,7 @@ class MemoryChanges(Input):
     context: None = Field(None, description="Context belongs to the document: retain that again.")
     state: Literal["valid", "invalidated"] | None = None
     pinned: bool | None = None
-    reason: str = Field("", max_length=LONGEST)
+    reason: str = Field("", max_length=MAX_TEXT_LENGTH)
 
     def check(self, memory: Memory) -> None:
         given = self.model_fields_set - {"reason", "resolve_entities"}
@@ -35,5 +35,5 @@ class MemoryChanges(Input):
             raise Refusal("A profile is made from observations. Rule on those, and it follows.")
         if memory.is_fact and "pinned" in given:
             raise Refusal("Only an observation or an opinion can be pinned.")
-        if not memory.is_fact and (wrong := sorted(given & OF_FACTS)):
+        if not memory.is_fact and (wrong := sorted(given & FACT_ONLY_FIELDS)):
             raise Refusal(f"Only a fact's {wrong[0]} can be changed: a belief takes it from its evidence.")

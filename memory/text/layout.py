@@ -23,8 +23,10 @@ class Layout:
         return cls(**memory.layout) if memory.layout else cls(body=memory.text)
 
     def stored(self) -> dict[str, Any]:
-        if self.kind == "sentence" and not self.headings:
-            return {}  # the text says it all
+        """The value for `Memory.layout`: empty where the memory's text says it all."""
+        return {} if self.kind == "sentence" and not self.headings else self.as_dict()
+
+    def as_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value}
 
     @property

@@ -172,6 +172,6 @@ def test_an_operation_does_not_stop_without_what_must_follow(bank, monkeypatch, 
 
 def test_a_function_that_needs_the_lock_refuses_to_run_without_it(bank):
     with writing(bank.row):
-        lifecycle.announce(bank.row)
+        lifecycle.queue_next_work(bank.row)
     with pytest.raises(RuntimeError, match="write lock"):
-        lifecycle.announce(bank.row)
+        lifecycle.queue_next_work(bank.row)

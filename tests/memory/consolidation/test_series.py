@@ -12,7 +12,7 @@ from django.db import connection
 from banks.operations import runner
 from memory.consolidation.conflicts import open_conflicts
 from memory.consolidation.engines.local import consolidate as local
-from memory.consolidation.verdicts import Applying
+from memory.consolidation.verdicts import VerdictWriter
 from memory.models import Conflict, Memory
 from tests.api import FACTS
 from tests.beliefs import current, named
@@ -168,14 +168,14 @@ def test_a_policy_is_in_conflict_only_with_the_latest_remark(bank):
 def test_cancelling_stops_consolidation_before_it_takes_the_lock_again(bank, monkeypatch):
     retain(bank, range(30))
     [operation] = bank.get("/operations?type=consolidation")["operations"]
-    apply = Applying.apply
+    apply = VerdictWriter.apply
 
     def apply_and_cancel(*given):
         apply(*given)
         bank.delete(f"/operations/{operation['id']}")
 
     with monkeypatch.context() as patched:
-        patched.setattr(Applying, "apply", apply_and_cancel)
+        patched.setattr(VerdictWriter, "apply", apply_and_cancel)
         with pytest.raises(Exception, match="cancelled"):
             runner.run(runner._claim_next())
     assert 0 < len(bank.observations()) < 15

@@ -11,9 +11,9 @@ from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
 from memory.text.terms import name_and_number_terms, terms_of
 
-ENTAILED = 0.9
-SHARED_TERMS = 0.5  # of the shorter statement's terms; fewer, and the model is not asked
-MOST_OTHER_TERMS = 3  # that a paraphrase may have of its own
+MIN_ENTAILMENT_PROBABILITY = 0.9
+MIN_SHARED_TERM_RATIO = 0.5  # of the shorter statement's terms; fewer, and the model is not asked
+MAX_UNSHARED_TERMS = 3  # that a paraphrase may have of its own
 HEDGED = re.compile(
     r"\b(should|might|may|could|would|if|maybe|perhaps|consider\w*|plans?|wants?|hopes?)\b", re.I
 )
@@ -31,7 +31,7 @@ def judge(cases: list[Case]) -> list[Verdict]:
 
 
 def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
-    """One rival is enough to place a statement in a series, so the series' other past values are skipped."""
+    """Compare a subject with each neighbour. After one rival, a series' other past values are skipped."""
     verdict, new = Verdict(case.subject), Layout.of(case.subject)
     fuller, lesser = [], []
     for neighbour in case.neighbours:
@@ -45,7 +45,7 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
         elif _are_rivals(old, new):
             is_whole = claims.read(old.body).clauses == 1
             (verdict.contradicts if is_whole else verdict.contradicts_in_part).append(neighbour)
-        elif may_be_one_belief(case.subject, neighbour) and _comparable(new.statement, old.statement):
+        elif may_be_one_belief(case.subject, neighbour) and _are_comparable(new.statement, old.statement):
             if not fuller and _covers(old.statement, new.statement):
                 fuller.append(neighbour)
             elif _covers(new.statement, old.statement):
@@ -56,34 +56,33 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
 
 
 def _are_rivals(old: Layout, new: Layout) -> bool:
-    """ "The timeout is 30 seconds" takes its subject from its headings. A name needs none."""
+    """Whether they contradict, about one subject: one that is named, or that like headings give."""
     if old.lead != new.lead or not contradicts(old.body, new.body):
         return False
     return have_same_headings(old, new) or any(each.subject.is_name for each in claims.read(old.body).claims)
 
 
-def _comparable(first: str, second: str) -> bool:
+def _are_comparable(first: str, second: str) -> bool:
     if bool(HEDGED.search(first)) != bool(HEDGED.search(second)):
         return False  # the model takes "should consider it" to follow from "did it"
     fewer, more = sorted((set(terms_of(first)), set(terms_of(second))), key=len)
     shared = len(fewer & more)
-    is_close = shared >= max(SHARED_TERMS * len(fewer), len(fewer) - MOST_OTHER_TERMS)
+    is_close = shared >= max(MIN_SHARED_TERM_RATIO * len(fewer), len(fewer) - MAX_UNSHARED_TERMS)
     return len(fewer) > 1 and is_close and len(more) <= 2 * len(fewer) + 1
 
 
 def _covers(fuller: str, other: str) -> bool:
-    """Entailment one way is enough only when the fuller statement has all the words of the other."""
+    """Whether `fuller` says all that `other` does. Unless it has all its words, each must imply the other."""
     ours, theirs = set(terms_of(fuller)), set(terms_of(other))
     if theirs <= ours and bool(NEGATED.search(fuller)) == bool(NEGATED.search(other)):
         return _implies(fuller, other)
-    if len(theirs - ours) > MOST_OTHER_TERMS or len(ours - theirs) > MOST_OTHER_TERMS:
+    if len(theirs - ours) > MAX_UNSHARED_TERMS or len(ours - theirs) > MAX_UNSHARED_TERMS:
         return False
     return _implies(fuller, other) and _implies(other, fuller)
 
 
 def _implies(premise: str, claim: str) -> bool:
-    """The model overlooks names and numbers, so each of the claim's must also be in the premise."""
-    return (
-        name_and_number_terms(claim) <= set(terms_of(premise))
-        and entail([(premise, claim)])[0][0] >= ENTAILED
-    )
+    """Whether the premise entails the claim, and has its names and numbers, which the model overlooks."""
+
+    has_names = name_and_number_terms(claim) <= set(terms_of(premise))
+    return has_names and entail([(premise, claim)])[0][0] >= MIN_ENTAILMENT_PROBABILITY
