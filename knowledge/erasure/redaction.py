@@ -13,8 +13,10 @@ from banks.banks import needs_lock
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.pages.events import open_review
-from knowledge.pages.revisions import blocks_of, publish, tidied
+from knowledge.pages.revisions import blocks_of, close, publish, tidied
+from knowledge.refresh import staleness
 from knowledge.refresh.job import queue_refresh, withdraw_proposal
+from knowledge.refresh.upkeep import queue_upkeep
 from knowledge.suggestions.names import erase_names
 from memory.index import among
 
@@ -47,20 +49,30 @@ def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
     hidden = list(to_hide(resting).select_related("revision"))
     models = MentalModel.objects.filter(pk__in={key for key, _ in places}).select_related("bank", "revision")
     pages = {model: blocks_of(model.revision) for model in models}
-    for key, block_id in places:
-        Review.objects.filter(model=key, block_id=block_id).update(note="")  # it may repeat the block
     _hide(hidden, erased)
     resting.exclude(among([each.pk for each in hidden])).delete()
     for model, before in pages.items():
         withdraw_proposal(model)
         if (left := blocks_of(model.revision)) != before:
             publish(model, tidied(left, before), CAUSE)
+        _redact_reviews(model, {block_id for key, block_id in places if key == model.pk})
         queue_refresh(model, CAUSE)
     models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)
     for key, block_id in {(each.revision.model_id, each.public_id) for each in hidden}:
         about = {"model_id": key, "block_id": block_id, "cause": Review.Cause.SOURCE_ERASED}
         if not Review.objects.filter(outcome="", **about).exists():
             open_review(Review(kind=Review.Kind.FLAG, **about))
+
+
+def _redact_reviews(model: MentalModel, block_ids: set[str]) -> None:
+    """Blank the notes of the reviews of these blocks, since a note may repeat its block.
+
+    An open review of a block that stays on the page keeps its note, which is about the text that stays.
+    """
+    reviews = model.reviews.filter(block_id__in=block_ids)
+    reviews = reviews.exclude(outcome="", block_id__in=[block.public_id for block in model.blocks()])
+    close(reviews.filter(kind=Review.Kind.CHALLENGE, outcome=""), "withdrawn")
+    reviews.update(note="")
 
 
 def hidden_block(model: MentalModel, block_id: str) -> Block | None:
@@ -83,6 +95,10 @@ def show_block(model: MentalModel, block_id: str, author: str) -> None:
         model, tidied([*before[:place], then[at], *before[place:]], before), "kept after an erasure", author
     )
     queue_refresh(model, "a block came back")
+    withdrawn = model.reviews.filter(block_id=block_id, kind=Review.Kind.CHALLENGE, outcome="withdrawn")
+    if challengers := set(withdrawn.values_list("fact", flat=True)):  # they may challenge it again
+        staleness.offer_again(model, challengers)
+        queue_upkeep(model.bank)
 
 
 @needs_lock
