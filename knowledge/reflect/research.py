@@ -107,7 +107,8 @@ class Research:
         fact = source.facts[0]
         chunk, reach = fact.source, 2 * PASSAGE_TOKENS  # characters before the quote
         text = chunk.text
-        for wrong in chunk.facts.filter(state=Memory.State.INVALIDATED).only("start", "end"):
+        is_wrong = Q(state=Memory.State.INVALIDATED) | Q(is_overruled=True)
+        for wrong in chunk.facts.filter(is_wrong).only("start", "end"):
             text = text[: wrong.start] + " " * (wrong.end - wrong.start) + text[wrong.end :]
         text = first_tokens(text[max(0, fact.start - reach) :], PASSAGE_TOKENS)
         passage = Source("passage", text, source.fit, [fact])
