@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from django.apps import AppConfig
+from django.core import checks
 
 
 class HindsightWebConfig(AppConfig):
@@ -13,9 +14,11 @@ class HindsightWebConfig(AppConfig):
         from banks.access.accounts import drop_ended_sessions
         from banks.webhooks import sending
         from hindsight_web import events
+        from hindsight_web.access.routes import check_views_declare_access
         from hindsight_web.transfer import jobs, tables
 
         import_module("hindsight_web.celery")  # so that tasks go to our broker, from any process
+        checks.register(check_views_declare_access, checks.Tags.urls)
         operations.register(tables.EXPORT, jobs.export_bank)
         operations.register(tables.IMPORT, jobs.import_bank)
         operations.register(tables.CLONE, jobs.clone_bank)

@@ -13,8 +13,8 @@ from typing import Any
 
 from django.urls import Resolver404, resolve
 
+from banks.access.rules import Access, access_for
 from banks.banks import RETRY_AFTER
-from hindsight_web.access import policy
 from hindsight_web.mcp.calls import TOOLS
 
 logger = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 PROBE_THREADS = 2
 MOST_WAITING = 128  # a bank's writes, reflects or reads; all three together leave connections for others
 LONGEST_MCP_READ = 100_000  # bytes; a longer call is taken for a write, unread
-TOOL_ROUTES = {tool.name: tool.route for tool in TOOLS}
+TOOL_ACCESS = {tool.name: tool.access for tool in TOOLS}
 
 # The groups that a request counts in, and how many requests of each may run at once.
 Shares = dict[tuple[str, ...], int]
@@ -48,8 +48,7 @@ class Dispatcher:
         self.running = Counter[tuple[str, ...]]()
 
     def add_task(self, channel: Any) -> None:
-        route, bank_id = _route_and_bank(request := channel.requests[0])
-        shares = self._shares(route, bank_id)
+        shares = self._shares(*_access_and_bank(request := channel.requests[0]))
         with self.lock:
             if shares is not PROBES and list(self.waiting.values()).count(shares) >= MOST_WAITING:
                 request.error, shares = TooManyWaiting(), PROBES
@@ -59,15 +58,15 @@ class Dispatcher:
     def shutdown(self) -> None:
         self.pool.shutdown(wait=False, cancel_futures=True)
 
-    def _shares(self, route: str, bank_id: str) -> Shares:
-        if route.startswith("GET /health"):
+    def _shares(self, access: Access | None, bank_id: str) -> Shares:
+        if access and access.threads == "probes":
             return PROBES
         quarter = max(1, self.threads // 4)
         most = max(1, self.threads - quarter)
         shares: Shares = {("all",): self.threads, ("bank", bank_id): most}
-        if policy.changes_something(route):
+        if access and not access.read_only:
             return shares | {("slow",): most, ("writes", bank_id): quarter}
-        if route.startswith("POST ") and route.endswith(("/reflect", "/ask")):
+        if access and access.threads == "reflects":
             return shares | {("slow",): most, ("reflects", bank_id): quarter}
         return shares
 
@@ -89,24 +88,25 @@ class Dispatcher:
                 self._start_those_with_room()
 
 
-def _route_and_bank(request: Any) -> tuple[str, str]:
+def _access_and_bank(request: Any) -> tuple[Access | None, str]:
+    """Return what the request's view declares, if it has one, and the bank that the address names."""
     if request.error:  # waitress could not read it, and answers by itself
-        return "GET /", ""
+        return None, ""
     for path in (request.path, request.path.removesuffix("/")):
         with suppress(Resolver404):
             match = resolve(path)
-            route = policy.route_name(request.command, match.route)
-            return _route_of_tool(request) if route in policy.MCP else route, match.kwargs.get("bank_id", "")
-    return "GET /", ""
+            is_mcp = match.url_name == "mcp"
+            access = _access_of_tool(request) if is_mcp else access_for(match.func, request.command)
+            return access, match.kwargs.get("bank_id", "")
+    return None, ""
 
 
-def _route_of_tool(request: Any) -> str:
-    """The REST route that an MCP call stands for."""
+def _access_of_tool(request: Any) -> Access | None:
     body = request.get_body_stream()
     sent = body.read(LONGEST_MCP_READ)
     body.seek(0)
     if len(sent) == LONGEST_MCP_READ:
-        return TOOL_ROUTES["retain"]
+        return TOOL_ACCESS["retain"]
     with suppress(ValueError, LookupError, TypeError, RecursionError):  # the SDK will say what is wrong
-        return TOOL_ROUTES[json.loads(sent)["params"]["name"]]
-    return "POST /mcp/*"
+        return TOOL_ACCESS[json.loads(sent)["params"]["name"]]
+    return None

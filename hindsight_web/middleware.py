@@ -12,7 +12,7 @@ from banks.access.accounts import HOW_TO_BEGIN
 from banks.access.actors import current_actor
 from banks.access.callers import caller_of
 from hindsight_web import logs, metrics
-from hindsight_web.access.policy import route_of
+from hindsight_web.access.routes import label_of
 
 logger = logging.getLogger("hindsight_web.requests")
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -36,7 +36,7 @@ def observe(get_response: Handler) -> Handler:
         token, started = logs.request_id.set(request.id), time.perf_counter()
         response = get_response(request)
         seconds = time.perf_counter() - started
-        route = route_of(request) if request.resolver_match and request.method in METHODS else "other"
+        route = label_of(request) if request.resolver_match and request.method in METHODS else "other"
         metrics.latency.labels(route, response.status_code).observe(seconds)
         logger.info("%s %s %.0f ms", route, response.status_code, 1000 * seconds)
         logs.request_id.reset(token)

@@ -2,7 +2,6 @@
 
 import inspect
 import re
-from functools import reduce
 from typing import Any
 
 from drf_spectacular.contrib.pydantic import PydanticExtension
@@ -13,9 +12,8 @@ from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from pydantic import BaseModel
 
 from banks.access.actors import Rank
-from hindsight_web.access import policy
+from banks.api.views import Endpoint
 
-QUERY_CALL = re.compile(r"\bquery\(request, ([\w.]+)\)")
 COMPONENTS = "#/components/schemas/{model}"
 KEYS = {Rank.CURATOR: "write", Rank.ADMIN: "admin"}
 # Routes are grouped by the first word of their address. These words join a larger group.
@@ -44,7 +42,7 @@ class Problem(BaseModel):
 
 
 def _register(schema: AutoSchema, name: str, described: dict[str, Any]) -> None:
-    """drf-spectacular lets the first pydantic model of a name stand for all, and says nothing."""
+    """Add a schema to the document, and warn if another has its name. drf-spectacular would say nothing."""
     component = ResolvedComponent(name, ResolvedComponent.SCHEMA, described, name)
     schema.registry.register_on_missing(component)
     if schema.registry[component].schema != described:
@@ -76,28 +74,31 @@ class Models(PydanticExtension):
 
 
 class Schema(AutoSchema):
-    @property
-    def _handler(self) -> Any:
-        return inspect.unwrap(getattr(self.view, self.method.lower()))
+    """Describe each operation from its `Endpoint`."""
 
     @property
-    def _route(self) -> str:
-        return policy.route_name(self.method, re.sub(r"{\w+}", "*", self.path.removeprefix("/")))
+    def _endpoint(self) -> Endpoint:
+        return getattr(type(self.view), self.method.lower())
+
+    def get_request_serializer(self) -> Any:
+        return {"multipart/form-data": self._endpoint.form} if self._endpoint.form else self._endpoint.body
+
+    def get_response_serializers(self) -> Any:
+        refusal = OpenApiResponse(Problem, "A refusal or a failure. With 422, `detail` lists the bad fields.")
+        return self._endpoint.replies | {"default": refusal}
 
     def get_override_parameters(self) -> list[Any]:
         in_path = [OpenApiParameter(name, str, "path") for name in re.findall(r"{(\w+)}", self.path)]
         return [*in_path, *self._query_parameters()]
 
     def _query_parameters(self) -> list[OpenApiParameter]:
-        """Those of the model that the handler gives to `query`, so the document cannot fall out of step."""
-        if not (call := QUERY_CALL.search(inspect.getsource(self._handler))):
+        if not self._endpoint.query:
             return []
-        first, *rest = call[1].split(".")
-        described = _json_schema(self, reduce(getattr, rest, self._handler.__globals__[first]), "validation")
+        described = _json_schema(self, self._endpoint.query, "validation")
         required = described.get("required", [])
         return [
-            OpenApiParameter(name, it, required=name in required)
-            for name, it in described["properties"].items()
+            OpenApiParameter(name, schema, required=name in required)
+            for name, schema in described["properties"].items()
         ]
 
     def get_operation_id(self) -> str:
@@ -110,25 +111,15 @@ class Schema(AutoSchema):
         return [next((group for group, words in GROUPS.items() if word in words.split()), word)]
 
     def get_summary(self) -> str:
-        """The first line of the handler's docstring."""
-        return (self._handler.__doc__ or "").partition("\n")[0].removesuffix(".")
+        """Return the first line of the handler's docstring."""
+        return (self._endpoint.handler.__doc__ or "").partition("\n")[0].removesuffix(".")
 
     def get_description(self) -> str:  # type: ignore[override]
-        rest = inspect.cleandoc(self._handler.__doc__ or "").partition("\n\n")[2]
-        if self._route in policy.UNGUARDED:
+        rest = inspect.cleandoc(self._endpoint.handler.__doc__ or "").partition("\n\n")[2]
+        if self._endpoint.access.unguarded:
             return rest
-        access = KEYS.get(policy.rank_needed(self._route), "read")
+        access = KEYS.get(self._endpoint.access.rank, "read")
         return f"{rest}\n\nNeeds a key with `{access}` access.".strip()
 
     def get_auth(self) -> list[Any]:
-        return [] if self._route in policy.UNGUARDED else [{"key": []}]
-
-    def _get_response_bodies(self, direction: Any = "response") -> dict[str, Any]:
-        """Without a status, a reply is 200, also to a DELETE. Every route refuses in one form."""
-        given = self.get_response_serializers()
-        if isinstance(given, dict):
-            bodies = super()._get_response_bodies(direction)
-        else:
-            bodies = {"200": self._get_response_for_code(given, "200")}
-        refusal = OpenApiResponse(Problem, "A refusal or a failure. With 422, `detail` lists the bad fields.")
-        return bodies | {"default": self._get_response_for_code(refusal, "default")}
+        return [] if self._endpoint.access.unguarded else [{"key": []}]

@@ -2,15 +2,12 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, query
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
 from banks.api.periods import Period, Series
-from banks.api.views import BankView, Listing
+from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
 from banks.input.fields import Time
 from banks.input.finding import find_by_uuid
@@ -76,44 +73,33 @@ def describe(entry: AuditEntry) -> AuditReply:
 
 
 class AuditLog(BankView):
-    @extend_schema(responses=AuditList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.ADMIN)
+    def get(self, query: AuditFilter) -> AuditList:
         """List who changed what, newest first."""
-        wanted = query(request, AuditFilter)
-        conditions = wanted.model_dump(include={"action", "actor", "transport"})
-        conditions |= {"created_at__gte": wanted.start_date, "created_at__lt": wanted.end_date}
+        conditions = query.model_dump(include={"action", "actor", "transport"})
+        conditions |= {"created_at__gte": query.start_date, "created_at__lt": query.end_date}
         given = {lookup: value for lookup, value in conditions.items() if value}
         rows = AuditEntry.objects.filter(bank=self.bank, **given).order_by("-pk")
-        items = [describe(entry) for entry in wanted.of(rows)]
-        return Response(AuditList(bank_id=self.bank_id, items=items, **wanted.counts(rows)))
+        items = [describe(entry) for entry in query.of(rows)]
+        return AuditList(bank_id=self.bank_id, items=items, **query.counts(rows))
 
 
 class AuditStats(BankView):
-    @extend_schema(responses=AuditSeries)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.ADMIN)
+    def get(self, query: AuditPeriod) -> AuditSeries:
         """Count the changes over a period, by action."""
-        wanted = query(request, AuditPeriod)
         rows = AuditEntry.objects.filter(bank=self.bank)
-        counts = wanted.tally(
-            rows.filter(action=wanted.action) if wanted.action else rows, "created_at", "action"
+        counts = query.tally(
+            rows.filter(action=query.action) if query.action else rows, "created_at", "action"
         )
         buckets = [
             AuditBucket(time=time, actions=its, total=sum(its.values())) for time, its in counts.items()
         ]
-        return Response(AuditSeries(**wanted.heading(self.bank_id), buckets=buckets))
+        return AuditSeries(**query.heading(self.bank_id), buckets=buckets)
 
 
 class AuditDetail(BankView):
-    @extend_schema(responses=AuditReply)
-    def get(self, request: Request, log_id: str) -> Response:
+    @endpoint(Rank.ADMIN)
+    def get(self, log_id: str) -> AuditReply:
         """Get one entry of the audit log."""
-        return Response(
-            describe(find_by_uuid(AuditEntry.objects.filter(bank=self.bank), log_id, "audit entry"))
-        )
-
-
-urlpatterns = [
-    path("/audit-logs", AuditLog.as_view()),
-    path("/audit-logs/stats", AuditStats.as_view()),
-    path("/audit-logs/<log_id>", AuditDetail.as_view()),
-]
+        return describe(find_by_uuid(AuditEntry.objects.filter(bank=self.bank), log_id, "audit entry"))

@@ -1,11 +1,7 @@
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import body
-from banks.api.views import BankView, Deleted
+from banks.access.actors import Rank
+from banks.api.views import BankView, Deleted, endpoint
 from banks.banks import (
     TRAITS,
     BankChanges,
@@ -49,46 +45,38 @@ def profile(bank: Bank) -> BankProfile:
 
 
 class BankDetail(BankView):
-    @extend_schema(request=BankChanges, responses=BankProfile)
-    def put(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def put(self, body: BankChanges) -> BankProfile:
         """Create a bank, or change what is given of an existing one."""
-        changes = body(request, BankChanges)
-        return Response(profile(update_bank(ensure_bank(self.bank_id), changes)))
+        return profile(update_bank(ensure_bank(self.bank_id), body))
 
-    @extend_schema(request=BankChanges, responses=BankProfile)
-    def patch(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def patch(self, body: BankChanges) -> BankProfile:
         """Change a bank's name, mission, background, disposition or settings."""
-        return Response(profile(update_bank(self.bank, body(request, BankChanges))))
+        return profile(update_bank(self.bank, body))
 
-    @extend_schema(responses=Deleted)
-    def delete(self, request: Request) -> Response:
+    @endpoint(Rank.ADMIN)
+    def delete(self) -> Deleted:
         """Delete a bank and all that it holds."""
         delete_bank(self.bank)
-        return Response(Deleted(message=f"The bank {self.bank_id!r} and all that it held are deleted."))
+        return Deleted(message=f"The bank {self.bank_id!r} and all that it held are deleted.")
 
 
 class Profile(BankView):
-    @extend_schema(responses=BankProfile, deprecated=True)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self) -> BankProfile:
         """Get a bank's name, mission, background and disposition."""
-        return Response(profile(self.bank))
+        return profile(self.bank)
 
-    @extend_schema(request=NewDisposition, responses=BankProfile, deprecated=True)
-    def put(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def put(self, body: NewDisposition) -> BankProfile:
         """Set a bank's disposition."""
-        changes = BankChanges(disposition=body(request, NewDisposition).disposition)
-        return Response(profile(update_bank(self.bank, changes)))
+        changes = BankChanges(disposition=body.disposition)
+        return profile(update_bank(self.bank, changes))
 
 
 class Background(BankView):
-    @extend_schema(request=MoreBackground, responses=BankProfile, deprecated=True)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, body: MoreBackground) -> BankProfile:
         """Add a line to a bank's background."""
-        return Response(profile(add_background(self.bank, body(request, MoreBackground).content)))
-
-
-urlpatterns = [
-    path("", BankDetail.as_view()),
-    path("/profile", Profile.as_view()),
-    path("/background", Background.as_view()),
-]
+        return profile(add_background(self.bank, body.content))

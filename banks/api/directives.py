@@ -3,15 +3,12 @@ from typing import Literal
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from banks import directives
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Gone, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Gone, Listing, endpoint
 from banks.directives import DirectiveChanges, NewDirective
 from banks.input.fields import Tags
 from banks.models import Directive
@@ -51,39 +48,31 @@ class DirectiveView(BankView):
 
 
 class Directives(DirectiveView):
-    @extend_schema(responses=DirectiveList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: DirectiveFilter) -> DirectiveList:
         """List directives, highest priority first."""
-        wanted = query(request, DirectiveFilter)
-        rows = wanted.apply(directives.directives_of(self.bank))
-        return Response(DirectiveList(items=list(map(self.describe, wanted.of(rows))), **wanted.counts(rows)))
+        rows = query.apply(directives.directives_of(self.bank))
+        return DirectiveList(items=list(map(self.describe, query.of(rows))), **query.counts(rows))
 
-    @extend_schema(request=NewDirective, responses=DirectiveReply)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, body: NewDirective) -> DirectiveReply:
         """Create a directive: a rule that reflect's answers must keep."""
-        return Response(self.describe(directives.create_directive(self.bank, body(request, NewDirective))))
+        return self.describe(directives.create_directive(self.bank, body))
 
 
 class DirectiveDetail(DirectiveView):
-    @extend_schema(responses=DirectiveReply)
-    def get(self, request: Request, directive_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, directive_id: str) -> DirectiveReply:
         """Get a directive."""
-        return Response(self.describe(directives.find_directive(self.bank, directive_id)))
+        return self.describe(directives.find_directive(self.bank, directive_id))
 
-    @extend_schema(request=DirectiveChanges, responses=DirectiveReply)
-    def patch(self, request: Request, directive_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def patch(self, directive_id: str, body: DirectiveChanges) -> DirectiveReply:
         """Change a directive."""
-        changes = body(request, DirectiveChanges)
-        return Response(self.describe(directives.update_directive(self.bank, directive_id, changes)))
+        return self.describe(directives.update_directive(self.bank, directive_id, body))
 
-    @extend_schema(responses=Gone)
-    def delete(self, request: Request, directive_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, directive_id: str) -> Gone:
         """Delete a directive."""
         directives.delete_directive(self.bank, directive_id)
-        return Response(Gone())
-
-
-urlpatterns = [
-    path("/directives", Directives.as_view()),
-    path("/directives/<directive_id>", DirectiveDetail.as_view()),
-]
+        return Gone()

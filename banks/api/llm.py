@@ -7,15 +7,12 @@ from uuid import UUID
 
 from django.db.models import Count, Sum
 from django.db.models.functions import Trunc
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, query
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
 from banks.api.periods import Period, Series
-from banks.api.views import BankView, Listing
+from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
 from banks.input.fields import Input, Time
 from banks.llm import gateway, health
@@ -133,8 +130,8 @@ def _bucket(time: datetime, groups: list[dict[str, Any]]) -> CallBucket:
 
 
 class Health(BankView):
-    @extend_schema(request=None, responses=HealthReply)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self) -> HealthReply:
         """Check that the LLM answers."""
         status, call = health.probe(self.bank)
         is_ok = status == health.CONNECTED
@@ -143,51 +140,40 @@ class Health(BankView):
             OperationHealth(operation=name, ok=is_ok, status=status, latency_ms=latency, error=error)
             for name in ("retain", "consolidation", "reflect")
         ]
-        return Response(HealthReply(bank_id=self.bank_id, operations=operations))
+        return HealthReply(bank_id=self.bank_id, operations=operations)
 
 
 class Calls(BankView):
-    @extend_schema(responses=CallList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: CallFilter) -> CallList:
         """List the calls to the LLM, newest first."""
-        wanted = query(request, CallFilter)
         conditions = {
-            "purpose": wanted.operation or wanted.scope,
-            "status": None if wanted.status == "error" else wanted.status,
-            "model__startswith": wanted.provider and f"{wanted.provider}/",
-            "operation__public_id": wanted.trace_id,
-            "started_at__gte": wanted.start_date,
-            "started_at__lt": wanted.end_date,
+            "purpose": query.operation or query.scope,
+            "status": None if query.status == "error" else query.status,
+            "model__startswith": query.provider and f"{query.provider}/",
+            "operation__public_id": query.trace_id,
+            "started_at__gte": query.start_date,
+            "started_at__lt": query.end_date,
         }
         calls = ModelCall.objects.filter(bank=self.bank, **{key: it for key, it in conditions.items() if it})
-        if wanted.status == "error":
+        if query.status == "error":
             calls = calls.exclude(error="")
-        page = wanted.of(
-            calls.select_related("operation").defer("operation__payload").order_by("-started_at")
-        )
+        page = query.of(calls.select_related("operation").defer("operation__payload").order_by("-started_at"))
         items = [_row(self.bank, call) for call in page]
-        return Response(CallList(bank_id=self.bank_id, items=items, **wanted.counts(calls)))
+        return CallList(bank_id=self.bank_id, items=items, **query.counts(calls))
 
 
 class CallStats(BankView):
-    @extend_schema(responses=CallSeries)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: CallPeriod) -> CallSeries:
         """Count the LLM's calls, tokens and cost over a period."""
-        wanted = query(request, CallPeriod)
-        calls = ModelCall.objects.filter(bank=self.bank, started_at__gte=wanted.times()[0])
-        if wanted.operation:
-            calls = calls.filter(purpose=wanted.operation)
+        calls = ModelCall.objects.filter(bank=self.bank, started_at__gte=query.times()[0])
+        if query.operation:
+            calls = calls.filter(purpose=query.operation)
         by_time = defaultdict(list)
-        for group in calls.values("status", time=Trunc("started_at", wanted.unit)).annotate(
+        for group in calls.values("status", time=Trunc("started_at", query.unit)).annotate(
             calls=Count("pk"), sent=Sum("input_tokens"), received=Sum("output_tokens"), paid=Sum("cost")
         ):
             by_time[group["time"]].append(dict(group))
         buckets = [_bucket(time, by_time[time]) for time in sorted(by_time)]
-        return Response(CallSeries(**wanted.heading(self.bank_id), buckets=buckets))
-
-
-urlpatterns = [
-    path("/health/llm", Health.as_view()),
-    path("/llm-requests", Calls.as_view()),
-    path("/llm-requests/stats", CallStats.as_view()),
-]
+        return CallSeries(**query.heading(self.bank_id), buckets=buckets)

@@ -2,15 +2,12 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from banks import operations
-from banks.api.parsing import Paging, query
-from banks.api.views import BankView, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
 from banks.models import Operation
 from banks.operations import find_operation
@@ -83,51 +80,42 @@ def describe(operation: Operation) -> OperationReply:
 
 
 class Operations(BankView):
-    @extend_schema(responses=OperationList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: OperationFilter) -> OperationList:
         """List background operations, newest first."""
-        wanted = query(request, OperationFilter)
         rows = Operation.objects.filter(bank=self.bank).order_by("-pk")
-        if wanted.status:
-            rows = rows.filter(status=wanted.status)
-        if wanted.type:
-            rows = rows.filter(kind=wanted.type)
-        page = [describe(row) for row in wanted.of(rows)]
-        return Response(OperationList(bank_id=self.bank_id, operations=page, **wanted.counts(rows)))
+        if query.status:
+            rows = rows.filter(status=query.status)
+        if query.type:
+            rows = rows.filter(kind=query.type)
+        page = [describe(row) for row in query.of(rows)]
+        return OperationList(bank_id=self.bank_id, operations=page, **query.counts(rows))
 
 
 class OperationDetail(BankView):
-    @extend_schema(responses=OperationReply)
-    def get(self, request: Request, operation_id: str) -> Response:
+    @endpoint(Rank.READ_KEY, tagged_keys=True)
+    def get(self, operation_id: str) -> OperationReply:
         """Get an operation's status and result."""
-        return Response(describe(find_operation(self.bank, operation_id)))
+        return describe(find_operation(self.bank, operation_id))
 
-    @extend_schema(responses=OperationChanged)
-    def delete(self, request: Request, operation_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, operation_id: str) -> OperationChanged:
         """Cancel an operation that has not ended."""
         operations.cancel(operation := find_operation(self.bank, operation_id))
-        return Response(OperationChanged(message="It is cancelled.", operation_id=operation.public_id))
+        return OperationChanged(message="It is cancelled.", operation_id=operation.public_id)
 
 
 class OperationRetry(BankView):
-    @extend_schema(request=None, responses=OperationChanged)
-    def post(self, request: Request, operation_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, operation_id: str) -> OperationChanged:
         """Retry a failed or cancelled operation."""
         operations.retry(operation := find_operation(self.bank, operation_id))
-        return Response(OperationChanged(message="It is queued again.", operation_id=operation.public_id))
+        return OperationChanged(message="It is queued again.", operation_id=operation.public_id)
 
 
 class OperationDeletion(BankView):
-    @extend_schema(responses=OperationChanged)
-    def delete(self, request: Request, operation_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, operation_id: str) -> OperationChanged:
         """Delete the record of an operation that has ended."""
         operations.delete(operation := find_operation(self.bank, operation_id))
-        return Response(OperationChanged(message="It is deleted.", operation_id=operation.public_id))
-
-
-urlpatterns = [
-    path("/operations", Operations.as_view()),
-    path("/operations/<operation_id>", OperationDetail.as_view()),
-    path("/operations/<operation_id>/retry", OperationRetry.as_view()),
-    path("/operations/<operation_id>/delete", OperationDeletion.as_view()),
-]
+        return OperationChanged(message="It is deleted.", operation_id=operation.public_id)

@@ -11,6 +11,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from banks.api.parsing import BadFields
 from banks.banks import RETRY_AFTER
 from banks.errors import DATABASE_IS_DOWN, Busy, Refusal, TooMany
 from banks.outages import log_outage
@@ -41,18 +42,19 @@ class AlwaysJson(DefaultContentNegotiation):
 
 
 def explain(error: Exception, request: HttpRequest) -> tuple[int, Any, dict[str, str]]:
-    """The status, detail and headers for a refusal, a bad field, or a database that is down."""
+    """Return the status, detail and headers for a refusal, a bad field, or a database that is down."""
     if isinstance(error, pydantic.ValidationError):
-        place = "query" if request.method in ("GET", "DELETE") else "body"
+        error = BadFields("query" if request.method in ("GET", "DELETE") else "body", error)
+    if isinstance(error, BadFields):
         problems = [
             {
-                "loc": [place, *problem["loc"]],
+                "loc": [error.place, *problem["loc"]],
                 "msg": MESSAGES.get(problem["type"], problem["msg"]),
                 "type": problem["type"],
             }
-            for problem in error.errors()[:20]
+            for problem in error.invalid.errors()[:20]
         ]
-        return 422, problems, {}
+        return error.status, problems, {}
     if isinstance(error, TooMany):
         return error.status, str(error), {"Retry-After": str(error.seconds)}
     if isinstance(error, Busy):

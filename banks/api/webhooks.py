@@ -1,15 +1,12 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from banks import webhooks
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Deleted, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Deleted, Listing, endpoint
 from banks.input.fields import Input
 from banks.models import Delivery, Webhook
 from banks.webhooks.request import HttpConfig, NewWebhook, WebhookChanges
@@ -77,48 +74,39 @@ class WebhookView(BankView):
 
 
 class Webhooks(WebhookView):
-    @extend_schema(responses=WebhookList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def get(self, query: Paging) -> WebhookList:
         """List webhooks."""
-        wanted, rows = query(request, Paging), webhooks.webhooks_of(self.bank)
-        return Response(WebhookList(items=list(map(self.describe, wanted.of(rows))), **wanted.counts(rows)))
+        rows = webhooks.webhooks_of(self.bank)
+        return WebhookList(items=list(map(self.describe, query.of(rows))), **query.counts(rows))
 
-    @extend_schema(request=NewWebhook, responses={201: WebhookReply})
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR, status=201)
+    def post(self, body: NewWebhook) -> WebhookReply:
         """Create a webhook."""
-        wanted = body(request, NewWebhook)
-        webhook = webhooks.create_webhook(self.bank, wanted)
-        return Response(self.describe(webhook, None if wanted.secret else webhook.secret), status=201)
+        webhook = webhooks.create_webhook(self.bank, body)
+        return self.describe(webhook, None if body.secret else webhook.secret)
 
 
 class WebhookDetail(WebhookView):
-    @extend_schema(request=WebhookChanges, responses=WebhookReply)
-    def patch(self, request: Request, webhook_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def patch(self, webhook_id: str, body: WebhookChanges) -> WebhookReply:
         """Change a webhook."""
-        changes = body(request, WebhookChanges)
-        return Response(self.describe(webhooks.update_webhook(self.bank, webhook_id, changes)))
+        return self.describe(webhooks.update_webhook(self.bank, webhook_id, body))
 
-    @extend_schema(responses=Deleted)
-    def delete(self, request: Request, webhook_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, webhook_id: str) -> Deleted:
         """Delete a webhook."""
         webhooks.delete_webhook(self.bank, webhook_id)
-        return Response(Deleted(deleted_count=1))
+        return Deleted(deleted_count=1)
 
 
 class Deliveries(BankView):
-    @extend_schema(responses=DeliveryList)
-    def get(self, request: Request, webhook_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def get(self, webhook_id: str, query: DeliveryQuery) -> DeliveryList:
         """List a webhook's deliveries, newest first."""
-        wanted, webhook = query(request, DeliveryQuery), webhooks.find_webhook(self.bank, webhook_id)
+        webhook = webhooks.find_webhook(self.bank, webhook_id)
         rows = webhook.deliveries.order_by("-pk")
-        found = list((rows.filter(pk__lte=int(wanted.cursor)) if wanted.cursor else rows)[: wanted.limit + 1])
-        following = str(found.pop().pk) if len(found) > wanted.limit else None
+        found = list((rows.filter(pk__lte=int(query.cursor)) if query.cursor else rows)[: query.limit + 1])
+        following = str(found.pop().pk) if len(found) > query.limit else None
         items = [describe_delivery(each, webhook) for each in found]
-        return Response(DeliveryList(items=items, next_cursor=following))
-
-
-urlpatterns = [
-    path("/webhooks", Webhooks.as_view()),
-    path("/webhooks/<webhook_id>", WebhookDetail.as_view()),
-    path("/webhooks/<webhook_id>/deliveries", Deliveries.as_view()),
-]
+        return DeliveryList(items=items, next_cursor=following)

@@ -10,18 +10,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST
 
+from banks.access.actors import Rank
 from banks.console.views import View, bank_view
 from banks.errors import Refusal
 from banks.models import Bank
 
 
-def action(perform: Callable[..., str]) -> View:
-    """`perform` returns the sentence to show. The form's `next` is where to go if it worked."""
+def action(rank: Rank) -> Callable[[Callable[..., str]], View]:
+    """Declare a button's view, which returns the sentence to show. If it worked, the form's `next` opens."""
+    return lambda perform: bank_view(rank, "POST")(_report_and_go_back(perform))
 
-    @require_POST
-    @bank_view
+
+def _report_and_go_back(perform: Callable[..., str]) -> View:
     @wraps(perform)
     def view(request: HttpRequest, bank: Bank, **kwargs: Any) -> HttpResponse:
         places = [request.headers.get("Referer")]

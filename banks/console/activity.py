@@ -2,9 +2,9 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path
 from django_htmx.http import trigger_client_event
 
+from banks.access.actors import Rank
 from banks.banks import latest_change
 from banks.console.views import bank_view
 from banks.models import Bank, Operation
@@ -20,7 +20,7 @@ DOING = {
 }
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def activity(request: HttpRequest, bank: Bank) -> HttpResponse:
     unfinished = Operation.objects.filter(bank=bank, status__in=Operation.UNFINISHED)
     current = unfinished.order_by("-status", "-error", "pk").first()
@@ -30,6 +30,3 @@ def activity(request: HttpRequest, bank: Bank) -> HttpResponse:
     return (
         response if request.GET.get("seen") == str(seen) else trigger_client_event(response, "bank-changed")
     )
-
-
-urlpatterns = [path("activity", activity, name="activity")]

@@ -7,9 +7,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 
 from banks import directives
+from banks.access.actors import Rank
 from banks.banks import TRAITS, BankChanges, settings_warnings, update_bank
 from banks.config import ExtractionMode
 from banks.console.actions import action
@@ -77,20 +77,20 @@ def _change_bank(request: HttpRequest, bank: Bank, form: EditForm, section: str)
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def character(request: HttpRequest, bank: Bank) -> HttpResponse:
     initial: dict[str, Any] = vars(bank) | {f"disposition_{trait}": getattr(bank, trait) for trait in TRAITS}
     return _change_bank(request, bank, CharacterForm(request.POST or None, initial=initial), "character")
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def extraction(request: HttpRequest, bank: Bank) -> HttpResponse:
     return _change_bank(
         request, bank, ExtractionForm(request.POST or None, initial=dict(bank.config)), "extraction"
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def directive_list(request: HttpRequest, bank: Bank, directive_id: str | None = None) -> HttpResponse:
     chosen = directives.find_directive(bank, directive_id) if directive_id else None
     form = DirectiveForm(request.POST or None, initial=vars(chosen) if chosen else None)
@@ -106,16 +106,7 @@ def directive_list(request: HttpRequest, bank: Bank, directive_id: str | None = 
     return TemplateResponse(request, "settings/directives.html", context)
 
 
-@action
+@action(Rank.CURATOR)
 def delete_directive(request: HttpRequest, bank: Bank, directive_id: str) -> str:
     directives.delete_directive(bank, directive_id)
     return "The directive is deleted."
-
-
-urlpatterns = [
-    path("settings", character, name="settings"),
-    path("settings/extraction", extraction, name="extraction"),
-    path("settings/directives", directive_list, name="directives"),
-    path("settings/directives/<directive_id>", directive_list, name="directive"),
-    path("settings/directives/<directive_id>/delete", delete_directive, name="delete-directive"),
-]

@@ -9,19 +9,27 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from banks.access.actors import Rank
+from banks.access.rules import allow
 from banks.api.rendering import explain
 from banks.banks import find_bank, latest_change
 from banks.errors import Refusal
 
 View = Callable[..., HttpResponse]
+BANK_CONSOLE = "banks/<bank_id>/"
 ROWS_ON_A_PAGE = 50
 
 
-def bank_view(view: View) -> View:
+def bank_view(rank: Rank, *methods: str, **options: Any) -> Callable[[View], View]:
+    """Declare a console view below a bank. It is `allow` and `with_bank` in one."""
+    return lambda view: allow(rank, *methods, **options)(with_bank(view))
+
+
+def with_bank(view: View) -> View:
     """Give the view its bank in place of the bank's id, and its template `bank` and `seen`."""
 
     @wraps(view)
-    def guarded(request: HttpRequest, bank_id: str, **kwargs: Any) -> HttpResponse:
+    def wrapper(request: HttpRequest, bank_id: str, **kwargs: Any) -> HttpResponse:
         shared: dict[str, Any] = {}
         try:
             bank = find_bank(bank_id)
@@ -36,7 +44,7 @@ def bank_view(view: View) -> View:
             response.context_data = shared | (response.context_data or {})
         return response
 
-    return guarded
+    return wrapper
 
 
 def paged(request: HttpRequest, rows: QuerySet | list[Any]) -> Page:

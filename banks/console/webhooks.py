@@ -8,10 +8,10 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 from django.views.decorators.cache import never_cache
 
 from banks import webhooks
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import EditForm, errors_on
 from banks.console.views import bank_view, paged
@@ -37,7 +37,7 @@ class WebhookForm(EditForm):
 
 
 @never_cache
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def webhook_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     form, secret = WebhookForm(request.POST or None), None
     if form.is_valid():
@@ -58,7 +58,7 @@ def webhook_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def webhook_detail(request: HttpRequest, bank: Bank, webhook_id: str) -> HttpResponse:
     webhook = webhooks.find_webhook(bank, webhook_id)
     form = WebhookForm(request.POST or None, initial=vars(webhook) | {"secret": ""})
@@ -74,28 +74,19 @@ def webhook_detail(request: HttpRequest, bank: Bank, webhook_id: str) -> HttpRes
     return TemplateResponse(request, "settings/webhook.html", context)
 
 
-@action
+@action(Rank.CURATOR)
 def send_test(request: HttpRequest, bank: Bank, webhook_id: str) -> str:
     webhooks.send_test(bank, webhook_id)
     return "A test event is queued."
 
 
-@action
+@action(Rank.CURATOR)
 def send_again(request: HttpRequest, bank: Bank, webhook_id: str, delivery_id: UUID) -> str:
     webhooks.send_again(bank, webhook_id, delivery_id)
     return "The event is queued again."
 
 
-@action
+@action(Rank.CURATOR)
 def delete_webhook(request: HttpRequest, bank: Bank, webhook_id: str) -> str:
     webhooks.delete_webhook(bank, webhook_id)
     return "The webhook is deleted."
-
-
-urlpatterns = [
-    path("settings/webhooks", webhook_list, name="webhooks"),
-    path("settings/webhooks/<webhook_id>", webhook_detail, name="webhook"),
-    path("settings/webhooks/<webhook_id>/test", send_test, name="test-webhook"),
-    path("settings/webhooks/<webhook_id>/delete", delete_webhook, name="delete-webhook"),
-    path("settings/webhooks/<webhook_id>/deliveries/<uuid:delivery_id>", send_again, name="send-again"),
-]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from typing import NoReturn
 
 from pydantic import ValidationError
 from pydantic_core import PydanticCustomError
@@ -9,7 +10,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 # The fields that decide what a request reads, where it writes, or what it erases. Those of one family are
-# easily taken for each other. Tags are never ignored; another family counts where a request has one of it.
+# easily taken for each other. Tags are never ignored; another family counts where a request has one of it,
+# and in every request that deletes.
 TAGS = ("tags", "tags_match", "tag_groups", "document_tags", "observation_scopes")
 FAMILIES = (
     TAGS,
@@ -33,27 +35,38 @@ SPELLINGS = {
 }
 
 
-def refuse_near_misses(given: Iterable[str], known: Collection[str] = ()) -> None:
+def refuse_near_misses(given: Iterable[str], known: Collection[str] = (), *, deletes: bool = False) -> None:
     """Raise a validation error for the first given name that is not known, but looks like a scoping field."""
     for name in given:
         if name in known or not (meant := _field_like(name)):
             continue
-        related = {each for family in FAMILIES if meant in family for each in family if each in known}
+        related = _same_family(meant, known)
         if related or meant in TAGS:
-            choices = " or ".join([meant] if meant in known else sorted(related))
-            advice = f"Did you mean {choices}?" if choices else "Tags are not read in this place."
-            error = PydanticCustomError(
-                "near_miss",
-                "There is no such field here, and to ignore it would change the scope. {advice}",
-                {"advice": advice},
-            )
-            raise ValidationError.from_exception_data(
-                "request", [{"type": error, "loc": (name,), "input": name}]
-            )
+            choices = " or ".join([meant] if meant in known else related)
+            _refuse(name, f"Did you mean {choices}?" if choices else "Tags are not read in this place.")
+        if deletes:
+            _refuse(name, "This route would delete more than you named.")
+
+
+def refuse_misplaced(given: Iterable[str], read_elsewhere: Collection[str], place: str) -> None:
+    """Raise a validation error for the first given name that looks like a scoping field of another place."""
+    for name in given:
+        if (meant := _field_like(name)) and (related := _same_family(meant, read_elsewhere)):
+            _refuse(name, f"Send {meant if meant in related else ' or '.join(related)} in the {place}.")
+
+
+def _same_family(field: str, known: Collection[str]) -> list[str]:
+    return sorted({name for family in FAMILIES if field in family for name in family if name in known})
+
+
+def _refuse(name: str, advice: str) -> NoReturn:
+    message = "There is no such field here, and to ignore it would change the scope. {advice}"
+    error = PydanticCustomError("near_miss", message, {"advice": advice})
+    raise ValidationError.from_exception_data("request", [{"type": error, "loc": (name,), "input": name}])
 
 
 def _field_like(name: str) -> str | None:
-    """The scoping field that a name is nearest to, if it is near one."""
+    """Return the scoping field that a name is nearest to, if it is near one."""
     letters = _letters(name)
     nearest = process.extractOne(letters, SPELLINGS.keys(), scorer=OSA.distance, score_cutoff=MOST_SLIPS)
     if not nearest:

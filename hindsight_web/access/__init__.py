@@ -1,1 +1,1 @@
-"""One gate for every request: who calls (`identity`), and what each route needs (`policy`)."""
+"""One gate for every request: it finds who calls, and enforces the access that the view declares."""

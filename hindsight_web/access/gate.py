@@ -15,13 +15,17 @@ from django_htmx.http import HttpResponseClientRedirect
 from banks.access import audit
 from banks.access.actors import Actor, Rank, acting, acting_as, current_actor
 from banks.access.callers import Caller, caller_of
+from banks.access.rules import Access, access_by_method, access_for
 from banks.errors import DATABASE_IS_DOWN, Forbidden, NotFound, Refusal, Unauthorised
-from banks.models import AuditEntry
-from hindsight_web.access import objects, policy, readers
+from banks.input.finding import with_uuid
+from banks.models import AuditEntry, Bank
 from hindsight_web.access.identity import identify
+from hindsight_web.access.routes import label_of
 from hindsight_web.problems import is_for_machines, refuse
 
 NOBODY = Actor("visitor", may_write=False, rank=Rank.OUTSIDER)
+# What a method needs that its view does not declare. Others are refused as they would be by any method.
+TO_HEAR_405 = Access(Rank.PUBLIC, tagged_keys=True)
 WHO_MAY = {
     Rank.READER: "a member of this bank",
     Rank.READ_KEY: "a curator of this bank, or a key to it",
@@ -29,6 +33,10 @@ WHO_MAY = {
     Rank.ADMIN: "an admin of this bank",
     Rank.SITE_ADMIN: "a site admin",
 }
+
+
+class WrongMethod(Refusal):
+    status = 405
 
 
 class Gate:
@@ -45,36 +53,42 @@ class Gate:
         return response
 
     def process_view(self, request: Any, view: Any, _: Any, given: dict[str, Any]) -> HttpResponse | None:
-        route = policy.route_of(request)
-        if route in policy.UNGUARDED:
+        declared = access_for(view, request.method)
+        access = declared or TO_HEAR_405
+        if access.unguarded:
             return None
         ids = {name: value for name, value in given.items() if name != "bank_id"}
         try:
             request.caller = identify(request, takes_keys=is_for_machines(request))
-            _admit(request, route, given.get("bank_id"), ids)
-            if policy.changes_something(route):
-                _open_entry(request, route, given.get("bank_id"), ids)
+            _admit(request, access, given.get("bank_id"), ids)
+            if not declared:
+                return _refuse_method(request, view)
+            if not access.read_only:
+                _open_entry(request, given.get("bank_id"), ids)
         except Unauthorised as refusal:
             return refuse(request, refusal) if is_for_machines(request) else _to_login(request)
         except (Refusal, pydantic.ValidationError, *DATABASE_IS_DOWN) as refusal:
             return refuse(request, refusal)
-        if current_actor().is_reader and route in readers.VIEWS:
-            return readers.VIEWS[route](request, **given)
+        if current_actor().is_reader and access.for_readers:
+            return access.for_readers(request, **given)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return refuse(request, error) if isinstance(error, (Refusal, *DATABASE_IS_DOWN)) else None
 
 
-def _admit(request: HttpRequest, route: str, bank_id: str | None, ids: dict[str, Any]) -> None:
+def _admit(request: HttpRequest, access: Access, bank_id: str | None, ids: dict[str, Any]) -> None:
+    """Make the caller the present actor, or raise the refusal that they get."""
     caller, missing = caller_of(request), None
     if bank_id is not None:
         missing = f"There is no bank {bank_id!r}."
-    elif route in objects.OWNED:
-        bank_id, missing = objects.bank_that_owns(route, *ids.values()), "There is nothing with this id."
-    actor, needed = caller.actor_in(bank_id), policy.rank_needed(route)
+    elif access.bank_from:
+        row = with_uuid(access.bank_from.objects.all(), *ids.values())
+        bank_id = row.values_list("bank__public_id", flat=True).first()
+        missing = "There is nothing with this id."
+    actor, needed = caller.actor_in(bank_id), access.rank
     is_public = actor.rank and actor.rank >= needed
-    if caller.is_visitor and not (is_public or route in policy.FOR_VISITORS):
+    if caller.is_visitor and not (is_public or access.visitors):
         raise Unauthorised("Log in, or send an API key as `Authorization: Bearer KEY`.")
     if missing and not actor.rank:
         raise NotFound(missing)  # in the same words, whether or not it exists
@@ -82,13 +96,29 @@ def _admit(request: HttpRequest, route: str, bank_id: str | None, ids: dict[str,
         raise Forbidden(f"This needs {WHO_MAY[needed if bank_id else Rank.SITE_ADMIN]}.")
     acting.set(actor)
     if actor.tags:
-        objects.keep_to_tags(request, route, bank_id, ids)
+        _check_tagged_key(request, access, bank_id, ids)
     if is_for_machines(request):
         _check_csrf(request, caller)
 
 
+def _check_tagged_key(request: HttpRequest, access: Access, bank_id: str | None, ids: dict[str, Any]) -> None:
+    if not access.tagged_keys:
+        raise Forbidden("This key is limited to tags, and this route reaches past them.")
+    if callable(access.tagged_keys):
+        bank = Bank.objects.filter(public_id=bank_id).first() or Bank(pk=0)  # a retain may create it
+        access.tagged_keys(request, bank, **ids)
+
+
+def _refuse_method(request: HttpRequest, view: Any) -> HttpResponse:
+    if not (methods := access_by_method(view)):
+        raise Forbidden("This view does not declare who may call it, so nobody may.")
+    response = refuse(request, WrongMethod(f'Method "{request.method}" not allowed.'))
+    response["Allow"] = ", ".join(methods)
+    return response
+
+
 def _check_csrf(request: HttpRequest, caller: Caller) -> None:
-    """API views are exempt from Django's check, but a session's cookie is sent from other sites too."""
+    """Check the CSRF token of an API call made with a session. Django's own check skips API views."""
     check = CsrfViewMiddleware(lambda _: HttpResponse())
     # Any callable that is not marked exempt can stand for the view.
     if caller.user and check.process_view(request, HttpResponse, (), {}):
@@ -101,8 +131,8 @@ def _to_login(request: HttpRequest) -> HttpResponse:
     return redirect_to_login(request.get_full_path())
 
 
-def _open_entry(request: Any, route: str, bank_id: str | None, ids: dict[str, Any]) -> None:
-    action = route.replace("api:", "").replace("console:", "").strip()
+def _open_entry(request: Any, bank_id: str | None, ids: dict[str, Any]) -> None:
+    action = label_of(request).replace("api:", "").replace("console:", "").strip()
     transport = "http" if is_for_machines(request) else "console"
     request.audit_entry = audit.begin(current_actor().name, action, transport, bank_id, ids)
 
@@ -116,5 +146,6 @@ def _close_entry(entry: AuditEntry, request: HttpRequest, response: HttpResponse
         entry.actor = request.user.get_username()
     if isinstance(reply := getattr(response, "data", None), pydantic.BaseModel):
         made = {name: value for name, value in reply if name == "id" or name.endswith("_id")}
-        entry.target = {name: str(it) for name, it in made.items() if it and name != "bank_id"} | entry.target
+        made.pop("bank_id", None)
+        entry.target = {name: str(value) for name, value in made.items() if value} | entry.target
     audit.finish(entry, response.status_code)

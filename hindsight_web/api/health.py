@@ -6,13 +6,11 @@ from typing import Literal
 import redis
 from django.conf import settings
 from django.db import DatabaseError, connection
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
+from banks.access.actors import Rank
+from banks.api.views import ApiView, endpoint
 from hindsight_web import __version__, disk
 from memory import inference
 
@@ -74,23 +72,23 @@ def broker_answers() -> bool:
         return False
 
 
-class Health(APIView):
-    @extend_schema(responses=Healthy)
-    def get(self, request: Request) -> Response:
+class Health(ApiView):
+    @endpoint(Rank.OUTSIDER, unguarded=True, threads="probes")
+    def get(self) -> Healthy:
         """Check that the server answers."""
-        return Response(Healthy())
+        return Healthy()
 
 
-class Live(APIView):
-    @extend_schema(responses=Liveness)
-    def get(self, request: Request) -> Response:
+class Live(ApiView):
+    @endpoint(Rank.OUTSIDER, unguarded=True, threads="probes")
+    def get(self) -> Liveness:
         """Check that this process lives, and for how long it has."""
-        return Response(Liveness(version=__version__, uptime_seconds=round(time.monotonic() - STARTED, 1)))
+        return Liveness(version=__version__, uptime_seconds=round(time.monotonic() - STARTED, 1))
 
 
-class Ready(APIView):
-    @extend_schema(responses={200: Readiness, 503: Readiness})
-    def get(self, request: Request) -> Response:
+class Ready(ApiView):
+    @endpoint(Rank.OUTSIDER, unguarded=True, threads="probes", replies={200: Readiness, 503: Readiness})
+    def get(self) -> Response:
         """Check that the database, the broker and the models are ready, and that no disk is full."""
         database, broker, models = database_answers(), broker_answers(), inference.warm.is_set()
         has_room = disk.folders_have_room() and (not database or disk.database_has_room())
@@ -107,16 +105,8 @@ class Ready(APIView):
         return response
 
 
-class Version(APIView):
-    @extend_schema(responses=VersionReply)
-    def get(self, request: Request) -> Response:
+class Version(ApiView):
+    @endpoint(Rank.OUTSIDER, unguarded=True)
+    def get(self) -> VersionReply:
         """Get the API's version, the server's, and its features."""
-        return Response(VersionReply(api_version=API_VERSION, version=__version__, features=FEATURES))
-
-
-site_urlpatterns = [
-    path("health", Health.as_view()),
-    path("health/live", Live.as_view()),
-    path("health/ready", Ready.as_view()),
-    path("version", Version.as_view()),
-]
+        return VersionReply(api_version=API_VERSION, version=__version__, features=FEATURES)

@@ -3,9 +3,10 @@
 from typing import NoReturn
 
 from django.http import HttpRequest
-from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
+from banks.access.actors import Rank
+from banks.access.rules import allow
 from banks.errors import NotFound
 
 NO_ALIASES = "A bank has one id, because keys and members are granted by it. Its `name` can be changed."
@@ -18,9 +19,8 @@ REASONS = {
 }
 
 
+@allow(Rank.READ_KEY, "GET")
+@allow(Rank.CURATOR, "POST", "PATCH", "DELETE")
 @csrf_exempt
 def left_out(request: HttpRequest, reason: str, **_: str) -> NoReturn:
     raise NotFound(f"hindsight-web does not serve this route. {reason}")
-
-
-urlpatterns = [path(route, left_out, {"reason": reason}) for route, reason in REASONS.items()]

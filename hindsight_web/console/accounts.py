@@ -13,12 +13,12 @@ from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 from django.utils.crypto import constant_time_compare
-from django.views.decorators.http import require_POST
 
 from banks.access import audit
 from banks.access.accounts import create_first_admin, has_accounts, setup_token
+from banks.access.actors import Rank
+from banks.access.rules import allow
 from banks.access.throttle import count_attempt, forget_attempts
 from banks.console.views import paged
 from banks.errors import Refusal
@@ -58,6 +58,7 @@ class SiteAccountForm(AccountForm):
     field_order = ["username", "password1", "password2"]
 
 
+@allow(Rank.SITE_ADMIN, "GET", "POST")
 def setup(request: HttpRequest) -> HttpResponse:
     if has_accounts():
         return redirect("accounts")
@@ -72,7 +73,7 @@ def setup(request: HttpRequest) -> HttpResponse:
 
 
 def _address_of(request: HttpRequest) -> str:
-    """Behind a proxy, the last address in the header is the one that our own proxy saw."""
+    """Return the client's IP address. Behind a proxy, the header's last one is what our own proxy saw."""
     forwarded = request.headers.get("X-Forwarded-For", "") if settings.IS_BEHIND_TLS else ""
     return forwarded.rpartition(",")[2].strip() or request.META["REMOTE_ADDR"]
 
@@ -110,6 +111,12 @@ class ChangePassword(SuccessMessageMixin, views.PasswordChangeView):
         return super().post(request, *args, **kwargs)
 
 
+log_in = allow(Rank.OUTSIDER, "GET", "POST", visitors=True)(Login.as_view())
+log_out = allow(Rank.OUTSIDER, "POST", visitors=True)(views.LogoutView.as_view())
+change_password = allow(Rank.OUTSIDER, "GET", "POST")(ChangePassword.as_view())
+
+
+@allow(Rank.SITE_ADMIN, "GET", "POST")
 def accounts(request: HttpRequest) -> HttpResponse:
     if not has_accounts():
         return redirect("setup")
@@ -125,7 +132,7 @@ def accounts(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "access/accounts.html", {"form": form, "page": page})
 
 
-@require_POST
+@allow(Rank.SITE_ADMIN, "POST")
 def delete_account(request: HttpRequest, account: int) -> HttpResponse:
     user = get_object_or_404(User, pk=account)
     if user == request.user:  # so that an admin always remains
@@ -133,13 +140,3 @@ def delete_account(request: HttpRequest, account: int) -> HttpResponse:
     audit.note(request, user=user.username)
     user.delete()
     return redirect("accounts")
-
-
-site_urlpatterns = [
-    path("setup", setup, name="setup"),
-    path("login", Login.as_view(), name="login"),
-    path("logout", views.LogoutView.as_view(), name="logout"),
-    path("password", ChangePassword.as_view(), name="password"),
-    path("site/accounts", accounts, name="accounts"),
-    path("site/accounts/<int:account>/delete", delete_account, name="delete-account"),
-]

@@ -7,14 +7,14 @@ from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from banks.access import audit
 from banks.access.accounts import has_accounts
+from banks.access.actors import Rank
 from banks.access.callers import caller_of
 from banks.access.keys import NewKey, create_key, revoke_key
+from banks.access.rules import allow
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
 from banks.input import limits
@@ -41,7 +41,7 @@ class SiteKeyForm(KeyForm):
 
 
 def _keys_of(bank: Bank | None) -> QuerySet[ApiKey]:
-    """A bank's admins manage the keys that reach that bank alone."""
+    """Return the keys that reach this bank alone, which its admins manage. With no bank, every key."""
     if bank is None:
         return ApiKey.objects.all()
     return ApiKey.objects.alias(reach=Count("banks")).filter(
@@ -49,6 +49,7 @@ def _keys_of(bank: Bank | None) -> QuerySet[ApiKey]:
     )
 
 
+@allow(Rank.SITE_ADMIN, "GET", "POST")
 @never_cache
 def keys(request: HttpRequest, bank: Bank | None = None) -> HttpResponse:
     if not has_accounts():
@@ -65,24 +66,18 @@ def keys(request: HttpRequest, bank: Bank | None = None) -> HttpResponse:
     return TemplateResponse(request, "access/keys.html", {"form": form, "page": page, "secret": secret})
 
 
-@require_POST
+@allow(Rank.SITE_ADMIN, "POST")
 def revoke(request: HttpRequest, bank: Bank | None = None, *, key: int) -> HttpResponse:
     revoke_key(get_object_or_404(_keys_of(bank), pk=key))
     return redirect("keys", bank.public_id) if bank else redirect("site-keys")
 
 
+@allow(Rank.SITE_ADMIN, "GET")
 def audit_log(request: HttpRequest, bank: Bank | None = None) -> HttpResponse:
     entries = AuditEntry.objects.filter(bank=bank) if bank else AuditEntry.objects.all()
     return TemplateResponse(request, "access/audit.html", {"page": paged(request, entries.order_by("-pk"))})
 
 
-urlpatterns = [
-    path("access/keys", bank_view(keys), name="keys"),
-    path("access/keys/<int:key>/revoke", bank_view(revoke)),
-    path("access/audit", bank_view(audit_log), name="audit"),
-]
-site_urlpatterns = [
-    path("site/keys", keys, name="site-keys"),
-    path("site/keys/<int:key>/revoke", revoke),
-    path("site/audit", audit_log, name="site-audit"),
-]
+bank_keys = bank_view(Rank.ADMIN, "GET", "POST")(keys)
+bank_revoke = bank_view(Rank.ADMIN, "POST")(revoke)
+bank_audit_log = bank_view(Rank.ADMIN, "GET")(audit_log)

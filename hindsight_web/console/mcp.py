@@ -7,16 +7,17 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.text import slugify
 
+from banks.access.actors import Rank
 from banks.access.callers import caller_of
 from banks.console.views import bank_view
 from banks.models import Bank
 from hindsight_web.mcp.calls import TOOLS
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def connect(request: HttpRequest, bank: Bank) -> HttpResponse:
     site = settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}"
     url, name = (
@@ -36,6 +37,3 @@ def connect(request: HttpRequest, bank: Bank) -> HttpResponse:
         "tools": [(tool.name, str(tool.__doc__).partition(". ")[0].rstrip(".")) for tool in TOOLS],
     }
     return TemplateResponse(request, "settings/mcp.html", context)
-
-
-urlpatterns = [path("settings/mcp", connect, name="connect")]

@@ -6,11 +6,10 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
-from django.views.decorators.http import require_POST
 
 from banks.access import audit
 from banks.access.accounts import has_accounts, set_public, set_role
+from banks.access.actors import Rank
 from banks.banks import delete_bank
 from banks.console.views import bank_view, paged
 from banks.models import Bank, Membership
@@ -27,7 +26,7 @@ class MemberForm(forms.Form):
     role = forms.ChoiceField(choices=Membership.Role.choices, required=False)
 
 
-@bank_view
+@bank_view(Rank.ADMIN, "GET", "POST")
 def members(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = MemberForm(request.POST or None)
     if form.is_valid():
@@ -45,8 +44,7 @@ def members(request: HttpRequest, bank: Bank) -> HttpResponse:
     return TemplateResponse(request, "access/members.html", context)
 
 
-@require_POST
-@bank_view
+@bank_view(Rank.ADMIN, "POST")
 def publish(request: HttpRequest, bank: Bank) -> HttpResponse:
     is_public = request.POST.get("public") == "yes"
     set_public(bank, is_public)
@@ -54,16 +52,8 @@ def publish(request: HttpRequest, bank: Bank) -> HttpResponse:
     return redirect("members", bank.public_id)
 
 
-@require_POST
-@bank_view
+@bank_view(Rank.ADMIN, "POST")
 def delete(request: HttpRequest, bank: Bank) -> HttpResponse:
     delete_bank(bank)
     messages.success(request, f"“{bank.name}” and all that it held are deleted.")
     return redirect("home")
-
-
-urlpatterns = [
-    path("access", members, name="members"),
-    path("access/public", publish, name="publish"),
-    path("access/delete-bank", delete, name="delete-bank"),
-]

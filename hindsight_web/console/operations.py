@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path, reverse
+from django.urls import reverse
 
 from banks import operations
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.activity import DOING
 from banks.console.views import bank_view, paged
@@ -32,7 +33,7 @@ def _subjects(bank: Bank, listed: list[Operation]) -> dict[int, dict[str, str]]:
     return subjects
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def operation_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     rows = Operation.objects.filter(bank=bank).order_by("-pk")
     status = request.GET.get("status", "")
@@ -45,20 +46,13 @@ def operation_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     return TemplateResponse(request, "banks/operations.html", context)
 
 
-@action
+@action(Rank.CURATOR)
 def retry(request: HttpRequest, bank: Bank, operation_id: str) -> str:
     operations.retry(operations.find_operation(bank, operation_id))
     return "The operation will run again."
 
 
-@action
+@action(Rank.CURATOR)
 def cancel(request: HttpRequest, bank: Bank, operation_id: str) -> str:
     operations.cancel(operations.find_operation(bank, operation_id))
     return "The operation is cancelled."
-
-
-urlpatterns = [
-    path("operations", operation_list, name="operations"),
-    path("operations/<operation_id>/retry", retry, name="retry-operation"),
-    path("operations/<operation_id>/cancel", cancel, name="cancel-operation"),
-]

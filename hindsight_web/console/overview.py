@@ -9,14 +9,13 @@ from django.db.models.functions import TruncDate
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 from django.utils import timezone
 from django.utils.text import slugify
-from django.views.decorators.http import require_POST
 
 from banks.access import audit
 from banks.access.actors import Rank
 from banks.access.callers import caller_of
+from banks.access.rules import allow
 from banks.banks import BankChanges, ensure_bank, update_bank
 from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
@@ -42,6 +41,8 @@ class BankForm(forms.Form):
     )
 
 
+@allow(Rank.OUTSIDER, "GET", visitors=True)
+@allow(Rank.SITE_ADMIN, "POST")
 def home(request: HttpRequest) -> HttpResponse:
     form = BankForm(request.POST or None)
     if form.is_valid():
@@ -67,12 +68,16 @@ def home(request: HttpRequest) -> HttpResponse:
     return TemplateResponse(request, "home.html", {"form": form, "banks": paged(request, banks)})
 
 
-@require_POST
+@allow(Rank.SITE_ADMIN, "POST")
 def sample(request: HttpRequest) -> HttpResponse:
     return redirect("overview", create_sample().public_id)
 
 
-@bank_view
+def _to_wiki(request: HttpRequest, bank_id: str) -> HttpResponse:
+    return redirect("wiki", bank_id)
+
+
+@bank_view(Rank.PUBLIC, "GET", for_readers=_to_wiki)
 def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
     pages = nodes_of(bank).exclude(model=None)
     calls = ModelCall.objects.filter(bank=bank, started_at__gte=timezone.now() - timedelta(days=DAYS))
@@ -103,7 +108,3 @@ def _by_day(rows: QuerySet, column: str, amount: Aggregate) -> dict[str, int]:
     recent = rows.filter(**{f"{column}__gte": timezone.make_aware(datetime.combine(days[0], time.min))})
     found = dict(recent.values_list(TruncDate(column)).annotate(amount=amount))
     return {f"{day.day} {day:%b}": found.get(day, 0) for day in days}
-
-
-urlpatterns = [path("", overview, name="overview")]
-site_urlpatterns = [path("", home, name="home"), path("sample", sample, name="sample")]

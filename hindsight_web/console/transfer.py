@@ -3,8 +3,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view
@@ -23,7 +23,7 @@ class ImportForm(forms.Form):
     bank_id = forms.CharField(label="Id of the new bank", max_length=limits.NAME_LENGTH)
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def transfer(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
@@ -43,13 +43,7 @@ def transfer(request: HttpRequest, bank: Bank) -> HttpResponse:
     return TemplateResponse(request, "settings/transfer.html", {"form": form, "operations": recent})
 
 
-@action
+@action(Rank.CURATOR)
 def export(request: HttpRequest, bank: Bank) -> str:
     jobs.queue_export(bank, with_history=True)
     return "The archive is being made."
-
-
-urlpatterns = [
-    path("settings/transfer", transfer, name="transfer"),
-    path("settings/transfer/export", export, name="export"),
-]

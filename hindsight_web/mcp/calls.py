@@ -10,7 +10,6 @@ from banks.access.actors import current_actor
 from banks.api.parsing import read_json
 from banks.banks import ensure_bank, find_bank
 from banks.errors import Forbidden, Refusal
-from hindsight_web.access import objects, policy
 from hindsight_web.mcp.context import StandingContext
 from hindsight_web.mcp.memories import Recall, Reflect, Retain
 from hindsight_web.mcp.pages import ListPages, ProposeEdit, ReadPage, SearchPages
@@ -30,19 +29,17 @@ TOOLS: list[type[Tool]] = [
 
 def offered() -> dict[str, type[Tool]]:
     actor = current_actor()
-    ranked = [each for each in TOOLS if actor.rank >= policy.rank_needed(each.route)]
-    return {each.name: each for each in ranked if not actor.tags or objects.takes_tagged_keys(each.route)}
+    ranked = [tool for tool in TOOLS if actor.rank >= tool.access.rank]
+    return {tool.name: tool for tool in ranked if tool.access.tagged_keys or not actor.tags}
 
 
 def call(bank_id: str, name: str, arguments: dict[str, Any]) -> str:
-    """Whatever the caller can put right is raised as a refusal."""
+    """Run a tool by its name, and return its text. What the caller can put right is raised as a refusal."""
     if name not in (tools := offered()):
         raise Forbidden(f"There is no tool {name!r} for this caller, who may use {', '.join(tools)}.")
     try:
         tool = tools[name].model_validate(read_json(json.dumps(arguments)))
-        return (
-            _change(bank_id, tool) if policy.changes_something(tool.route) else tool.run(find_bank(bank_id))
-        )
+        return tool.run(find_bank(bank_id)) if tool.access.read_only else _run_audited(bank_id, tool)
     except pydantic.ValidationError as invalid:
         problems = [
             f"{'.'.join(map(str, it['loc']))}: {it['msg']}".lstrip(": ") for it in invalid.errors()[:20]
@@ -50,7 +47,7 @@ def call(bank_id: str, name: str, arguments: dict[str, Any]) -> str:
         raise Refusal("; ".join(problems)) from None
 
 
-def _change(bank_id: str, tool: Tool) -> str:
+def _run_audited(bank_id: str, tool: Tool) -> str:
     entry = audit.begin(current_actor().name, tool.name, "mcp", bank_id, {})
     try:
         reply = tool.run(ensure_bank(bank_id) if isinstance(tool, Retain) else find_bank(bank_id))

@@ -9,6 +9,7 @@ from banks.input.fields import Id
 from banks.models import Bank
 from hindsight_web.mcp import pages
 from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
+from knowledge.api.reflect import Reflect
 from knowledge.models import MentalModel
 from memory.inference import count_tokens
 from memory.scope import Scope
@@ -21,7 +22,7 @@ class StandingContext(Tool):
     budget. Call it once at the start of a session, and keep the reply in mind."""
 
     name = "standing_context"
-    route = "POST api:/reflect"
+    access = Reflect.post.access
 
     ids: list[Id] = Field(
         [],

@@ -7,10 +7,12 @@ from pydantic import Field
 from banks.access.actors import current_actor
 from banks.input.fields import Id, Tags, Text, Time
 from banks.models import Bank, Operation
-from hindsight_web.access.objects import keep_items_to_tags
 from hindsight_web.mcp.tool import TagsWanted, Tool
+from knowledge.api import reflect as reflect_api
 from knowledge.reflect import ReflectRequest, reflect
 from knowledge.reflect import reply as reflection
+from memory.api import recall as recall_api
+from memory.api import retain as retain_api
 from memory.models import Document
 from memory.queries.results import RecallResult
 from memory.recall import RecallRequest, recall
@@ -28,7 +30,7 @@ class Retain(Tool):
     it stands alone, with names in place of pronouns. Its facts are extracted, and pages follow later."""
 
     name = "retain"
-    route = "POST api:/memories"
+    access = retain_api.Retain.post.access
 
     content: Text
     context: str = Field("", description="Where it comes from, such as 'call with Noor'.")
@@ -41,7 +43,7 @@ class Retain(Tool):
 
     def run(self, bank: Bank) -> str:
         item = Item.model_validate(dict(self) | {"tags": [*self.tags, *current_actor().tags] or None})
-        keep_items_to_tags(bank, [item])
+        retain_api.check_items_keep_to_tags(bank, [item])
         wanted = RetainRequest.model_validate({"items": [item], "async": self.in_background})
         operation = self._operation = retain(bank, wanted)
         documents = Document.objects.filter(pk__in=operation.payload["documents"])
@@ -59,7 +61,7 @@ class Recall(Tool):
     to a line. Use it before answering anything that earlier conversations or documents may bear on."""
 
     name = "recall"
-    route = "POST api:/memories/recall"
+    access = recall_api.Recall.post.access
 
     query: QueryText
     max_tokens: int = Field(1000, ge=1, le=32_000, description="Of the memories' text.")
@@ -80,7 +82,7 @@ class Reflect(Tool):
     sources. Slower than recall: use it for a conclusion rather than for the raw memories."""
 
     name = "reflect"
-    route = "POST api:/reflect"
+    access = reflect_api.Reflect.post.access
 
     query: QueryText
     context: str = Field("", description="The situation in which you ask.")

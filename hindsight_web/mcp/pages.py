@@ -11,6 +11,9 @@ from banks.errors import NotFound, Refusal
 from banks.input.fields import Count, Id, Text
 from banks.models import Bank
 from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
+from knowledge.api.mental_models import ModelDetail, Models
+from knowledge.api.pages import Search
+from knowledge.api.reviews import Reviews
 from knowledge.models import MentalModel, Review
 from knowledge.pages.editing import propose_content
 from knowledge.pages.mental_models import LONGEST_CONTENT
@@ -68,7 +71,7 @@ class ListPages(Tool):
     and the question that it answers."""
 
     name = "list_pages"
-    route = "GET api:/mental-models"
+    access = Models.get.access
 
     tags: TagsWanted = []
     offset: Count = 0
@@ -85,7 +88,7 @@ class SearchPages(Tool):
     """Find pages and mental models by their words and meaning. Gives ids and snippets, best first."""
 
     name = "search_pages"
-    route = "GET api:/knowledge-base/search"
+    access = Search.get.access
 
     query: QueryText
     limit: int = Field(5, ge=1, le=50)
@@ -101,7 +104,7 @@ class ReadPage(Tool):
     """Read a page or a mental model, as Markdown."""
 
     name = "read_page"
-    route = "GET api:/mental-models/*"
+    access = ModelDetail.get.access
 
     id: Id = Field(description=AN_ID)
 
@@ -114,7 +117,7 @@ class ProposeEdit(Tool):
     something new that you have learnt, use retain instead."""
 
     name = "propose_edit"
-    route = "POST api:/reviews"
+    access = Reviews.post.access
 
     id: Id = Field(description=AN_ID)
     old_text: str = Field(

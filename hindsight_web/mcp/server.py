@@ -20,7 +20,6 @@ from banks.errors import DATABASE_IS_DOWN, Refusal
 from banks.input import limits
 from banks.models import Bank
 from hindsight_web import __version__
-from hindsight_web.access import policy
 from hindsight_web.mcp import calls, pages
 from memory.scope import Scope
 
@@ -102,7 +101,7 @@ class _Handlers:
                 description=" ".join(str(tool.__doc__).split()),
                 input_schema=tool.schema_of_arguments(),
                 annotations=types.ToolAnnotations(
-                    read_only_hint=not policy.changes_something(tool.route), open_world_hint=False
+                    read_only_hint=tool.access.read_only, open_world_hint=False
                 ),
             )
             for name, tool in calls.offered().items()

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema
 
+from banks.access.rules import Access
 from banks.input.fields import Input, Tags
 from banks.models import Bank
 from memory.scope import Scope, TagFilter
@@ -20,7 +21,7 @@ class Tool(Input):
     model_config = ConfigDict(extra="forbid")
 
     name: ClassVar[str]
-    route: ClassVar[str]  # the REST route whose policy it shares
+    access: ClassVar[Access]  # that of the REST endpoint that does the same
 
     @abstractmethod
     def run(self, bank: Bank) -> str: ...

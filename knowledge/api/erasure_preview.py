@@ -1,13 +1,9 @@
 from typing import Self
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import model_validator
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import query
-from banks.api.views import BankView
+from banks.access.actors import Rank
+from banks.api.views import BankView, endpoint
 from banks.input.fields import Id
 from knowledge.erasure.preview import ErasurePreview, preview
 from memory.erasure import ErasureOptions
@@ -30,17 +26,13 @@ class Target(ErasureOptions):
 
 
 class Preview(BankView):
-    @extend_schema(responses=ErasurePreview)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: Target) -> ErasurePreview:
         """See what would go with a memory or a document, before erasing it."""
-        target = query(request, Target)
         source: Memory | Document | None = None
-        if target.memory_id:
-            source = find_memory(self.bank, target.memory_id)
-        elif target.document_id:
-            source = find_document(self.bank, target.document_id)
+        if query.memory_id:
+            source = find_memory(self.bank, query.memory_id)
+        elif query.document_id:
+            source = find_document(self.bank, query.document_id)
         copies = copies_of(source) if source else []
-        return Response(preview(self.bank, source, copies, include_copies=target.include_copies))
-
-
-urlpatterns = [path("/erasure/preview", Preview.as_view())]
+        return preview(self.bank, source, copies, include_copies=query.include_copies)

@@ -5,16 +5,14 @@ from collections import Counter
 from datetime import datetime
 from typing import Any
 
-from django.urls import path
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, RootModel
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from banks import llm
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, endpoint
 from knowledge.api.mental_models import ModelReply, RefreshRequest, model_response
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision
 from knowledge.models import MentalModel, Revision
@@ -127,48 +125,40 @@ def _describe_edit(edit: Edit) -> dict[str, Any]:
 
 
 class History(BankView):
-    @extend_schema(responses=ChangeList)
-    def get(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, model_id: str, query: Paging) -> ChangeList:
         """List a mental model's revisions, newest first."""
-        revisions = query(request, Paging).of(published(find_model(self.bank, model_id)))
-        return Response([describe_change(each) for each in revisions])
+        revisions = query.of(published(find_model(self.bank, model_id)))
+        return ChangeList([describe_change(revision) for revision in revisions])
 
 
 class RevisionDetail(BankView):
-    @extend_schema(responses=Change)
-    def get(self, request: Request, model_id: str, number: int) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, model_id: str, number: int) -> Change:
         """Get one revision, with its blocks."""
         revision = find_revision(find_model(self.bank, model_id), number)
-        return Response(describe_change(revision).model_copy(update={"blocks": describe_blocks(revision)}))
+        return describe_change(revision).model_copy(update={"blocks": describe_blocks(revision)})
 
 
 class Restore(BankView):
-    @extend_schema(request=Restoration, responses=ModelReply)
-    def post(self, request: Request, model_id: str, number: int) -> Response:
+    @endpoint(Rank.CURATOR, replies={200: ModelReply})
+    def post(self, model_id: str, number: int, body: Restoration) -> Response:
         """Publish an earlier revision again."""
-        wanted = on_revision(request, body(request, Restoration))
-        return model_response(request, restore_revision(self.bank, model_id, number, wanted))
+        wanted = on_revision(self.request, body)
+        return model_response(self.request, restore_revision(self.bank, model_id, number, wanted))
 
 
 class DryRunRefresh(BankView):
-    @extend_schema(request=RefreshRequest, responses=DryRun)
-    def post(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, model_id: str, body: RefreshRequest) -> DryRun:
         """See what a refresh would write, and store nothing."""
         model, started = find_model(self.bank, model_id), time.monotonic()
         staleness.weigh([model])
         with llm.metering() as usage:
-            plan = plan_refresh(model, in_full=body(request, RefreshRequest).mode == "full")
+            plan = plan_refresh(model, in_full=body.mode == "full")
         reply = describe_plan(model, plan)
         reply.usage = {
             name: getattr(usage, name) for name in ("input_tokens", "output_tokens", "total_tokens")
         }
         reply.duration_ms = round(1000 * (time.monotonic() - started))
-        return Response(reply)
-
-
-urlpatterns = [
-    path("/mental-models/<model_id>/history", History.as_view()),
-    path("/mental-models/<model_id>/revisions/<int:number>", RevisionDetail.as_view()),
-    path("/mental-models/<model_id>/revisions/<int:number>/restore", Restore.as_view()),
-    path("/mental-models/<model_id>/dry-run-refresh", DryRunRefresh.as_view()),
-]
+        return reply

@@ -4,14 +4,13 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Gone, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Gone, Listing, endpoint
 from banks.input.fields import Input
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
 from knowledge.models import MentalModel
@@ -111,90 +110,84 @@ def model_response(request: Request, model: MentalModel, detail: Detail = "full"
 
 
 class Models(BankView):
-    @extend_schema(responses=ModelList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.PUBLIC, tagged_keys=True)
+    def get(self, query: ModelsQuery) -> ModelList:
         """List mental models."""
-        wanted = query(request, ModelsQuery)
-        models = visible_models(Scope(self.bank, wanted.groups())).select_related("bank", "revision", "page")
-        models = (models.filter(page=None) if wanted.exclude_knowledge_pages else models).order_by("-pk")
-        items = [describe_model(each, wanted.detail) for each in wanted.of(models)]
-        return Response(ModelList(items=items, **wanted.counts(models)))
+        models = visible_models(Scope(self.bank, query.groups())).select_related("bank", "revision", "page")
+        models = (models.filter(page=None) if query.exclude_knowledge_pages else models).order_by("-pk")
+        items = [describe_model(each, query.detail) for each in query.of(models)]
+        return ModelList(items=items, **query.counts(models))
 
-    @extend_schema(request=NewModel, responses=ModelCreated)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, body: NewModel) -> ModelCreated:
         """Create a mental model, and queue its first build."""
-        model, operation = mental_models.create_model(self.bank, body(request, NewModel))
-        return Response(ModelCreated(mental_model_id=model.public_id, operation_id=operation.public_id))
+        model, operation = mental_models.create_model(self.bank, body)
+        return ModelCreated(mental_model_id=model.public_id, operation_id=operation.public_id)
 
 
 class ModelDetail(BankView):
     """A page's name and its deletion are the tree's business, by whichever route they come."""
 
-    @extend_schema(responses={200: ModelReply, 304: None})
-    def get(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.PUBLIC, tagged_keys=True, replies={200: ModelReply, 304: None})
+    def get(self, model_id: str, query: ModelQuery) -> Response:
         """Get a mental model.
 
         The reply has an `ETag`, for `If-None-Match` and `If-Match`.
         """
-        return model_response(request, find_model(self.bank, model_id), query(request, ModelQuery).detail)
+        return model_response(self.request, find_model(self.bank, model_id), query.detail)
 
-    @extend_schema(request=ModelChanges, responses=ModelReply)
-    def patch(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.CURATOR, replies={200: ModelReply})
+    def patch(self, model_id: str, body: ModelChanges) -> Response:
         """Change a mental model's settings or content.
 
         With `If-Match` or `base_revision`, a change to an older revision is refused with 409.
         """
-        changes = on_revision(request, body(request, ModelChanges))
+        changes = on_revision(self.request, body)
         if page := getattr(find_model(self.bank, model_id), "page", None):
             tree.update_node(self.bank, page.public_id, tree.NodeChanges(**changes.given()))
         else:
             mental_models.update_model(self.bank, model_id, changes)
-        return model_response(request, find_model(self.bank, model_id))
+        return model_response(self.request, find_model(self.bank, model_id))
 
-    @extend_schema(responses=Gone)
-    def delete(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, model_id: str) -> Gone:
         """Delete a mental model."""
         if page := getattr(find_model(self.bank, model_id), "page", None):
             tree.delete_node(self.bank, page.public_id)
         else:
             mental_models.delete_model(self.bank, model_id)
-        return Response(Gone())
+        return Gone()
 
 
 class Refresh(BankView):
-    @extend_schema(request=RefreshRequest, responses=Submitted)
-    def post(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, model_id: str, body: RefreshRequest) -> Submitted:
         """Queue a refresh."""
-        in_full = body(request, RefreshRequest).mode == "full"
+        in_full = body.mode == "full"
         operation = mental_models.request_refresh(self.bank, model_id, in_full=in_full)
-        return Response(Submitted(operation_id=operation.public_id, status=operation.status))
+        return Submitted(operation_id=operation.public_id, status=operation.status)
 
 
 class Clear(BankView):
-    @extend_schema(request=None, responses=ModelReply)
-    def post(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.CURATOR, replies={200: ModelReply})
+    def post(self, model_id: str) -> Response:
         """Drop what the machine wrote, and keep the pinned blocks."""
-        return model_response(request, mental_models.clear_model(self.bank, model_id))
+        return model_response(self.request, mental_models.clear_model(self.bank, model_id))
 
 
 class BlockDetail(BankView):
-    @extend_schema(request=BlockChanges, responses=ModelReply)
-    def patch(self, request: Request, model_id: str, block_id: str) -> Response:
+    @endpoint(Rank.CURATOR, replies={200: ModelReply})
+    def patch(self, model_id: str, block_id: str, body: BlockChanges) -> Response:
         """Edit, pin or unpin a block."""
-        changes = on_revision(request, body(request, BlockChanges))
-        return model_response(request, mental_models.update_block(self.bank, model_id, block_id, changes))
+        changes = on_revision(self.request, body)
+        return model_response(
+            self.request, mental_models.update_block(self.bank, model_id, block_id, changes)
+        )
 
-    @extend_schema(responses=ModelReply)
-    def delete(self, request: Request, model_id: str, block_id: str) -> Response:
+    @endpoint(Rank.CURATOR, replies={200: ModelReply})
+    def delete(self, model_id: str, block_id: str) -> Response:
         """Remove a block."""
-        changes = on_revision(request, BlockChanges(text=""))
-        return model_response(request, mental_models.update_block(self.bank, model_id, block_id, changes))
-
-
-urlpatterns = [
-    path("/mental-models", Models.as_view()),
-    path("/mental-models/<model_id>", ModelDetail.as_view()),
-    path("/mental-models/<model_id>/refresh", Refresh.as_view()),
-    path("/mental-models/<model_id>/clear", Clear.as_view()),
-    path("/mental-models/<model_id>/blocks/<block_id>", BlockDetail.as_view()),
-]
+        changes = on_revision(self.request, BlockChanges(text=""))
+        return model_response(
+            self.request, mental_models.update_block(self.bank, model_id, block_id, changes)
+        )

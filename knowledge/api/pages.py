@@ -4,21 +4,22 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
+from django.http import HttpRequest
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from banks.api.parsing import body, query
-from banks.api.views import BankView, Gone
-from banks.models import Operation
+from banks.access.actors import Rank
+from banks.api.views import BankView, Gone, endpoint
+from banks.errors import NotFound
+from banks.models import Bank, Operation
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
 from knowledge.models import Node
 from knowledge.pages import tree
 from knowledge.pages.export import export_files, page_markdown
 from knowledge.pages.revisions import content_of
 from knowledge.pages.search import search_pages
+from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import known_cause
 from knowledge.refresh.triggers import Trigger, trigger_of, type_of
 from memory.api.filters import TagQuery
@@ -119,86 +120,86 @@ def describe_creation(page: Node, operation: Operation) -> PageCreated:
     )
 
 
+def _page_response(request: Request, page: Node) -> Response:
+    model = page.content
+    reply = PageReply(
+        id=page.public_id,
+        name=page.name,
+        type=type_of(model),
+        description=model.question,
+        tags=model.tags,
+        timestamp=model.changed_at,
+        body=content_of(model),
+        markdown=page_markdown(page),
+        mental_model_id=model.public_id,
+        revision=model.revision_number,
+        blocks=describe_blocks(model.revision),
+    )
+    return tagged(request, model, reply)
+
+
+def _check_page(request: HttpRequest, bank: Bank, page_id: str) -> None:
+    if not visible_models(Scope(bank)).filter(page__public_id=page_id).exists():
+        raise NotFound("There is no such page under this key's tags.")
+
+
 class Tree(BankView):
-    @extend_schema(responses=TreeReply)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.PUBLIC, tagged_keys=True)
+    def get(self, query: TagQuery) -> TreeReply:
         """Get the tree of folders and pages."""
-        roots = tree.read_tree(Scope(self.bank, query(request, TagQuery).groups()))
-        return Response(TreeReply(roots=[describe_node(each.node, each.children) for each in roots]))
+        roots = tree.read_tree(Scope(self.bank, query.groups()))
+        return TreeReply(roots=[describe_node(each.node, each.children) for each in roots])
 
 
 class Folders(BankView):
-    @extend_schema(request=tree.NewFolder, responses={201: NodeReply})
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR, status=201)
+    def post(self, body: tree.NewFolder) -> NodeReply:
         """Create a folder."""
-        return Response(
-            describe_node(tree.create_folder(self.bank, body(request, tree.NewFolder))), status=201
-        )
+        return describe_node(tree.create_folder(self.bank, body))
 
 
 class Pages(BankView):
-    @extend_schema(request=tree.NewPage, responses={201: PageCreated})
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR, status=201)
+    def post(self, body: tree.NewPage) -> PageCreated:
         """Create a page, and queue its first build."""
-        return Response(
-            describe_creation(*tree.create_page(self.bank, body(request, tree.NewPage))), status=201
-        )
+        return describe_creation(*tree.create_page(self.bank, body))
 
 
 class PageDetail(BankView):
-    @extend_schema(responses={200: PageReply, 304: None})
-    def get(self, request: Request, page_id: str) -> Response:
+    @endpoint(Rank.PUBLIC, tagged_keys=_check_page, replies={200: PageReply, 304: None})
+    def get(self, page_id: str) -> Response:
         """Get a page, with its blocks and their evidence.
 
         The reply has an `ETag`, for `If-None-Match` and `If-Match`.
         """
-        page = tree.find_page(self.bank, page_id)
-        model = page.content
-        return tagged(
-            request,
-            model,
-            PageReply(
-                id=page.public_id,
-                name=page.name,
-                type=type_of(model),
-                description=model.question,
-                tags=model.tags,
-                timestamp=model.changed_at,
-                body=content_of(model),
-                markdown=page_markdown(page),
-                mental_model_id=model.public_id,
-                revision=model.revision_number,
-                blocks=describe_blocks(model.revision),
-            ),
-        )
+        return _page_response(self.request, tree.find_page(self.bank, page_id))
 
-    @extend_schema(request=tree.NodeChanges, responses=PageReply)
-    def patch(self, request: Request, page_id: str) -> Response:
+    @endpoint(Rank.CURATOR, replies={200: PageReply})
+    def patch(self, page_id: str, body: tree.NodeChanges) -> Response:
         """Change a page's settings or content."""
         tree.find_page(self.bank, page_id)
-        tree.update_node(self.bank, page_id, on_revision(request, body(request, tree.NodeChanges)))
-        return self.get(request, page_id)
+        tree.update_node(self.bank, page_id, on_revision(self.request, body))
+        return _page_response(self.request, tree.find_page(self.bank, page_id))
 
 
 class NodeDetail(BankView):
-    @extend_schema(request=tree.NodeChanges, responses=NodeReply)
-    def patch(self, request: Request, node_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def patch(self, node_id: str, body: tree.NodeChanges) -> NodeReply:
         """Rename, move or change a folder or a page."""
-        changes = on_revision(request, body(request, tree.NodeChanges))
-        return Response(describe_node(tree.update_node(self.bank, node_id, changes)))
+        changes = on_revision(self.request, body)
+        return describe_node(tree.update_node(self.bank, node_id, changes))
 
-    @extend_schema(responses=Gone)
-    def delete(self, request: Request, node_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, node_id: str) -> Gone:
         """Move a page, or a folder with all in it, to the trash."""
         tree.delete_node(self.bank, node_id)
-        return Response(Gone())
+        return Gone()
 
 
 class Search(BankView):
-    @extend_schema(responses=SearchReply)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.PUBLIC, tagged_keys=True)
+    def get(self, query: SearchQuery) -> SearchReply:
         """Search the pages."""
-        wanted = query(request, SearchQuery)
         results = [
             SearchResult(
                 id=hit.page.public_id,
@@ -209,25 +210,14 @@ class Search(BankView):
                 score=hit.score,
                 updated_at=hit.page.content.changed_at,
             )
-            for hit in search_pages(Scope(self.bank, wanted.groups()), wanted.q, wanted.limit)
+            for hit in search_pages(Scope(self.bank, query.groups()), query.q, query.limit)
         ]
-        return Response(SearchReply(results=results, total=len(results)))
+        return SearchReply(results=results, total=len(results))
 
 
 class Export(BankView):
-    @extend_schema(responses=ExportReply)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self) -> ExportReply:
         """Export the pages as markdown files."""
         files = [ExportedFile(path=name, content=text) for name, text in export_files(self.bank).items()]
-        return Response(ExportReply(files=files))
-
-
-urlpatterns = [
-    path("/knowledge-base/tree", Tree.as_view()),
-    path("/knowledge-base/folders", Folders.as_view()),
-    path("/knowledge-base/pages", Pages.as_view()),
-    path("/knowledge-base/pages/<page_id>", PageDetail.as_view()),
-    path("/knowledge-base/nodes/<node_id>", NodeDetail.as_view()),
-    path("/knowledge-base/search", Search.as_view()),
-    path("/knowledge-base/export", Export.as_view()),
-]
+        return ExportReply(files=files)

@@ -1,14 +1,11 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Deleted, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Deleted, Listing, endpoint
 from banks.input.fields import Input, Name
 from knowledge.models import Wording
 from knowledge.opinions.reply import OpinionReply, describe_opinions
@@ -47,50 +44,38 @@ class OpinionList(Listing):
 
 
 class Reflect(BankView):
-    @extend_schema(request=ReflectRequest, responses=ReflectReply)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY, read_only=True, tagged_keys=True, threads="reflects")
+    def post(self, body: ReflectRequest) -> ReflectReply:
         """Answer a question from mental models, observations and facts."""
-        wanted = body(request, ReflectRequest)
-        return Response(reply_to(wanted.scope(self.bank), wanted, reflect(self.bank, wanted)))
+        return reply_to(body.scope(self.bank), body, reflect(self.bank, body))
 
 
 class Opinions(BankView):
-    @extend_schema(responses=OpinionList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: OpinionFilter) -> OpinionList:
         """List the opinions that reflect has formed."""
-        wanted = query(request, OpinionFilter)
-        scope = Scope(self.bank, wanted.groups())
-        rows = scope.visible().filter(type=Memory.Type.OPINION, state=wanted.state).order_by("-pk")
-        items = describe_opinions(scope, list(wanted.of(rows.defer("embedding"))))
-        return Response(OpinionList(items=items, **wanted.counts(rows)))
+        scope = Scope(self.bank, query.groups())
+        rows = scope.visible().filter(type=Memory.Type.OPINION, state=query.state).order_by("-pk")
+        items = describe_opinions(scope, list(query.of(rows.defer("embedding"))))
+        return OpinionList(items=items, **query.counts(rows))
 
 
 class Wordings(BankView):
-    @extend_schema(responses=WordingList)
-    def get(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, model_id: str) -> WordingList:
         """List other wordings of a mental model's question."""
-        return Response(
-            WordingList(items=list(map(WordingReply.of, wordings.wordings_of(self.bank, model_id))))
-        )
+        return WordingList(items=list(map(WordingReply.of, wordings.wordings_of(self.bank, model_id))))
 
-    @extend_schema(request=NewWording, responses={201: WordingReply})
-    def post(self, request: Request, model_id: str) -> Response:
+    @endpoint(Rank.CURATOR, status=201)
+    def post(self, model_id: str, body: NewWording) -> WordingReply:
         """Add a wording under which reflect gives this mental model's text."""
-        wording = wordings.add_wording(self.bank, model_id, body(request, NewWording).text)
-        return Response(WordingReply.of(wording), status=201)
+        wording = wordings.add_wording(self.bank, model_id, body.text)
+        return WordingReply.of(wording)
 
 
 class WordingDetail(BankView):
-    @extend_schema(responses=Deleted)
-    def delete(self, request: Request, model_id: str, wording_id: UUID) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, model_id: str, wording_id: UUID) -> Deleted:
         """Remove a wording."""
         wordings.remove_wording(self.bank, model_id, wording_id)
-        return Response(Deleted())
-
-
-urlpatterns = [
-    path("/reflect", Reflect.as_view()),
-    path("/opinions", Opinions.as_view()),
-    path("/mental-models/<model_id>/wordings", Wordings.as_view()),
-    path("/mental-models/<model_id>/wordings/<uuid:wording_id>", WordingDetail.as_view()),
-]
+        return Deleted()

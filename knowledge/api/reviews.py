@@ -4,14 +4,11 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Listing, endpoint
 from knowledge.api.revisions import on_revision
 from knowledge.erasure.redaction import hidden_block
 from knowledge.models import Review
@@ -116,63 +113,52 @@ def describe_conflict(conflict: Conflict, scope: Scope) -> ConflictReview:
 
 
 class Reviews(BankView):
-    @extend_schema(responses=ReviewList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: ReviewsQuery) -> ReviewList:
         """List what waits for a curator.
 
         Those of mental models come first, then conflicts; each oldest first.
         """
-        wanted = query(request, ReviewsQuery)
-        scope = Scope(self.bank, wanted.groups())
+        scope = Scope(self.bank, query.groups())
         rows, conflicts = settling.waiting(scope).order_by("pk"), settling.waiting_conflicts(scope)
-        if wanted.kind:
-            rows = rows.filter(kind=wanted.kind)
-        if wanted.mental_model_id:
-            rows = rows.filter(model__public_id=wanted.mental_model_id)
-        if wanted.mental_model_id or wanted.kind not in (None, "conflict"):
+        if query.kind:
+            rows = rows.filter(kind=query.kind)
+        if query.mental_model_id:
+            rows = rows.filter(model__public_id=query.mental_model_id)
+        if query.mental_model_id or query.kind not in (None, "conflict"):
             conflicts = conflicts.none()
         count = rows.count()
-        items: list[ReviewReply | ConflictReview] = [describe_review(each) for each in wanted.of(rows)]
-        rest = Paging(limit=wanted.limit - len(items), offset=max(wanted.offset - count, 0))
+        items: list[ReviewReply | ConflictReview] = [describe_review(each) for each in query.of(rows)]
+        rest = Paging(limit=query.limit - len(items), offset=max(query.offset - count, 0))
         items += [describe_conflict(each, scope) for each in rest.of(conflicts)]
         total = count + conflicts.count()
-        return Response(ReviewList(items=items, total=total, limit=wanted.limit, offset=wanted.offset))
+        return ReviewList(items=items, total=total, limit=query.limit, offset=query.offset)
 
-    @extend_schema(request=settling.NewFlag, responses={201: ReviewReply})
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR, status=201)
+    def post(self, body: settling.NewFlag) -> ReviewReply:
         """Flag a block for a curator."""
-        return Response(
-            describe_review(settling.raise_flag(self.bank, body(request, settling.NewFlag))), status=201
-        )
+        return describe_review(settling.raise_flag(self.bank, body))
 
 
 class Accept(BankView):
-    @extend_schema(request=settling.Acceptance, responses=Settled)
-    def post(self, request: Request, review_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, review_id: str, body: settling.Acceptance) -> Settled:
         """Accept a proposal, a challenge or a flag."""
-        settling.accept(self.bank, review_id, on_revision(request, body(request, settling.Acceptance)))
-        return Response(Settled(id=review_id, outcome="accepted"))
+        settling.accept(self.bank, review_id, on_revision(self.request, body))
+        return Settled(id=review_id, outcome="accepted")
 
 
 class Reject(BankView):
-    @extend_schema(request=None, responses=Settled)
-    def post(self, request: Request, review_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, review_id: str) -> Settled:
         """Reject a proposal, a challenge or a flag."""
         settling.reject(self.bank, review_id)
-        return Response(Settled(id=review_id, outcome="rejected"))
+        return Settled(id=review_id, outcome="rejected")
 
 
 class Settle(BankView):
-    @extend_schema(request=Settlement, responses=Settled)
-    def post(self, request: Request, review_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, review_id: str, body: Settlement) -> Settled:
         """Settle a conflict that waits for review."""
-        conflict = settle_conflict(self.bank, review_id, body(request, Settlement).keep)
-        return Response(Settled(id=review_id, outcome=conflict.outcome))
-
-
-urlpatterns = [
-    path("/reviews", Reviews.as_view()),
-    path("/reviews/<review_id>/accept", Accept.as_view()),
-    path("/reviews/<review_id>/reject", Reject.as_view()),
-    path("/reviews/<review_id>/settle", Settle.as_view()),
-]
+        conflict = settle_conflict(self.bank, review_id, body.keep)
+        return Settled(id=review_id, outcome=conflict.outcome)

@@ -1,13 +1,10 @@
 """The pages that a bank proposes."""
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Listing, endpoint
 from knowledge.api.pages import PageCreated, describe_creation
 from knowledge.suggestions import proposing
 
@@ -33,10 +30,10 @@ class Dismissed(BaseModel):
 
 
 class Suggestions(BankView):
-    @extend_schema(responses=SuggestionList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: Paging) -> SuggestionList:
         """List the pages that the bank proposes."""
-        paging, found = query(request, Paging), proposing.suggestions(self.bank)
+        found = proposing.suggestions(self.bank)
         items = [
             SuggestionReply(
                 id=each.id,
@@ -45,28 +42,21 @@ class Suggestions(BankView):
                 source_query=each.topic.question,
                 fact_count=len(each.topic.facts),
             )
-            for each in paging.of(found)
+            for each in query.of(found)
         ]
-        return Response(SuggestionList(items=items, **paging.counts(found)))
+        return SuggestionList(items=items, **query.counts(found))
 
 
 class AcceptSuggestions(BankView):
-    @extend_schema(request=proposing.Choice, responses={201: Accepted})
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR, status=201)
+    def post(self, body: proposing.Choice) -> Accepted:
         """Create suggested pages."""
-        created = proposing.accept(self.bank, body(request, proposing.Choice))
-        return Response(Accepted(items=[describe_creation(*each) for each in created]), status=201)
+        created = proposing.accept(self.bank, body)
+        return Accepted(items=[describe_creation(*each) for each in created])
 
 
 class DismissSuggestions(BankView):
-    @extend_schema(request=proposing.Choice, responses=Dismissed)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, body: proposing.Choice) -> Dismissed:
         """Dismiss suggested pages."""
-        return Response(Dismissed(dismissed=proposing.dismiss(self.bank, body(request, proposing.Choice))))
-
-
-urlpatterns = [
-    path("/knowledge-base/suggestions", Suggestions.as_view()),
-    path("/knowledge-base/suggestions/accept", AcceptSuggestions.as_view()),
-    path("/knowledge-base/suggestions/dismiss", DismissSuggestions.as_view()),
-]
+        return Dismissed(dismissed=proposing.dismiss(self.bank, body))

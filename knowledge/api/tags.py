@@ -3,14 +3,11 @@ from collections import Counter
 from fnmatch import fnmatchcase
 from typing import Literal
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, query
-from banks.api.views import BankView, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
 from knowledge.pages.visibility import visible_models
 from memory.queries.stats import tag_counts
@@ -38,16 +35,13 @@ class TagList(Listing):
 
 
 class Tags(BankView):
-    @extend_schema(responses=TagList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: TagSearch) -> TagList:
         """List the tags in use, with their counts."""
-        wanted, scope = query(request, TagSearch), Scope(self.bank)
+        scope = Scope(self.bank)
         counts = tag_counts(
-            scope.memories().filter(profile_of=None) if wanted.source == "memories" else visible_models(scope)
+            scope.memories().filter(profile_of=None) if query.source == "memories" else visible_models(scope)
         )
-        tags = wanted.among(counts)
-        items = [TagCount(tag=tag, count=counts[tag]) for tag in wanted.of(tags)]
-        return Response(TagList(items=items, **wanted.counts(tags)))
-
-
-urlpatterns = [path("/tags", Tags.as_view())]
+        tags = query.among(counts)
+        items = [TagCount(tag=tag, count=counts[tag]) for tag in query.of(tags)]
+        return TagList(items=items, **query.counts(tags))

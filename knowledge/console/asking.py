@@ -5,8 +5,9 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path
 
+from banks.access.actors import Rank
+from banks.access.rules import allow
 from banks.console.forms import TagsField, errors_on
 from banks.console.snippets import snippets
 from banks.console.views import bank_view
@@ -47,19 +48,18 @@ def _without_origins(text: str) -> str:
     return "\n\n".join([said, *rest.split("\n\n")[1:]]) if found else text
 
 
-@bank_view
+@allow(Rank.READER, "GET")
+@bank_view(Rank.READER, "POST", read_only=True, threads="reflects")
 def ask(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = AskForm(request.POST or None, initial={"query": request.GET.get("q")})
     return wiki_response(request, bank, "knowledge/ask.html", _answer(bank, form))
 
 
-@bank_view
+@allow(Rank.CURATOR, "GET")
+@bank_view(Rank.CURATOR, "POST", read_only=True, threads="reflects")
 def try_reflect(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = ReflectForm(request.POST or None)
     context = _answer(bank, form)
     if "reply" in context:
         context["snippets"] = snippets(request, bank, "reflect", form.cleaned_data)
     return TemplateResponse(request, "knowledge/reflect.html", context)
-
-
-urlpatterns = [path("wiki/ask", ask, name="ask"), path("reflect", try_reflect, name="reflect")]

@@ -5,9 +5,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path, reverse
-from django.views.decorators.http import require_POST
+from django.urls import reverse
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view
@@ -37,7 +37,7 @@ class TextForm(forms.Form):
     base_revision = forms.IntegerField(widget=forms.HiddenInput)
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def edit(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     model = find_model(bank, model_id)
     initial = {"content": body_of(model.blocks()), "base_revision": model.revision_number}
@@ -61,15 +61,13 @@ def _save(request: HttpRequest, model: MentalModel, changes: mental_models.Model
     return redirect(address_of(model))
 
 
-@require_POST
-@bank_view
+@bank_view(Rank.CURATOR, "POST", read_only=True)
 def preview(request: HttpRequest, bank: Bank) -> HttpResponse:
     text = request.POST.get("content", "")[: mental_models.LONGEST_CONTENT]
     return TemplateResponse(request, "knowledge/preview.html", {"text": text})
 
 
-@require_POST
-@bank_view
+@bank_view(Rank.CURATOR, "POST")
 def preview_refresh(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     model = find_model(bank, model_id)
     plan = plan_refresh(model)
@@ -82,13 +80,13 @@ def preview_refresh(request: HttpRequest, bank: Bank, model_id: str) -> HttpResp
     return wiki_response(request, bank, "knowledge/refresh.html", context)
 
 
-@action
+@action(Rank.CURATOR)
 def refresh(request: HttpRequest, bank: Bank, model_id: str) -> str:
     mental_models.request_refresh(bank, model_id)
     return "It is being refreshed."
 
 
-@action
+@action(Rank.CURATOR)
 def pin(request: HttpRequest, bank: Bank, model_id: str, block_id: str) -> str:
     changes = mental_models.BlockChanges.model_validate({"pinned": request.POST.get("pinned")})
     mental_models.update_block(bank, model_id, block_id, changes)
@@ -99,7 +97,7 @@ def pin(request: HttpRequest, bank: Bank, model_id: str, block_id: str) -> str:
     )
 
 
-@action
+@action(Rank.CURATOR)
 def restore(request: HttpRequest, bank: Bank, model_id: str, number: int) -> str:
     wanted = mental_models.Restoration.model_validate(request.POST.dict())
     mental_models.restore_revision(bank, model_id, number, wanted)
@@ -108,19 +106,8 @@ def restore(request: HttpRequest, bank: Bank, model_id: str, number: int) -> str
     return f"Revision {number} is restored. The next refresh may bring later facts back."
 
 
-@action
+@action(Rank.READER)
 def flag(request: HttpRequest, bank: Bank, model_id: str, block_id: str) -> str:
     note = request.POST.get("note", "")
     settling.raise_flag(bank, settling.NewFlag(mental_model_id=model_id, block_id=block_id, note=note))
     return "Thank you. A curator will look at it."
-
-
-urlpatterns = [
-    path("wiki/preview", preview, name="preview"),
-    path("wiki/models/<model_id>/edit", edit, name="edit-text"),
-    path("wiki/models/<model_id>/preview-refresh", preview_refresh, name="preview-refresh"),
-    path("wiki/models/<model_id>/refresh", refresh, name="refresh"),
-    path("wiki/models/<model_id>/history/<int:number>/restore", restore, name="restore-revision"),
-    path("wiki/models/<model_id>/blocks/<block_id>/pin", pin, name="pin-block"),
-    path("wiki/models/<model_id>/blocks/<block_id>/flag", flag, name="flag-block"),
-]

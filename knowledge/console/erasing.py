@@ -6,8 +6,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import path, reverse
+from django.urls import reverse
 
+from banks.access.actors import Rank
 from banks.console.views import bank_view
 from banks.models import Bank
 from knowledge.erasure.preview import preview
@@ -20,7 +21,7 @@ from memory.retain import document_changes
 MOST_TICKS = 500  # a form may post only so many fields
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def erase_memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpResponse:
     memory = find_memory(bank, memory_id)
     if request.method != "POST":
@@ -30,7 +31,7 @@ def erase_memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpRespon
     return redirect("memories", bank.public_id)
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def erase_document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     document = get_object_or_404(Document, bank=bank, pk=key)
     if request.method != "POST":
@@ -61,9 +62,3 @@ def _ticked(request: HttpRequest, source: Memory | Document) -> list[Memory]:
     return (
         [each for each in copies_of(source) if str(each.source.part.document_id) in ticked] if ticked else []
     )
-
-
-urlpatterns = [
-    path("memories/<memory_id>/erase", erase_memory, name="erase-memory"),
-    path("documents/<int:key>/erase", erase_document, name="erase-document"),
-]

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
@@ -32,7 +32,7 @@ def _settings(
     return wiki_response(request, bank, "knowledge/node_form.html", context | {"form": form})
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def new_folder(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = FolderForm(bank, request.POST or None, initial=request.GET.dict())
     return _settings(
@@ -40,7 +40,7 @@ def new_folder(request: HttpRequest, bank: Bank) -> HttpResponse:
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def new_page(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = PageForm(bank, request.POST or None, initial=request.GET.dict())
     return _settings(
@@ -48,7 +48,7 @@ def new_page(request: HttpRequest, bank: Bank) -> HttpResponse:
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def new_model(request: HttpRequest, bank: Bank) -> HttpResponse:
     def create(wanted: dict[str, Any]) -> MentalModel:
         return mental_models.create_model(bank, mental_models.NewModel(**wanted))[0]
@@ -56,7 +56,7 @@ def new_model(request: HttpRequest, bank: Bank) -> HttpResponse:
     return _settings(request, bank, NewModelForm(bank, request.POST or None), create, kind="mental model")
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def edit_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
     def update(wanted: dict[str, Any]) -> MentalModel | None:
         return tree.update_node(bank, node_id, tree.NodeChanges(**wanted)).model if wanted else None
@@ -70,7 +70,7 @@ def edit_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def edit_model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     def update(wanted: dict[str, Any]) -> MentalModel:
         return mental_models.update_model(bank, model_id, mental_models.ModelChanges(**wanted))
@@ -82,70 +82,53 @@ def edit_model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     return _settings(request, bank, form, update, edited=model, kind="mental model")
 
 
-@action
+@action(Rank.CURATOR)
 def move_node(request: HttpRequest, bank: Bank) -> str:
     changes = tree.NodeChanges(parent_id=request.POST.get("parent_id") or None)
     node = tree.update_node(bank, request.POST.get("node_id", ""), changes)
     return f"“{node.name}” is now {f'in “{node.parent.name}”' if node.parent else 'at the top level'}."
 
 
-@action
+@action(Rank.CURATOR)
 def delete_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
     name = tree.find_node(bank, node_id).name
     tree.delete_node(bank, node_id)
     return f"“{name}” is in the trash."
 
 
-@action
+@action(Rank.CURATOR)
 def delete_model(request: HttpRequest, bank: Bank, model_id: str) -> str:
     mental_models.delete_model(bank, model_id)
     return "The mental model is deleted."
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def trashed(request: HttpRequest, bank: Bank) -> HttpResponse:
     return wiki_response(request, bank, "knowledge/trash.html", {"page": paged(request, trash.trashed(bank))})
 
 
-@action
+@action(Rank.CURATOR)
 def restore_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
     return f"“{trash.restore_node(bank, node_id, trash.Restoring()).name}” is back."
 
 
-@action
+@action(Rank.CURATOR)
 def purge_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
     trash.purge_node(bank, node_id)
     return "It is deleted for good."
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def suggested(request: HttpRequest, bank: Bank) -> HttpResponse:
     return wiki_response(
         request, bank, "knowledge/suggestions.html", {"suggestions": proposing.suggestions(bank)}
     )
 
 
-@action
+@action(Rank.CURATOR)
 def choose(request: HttpRequest, bank: Bank) -> str:
     if dismissed := request.POST.getlist("dismiss"):
         proposing.dismiss(bank, proposing.Choice(ids=dismissed))
         return "That page will not be suggested again."
     count = len(proposing.accept(bank, proposing.Choice(ids=request.POST.getlist("accept") or None)))
     return f"{count} {'page is' if count == 1 else 'pages are'} being written."
-
-
-urlpatterns = [
-    path("wiki/new-folder", new_folder, name="new-folder"),
-    path("wiki/new-page", new_page, name="new-page"),
-    path("wiki/new-model", new_model, name="new-model"),
-    path("wiki/move", move_node, name="move-node"),
-    path("wiki/nodes/<node_id>", edit_node, name="edit-node"),
-    path("wiki/nodes/<node_id>/delete", delete_node, name="delete-node"),
-    path("wiki/models/<model_id>/settings", edit_model, name="edit-model"),
-    path("wiki/models/<model_id>/delete", delete_model, name="delete-model"),
-    path("wiki/trash", trashed, name="trash"),
-    path("wiki/trash/<node_id>/restore", restore_node, name="restore-node"),
-    path("wiki/trash/<node_id>/purge", purge_node, name="purge-node"),
-    path("wiki/suggestions", suggested, name="suggestions"),
-    path("wiki/suggestions/choose", choose, name="choose-suggestions"),
-]

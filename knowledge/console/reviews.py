@@ -6,8 +6,8 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.views import bank_view
 from banks.models import Bank
@@ -52,7 +52,7 @@ def _described(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int]]:
     ]
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
     """Conflicts come first, then the reviews of mental models; each oldest first."""
     disputed, waiting = conflicts.open_conflicts(bank), settling.waiting(Scope(bank)).order_by("pk")
@@ -72,13 +72,13 @@ def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
     return TemplateResponse(request, "knowledge/reviews.html", context)
 
 
-@action
+@action(Rank.CURATOR)
 def settle_conflict(request: HttpRequest, bank: Bank, conflict_id: str) -> str:
     conflicts.settle_conflict(bank, conflict_id, cast(conflicts.Keep, request.POST.get("keep", "")))
     return "The conflict is settled."
 
 
-@action
+@action(Rank.CURATOR)
 def settle_review(request: HttpRequest, bank: Bank, review_id: str) -> str:
     if "reject" in request.POST:
         settling.reject(bank, review_id)
@@ -89,10 +89,3 @@ def settle_review(request: HttpRequest, bank: Bank, review_id: str) -> str:
     is_edited = text.strip() != offered.strip()
     settling.accept(bank, review_id, settling.Acceptance.model_validate(edit if is_edited else {}))
     return "The change is made."
-
-
-urlpatterns = [
-    path("reviews", inbox, name="reviews"),
-    path("reviews/<review_id>", settle_review, name="settle-review"),
-    path("conflicts/<conflict_id>", settle_conflict, name="settle-conflict"),
-]

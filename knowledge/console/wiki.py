@@ -8,12 +8,12 @@ from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path, reverse
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.views.decorators.vary import vary_on_headers
 
-from banks.access.actors import current_actor
+from banks.access.actors import Rank, current_actor
 from banks.console.views import bank_view, paged
 from banks.models import Bank
 from knowledge.console.citations import with_citations
@@ -56,7 +56,7 @@ def address_of(model: MentalModel) -> str:
 
 
 @vary_on_headers("HX-Target")  # or Back could show the hits alone
-@bank_view
+@bank_view(Rank.PUBLIC, "GET")
 def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
     if "folder" in request.GET:
         return _folder(request, bank, tree.find_node(bank, request.GET["folder"]))
@@ -69,13 +69,13 @@ def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
     return wiki_response(request, bank, "knowledge/wiki.html", context | {"page": recent})
 
 
-@bank_view
+@bank_view(Rank.PUBLIC, "GET")
 def page(request: HttpRequest, bank: Bank, page_id: str) -> HttpResponse:
     node = tree.find_page(bank, page_id)
     return _read(request, bank, node.content, {"node": node, "folders": tree.ancestors(node.parent)})
 
 
-@bank_view
+@bank_view(Rank.PUBLIC, "GET")
 def models(request: HttpRequest, bank: Bank) -> HttpResponse:
     rows = visible_models(Scope(bank)).filter(page=None).select_related("revision").order_by("name", "pk")
     listed = paged(request, rows)
@@ -83,13 +83,13 @@ def models(request: HttpRequest, bank: Bank) -> HttpResponse:
     return wiki_response(request, bank, "knowledge/models.html", context)
 
 
-@bank_view
+@bank_view(Rank.PUBLIC, "GET")
 def model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
     return redirect(address_of(found)) if hasattr(found, "page") else _read(request, bank, found, {})
 
 
-@bank_view
+@bank_view(Rank.READER, "GET")
 def revisions(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
     listed = paged(request, history.published(found).prefetch_related("blocks", "base__blocks"))
@@ -102,7 +102,7 @@ def revisions(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     )
 
 
-@bank_view
+@bank_view(Rank.PUBLIC, "GET")
 def download(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
     text = page_markdown(found.page) if hasattr(found, "page") else content_of(found)
@@ -167,13 +167,3 @@ def _related(model: MentalModel, documents: list[int]) -> QuerySet[Node]:
         tree.nodes_of(model.bank).filter(model__revision__blocks__citations__in=citing).exclude(model=model)
     )
     return pages.annotate(shared=Count("*")).order_by("-shared", "name")[:MOST_RELATED]
-
-
-urlpatterns = [
-    path("wiki", wiki, name="wiki"),
-    path("wiki/pages/<page_id>", page, name="page"),
-    path("wiki/models", models, name="models"),
-    path("wiki/models/<model_id>", model, name="model"),
-    path("wiki/models/<model_id>/history", revisions, name="history"),
-    path("wiki/models/<model_id>/download", download, name="download"),
-]

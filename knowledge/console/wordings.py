@@ -5,8 +5,8 @@ from uuid import UUID
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import path
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view
@@ -23,7 +23,7 @@ class WordingForm(forms.Form):
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def wording_list(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     form = WordingForm(request.POST or None)
     if form.is_valid():
@@ -34,13 +34,7 @@ def wording_list(request: HttpRequest, bank: Bank, model_id: str) -> HttpRespons
     return wiki_response(request, bank, "knowledge/wordings.html", context | {"form": form})
 
 
-@action
+@action(Rank.CURATOR)
 def remove(request: HttpRequest, bank: Bank, model_id: str, wording_id: UUID) -> str:
     wordings.remove_wording(bank, model_id, wording_id)
     return "The wording is removed."
-
-
-urlpatterns = [
-    path("wiki/models/<model_id>/wordings", wording_list, name="wordings"),
-    path("wiki/models/<model_id>/wordings/<uuid:wording_id>/remove", remove, name="remove-wording"),
-]

@@ -4,19 +4,14 @@ from datetime import datetime
 from typing import Literal
 
 from django.db.models import Count, Max, Q
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from banks.access.actors import Rank
 from banks.access.callers import caller_of
 from banks.api.banks import BankProfile, profile
-from banks.api.parsing import Paging, query
+from banks.api.parsing import Paging
 from banks.api.periods import Period, Series
-from banks.api.views import BankView, Listing
+from banks.api.views import ApiView, BankView, Listing, endpoint
 from memory.models import Document, Fact
 from memory.queries.stats import Stats, stats_of
 from memory.scope import Scope
@@ -55,14 +50,13 @@ class MemorySeries(Series):
     buckets: list[MemoryBucket]
 
 
-class Banks(APIView):
-    @extend_schema(responses=BankList)
-    def get(self, request: Request) -> Response:
+class Banks(ApiView):
+    @endpoint(Rank.OUTSIDER)
+    def get(self, query: BankFilter) -> BankList:
         """List the banks that the caller may read."""
-        wanted = query(request, BankFilter)
-        reached = caller_of(request).banks(Rank.READ_KEY)
-        rows = reached.filter(Q(public_id__icontains=wanted.q) | Q(name__icontains=wanted.q))
-        banks = list(wanted.of(rows.select_related("clock").order_by("-updated_at", "pk")))
+        reached = caller_of(self.request).banks(Rank.READ_KEY)
+        rows = reached.filter(Q(public_id__icontains=query.q) | Q(name__icontains=query.q))
+        banks = list(query.of(rows.select_related("clock").order_by("-updated_at", "pk")))
         facts = dict(
             Fact.objects.valid().filter(bank__in=banks).values_list("bank").annotate(count=Count("*"))
         )
@@ -80,30 +74,20 @@ class Banks(APIView):
             )
             for bank in banks
         ]
-        return Response(BankList(banks=summaries, **wanted.counts(rows)))
+        return BankList(banks=summaries, **query.counts(rows))
 
 
 class BankStats(BankView):
-    @extend_schema(responses=Stats)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self) -> Stats:
         """Count what a bank holds, and its unfinished work."""
-        return Response(stats_of(self.bank))
+        return stats_of(self.bank)
 
 
 class MemoryTimeseries(BankView):
-    @extend_schema(responses=MemorySeries)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: MemoryPeriod) -> MemorySeries:
         """Count memories over a period, by type."""
-        wanted = query(request, MemoryPeriod)
-        counts = wanted.tally(Scope(self.bank).memories().filter(profile_of=None), wanted.time_field, "type")
+        counts = query.tally(Scope(self.bank).memories().filter(profile_of=None), query.time_field, "type")
         buckets = [MemoryBucket(time=time, **its) for time, its in counts.items()]
-        return Response(
-            MemorySeries(**wanted.heading(self.bank_id), time_field=wanted.time_field, buckets=buckets)
-        )
-
-
-urlpatterns = [
-    path("/stats", BankStats.as_view()),
-    path("/stats/memories-timeseries", MemoryTimeseries.as_view()),
-]
-site_urlpatterns = [path("v1/default/banks", Banks.as_view())]
+        return MemorySeries(**query.heading(self.bank_id), time_field=query.time_field, buckets=buckets)

@@ -1,15 +1,11 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from banks.api.parsing import Paging, query
-from banks.api.views import Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import ApiView, Listing, endpoint
 from banks.errors import NotFound
 from memory.api.documents import BelowDocument
 from memory.models import Chunk
@@ -43,24 +39,20 @@ def _describe(chunk: Chunk) -> ChunkReply:
 
 
 class Chunks(BelowDocument):
-    @extend_schema(responses=ChunkList)
-    def get(self, request: Request, document_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, document_id: str, query: Paging) -> ChunkList:
         """List a document's chunks."""
-        document, paging = find_document(self.bank, document_id), query(request, Paging)
+        document = find_document(self.bank, document_id)
         chunks = Chunk.objects.filter(part__document=document, part__is_retired=False)
-        page = paging.of(chunks.select_related("bank", "part__document").order_by("position"))
-        return Response(ChunkList(items=[_describe(each) for each in page], **paging.counts(chunks)))
+        page = query.of(chunks.select_related("bank", "part__document").order_by("position"))
+        return ChunkList(items=[_describe(each) for each in page], **query.counts(chunks))
 
 
-class ChunkDetail(APIView):
-    @extend_schema(responses=ChunkReply)
-    def get(self, request: Request, chunk_id: UUID) -> Response:
+class ChunkDetail(ApiView):
+    @endpoint(Rank.READ_KEY, bank_from=Chunk)
+    def get(self, chunk_id: UUID) -> ChunkReply:
         """Get a chunk."""
         chunk = Chunk.objects.select_related("bank", "part__document").filter(public_id=chunk_id).first()
         if chunk is None:
             raise NotFound(f"There is no chunk {chunk_id}.")
-        return Response(_describe(chunk))
-
-
-urlpatterns = [path("/documents/<path:document_id>/chunks", Chunks.as_view())]
-site_urlpatterns = [path("v1/default/chunks/<uuid:chunk_id>", ChunkDetail.as_view())]
+        return _describe(chunk)

@@ -4,14 +4,12 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Count, Exists, OuterRef, Prefetch, Q, QuerySet
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Deleted, Listing
+from banks.access.actors import Rank
+from banks.access.rules import access_by_method
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Deleted, Listing, endpoint
 from memory.api.filters import ListFilter
 from memory.erasure import ErasureOptions
 from memory.models import Chunk, Document, Fact, Part
@@ -106,55 +104,62 @@ def _row(bank_id: str, document: Document, parts: list[Any], fact_count: int) ->
 
 
 class Documents(BankView):
-    @extend_schema(responses=DocumentList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: DocumentFilter) -> DocumentList:
         """List documents."""
-        wanted = query(request, DocumentFilter)
         current = Part.objects.filter(is_retired=False)
-        passing = current.filter(Scope(self.bank, wanted.groups()).tags(), document=OuterRef("pk"))
-        rows = Document.objects.filter(Exists(passing), wanted.between(wanted.time_field), bank=self.bank)
-        if wanted.q:
+        passing = current.filter(Scope(self.bank, query.groups()).tags(), document=OuterRef("pk"))
+        rows = Document.objects.filter(Exists(passing), query.between(query.time_field), bank=self.bank)
+        if query.q:
             says_it = Chunk.objects.filter(
-                part__document=OuterRef("pk"), part__is_retired=False, text__icontains=wanted.q
+                part__document=OuterRef("pk"), part__is_retired=False, text__icontains=query.q
             )
-            rows = rows.filter(Q(public_id__icontains=wanted.q) | Exists(says_it))
+            rows = rows.filter(Q(public_id__icontains=query.q) | Exists(says_it))
         with_parts = rows.prefetch_related(Prefetch("parts", _parts()))
-        documents = list(wanted.of(with_parts.order_by(f"-{wanted.time_field}", "-pk")))
+        documents = list(query.of(with_parts.order_by(f"-{query.time_field}", "-pk")))
         facts = Fact.objects.valid().filter(chunk__part__document__in=documents)
         counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
         items = [
             _row(self.bank_id, each, list(each.parts.all()), counts.get(each.pk, 0)) for each in documents
         ]
-        return Response(DocumentList(items=items, **wanted.counts(rows)))
+        return DocumentList(items=items, **query.counts(rows))
 
 
 class DocumentDetail(BankView):
-    @extend_schema(responses=DocumentReply)
-    def get(self, request: Request, document_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, document_id: str) -> DocumentReply:
         """Get a document, with its text."""
         document = find_document(self.bank, document_id)
         types = tally(Fact.objects.valid().filter(chunk__part__document=document), "type")
         row = _row(self.bank_id, document, list(_parts().filter(document=document)), sum(types.values()))
-        return Response(DocumentReply(**dict(row), original_text=document.text(), nodes_by_fact_type=types))
+        return DocumentReply(**dict(row), original_text=document.text(), nodes_by_fact_type=types)
 
-    @extend_schema(request=DocumentChanges, responses=Updated)
-    def patch(self, request: Request, document_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def patch(self, document_id: str, body: DocumentChanges) -> Updated:
         """Change a document's tags, observation scopes or authority."""
-        retag(find_document(self.bank, document_id), body(request, DocumentChanges))
-        return Response(Updated())
+        retag(find_document(self.bank, document_id), body)
+        return Updated()
 
-    @extend_schema(responses=DocumentDeleted)
-    def delete(self, request: Request, document_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, document_id: str, query: ErasureOptions) -> DocumentDeleted:
         """Erase a document and all that rests on it."""
         document = find_document(self.bank, document_id)
-        count = delete(document, query(request, ErasureOptions).copies(document))
+        count = delete(document, query.copies(document))
         message = f"The document and {count} facts are erased."
-        return Response(DocumentDeleted(message=message, document_id=document_id, memory_units_deleted=count))
+        return DocumentDeleted(message=message, document_id=document_id, memory_units_deleted=count)
 
 
 class BelowDocument(BankView):
+    """A view below a document. An id may hold slashes, so a document "team/history" wins over this view."""
+
+    @classmethod
+    def as_view(cls, **initkwargs: Any) -> Any:
+        view = super().as_view(**initkwargs)
+        if own := access_by_method(view):
+            view.access_by_method = access_by_method(DocumentDetail.as_view()) | own
+        return view
+
     def dispatch(self, request: Any, *args: Any, bank_id: str, **kwargs: Any) -> Any:
-        """An id may hold slashes, so "team/history" can be a document. Then it is the one meant."""
         whole = f"{kwargs['document_id']}/{request.path_info.rpartition('/')[2]}"
         if (
             request.method != "POST"
@@ -165,27 +170,17 @@ class BelowDocument(BankView):
 
 
 class Reprocess(BelowDocument):
-    @extend_schema(request=None, responses=Reprocessing)
-    def post(self, request: Request, document_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, document_id: str) -> Reprocessing:
         """Extract a document's facts again."""
         operation = reprocess(find_document(self.bank, document_id))
-        return Response(
-            Reprocessing(operation_id=operation.public_id, items_count=operation.payload["items_count"])
-        )
+        return Reprocessing(operation_id=operation.public_id, items_count=operation.payload["items_count"])
 
 
 class History(BelowDocument):
-    @extend_schema(responses=EventList)
-    def get(self, request: Request, document_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, document_id: str, query: Paging) -> EventList:
         """List the changes to a document."""
-        entries, paging = history_of(find_document(self.bank, document_id)), query(request, Paging)
-        items = [Event(document_id=document_id, **vars(entry)) for entry in paging.of(entries)]
-        return Response(EventList(document_id=document_id, items=items, **paging.counts(entries)))
-
-
-urlpatterns = [
-    path("/documents/<path:document_id>/reprocess", Reprocess.as_view()),
-    path("/documents/<path:document_id>/history", History.as_view()),
-    path("/documents", Documents.as_view()),
-    path("/documents/<path:document_id>", DocumentDetail.as_view()),
-]
+        entries = history_of(find_document(self.bank, document_id))
+        items = [Event(document_id=document_id, **vars(entry)) for entry in query.of(entries)]
+        return EventList(document_id=document_id, items=items, **query.counts(entries))

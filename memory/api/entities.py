@@ -2,14 +2,11 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Listing, endpoint
 from banks.errors import NotFound
 from banks.input import limits
 from memory.api.filters import TagQuery
@@ -95,32 +92,30 @@ def describe(scope: Scope, entity: Entity) -> EntityReply:
 
 
 class Entities(BankView):
-    @extend_schema(responses=EntityList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: EntityFilter) -> EntityList:
         """List entities."""
-        wanted = query(request, EntityFilter)
-        scope = Scope(self.bank, wanted.groups())
+        scope = Scope(self.bank, query.groups())
         mentions = listing.mentions_in(scope)
-        if wanted.kind:
-            mentions = mentions.filter(entity__kind=wanted.kind)
-        if wanted.q:
-            named = mentions.filter(name__icontains=wanted.q)
+        if query.kind:
+            mentions = mentions.filter(entity__kind=query.kind)
+        if query.q:
+            named = mentions.filter(name__icontains=query.q)
             if not scope.groups:
-                named |= mentions.filter(entity__name__icontains=wanted.q)
+                named |= mentions.filter(entity__name__icontains=query.q)
             mentions = mentions.filter(entity__in=named.values("entity"))
         rows = listing.tally(mentions)
-        items = [_row(each) for each in listing.seen(scope, wanted.of(rows))]
-        return Response(EntityList(items=items, **wanted.counts(rows)))
+        items = [_row(each) for each in listing.seen(scope, query.of(rows))]
+        return EntityList(items=items, **query.counts(rows))
 
 
 class EntityGraph(BankView):
-    @extend_schema(responses=EntityGraphReply)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: EntityGraphFilter) -> EntityGraphReply:
         """Get the graph of entities that are named together."""
-        wanted = query(request, EntityGraphFilter)
-        scope = Scope(self.bank, wanted.groups())
+        scope = Scope(self.bank, query.groups())
         counts, latest = listing.pairs(scope)
-        strongest = [pair for pair, count in counts.most_common(wanted.limit) if count >= wanted.min_count]
+        strongest = [pair for pair, count in counts.most_common(query.limit) if count >= query.min_count]
         mentions = listing.mentions_in(scope).filter(entity__in={key for pair in strongest for key in pair})
         shown = listing.seen(scope, listing.tally(mentions))
         ids = {each.entity.pk: each.entity.public_id for each in shown}
@@ -143,59 +138,47 @@ class EntityGraph(BankView):
             for one, other in strongest
             if one in ids and other in ids
         ]
-        return Response(
-            EntityGraphReply(
-                nodes=[Element(data=each) for each in nodes],
-                edges=[Element(data=each) for each in edges],
-                total_entities=len(nodes),
-                total_edges=len(edges),
-                limit=wanted.limit,
-            )
+        return EntityGraphReply(
+            nodes=[Element(data=each) for each in nodes],
+            edges=[Element(data=each) for each in edges],
+            total_entities=len(nodes),
+            total_edges=len(edges),
+            limit=query.limit,
         )
 
 
 class EntityDetail(BankView):
-    @extend_schema(responses=EntityReply)
-    def get(self, request: Request, entity_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, entity_id: str, query: TagQuery) -> EntityReply:
         """Get an entity, with its profile."""
-        scope = Scope(self.bank, query(request, TagQuery).groups())
-        return Response(describe(scope, curation.find_entity(self.bank, entity_id)))
+        scope = Scope(self.bank, query.groups())
+        return describe(scope, curation.find_entity(self.bank, entity_id))
 
-    @extend_schema(request=EntityChanges, responses=EntityReply)
-    def patch(self, request: Request, entity_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def patch(self, entity_id: str, body: EntityChanges) -> EntityReply:
         """Change an entity's name or kind."""
-        entity = curation.rename_entity(self.bank, entity_id, body(request, EntityChanges))
-        return Response(describe(Scope(self.bank), entity))
+        entity = curation.rename_entity(self.bank, entity_id, body)
+        return describe(Scope(self.bank), entity)
 
 
 class EntityRegeneration(BankView):
-    @extend_schema(request=None, responses=EntityReply, deprecated=True)
-    def post(self, request: Request, entity_id: str) -> Response:
-        """Get an entity, for older callers: its profile is already rewritten at every change."""
-        return Response(describe(Scope(self.bank), curation.find_entity(self.bank, entity_id)))
+    @endpoint(Rank.CURATOR)
+    def post(self, entity_id: str) -> EntityReply:
+        """Get an entity. Nothing is regenerated, because its profile is rewritten at every change."""
+        return describe(Scope(self.bank), curation.find_entity(self.bank, entity_id))
 
 
 class EntityMerge(BankView):
-    @extend_schema(request=Merge, responses=EntityReply)
-    def post(self, request: Request, entity_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, entity_id: str, body: Merge) -> EntityReply:
         """Merge entities into one."""
-        entity = curation.merge_entities(self.bank, entity_id, body(request, Merge))
-        return Response(describe(Scope(self.bank), entity))
+        entity = curation.merge_entities(self.bank, entity_id, body)
+        return describe(Scope(self.bank), entity)
 
 
 class EntitySplit(BankView):
-    @extend_schema(request=Split, responses={201: EntityReply})
-    def post(self, request: Request, entity_id: str) -> Response:
+    @endpoint(Rank.CURATOR, status=201)
+    def post(self, entity_id: str, body: Split) -> EntityReply:
         """Move some of this entity's facts to the entity of another name, which is made if there is none."""
-        entity = curation.split_entity(self.bank, entity_id, body(request, Split))
-        return Response(describe(Scope(self.bank), entity), status=201)
-
-
-urlpatterns = [
-    path("/entities", Entities.as_view()),
-    path("/entities/graph", EntityGraph.as_view()),
-    path("/entities/<entity_id>", EntityDetail.as_view()),
-    path("/entities/<entity_id>/regenerate", EntityRegeneration.as_view()),
-    path("/entities/<entity_id>/merge", EntityMerge.as_view()),
-    path("/entities/<entity_id>/split", EntitySplit.as_view()),
-]
+        entity = curation.split_entity(self.bank, entity_id, body)
+        return describe(Scope(self.bank), entity)

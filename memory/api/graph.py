@@ -2,15 +2,11 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.urls import path
 from django.utils.text import Truncator
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, Field
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import query
-from banks.api.views import BankView
+from banks.access.actors import Rank
+from banks.api.views import BankView, endpoint
 from banks.input import limits
 from memory.api.entities import Element
 from memory.api.filters import TagQuery
@@ -68,13 +64,12 @@ def _node(row: dict[str, Any]) -> Element:
 
 
 class Graph(BankView):
-    @extend_schema(responses=GraphReply)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: GraphFilter) -> GraphReply:
         """Get the graph of memories and their links."""
-        wanted = query(request, GraphFilter)
-        scope = Scope(self.bank, wanted.groups())
-        found = wanted.apply(scope.memories().with_source())
-        memories = list(found.order_by("-pk")[: wanted.limit])
+        scope = Scope(self.bank, query.groups())
+        found = query.apply(scope.memories().with_source())
+        memories = list(found.order_by("-pk")[: query.limit])
         ids = {each.pk: each.public_id for each in memories}
         named = entities_of(scope, ids)
         rows = [_row(each, list(named[each.pk])) for each in memories]
@@ -83,15 +78,10 @@ class Graph(BankView):
             | {"linkType": edge.kind, "weight": edge.weight, "entityName": edge.entity}
             for number, edge in enumerate(links_among(memories, named))
         ]
-        return Response(
-            GraphReply(
-                nodes=[_node(row) for row in rows],
-                edges=[Element(data=each) for each in edges],
-                table_rows=rows,
-                total_units=found.count(),
-                limit=wanted.limit,
-            )
+        return GraphReply(
+            nodes=[_node(row) for row in rows],
+            edges=[Element(data=each) for each in edges],
+            table_rows=rows,
+            total_units=found.count(),
+            limit=query.limit,
         )
-
-
-urlpatterns = [path("/graph", Graph.as_view())]

@@ -3,14 +3,10 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, RootModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import body, query
-from banks.api.views import BankView, Deleted, Listing
+from banks.access.actors import Rank
+from banks.api.views import BankView, Deleted, Listing, endpoint
 from memory.api.filters import ListFilter
 from memory.consolidation import freshness
 from memory.erasure import ErasureOptions, delete_memory
@@ -149,76 +145,67 @@ def describe(scope: Scope, memory: Memory) -> MemoryReply:
 
 
 class Memories(BankView):
-    @extend_schema(responses=MemoryList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY, tagged_keys=True)
+    def get(self, query: MemoryFilter) -> MemoryList:
         """List memories, newest first."""
-        wanted = query(request, MemoryFilter)
-        scope = Scope(self.bank, wanted.groups())
-        rows = wanted.apply(scope.visible().with_source().order_by("-pk"))
-        memories = list(wanted.of(rows.prefetch_related("rulings")))
+        scope = Scope(self.bank, query.groups())
+        rows = query.apply(scope.visible().with_source().order_by("-pk"))
+        memories = list(query.of(rows.prefetch_related("rulings")))
         behind = facts_behind(scope, memories)
         results = describe_all(scope, {each: behind[each.pk] for each in memories})
         records = [
             _record(each, behind[each.pk], results[each.pk]) for each in memories if each.pk in results
         ]
         items = [MemoryRow(**each | {"entities": ", ".join(each["entities"])}) for each in records]
-        return Response(MemoryList(items=items, **wanted.counts(rows)))
+        return MemoryList(items=items, **query.counts(rows))
 
 
 class MemoryDetail(BankView):
-    @extend_schema(responses=MemoryReply)
-    def get(self, request: Request, memory_id: str) -> Response:
+    @endpoint(Rank.READ_KEY, tagged_keys=True)
+    def get(self, memory_id: str) -> MemoryReply:
         """Get a memory, with its evidence."""
-        return Response(describe(Scope(self.bank), find_memory(self.bank, memory_id)))
+        return describe(Scope(self.bank), find_memory(self.bank, memory_id))
 
-    @extend_schema(request=MemoryChanges, responses=MemoryReply)
-    def patch(self, request: Request, memory_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def patch(self, memory_id: str, body: MemoryChanges) -> MemoryReply:
         """Correct, invalidate or pin a memory."""
-        rule(self.bank, memory_id, body(request, MemoryChanges))
-        return Response(describe(Scope(self.bank), find_memory(self.bank, memory_id)))
+        rule(self.bank, memory_id, body)
+        return describe(Scope(self.bank), find_memory(self.bank, memory_id))
 
-    @extend_schema(responses=Deleted)
-    def delete(self, request: Request, memory_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def delete(self, memory_id: str, query: ErasureOptions) -> Deleted:
         """Erase a memory and all that rests on it."""
-        copies = query(request, ErasureOptions).copies(find_memory(self.bank, memory_id))
+        copies = query.copies(find_memory(self.bank, memory_id))
         count = delete_memory(self.bank, memory_id, copies)
-        return Response(Deleted(message="The memory is erased.", deleted_count=count))
+        return Deleted(message="The memory is erased.", deleted_count=count)
 
 
 class MemoryHistory(BankView):
-    @extend_schema(responses=MemoryChangeList)
-    def get(self, request: Request, memory_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, memory_id: str) -> MemoryChangeList:
         """List the changes to an observation or an opinion, newest first."""
         entries = (
             find_memory(self.bank, memory_id).history.prefetch_related("added__chunk__part").order_by("-pk")
         )
-        return Response(
-            [
-                MemoryChange(
-                    previous_text=entry.previous_text,
-                    text=entry.text,
-                    cause=entry.cause,
-                    author=entry.author or None,
-                    confidence=entry.confidence,
-                    changed_at=entry.created_at,
-                    new_source_memory_ids=[fact.public_id for fact in entry.added.all()],
-                    source_facts=[
-                        HistoryFact(
-                            id=fact.public_id,
-                            text=fact.text,
-                            type=fact.type,
-                            context=fact.source.part.context,
-                        )
-                        for fact in entry.added.all()
-                    ],
-                )
-                for entry in entries
-            ]
-        )
-
-
-urlpatterns = [
-    path("/memories/list", Memories.as_view()),
-    path("/memories/<memory_id>", MemoryDetail.as_view()),
-    path("/memories/<memory_id>/history", MemoryHistory.as_view()),
-]
+        changes = [
+            MemoryChange(
+                previous_text=entry.previous_text,
+                text=entry.text,
+                cause=entry.cause,
+                author=entry.author or None,
+                confidence=entry.confidence,
+                changed_at=entry.created_at,
+                new_source_memory_ids=[fact.public_id for fact in entry.added.all()],
+                source_facts=[
+                    HistoryFact(
+                        id=fact.public_id,
+                        text=fact.text,
+                        type=fact.type,
+                        context=fact.source.part.context,
+                    )
+                    for fact in entry.added.all()
+                ],
+            )
+            for entry in entries
+        ]
+        return MemoryChangeList(changes)

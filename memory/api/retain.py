@@ -2,25 +2,26 @@ from datetime import datetime
 from typing import Self
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
+from django.http import HttpRequest
 from pydantic import BaseModel, Field
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
-from rest_framework.response import Response
 
 from banks import llm
-from banks.api.parsing import body, query, read_json
-from banks.api.views import BankView, Deleted
+from banks.access.actors import Rank, current_actor
+from banks.api.parsing import check_length, read_json
+from banks.api.views import BankView, Deleted, endpoint
 from banks.banks import ensure_bank, settings_warnings
-from banks.errors import Refusal, TooLarge
+from banks.errors import Forbidden, Refusal, TooLarge
 from banks.input.fields import Input
 from banks.input.near_misses import refuse_near_misses
+from banks.models import Bank
 from memory import erasure
 from memory.formats import files
-from memory.retain import RetainRequest, engines, retain, uploads
+from memory.models import Part
+from memory.retain import Item, RetainRequest, engines, retain, uploads
 from memory.retain.dry_run import DryRunRequest, dry_run
 from memory.retain.engines.contract import DraftFact
+from memory.scope import Scope
 
 FORM = {
     "type": "object",
@@ -89,43 +90,57 @@ class Clearing(Input):
     type: erasure.Type | None = None
 
 
-class Retain(BankView):
-    @extend_schema(responses=Deleted)
-    def delete(self, request: Request) -> Response:
-        """Erase all memories, or all of one type."""
-        count = erasure.delete_memories(self.bank, query(request, Clearing).type)
-        return Response(Deleted(message=f"{count} memories are erased.", deleted_count=count))
+def check_items_keep_to_tags(bank: Bank, items: list[Item]) -> None:
+    """Refuse items that would reach past the tags to which the caller's key is limited."""
+    if not (tags := set(current_actor().tags)):
+        return
+    if not all(tags <= set(item.tags) for item in items):
+        raise Forbidden(f"With this key, every item must carry the tags {', '.join(sorted(tags))}.")
+    if any(item.observation_scopes not in (None, "combined") for item in items):
+        raise Forbidden("With this key, observation_scopes must be combined: others reach past its tags.")
+    named = Part.objects.filter(bank=bank, document__public_id__in=[item.document_id for item in items])
+    if named.exclude(Scope(bank).tags()).exists():
+        raise Forbidden("A document_id names a document outside this key's tags.")
 
-    @extend_schema(request=RetainRequest, responses=RetainReply)
-    def post(self, request: Request) -> Response:
+
+def _check_items(request: HttpRequest, bank: Bank) -> None:
+    check_length(request)
+    check_items_keep_to_tags(bank, RetainRequest.model_validate(read_json(request.body)).items)
+
+
+class Retain(BankView):
+    @endpoint(Rank.CURATOR)
+    def delete(self, query: Clearing) -> Deleted:
+        """Erase all memories, or all of one type."""
+        count = erasure.delete_memories(self.bank, query.type)
+        return Deleted(message=f"{count} memories are erased.", deleted_count=count)
+
+    @endpoint(Rank.CURATOR, tagged_keys=_check_items)
+    def post(self, body: RetainRequest) -> RetainReply:
         """Retain texts, and create the bank if it is missing."""
-        wanted = body(request, RetainRequest)
         with llm.metering() as usage:
-            operation = retain(ensure_bank(self.bank_id), wanted)
-        return Response(
-            RetainReply(
-                bank_id=self.bank_id,
-                items_count=len(wanted.items),
-                in_background=wanted.in_background,
-                operation_id=operation.public_id,
-                operation_ids=[operation.public_id],
-                usage=None if wanted.in_background else TokenUsage.of(usage),
-            )
+            operation = retain(ensure_bank(self.bank_id), body)
+        return RetainReply(
+            bank_id=self.bank_id,
+            items_count=len(body.items),
+            in_background=body.in_background,
+            operation_id=operation.public_id,
+            operation_ids=[operation.public_id],
+            usage=None if body.in_background else TokenUsage.of(usage),
         )
 
 
 class RetainFiles(BankView):
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request={"multipart/form-data": FORM}, responses=FilesReply)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR, form=FORM)
+    def post(self) -> FilesReply:
         """Retain files, in the background."""
-        refuse_near_misses(request.query_params)
-        refuse_near_misses(request.data, ("files", "request"))
-        sent = request.FILES.getlist("files")
-        if "request" in request.FILES:
+        refuse_near_misses(self.request.data, ("files", "request"))
+        sent = self.request.FILES.getlist("files")
+        if "request" in self.request.FILES:
             raise Refusal("Send `request` as a text part, with no file name.")
-        wanted = uploads.FilesRequest.model_validate(read_json(request.POST.get("request") or "{}"))
+        wanted = uploads.FilesRequest.model_validate(read_json(self.request.POST.get("request") or "{}"))
         if not sent:
             raise Refusal("Send one or more files, as multipart/form-data parts named `files`.")
         if len(wanted.files_metadata) not in (0, len(sent)):
@@ -139,31 +154,26 @@ class RetainFiles(BankView):
                 raise TooLarge(f"{name}: {error}") from None
             checked.append((name, file, uploads.options_for(name, given, wanted.document_tags)))
         bank = ensure_bank(self.bank_id)
-        return Response(
-            FilesReply(operation_ids=[uploads.retain_file(bank, *each).public_id for each in checked])
-        )
+        return FilesReply(operation_ids=[uploads.retain_file(bank, *each).public_id for each in checked])
 
 
 class DryRunExtract(BankView):
-    @extend_schema(request=DryRunRequest, responses=DryRunReply)
-    def post(self, request: Request) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, body: DryRunRequest) -> DryRunReply:
         """See what would be extracted from a text, and store nothing."""
-        wanted = body(request, DryRunRequest)
         with llm.metering() as usage:
-            run = dry_run(self.bank, wanted)
-        return Response(
-            DryRunReply(
-                facts=[
-                    _extracted(draft, number, wanted.content)
-                    for number, (_, drafts) in enumerate(run.chunks)
-                    for draft in drafts
-                ],
-                chunks=[ExtractedChunk(text=chunk.text, fact_count=len(its)) for chunk, its in run.chunks],
-                usage=TokenUsage.of(usage),
-                engine=engines.engine_name(run.bank),
-                overruled=run.counts,
-                warnings=settings_warnings(run.bank),
-            )
+            run = dry_run(self.bank, body)
+        return DryRunReply(
+            facts=[
+                _extracted(draft, number, body.content)
+                for number, (_, drafts) in enumerate(run.chunks)
+                for draft in drafts
+            ],
+            chunks=[ExtractedChunk(text=chunk.text, fact_count=len(its)) for chunk, its in run.chunks],
+            usage=TokenUsage.of(usage),
+            engine=engines.engine_name(run.bank),
+            overruled=run.counts,
+            warnings=settings_warnings(run.bank),
         )
 
 
@@ -179,10 +189,3 @@ def _extracted(draft: DraftFact, chunk_index: int, content: str) -> ExtractedFac
         end=draft.end,
         quote=content[draft.start : draft.end],
     )
-
-
-urlpatterns = [
-    path("/memories", Retain.as_view()),
-    path("/memories/dry-run-extract", DryRunExtract.as_view()),
-    path("/files/retain", RetainFiles.as_view()),
-]

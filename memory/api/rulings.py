@@ -1,14 +1,11 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.urls import path
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel
-from rest_framework.request import Request
-from rest_framework.response import Response
 
-from banks.api.parsing import Paging, body, query
-from banks.api.views import BankView, Listing
+from banks.access.actors import Rank
+from banks.api.parsing import Paging
+from banks.api.views import BankView, Listing, endpoint
 from banks.input.fields import Input
 from memory import rulings
 from memory.consolidation import conflicts
@@ -81,53 +78,41 @@ def _conflict(conflict: Conflict) -> ConflictReply:
 
 
 class Rulings(BankView):
-    @extend_schema(responses=RulingList)
-    def get(self, request: Request) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, query: RulingFilter) -> RulingList:
         """List what people have ruled on memories."""
-        wanted = query(request, RulingFilter)
         rows = Ruling.objects.filter(bank=self.bank).select_related("memory").defer("memory__embedding")
-        if wanted.memory_id:
-            rows = rows.filter(memory=find_memory(self.bank, wanted.memory_id))
-        items = [_ruling(each) for each in wanted.of(rows.order_by("-pk"))]
-        return Response(RulingList(items=items, **wanted.counts(rows)))
+        if query.memory_id:
+            rows = rows.filter(memory=find_memory(self.bank, query.memory_id))
+        items = [_ruling(each) for each in query.of(rows.order_by("-pk"))]
+        return RulingList(items=items, **query.counts(rows))
 
 
 class UndoRuling(BankView):
-    @extend_schema(request=None, responses=RulingReply)
-    def post(self, request: Request, ruling_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, ruling_id: str) -> RulingReply:
         """Undo a ruling."""
-        return Response(_ruling(rulings.undo(self.bank, ruling_id)))
+        return _ruling(rulings.undo(self.bank, ruling_id))
 
 
 class Conflicts(BankView):
-    @extend_schema(responses=ConflictList)
-    def get(self, request: Request, memory_id: str) -> Response:
+    @endpoint(Rank.READ_KEY)
+    def get(self, memory_id: str, query: Paging) -> ConflictList:
         """List a memory's conflicts."""
-        wanted, rows = query(request, Paging), conflicts.conflicts_of(find_memory(self.bank, memory_id))
-        return Response(
-            ConflictList(items=[_conflict(each) for each in wanted.of(rows)], **wanted.counts(rows))
-        )
+        rows = conflicts.conflicts_of(find_memory(self.bank, memory_id))
+        return ConflictList(items=[_conflict(each) for each in query.of(rows)], **query.counts(rows))
 
 
 class SettleConflict(BankView):
-    @extend_schema(request=Settlement, responses=ConflictReply)
-    def post(self, request: Request, conflict_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, conflict_id: str, body: Settlement) -> ConflictReply:
         """Settle a conflict."""
-        keep = body(request, Settlement).keep
-        return Response(_conflict(conflicts.settle_conflict(self.bank, conflict_id, keep)))
+        keep = body.keep
+        return _conflict(conflicts.settle_conflict(self.bank, conflict_id, keep))
 
 
 class ReopenConflict(BankView):
-    @extend_schema(request=None, responses=ConflictReply)
-    def post(self, request: Request, conflict_id: str) -> Response:
+    @endpoint(Rank.CURATOR)
+    def post(self, conflict_id: str) -> ConflictReply:
         """Reopen a settled conflict."""
-        return Response(_conflict(conflicts.reopen_conflict(self.bank, conflict_id)))
-
-
-urlpatterns = [
-    path("/rulings", Rulings.as_view()),
-    path("/rulings/<ruling_id>/undo", UndoRuling.as_view()),
-    path("/memories/<memory_id>/conflicts", Conflicts.as_view()),
-    path("/conflicts/<conflict_id>/settle", SettleConflict.as_view()),
-    path("/conflicts/<conflict_id>/undo", ReopenConflict.as_view()),
-]
+        return _conflict(conflicts.reopen_conflict(self.bank, conflict_id))

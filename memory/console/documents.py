@@ -10,10 +10,9 @@ from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
+from banks.access.actors import Rank
 from banks.banks import settings_warnings
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
@@ -49,7 +48,7 @@ def _retain(bank: Bank, item: dict[str, Any]) -> None:
     retain(bank, RetainRequest.model_validate({"items": [Item.model_validate(item)], "async": True}))
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = PasteForm(request.POST or None)
     if form.is_valid():
@@ -96,8 +95,7 @@ def _troubles(bank: Bank) -> list[str]:
     return [each["error"] for each in latest[:MOST_TROUBLES]]
 
 
-@require_POST
-@bank_view
+@bank_view(Rank.CURATOR, "POST")
 def upload(request: HttpRequest, bank: Bank) -> HttpResponse:
     saved = 0
     for file in request.FILES.getlist("files"):
@@ -111,9 +109,3 @@ def upload(request: HttpRequest, bank: Bank) -> HttpResponse:
     if saved:
         messages.success(request, f"{saved} {'file is' if saved == 1 else 'files are'} saved.")
     return redirect("documents", bank.public_id)
-
-
-urlpatterns = [
-    path("documents", documents, name="documents"),
-    path("documents/upload", upload, name="upload"),
-]

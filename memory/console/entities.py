@@ -6,8 +6,9 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path, reverse
+from django.urls import reverse
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.views import bank_view, paged
 from banks.errors import Refusal
@@ -56,7 +57,7 @@ def _lines(profile: Memory) -> list[tuple[str, str]]:
     return [(origin, said) for origin, said in zip(pieces[::2], pieces[1::2], strict=True) if origin or said]
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def entity_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     scope, text = Scope(bank), request.GET.get("q", "")
     mentions = listing.mentions_in(scope)
@@ -73,7 +74,7 @@ def entity_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def entity(request: HttpRequest, bank: Bank, entity_id: str) -> HttpResponse:
     found = curation.find_entity(bank, entity_id)
     facts = Fact.objects.valid().filter(mentions__entity=found).order_by("-pk")
@@ -101,13 +102,13 @@ def entity(request: HttpRequest, bank: Bank, entity_id: str) -> HttpResponse:
     return TemplateResponse(request, "memory/entity.html", context)
 
 
-@action
+@action(Rank.CURATOR)
 def rename(request: HttpRequest, bank: Bank, entity_id: str) -> str:
     changes = curation.EntityChanges.model_validate(request.POST.dict())
     return f"It is now called “{curation.rename_entity(bank, entity_id, changes).name}”."
 
 
-@action
+@action(Rank.CURATOR)
 def merge(request: HttpRequest, bank: Bank, entity_id: str) -> str:
     kept, name = curation.find_entity(bank, entity_id), request.POST.get("other", "").strip()
     others = list(Entity.objects.filter(bank=bank, name__iexact=name).exclude(pk=kept.pk)[:2])
@@ -121,18 +122,9 @@ def merge(request: HttpRequest, bank: Bank, entity_id: str) -> str:
     return f"“{others[0].name}” is merged into “{kept.name}”."
 
 
-@action
+@action(Rank.CURATOR)
 def split(request: HttpRequest, bank: Bank, entity_id: str) -> str:
     if not (facts := request.POST.getlist("facts")):
         raise Refusal("Tick the facts that are about someone or something else.")
     wanted = curation.Split.model_validate({"name": request.POST.get("name"), "memory_ids": facts})
     return f"Those facts now belong to “{curation.split_entity(bank, entity_id, wanted).name}”."
-
-
-urlpatterns = [
-    path("entities", entity_list, name="entities"),
-    path("entities/<entity_id>", entity, name="entity"),
-    path("entities/<entity_id>/rename", rename, name="rename-entity"),
-    path("entities/<entity_id>/merge", merge, name="merge-entity"),
-    path("entities/<entity_id>/split", split, name="split-entity"),
-]

@@ -9,8 +9,8 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
@@ -69,7 +69,7 @@ class CorrectionForm(forms.Form):
     reason = forms.CharField(label="Why", required=False)
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def memory_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     form, is_timeline = FilterForm(request.GET), request.GET.get("view") == "timeline"
     # A profile only repeats observations, and is read with its entity.
@@ -86,7 +86,7 @@ def memory_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     )
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpResponse:
     found = find_memory(bank, memory_id)
     form = CorrectionForm(request.POST or None, initial={"text": found.text})
@@ -123,28 +123,19 @@ def _about(memory: Memory) -> dict[str, Any]:
     }
 
 
-@action
+@action(Rank.CURATOR)
 def rule(request: HttpRequest, bank: Bank, memory_id: str) -> str:
     rulings.rule(bank, memory_id, MemoryChanges.model_validate(request.POST.dict()))
     return "The ruling is saved. It stands until someone undoes it."
 
 
-@action
+@action(Rank.CURATOR)
 def undo(request: HttpRequest, bank: Bank, ruling_id: str) -> str:
     rulings.undo(bank, ruling_id)
     return "The ruling is undone."
 
 
-@action
+@action(Rank.CURATOR)
 def reopen(request: HttpRequest, bank: Bank, conflict_id: str) -> str:
     conflicts.reopen_conflict(bank, conflict_id)
     return "The choice is undone."
-
-
-urlpatterns = [
-    path("memories", memory_list, name="memories"),
-    path("memories/<memory_id>", memory, name="memory"),
-    path("memories/<memory_id>/rule", rule, name="rule"),
-    path("rulings/<ruling_id>/undo", undo, name="undo"),
-    path("conflicts/<conflict_id>/reopen", reopen, name="reopen-conflict"),
-]

@@ -1,4 +1,4 @@
-"""Read a document with its facts marked, change its labels, and open the passage behind a citation."""
+"""Read a document with its facts marked, and change its labels."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -9,8 +9,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import path
 
+from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view
@@ -32,7 +32,7 @@ class LabelsForm(forms.Form):
     tags = TagsField()
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET", "POST")
 def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     found = get_object_or_404(Document, bank=bank, pk=key)
     part = found.current_parts().latest("start")
@@ -50,7 +50,7 @@ def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
                 )
             messages.success(request, "The labels are saved.")
             return redirect(request.path)
-    quoted = _fact(bank, request.GET["quote"]) if "quote" in request.GET else None
+    quoted = find_fact(bank, request.GET["quote"]) if "quote" in request.GET else None
     chunks = Chunk.objects.filter(part__document=found, part__is_retired=False).order_by("position")
     number = request.GET.get("page") or (quoted.source.position // CHUNKS_ON_A_PAGE + 1 if quoted else 1)
     page = Paginator(chunks, CHUNKS_ON_A_PAGE).get_page(number)
@@ -60,23 +60,13 @@ def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     )
 
 
-@action
+@action(Rank.CURATOR)
 def reprocess(request: HttpRequest, bank: Bank, key: int) -> str:
     document_changes.reprocess(get_object_or_404(Document, bank=bank, pk=key))
     return "The document is being read again. Rulings on its facts stand."
 
 
-@bank_view
-def quote(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpResponse:
-    fact = _fact(bank, memory_id)
-    text = fact.source.text
-    marked = {"before": text[: fact.start], "quote": fact.quote, "after": text[fact.end :].rstrip()}
-    template = "memory/passage.html" if "HX-Request" in request.headers else "memory/quote.html"
-    context = {"fact": fact, "part": fact.source.part} | marked
-    return TemplateResponse(request, template, context, headers={"Vary": "HX-Request"})
-
-
-def _fact(bank: Bank, memory_id: str | UUID) -> Memory:
+def find_fact(bank: Bank, memory_id: str | UUID) -> Memory:
     fact = find_memory(bank, memory_id)
     if not fact.is_fact:
         raise NotFound("Only a fact has a quote.")
@@ -109,10 +99,3 @@ def _pieces(chunks: list[Chunk], quoted: Memory | None) -> Iterator[tuple[str, M
                 yield from ((chunk.text[done : fact.start], None), (chunk.text[fact.start : fact.end], fact))
                 done = fact.end
         yield chunk.text[done:], None
-
-
-urlpatterns = [
-    path("documents/<int:key>", document, name="document"),
-    path("documents/<int:key>/reprocess", reprocess, name="reprocess"),
-    path("quotes/<uuid:memory_id>", quote, name="quote"),
-]

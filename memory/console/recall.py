@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import path
 
+from banks.access.actors import Rank
 from banks.console.forms import TagsField, errors_on
 from banks.console.snippets import snippets
 from banks.console.views import bank_view
@@ -24,7 +24,7 @@ class RecallForm(forms.Form):
     budget = forms.ChoiceField(choices=BUDGETS, initial="mid")
 
 
-@bank_view
+@bank_view(Rank.CURATOR, "GET")
 def try_recall(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = RecallForm({"budget": "mid"} | request.GET.dict() if request.GET else None)
     context: dict[str, Any] = {"form": form}
@@ -47,6 +47,3 @@ def try_recall(request: HttpRequest, bank: Bank) -> HttpResponse:
                 "snippets": snippets(request, bank, "memories/recall", body),
             }
     return TemplateResponse(request, "memory/recall.html", context)
-
-
-urlpatterns = [path("recall", try_recall, name="recall")]

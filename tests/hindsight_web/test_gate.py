@@ -7,37 +7,97 @@ from datetime import timedelta
 import pytest
 from django.http import HttpResponse
 from django.test import Client
-from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
 from banks.access.accounts import set_public
+from banks.access.rules import access_by_method
 from banks.models import ApiKey, AuditEntry, Bank
-from hindsight_web.access import objects, policy
+from hindsight_web.access.routes import all_routes, route_label
 from memory.models import Chunk
 from tests.api import BankApi
 from tests.people import agent, person
 
-METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 MARKER = "QUINCE-41"
 
+# Who may call what, written out apart from the views' own declarations. A route that is not named here is
+# for a curator or, if it is a GET of the API, for any key.
+ANYONE = {
+    *("GET /health", "GET /health/live", "GET /health/ready", "GET /version"),
+    *("GET /openapi.json", "GET /docs", "GET /v1/bank-template-schema"),
+    *("GET /", "GET /login", "POST /login", "POST /logout"),
+}
+LOGGED_IN = {"GET /v1/default/banks", "GET /password", "POST /password"}
+PUBLIC_WIKI = {
+    "POST /mcp/*",
+    "GET api:/knowledge-base/tree",
+    "GET api:/knowledge-base/search",
+    "GET api:/knowledge-base/pages/*",
+    "GET api:/mental-models",
+    "GET api:/mental-models/*",
+    "GET console:/",
+    "GET console:/wiki",
+    "GET console:/wiki/pages/*",
+    "GET console:/wiki/models",
+    "GET console:/wiki/models/*",
+    "GET console:/wiki/models/*/download",
+    "GET console:/quotes/*",
+}
+READER = {
+    "GET console:/wiki/models/*/history",
+    "GET console:/wiki/ask",
+    "POST console:/wiki/ask",
+    "POST console:/wiki/models/*/blocks/*/flag",
+}
+READ_KEY_POSTS = {"POST api:/memories/recall", "POST api:/reflect"}
+CURATOR_GETS = {"GET api:/webhooks", "GET api:/webhooks/*/deliveries"}
+ADMIN = {
+    *("DELETE api:", "POST console:/access/delete-bank"),
+    *("GET api:/audit-logs", "GET api:/audit-logs/stats", "GET api:/audit-logs/*"),
+    *("GET console:/access", "POST console:/access", "POST console:/access/public"),
+    *("GET console:/access/keys", "POST console:/access/keys", "POST console:/access/keys/*/revoke"),
+    "GET console:/access/audit",
+}
+SITE_ADMIN = {
+    *("POST /", "POST /sample", "GET /setup", "POST /setup", "GET /metrics", "GET /site/audit"),
+    *("GET /site/accounts", "POST /site/accounts", "POST /site/accounts/*/delete"),
+    *("GET /site/keys", "POST /site/keys", "POST /site/keys/*/revoke"),
+}
+# All that a key with tags may call, besides reading a page and retaining, which are checked one by one.
+TAGGED_KEY = {
+    *READ_KEY_POSTS,
+    "POST /mcp/*",
+    *("GET api:/memories/list", "GET api:/memories/*", "GET api:/operations/*"),
+    *("GET api:/mental-models", "GET api:/mental-models/*"),
+    *("GET api:/knowledge-base/tree", "GET api:/knowledge-base/search"),
+}
+# These name a row and no bank. The walk's ids name no row, so it lets only a site admin through.
+BY_ROW = {"GET /v1/default/chunks/*", "GET /v1/default/files/download/*"}
+NOT_AUDITED = {
+    *READ_KEY_POSTS,
+    *("POST /mcp/*", "POST console:/wiki/ask", "POST console:/reflect", "POST console:/wiki/preview"),
+}
 
-def patterns(resolver=None, above=""):
-    for each in (resolver or get_resolver()).url_patterns:
-        if isinstance(each, URLResolver):
-            yield from patterns(each, above + str(each.pattern))
-        else:
-            yield above + str(each.pattern)
+
+def declared():
+    """Map each route's label to its method, its pattern and its declared access."""
+    return {
+        route_label(method, pattern): (method, pattern, access)
+        for pattern, view in all_routes()
+        for method, access in access_by_method(view).items()
+    }
 
 
 def admitted(caller):
-    """Walk the URL table, and give the routes at which the gate lets the caller through to the view."""
+    """Walk the URL table, and give the routes at which the gate lets the caller through to a view."""
     passed = set()
-    for pattern in patterns():
+    for label, (method, pattern, access) in declared().items():
         path = re.sub(r"<int:\w+>", "1", pattern.replace("<bank_id>", caller.id))
-        path = re.sub(r"<[^>]+>", str(uuid.uuid4()), path)
-        for method in METHODS:
-            if caller.client.generic(method, f"/{path}").status_code == 418:
-                passed.add(policy.route_name(method, pattern))
+        reply = caller.client.generic(method, "/" + re.sub(r"<[^>]+>", str(uuid.uuid4()), path))
+        is_readers_view = access.for_readers and (
+            b"No page cites" in reply.content or reply.get("Location") == "/banks/notes/wiki"
+        )
+        if reply.status_code == 418 or is_readers_view:
+            passed.add(label)
     return passed
 
 
@@ -56,7 +116,9 @@ def walk(settings):
     def walk(caller):
         settings.MIDDLEWARE = [*settings.MIDDLEWARE, "tests.hindsight_web.test_gate.teapot"]
         caller.client.handler.load_middleware()
-        return admitted(caller) - policy.UNGUARDED - policy.FOR_VISITORS
+        routes = admitted(caller)
+        assert routes >= ANYONE
+        return routes - ANYONE
 
     return walk
 
@@ -72,31 +134,33 @@ def test_with_no_key_every_route_is_closed(bank, walk):
 def test_another_banks_key_and_an_outsider_reach_nothing_in_this_bank(api, bank, walk):
     api("other").put("", {})
     assert walk(agent(bank, "admin", banks=["other"])) == {"GET /v1/default/banks"}
-    assert walk(person(bank)) == {"GET /v1/default/banks", "GET /password", "POST /password"}
+    assert walk(person(bank)) == LOGGED_IN
 
 
 def test_a_reader_reaches_only_the_wiki(bank, walk):
-    routes = walk(person(bank, "reader")) - {"GET /v1/default/banks", "GET /password", "POST /password"}
-    assert "GET console:/wiki" in routes
-    posts = {"POST console:/wiki/ask", "POST console:/wiki/models/*/blocks/*/flag", *policy.MCP}
-    assert all(re.match(r"GET \w+:/(wiki|knowledge-base|mental-models)", it) for it in routes - posts)
+    assert walk(person(bank, "reader")) == LOGGED_IN | PUBLIC_WIKI | READER
 
 
 def test_a_read_key_changes_nothing_and_opens_no_screen(bank, walk):
-    routes = walk(agent(bank))
-    assert {"GET api:/documents/*", "POST api:/memories/recall"} <= routes
-    assert not [it for it in routes if policy.changes_something(it) or re.search("console|audit|webhook", it)]
+    gets = {route for route in declared() if route.startswith("GET api:")} - CURATOR_GETS - ADMIN
+    assert "GET api:/documents/*" in gets
+    assert walk(agent(bank)) == gets | READ_KEY_POSTS | {"POST /mcp/*", "GET /v1/default/banks"}
 
 
 def test_a_curator_does_everything_but_members_keys_and_deletion(bank, walk):
     curator, admin, site = (walk(person(bank, role)) for role in ("curator", "admin", "site"))
-    assert {"DELETE api:", "POST console:/access", "POST console:/access/keys"} <= admin - curator
-    assert all(re.search(r"api:$|/access|/audit-logs", route) for route in admin - curator)
-    assert {"POST /", "GET /site/keys", "GET /metrics"} <= site - admin
+    assert site == declared().keys() - ANYONE
+    assert admin == site - SITE_ADMIN - BY_ROW
+    assert curator == admin - ADMIN
 
 
 def test_a_key_with_tags_is_kept_to_its_short_list(bank, walk):
-    assert walk(agent(bank, "write", tags=["user:a"])) <= policy.FOR_TAGGED_KEYS
+    assert walk(agent(bank, "write", tags=["user:a"])) == TAGGED_KEY
+
+
+def test_every_route_but_a_get_and_a_few_questions_is_audited():
+    read_only = {label for label, (_, _, access) in declared().items() if access.read_only}
+    assert read_only == {label for label in declared() if label.startswith("GET ")} | NOT_AUDITED
 
 
 def test_a_hidden_bank_looks_like_a_missing_one(api, bank):
@@ -191,7 +255,7 @@ def test_a_chunk_is_as_private_as_its_bank(api, bank):
     bank.retain("The gate code is 5582.")
     api("other").put("", {})
     path = f"/v1/default/chunks/{Chunk.objects.get().public_id}"
-    assert objects.bank_that_owns("GET /v1/default/chunks/*", path.rpartition("/")[2]) == "notes"
+    assert agent(bank).client.get(path).status_code == 200
     assert agent(bank, banks=["other"]).client.get(path).status_code == 404
 
 
@@ -223,6 +287,7 @@ def test_a_key_with_tags_sees_nothing_outside_them(bank, shared):
     ]
     paths += [f"/knowledge-base/{it}" for it in ("tree", "search?q=code", "export", f"pages/{shared}")]
     replies += [caller.send("GET", path) for path in paths]
+    assert [reply.status_code for reply in replies] == [*[200] * 7, 404, 403, 200, 404, 200, 200, 403, 404]
     assert b"roof" in replies[0].content
     assert not [reply.request["PATH_INFO"] for reply in replies if MARKER.encode() in reply.content]
 
@@ -249,6 +314,7 @@ def test_a_reader_opens_cited_passages_and_no_other_words(bank):
     assert b">Recall<" not in replies[1].content and b"Tuesday" in replies[1].content
     asked = {"query": "What opens the cellar's padlock?", "include": {"facts": {}, "tool_calls": {}}}
     replies += [reader.send("POST", "/reflect", asked), reader.send("GET", "/mental-models?detail=full")]
+    assert [reply.status_code for reply in replies] == [200, 200, 403, 200]
     assert not [reply for reply in replies if MARKER.encode() in reply.content]
 
 
@@ -257,7 +323,7 @@ def test_a_public_wiki_makes_every_visitor_a_reader(bank, walk):
     set_public(bank.row, True)
     assert bank.get("/knowledge-base/tree") == {"roots": []}
     assert b"notes" in bank.client.get("/").content
-    assert "GET console:/wiki" in (routes := walk(bank)) and routes <= policy.FOR_THE_PUBLIC
+    assert walk(bank) == PUBLIC_WIKI
 
 
 def test_an_account_with_no_role_gets_no_more_of_a_public_wiki_than_a_visitor(bank):
@@ -280,7 +346,7 @@ def test_the_audit_log_says_who_changed_what_and_holds_no_text(bank):
     admin.delete("/documents/gate")
     deleted, retained, _ = admin.get("/audit-logs")["items"]
     assert (deleted["actor"], deleted["action"]) == ("admin", "DELETE /documents/*")
-    assert deleted["metadata"] == {"document_id": "gate"}
+    assert deleted["metadata"] == {"document_id": "(erased)"}
     assert (retained["actor"], retained["metadata"]) == ("key:agent", {"operation_id": operation})
     assert admin.get(f"/audit-logs/{retained['id']}") == retained
     admin.delete()

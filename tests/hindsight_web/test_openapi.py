@@ -6,8 +6,8 @@ import pytest
 from django.core.management import call_command
 from drf_spectacular.drainage import reset_generator_stats
 
+from hindsight_web.access.routes import all_routes
 from hindsight_web.api import left_out
-from tests.hindsight_web.test_gate import patterns
 from tests.people import person
 
 BANK = "/v1/default/banks/{bank_id}"
@@ -25,7 +25,9 @@ def test_the_document_is_valid_and_made_without_warnings(tmp_path):
 
 
 def test_every_route_of_the_api_is_in_it_with_a_summary(paths):
-    served = {"/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", it) for it in patterns() if it.startswith("v1/")}
+    patterns = [pattern for pattern, _ in all_routes() if pattern.startswith("v1/")]
+    served = {"/" + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", pattern) for pattern in patterns}
+    assert f"{BANK}/memories/recall" in served & paths.keys()
     assert served - paths.keys() == {BANK + re.sub("<(.*)>", r"{\1}", it) for it in left_out.REASONS}
     assert not [(path, method) for path in paths for method, it in paths[path].items() if "summary" not in it]
 

@@ -1,0 +1,34 @@
+from django.urls import include, path
+
+from banks.console.views import BANK_CONSOLE
+from hindsight_web.console import accounts, keys, mcp, members, operations, overview, transfer
+
+in_bank = [
+    path("access/keys", keys.bank_keys, name="keys"),
+    path("access/keys/<int:key>/revoke", keys.bank_revoke),
+    path("access/audit", keys.bank_audit_log, name="audit"),
+    path("settings/mcp", mcp.connect, name="connect"),
+    path("access", members.members, name="members"),
+    path("access/public", members.publish, name="publish"),
+    path("access/delete-bank", members.delete, name="delete-bank"),
+    path("operations", operations.operation_list, name="operations"),
+    path("operations/<operation_id>/retry", operations.retry, name="retry-operation"),
+    path("operations/<operation_id>/cancel", operations.cancel, name="cancel-operation"),
+    path("", overview.overview, name="overview"),
+    path("settings/transfer", transfer.transfer, name="transfer"),
+    path("settings/transfer/export", transfer.export, name="export"),
+]
+urlpatterns = [
+    path(BANK_CONSOLE, include(in_bank)),
+    path("setup", accounts.setup, name="setup"),
+    path("login", accounts.log_in, name="login"),
+    path("logout", accounts.log_out, name="logout"),
+    path("password", accounts.change_password, name="password"),
+    path("site/accounts", accounts.accounts, name="accounts"),
+    path("site/accounts/<int:account>/delete", accounts.delete_account, name="delete-account"),
+    path("site/keys", keys.keys, name="site-keys"),
+    path("site/keys/<int:key>/revoke", keys.revoke),
+    path("site/audit", keys.audit_log, name="site-audit"),
+    path("", overview.home, name="home"),
+    path("sample", overview.sample, name="sample"),
+]

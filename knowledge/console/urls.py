@@ -1,0 +1,46 @@
+from django.urls import include, path
+
+from banks.console.views import BANK_CONSOLE
+from knowledge.console import asking, editing, erasing, exclusions, nodes, quotes, reviews, wiki, wordings
+
+in_bank = [
+    path("wiki/ask", asking.ask, name="ask"),
+    path("reflect", asking.try_reflect, name="reflect"),
+    path("wiki/preview", editing.preview, name="preview"),
+    path("wiki/models/<model_id>/edit", editing.edit, name="edit-text"),
+    path("wiki/models/<model_id>/preview-refresh", editing.preview_refresh, name="preview-refresh"),
+    path("wiki/models/<model_id>/refresh", editing.refresh, name="refresh"),
+    path("wiki/models/<model_id>/history/<int:number>/restore", editing.restore, name="restore-revision"),
+    path("wiki/models/<model_id>/blocks/<block_id>/pin", editing.pin, name="pin-block"),
+    path("wiki/models/<model_id>/blocks/<block_id>/flag", editing.flag, name="flag-block"),
+    path("memories/<memory_id>/erase", erasing.erase_memory, name="erase-memory"),
+    path("documents/<int:key>/erase", erasing.erase_document, name="erase-document"),
+    path("wiki/models/<model_id>/exclusions", exclusions.kept_off, name="exclusions"),
+    path("wiki/models/<model_id>/exclusions/let-back", exclusions.let_back, name="let-back"),
+    path("wiki/new-folder", nodes.new_folder, name="new-folder"),
+    path("wiki/new-page", nodes.new_page, name="new-page"),
+    path("wiki/new-model", nodes.new_model, name="new-model"),
+    path("wiki/move", nodes.move_node, name="move-node"),
+    path("wiki/nodes/<node_id>", nodes.edit_node, name="edit-node"),
+    path("wiki/nodes/<node_id>/delete", nodes.delete_node, name="delete-node"),
+    path("wiki/models/<model_id>/settings", nodes.edit_model, name="edit-model"),
+    path("wiki/models/<model_id>/delete", nodes.delete_model, name="delete-model"),
+    path("wiki/trash", nodes.trashed, name="trash"),
+    path("wiki/trash/<node_id>/restore", nodes.restore_node, name="restore-node"),
+    path("wiki/trash/<node_id>/purge", nodes.purge_node, name="purge-node"),
+    path("wiki/suggestions", nodes.suggested, name="suggestions"),
+    path("wiki/suggestions/choose", nodes.choose, name="choose-suggestions"),
+    path("quotes/<uuid:memory_id>", quotes.quote, name="quote"),
+    path("reviews", reviews.inbox, name="reviews"),
+    path("reviews/<review_id>", reviews.settle_review, name="settle-review"),
+    path("conflicts/<conflict_id>", reviews.settle_conflict, name="settle-conflict"),
+    path("wiki", wiki.wiki, name="wiki"),
+    path("wiki/pages/<page_id>", wiki.page, name="page"),
+    path("wiki/models", wiki.models, name="models"),
+    path("wiki/models/<model_id>", wiki.model, name="model"),
+    path("wiki/models/<model_id>/history", wiki.revisions, name="history"),
+    path("wiki/models/<model_id>/download", wiki.download, name="download"),
+    path("wiki/models/<model_id>/wordings", wordings.wording_list, name="wordings"),
+    path("wiki/models/<model_id>/wordings/<uuid:wording_id>/remove", wordings.remove, name="remove-wording"),
+]
+urlpatterns = [path(BANK_CONSOLE, include(in_bank))]
