@@ -12,6 +12,7 @@ from banks.models import Bank, BankRow, tags_field
 from memory.models.documents import Authority, Chunk
 
 DEFAULT_DIMENSIONS = 384
+REASONS_LABEL = " Reasons: "  # in an opinion's text, between its judgement and its reasons
 WHEN = Coalesce("occurred_start", "mentioned_at")  # a memory's place on the timeline
 QUOTE = Substr("chunk__text", models.F("start") + 1, models.F("end") - models.F("start"))  # of a fact
 
@@ -54,7 +55,7 @@ class Memory(BankRow):
     type = models.TextField(choices=Type)
     state = models.TextField(choices=State, default=State.VALID)
     text = models.TextField()
-    layout = models.JSONField(default=dict, help_text="How the source set it out; see memory.layout.")
+    layout = models.JSONField(default=dict, help_text="How the source set it out; see memory.text.layout.")
     tags = tags_field()
     authority = models.SmallIntegerField(choices=Authority, default=Authority.NORMAL)
     occurred_start = models.DateTimeField(null=True)
@@ -88,6 +89,9 @@ class Memory(BankRow):
     # Beliefs only.
     proof_count = models.IntegerField(default=1)
     confidence = models.FloatField(null=True)
+    reasons = models.TextField(
+        blank=True, default="", db_default="", help_text="The end of an opinion's text."
+    )
     is_pinned = models.BooleanField(default=False)
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="supersedes")
     profile_of = models.ForeignKey("memory.Entity", models.CASCADE, null=True, related_name="profiles")

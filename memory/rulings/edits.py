@@ -11,6 +11,7 @@ from memory.entities.recognition import Name, NameFinder
 from memory.entities.resolution import link_mentions
 from memory.inference import parse
 from memory.models import Entity, Memory
+from memory.models.memories import REASONS_LABEL
 from memory.rulings.request import TIME_FIELDS, MemoryChanges
 from memory.text.layout import Layout
 from memory.text.times import find_times
@@ -24,7 +25,7 @@ class Edit:
     names: list[Name]
 
     def apply(self, memory: Memory) -> None:
-        for name in (*EDITED_FIELDS, *index.SEARCHED_FIELDS):
+        for name in (*EDITED_FIELDS, *index.SEARCHED_FIELDS, "reasons"):
             setattr(memory, name, getattr(self.values, name))
         if memory.is_fact:
             dropped = memory.mentions.exclude(name__in=[name.text for name in self.names])
@@ -80,6 +81,8 @@ def edit_requested(memory: Memory, changes: MemoryChanges) -> Edit | None:
 def _embedded_edit(memory: Memory, values: dict[str, Any], names: list[Name]) -> Edit:
     # An observation's cue is that of the fact whose words it no longer uses.
     edited = Memory(**values, cue="" if memory.type == Memory.Type.OBSERVATION else memory.cue)
+    if memory.type == Memory.Type.OPINION:  # a curator types its judgement and reasons as one text
+        edited.reasons = edited.text.partition(REASONS_LABEL)[2]
     index.prepare([edited])
     return Edit(edited, names)
 
