@@ -34,7 +34,7 @@ class BankTemplate(Input):
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:
-        ids = Counter(each.id for each in self.mental_models)
+        ids = Counter(model.id for model in self.mental_models)
         if repeated := [key for key, count in ids.items() if count > 1]:
             raise ValueError(f"two mental models have the id {repeated[0]!r}")
         return self
@@ -70,7 +70,7 @@ def template_of(bank: Bank) -> BankTemplate:
         version="1",
         bank=BankSettings(**overrides_of(bank)),
         mental_models=models,
-        directives=[NewDirective(**each) for each in rules],
+        directives=[NewDirective(**rule) for rule in rules],
     )
 
 
@@ -94,7 +94,7 @@ def _import_directives(bank: Bank, wanted: list[NewDirective], done: TemplateImp
     """Directives may share a name. Those that do are paired in order."""
     unmatched = list(directives.directives_of(bank))
     for new in wanted:
-        if old := next((each for each in unmatched if each.name == new.name), None):
+        if old := next((directive for directive in unmatched if directive.name == new.name), None):
             unmatched.remove(old)
             directives.update_directive(bank, str(old.public_id), DirectiveChanges(**dict(new)))
             done.directives_updated.append(new.name)

@@ -59,16 +59,16 @@ def preview(
         observation_count=beliefs.count(),
         observations=[
             AffectedBelief(
-                id=each.public_id,
-                type=each.type,
-                text=each.text,
-                outcome="erased" if each.pk in reach.to_delete else "rebuilt",
+                id=belief.public_id,
+                type=belief.type,
+                text=belief.text,
+                outcome="erased" if belief.pk in reach.to_delete else "rebuilt",
             )
-            for each in beliefs.defer("embedding").order_by("pk")[: limits.PAGE_SIZE]
+            for belief in beliefs.defer("embedding").order_by("pk")[: limits.PAGE_SIZE]
         ],
         pages=_affected_pages(bank, sorted(reach.to_delete), every=source is None),
         copy_count=len(copies),
-        copies=[quote_of(each) for each in copies[: limits.PAGE_SIZE]],
+        copies=[quote_of(copy) for copy in copies[: limits.PAGE_SIZE]],
     )
 
 

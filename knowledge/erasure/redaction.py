@@ -50,7 +50,7 @@ def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
     models = MentalModel.objects.filter(pk__in={key for key, _ in places}).select_related("bank", "revision")
     pages = {model: blocks_of(model.revision) for model in models}
     _hide(hidden, erased)
-    resting.exclude(among([each.pk for each in hidden])).delete()
+    resting.exclude(among([block.pk for block in hidden])).delete()
     for model, before in pages.items():
         withdraw_proposal(model)
         if (left := blocks_of(model.revision)) != before:
@@ -58,7 +58,7 @@ def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
         _redact_reviews(model, {block_id for key, block_id in places if key == model.pk})
         queue_refresh(model, CAUSE)
     models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)
-    for key, block_id in {(each.revision.model_id, each.public_id) for each in hidden}:
+    for key, block_id in {(block.revision.model_id, block.public_id) for block in hidden}:
         about = {"model_id": key, "block_id": block_id, "cause": Review.Cause.SOURCE_ERASED}
         if not Review.objects.filter(outcome="", **about).exists():
             open_review(Review(kind=Review.Kind.FLAG, **about))
@@ -85,12 +85,12 @@ def show_block(model: MentalModel, block_id: str, author: str) -> None:
     """Put a hidden block back in the page's history, and on the page after the block that it followed."""
     block, before = hidden_block(model, block_id), blocks_of(model.revision)
     _versions(model, block_id).update(is_hidden=False)
-    if block is None or any(each.public_id == block_id for each in before):
+    if block is None or any(shown.public_id == block_id for shown in before):
         return
     then = blocks_of(Revision.objects.get(pk=block.revision_id))
-    at = [each.public_id for each in then].index(block_id)
-    above = {each.public_id for each in then[:at]}
-    place = max((number for number, each in enumerate(before, 1) if each.public_id in above), default=0)
+    at = [shown.public_id for shown in then].index(block_id)
+    above = {shown.public_id for shown in then[:at]}
+    place = max((number for number, shown in enumerate(before, 1) if shown.public_id in above), default=0)
     publish(
         model, tidied([*before[:place], then[at], *before[place:]], before), "kept after an erasure", author
     )

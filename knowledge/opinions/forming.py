@@ -78,8 +78,10 @@ def _on_same_matter(occasion: Occasion, judgement: Judgement, wording: Memory) -
     opinions = occasion.scope.visible().filter(type=Memory.Type.OPINION, outlook__isnull=False)
     named = judgement.updates.pk if judgement.updates else None
     keys = [named, *index.nearest(opinions, wording.embedding, COMPARED, exact=True)]
-    near = sorted(opinions.filter(pk__in=keys).select_related("outlook"), key=lambda it: keys.index(it.pk))
-    texts = [records.judgement_of(each) for each in near]
+    near = sorted(
+        opinions.filter(pk__in=keys).select_related("outlook"), key=lambda opinion: keys.index(opinion.pk)
+    )
+    texts = [records.judgement_of(opinion) for opinion in near]
     ours, *theirs = embed([judgement.text, *texts])
     found = []
     for opinion, text, vector in zip(near, texts, theirs, strict=True):
@@ -96,17 +98,17 @@ def _on_same_matter(occasion: Occasion, judgement: Judgement, wording: Memory) -
 def _store(
     occasion: Occasion, supports: dict[Memory, bool], wording: Memory, earlier: list[Earlier], change: int
 ) -> Memory | None:
-    rejected = [each for each in earlier if each.opinion.state == Memory.State.INVALIDATED]
-    if any(each.agrees and not _has_new_support(each.opinion, supports) for each in rejected):
+    rejected = [match for match in earlier if match.opinion.state == Memory.State.INVALIDATED]
+    if any(match.agrees and not _has_new_support(match.opinion, supports) for match in rejected):
         return None
-    for each in (each for each in earlier if each not in rejected):
-        opinion, known = each.opinion, _evidence(each.opinion)
+    for match in (match for match in earlier if match not in rejected):
+        opinion, known = match.opinion, _evidence(match.opinion)
         new = {fact: side for fact, side in supports.items() if fact.pk not in known}
         if not new:  # asking again is not evidence
-            return opinion if each.agrees and opinion.state == Memory.State.VALID else None
+            return opinion if match.agrees and opinion.state == Memory.State.VALID else None
         if opinion.outlook.groups != occasion.groups:
             continue  # this caller's facts would hide it from those who formed it
-        if each.agrees:
+        if match.agrees:
             records.update(opinion.outlook, new, None, change)
             return opinion
         if any(supports.values()) and not records.is_curated(opinion):

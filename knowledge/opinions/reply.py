@@ -33,15 +33,15 @@ def describe_opinions(scope: Scope, opinions: list[Memory]) -> list[OpinionReply
         quotes[row.belief_id, row.supports].append(quote_of(row.fact))
     return [
         OpinionReply(
-            id=each.public_id,
-            text=judgement_of(each),
-            reasons=reasons_of(each),
-            confidence=each.confidence,
-            state=each.state,
-            tags=each.tags,
-            evidence=quotes[each.pk, True],
-            evidence_against=quotes[each.pk, False],
-            updated_at=each.updated_at,
+            id=opinion.public_id,
+            text=judgement_of(opinion),
+            reasons=reasons_of(opinion),
+            confidence=opinion.confidence,
+            state=opinion.state,
+            tags=opinion.tags,
+            evidence=quotes[opinion.pk, True],
+            evidence_against=quotes[opinion.pk, False],
+            updated_at=opinion.updated_at,
         )
-        for each in opinions
+        for opinion in opinions
     ]

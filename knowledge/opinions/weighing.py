@@ -60,7 +60,7 @@ def _weigh(bank: Bank, key: int) -> bool:
     weighed = weigh(bank, opinion.text, objections, facts) if weigh and facts else Weighed()
     wording = _rewording(opinion, weighed)
     with writing(bank) as change:
-        read = {each.pk: each.changed for each in [opinion, *facts]}
+        read = {memory.pk: memory.changed for memory in [opinion, *facts]}
         if dict(Memory.objects.filter(pk__in=read).values_list("pk", "changed")) != read:
             return False
         records.update(outlook, weighed.supports, wording, change)

@@ -62,10 +62,13 @@ def check_block_base(
         return
     then = blocks_of(model.revisions.filter(number=base).first())
     was, now = (
-        [it.text for it in its if it.public_id == block_id] for its in (then, blocks_of(model.revision))
+        [block.text for block in blocks if block.public_id == block_id]
+        for blocks in (then, blocks_of(model.revision))
     )
     if was != now:
-        edited = [replace(it, text=text) if it.public_id == block_id and text else it for it in then]
+        edited = [
+            replace(block, text=text) if block.public_id == block_id and text else block for block in then
+        ]
         raise LateEdit(model, base, (body_of(edited) if was else text) if text else None, cites)
 
 
@@ -109,7 +112,7 @@ def change_block(
 ) -> None:
     """A blank text removes the block. `cites` is further evidence for a new text."""
     before = blocks_of(model.revision)
-    old = next((each for each in before if each.public_id == block_id), None)
+    old = next((block for block in before if block.public_id == block_id), None)
     if old is None:
         raise NotFound(f"There is no block {block_id!r} in revision {model.revision_number}.")
     new = [old]
@@ -118,10 +121,14 @@ def change_block(
             _persons(NewBlock(piece, [*cites, *old.cites], erased_tags=old.erased_tags))
             for piece, _ in _split(text)
         ]
-        new[:1] = [replace(each, public_id=block_id, gap=old.gap) for each in new[:1]]
+        new[:1] = [replace(piece, public_id=block_id, gap=old.gap) for piece in new[:1]]
     if pinned is not None:
-        new = [replace(each, is_pinned=pinned) for each in new]
-    save(model, tidied([it for each in before for it in (new if each is old else [each])], before), cause)
+        new = [replace(piece, is_pinned=pinned) for piece in new]
+    save(
+        model,
+        tidied([kept for block in before for kept in (new if block is old else [block])], before),
+        cause,
+    )
 
 
 def restore(model: MentalModel, number: int, *, exclude_later: bool) -> set[int]:
@@ -130,13 +137,13 @@ def restore(model: MentalModel, number: int, *, exclude_later: bool) -> set[int]
     What the machine took out comes back pinned, or the next refresh would take it out again.
     """
     before = blocks_of(model.revision)
-    present = {(each.public_id, each.text) for each in before}
+    present = {(block.public_id, block.text) for block in before}
     removed = set(model.exclusions.values_list("fact", flat=True))
     blocks = [
-        each
-        if (each.public_id, each.text) in present or facts_stated([each]) <= removed
-        else replace(each, is_pinned=True)
-        for each in blocks_of(find_revision(model, number))
+        block
+        if (block.public_id, block.text) in present or facts_stated([block]) <= removed
+        else replace(block, is_pinned=True)
+        for block in blocks_of(find_revision(model, number))
     ]
     save(model, blocks, f"restored revision {number}", chosen_from=before if exclude_later else [])
     return facts_stated(before) - facts_stated(blocks)
@@ -161,18 +168,18 @@ def save(
     model.exclusions.filter(digest__in=headings).delete()
     exclude(model, facts_stated(chosen_from) - stated)
     # A heading that only went with its section may come back with another.
-    staying = {each.public_id for each in blocks}
+    staying = {block.public_id for block in blocks}
     struck = (
-        _headings([each for each, below in pairwise(chosen_from) if below.public_id in staying]) - headings
+        _headings([block for block, below in pairwise(chosen_from) if below.public_id in staying]) - headings
     )
-    Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=each) for each in struck)
+    Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=digest) for digest in struck)
     if blocks == before and model.revision:
         return
     challenges = list(open_reviews(model).filter(kind=Review.Kind.CHALLENGE))
     publish(model, blocks, cause, current_actor().name)
     carry_over(challenges, before, blocks)
     if not hasattr(model, "page"):  # a page is shared with the machine, which goes on adding to it
-        model.is_written = any(each.is_pinned and each.author for each in blocks)
+        model.is_written = any(block.is_pinned and block.author for block in blocks)
         model.save(update_fields=["is_written"])
 
 
@@ -186,7 +193,7 @@ def digest_of(text: str) -> str:
 
 
 def _headings(blocks: list[NewBlock]) -> set[str]:
-    return {digest_of(each.text) for each in blocks if is_heading(each.text)}
+    return {digest_of(block.text) for block in blocks if is_heading(block.text)}
 
 
 def _persons(block: NewBlock) -> NewBlock:
@@ -210,12 +217,14 @@ def aligned(content: str, before: list[NewBlock], cites: Cites = ()) -> list[New
     found: dict[int, NewBlock] = {}
     for likeness in (100, REWORDED):
         for position, (text, _) in enumerate(pieces):
-            texts = {key: each.text for key, each in left.items()}
+            texts = {key: block.text for key, block in left.items()}
             if position not in found and (match := _likest(text, texts, likeness)) is not None:
                 old = left.pop(match)
                 found[position] = old if likeness == 100 else _persons(old)
     intact = {
-        each.public_id for position, each in found.items() if each.text.split() == pieces[position][0].split()
+        block.public_id
+        for position, block in found.items()
+        if block.text.split() == pieces[position][0].split()
     }
     origins = Origins(before, intact)
     blocks = []
@@ -230,7 +239,7 @@ def aligned(content: str, before: list[NewBlock], cites: Cites = ()) -> list[New
 def _likest(text: str, others: dict[int, str], likeness: int) -> int | None:
     # A browser sends its own line ends, which are no edit.
     match = process.extractOne(
-        text, others, scorer=fuzz.ratio, score_cutoff=likeness, processor=lambda it: it.replace("\r", "")
+        text, others, scorer=fuzz.ratio, score_cutoff=likeness, processor=lambda text: text.replace("\r", "")
     )
     return match[2] if match else None
 

@@ -47,11 +47,11 @@ def let_back(bank: Bank, model_id: str, public_id: str | None) -> None:
     """Let a refresh use one thing that was kept off, or with no id all of them, and queue that refresh."""
     with writing(bank):
         model = find_model(bank, model_id)
-        chosen = [each for each in kept_off(model) if public_id in (None, each.id)]
+        chosen = [item for item in kept_off(model) if public_id in (None, item.id)]
         if public_id and not chosen:
             raise NotFound(f"Nothing with the id {public_id!r} is kept off {model.name!r}.")
         if chosen:
-            Exclusion.objects.filter(pk__in=[row.pk for each in chosen for row in each.exclusions]).delete()
-            staleness.offer_again(model, {each.fact.pk for each in chosen if each.fact})
+            Exclusion.objects.filter(pk__in=[row.pk for item in chosen for row in item.exclusions]).delete()
+            staleness.offer_again(model, {item.fact.pk for item in chosen if item.fact})
             queue_refresh(model, "let back what was kept off")
             queue_upkeep(bank)

@@ -48,8 +48,8 @@ def _walk(branches: list[Branch], depth: int) -> Iterator[tuple[int, Node]]:
 def _log(page: Node) -> str:
     past = page.content.revisions.filter(status="published").exclude(pk=page.content.revision_id or 0)
     entries = [
-        f"## Revision {each.number}, {each.created_at:%Y-%m-%d %H:%M} UTC\n\n"
-        f"{body_of(list(each.blocks.all()))}\n"
-        for each in past.order_by("-number").prefetch_related("blocks")
+        f"## Revision {revision.number}, {revision.created_at:%Y-%m-%d %H:%M} UTC\n\n"
+        f"{body_of(list(revision.blocks.all()))}\n"
+        for revision in past.order_by("-number").prefetch_related("blocks")
     ]
     return "\n".join([f"# History of {escape(page.name)}\n", *entries]) if entries else ""

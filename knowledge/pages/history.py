@@ -17,7 +17,7 @@ def published(model: MentalModel) -> QuerySet[Revision]:
 
 def based_on(blocks: list[NewBlock]) -> dict[str, list[dict[str, Any]]]:
     """The memories that these blocks state, by type, in the form that clients expect."""
-    keys = {belief or fact for each in blocks if not is_heading(each.text) for fact, belief in each.cites}
+    keys = {belief or fact for block in blocks if not is_heading(block.text) for fact, belief in block.cites}
     found: dict[str, list[dict[str, Any]]] = {
         name: [] for name in (*Memory.Type.values, "directives", "mental-models")
     }

@@ -112,7 +112,7 @@ def clear_model(bank: Bank, public_id: str) -> MentalModel:
     """Drop what the machine wrote, so that the next refresh starts afresh. Pinned blocks stay."""
     with _locked(bank, public_id) as model:
         before = blocks_of(model.revision)
-        if (pinned := [each for each in before if each.is_pinned]) != before:
+        if (pinned := [block for block in before if block.is_pinned]) != before:
             publish(model, tidied(pinned, before), "cleared", current_actor().name)
         withdraw_proposal(model)
         model.seen = None

@@ -12,7 +12,7 @@ RUN = 4  # words in a row that show a common origin
 class Origins:
     def __init__(self, before: list[NewBlock], intact: set[str]) -> None:
         """`intact` has the ids of the blocks that the edit left as they were."""
-        self.intact, self.blocks = intact, [(each, *_wording(each.text)) for each in before]
+        self.intact, self.blocks = intact, [(block, *_wording(block.text)) for block in before]
 
     def of(self, text: str) -> list[NewBlock]:
         """The blocks that this text copies whole, and the changed ones that it has a part of."""
@@ -33,8 +33,8 @@ class Origins:
 
 def inheriting(block: NewBlock, origins: list[NewBlock]) -> NewBlock:
     """The block, resting also on all that these rest on."""
-    cites = dict.fromkeys(cite for each in (block, *origins) for cite in each.cites)
-    erased = dict.fromkeys(tuple(tags) for each in (block, *origins) for tags in each.erased_tags)
+    cites = dict.fromkeys(cite for source in (block, *origins) for cite in source.cites)
+    erased = dict.fromkeys(tuple(tags) for source in (block, *origins) for tags in source.erased_tags)
     return replace(block, cites=list(cites), erased_tags=[list(tags) for tags in erased])
 
 

@@ -30,14 +30,14 @@ class NewBlock:
 
     @classmethod
     def of(cls, block: Block) -> "NewBlock":
-        cites = [(each.fact_id, each.belief_id) for each in block.citations.all()]
+        cites = [(citation.fact_id, citation.belief_id) for citation in block.citations.all()]
         return cls(
             block.text, cites, block.public_id, block.author, block.is_pinned, block.gap, block.erased_tags
         )
 
 
 def blocks_of(revision: Revision | None) -> list[NewBlock]:
-    return [NewBlock.of(each) for each in _loaded(revision, "citations")]
+    return [NewBlock.of(block) for block in _loaded(revision, "citations")]
 
 
 def cited_blocks(revision: Revision | None) -> list[Block]:
@@ -90,13 +90,13 @@ def tidied(blocks: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
     kept.reverse()
     was_next, is_next = _successors(before), _successors(kept)
     return [
-        each if was_next.get(each.public_id) == is_next[each.public_id] else replace(each, gap="")
-        for each in kept
+        block if was_next.get(block.public_id) == is_next[block.public_id] else replace(block, gap="")
+        for block in kept
     ]
 
 
 def _successors(blocks: list[NewBlock]) -> dict[str, str]:
-    ids = [each.public_id for each in blocks]
+    ids = [block.public_id for block in blocks]
     return dict(zip_longest(ids, ids[1:], fillvalue=""))
 
 
@@ -113,7 +113,7 @@ def close(reviews: QuerySet[Review], outcome: str, by: str = "") -> None:
 def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str = "") -> Revision:
     """Make these blocks the current revision, and close the reviews that this overtakes."""
     was = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
-    same = [each.public_id for each in blocks if was.get(each.public_id) == (each.text, each.is_pinned)]
+    same = [block.public_id for block in blocks if was.get(block.public_id) == (block.text, block.is_pinned)]
     close(open_reviews(model).filter(block_id__in=was.keys() - same), "overtaken", author)
     model.revision = _store(Revision(model=model, base=model.revision, cause=cause, author=author), blocks)
     model.save(update_fields=["revision"])

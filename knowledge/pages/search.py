@@ -44,7 +44,7 @@ def search_models(
     models: QuerySet[MentalModel], text: str, limit: int, *, is_typing: bool = False
 ) -> list[Hit]:
     """While someone types, the last word may be only the start of one."""
-    pages = {each.revision_id or -each.pk: each for each in models.select_related("page", "revision")}
+    pages = {model.revision_id or -model.pk: model for model in models.select_related("page", "revision")}
     nearness = Min(index.distance(embed_query(text), "citations__fact__embedding"))
     rows = Block.objects.filter(revision__in=pages).annotate(distance=nearness)
     blocks = defaultdict(list)
@@ -73,8 +73,8 @@ def search_models(
 
 def _snippet(markdown: str, weights: dict[str, float]) -> str:
     """The words around the rarest of the query's terms."""
-    words = [each for each in plain_text(markdown).split() if each.strip("-|:")]
-    worth = [sum(weights.get(term, 0) for term in terms_of(each)) for each in words]
+    words = [word for word in plain_text(markdown).split() if word.strip("-|:")]
+    worth = [sum(weights.get(term, 0) for term in terms_of(word)) for word in words]
     centre = worth.index(max(worth)) if words else 0
     start = max(0, min(centre - SNIPPET_WORDS // 3, len(words) - SNIPPET_WORDS))
     end = start + SNIPPET_WORDS
@@ -89,12 +89,12 @@ def _terms(text: str) -> tuple[str, ...]:
 
 def _completed(terms: list[str], pages: list[set[str]]) -> list[str]:
     """A last term that no page has gives way to the commonest one that starts with it."""
-    if not terms or any(terms[-1] in each for each in pages):
+    if not terms or any(terms[-1] in page for page in pages):
         return terms
-    longer = Counter(term for each in pages for term in each if term.startswith(terms[-1]))
+    longer = Counter(term for page in pages for term in page if term.startswith(terms[-1]))
     return [*terms[:-1], max(sorted(longer), key=longer.__getitem__, default=terms[-1])]
 
 
 def _weights(terms: list[str], pages: list[set[str]]) -> dict[str, float]:
-    rarity = {term: math.log(2 + len(pages) / (1 + sum(term in each for each in pages))) for term in terms}
+    rarity = {term: math.log(2 + len(pages) / (1 + sum(term in page for page in pages))) for term in terms}
     return {term: value / sum(rarity.values()) for term, value in rarity.items()}

@@ -72,9 +72,10 @@ def read_tree(scope: Scope, *, names_only: bool = False) -> list[Branch]:
 
     def branches(parent: int | None) -> list[Branch]:
         found = [
-            Branch(node, branches(node.pk)) for node in sorted(children[parent], key=lambda it: it.is_page)
+            Branch(node, branches(node.pk))
+            for node in sorted(children[parent], key=lambda node: node.is_page)
         ]
-        return [each for each in found if each.node.is_page or each.children or not scope.groups]
+        return [branch for branch in found if branch.node.is_page or branch.children or not scope.groups]
 
     return branches(None)
 

@@ -68,7 +68,9 @@ def _search_and_answer(engine: Engine, inquiry: Inquiry, tools: Tools) -> Reflec
         tags = sorted({*research.request.tags, *current_actor().tags})
         context = opinions.Occasion(research.scope, tags, inquiry.question, seen)
         reached = opinions.hold(context, draft.judgement)
-    drawn_on = [each.memory for each in draft.cited if each.kind == "opinion" and each.memory != reached]
+    drawn_on = [
+        source.memory for source in draft.cited if source.kind == "opinion" and source.memory != reached
+    ]
     if engine.add_notes:
         draft = engine.add_notes(draft, research.sources, reached)
     return Reflection(draft, engine.name, opinions=list(filter(None, [reached, *drawn_on])))

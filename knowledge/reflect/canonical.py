@@ -28,7 +28,7 @@ def canonical_answer(
 ) -> Standing | None:
     if request.context or request.response_schema:
         return None
-    for standing in (each for each in nearest if each.sameness):
+    for standing in (match for match in nearest if match.sameness):
         if standing.challenges:
             return None  # another model's text would hide the challenge
         if standing.blocks and not standing.is_stale:
@@ -41,7 +41,7 @@ def _has_passed(standing: Standing, directives: list[Directive]) -> bool:
     """What has not been checked is checked in the background, for the next caller."""
     model = standing.model
     verdicts = _verdicts(model, standing.text, directives)
-    unchecked = [str(each.public_id) for each in directives if each not in verdicts]
+    unchecked = [str(directive.public_id) for directive in directives if directive not in verdicts]
     if unchecked and current_engine().broken_directives and current_actor().may_write:
         with writing(model.bank):
             for directive_id in unchecked:
@@ -52,7 +52,11 @@ def _has_passed(standing: Standing, directives: list[Directive]) -> bool:
 
 def _verdicts(model: MentalModel, text: str, directives: list[Directive]) -> dict[Directive, bool]:
     stored = dict(model.clearances.values_list("digest", "is_kept")) if directives else {}
-    return {each: stored[digest] for each in directives if (digest := _digest(text, each)) in stored}
+    return {
+        directive: stored[digest]
+        for directive in directives
+        if (digest := _digest(text, directive)) in stored
+    }
 
 
 def _digest(text: str, directive: Directive) -> str:

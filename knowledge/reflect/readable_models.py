@@ -62,4 +62,6 @@ def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> 
     best = sorted(nearness, key=lambda key: (-same[key], -nearness[key], key))[:count]
     loaded = models.select_related("bank", "revision").in_bulk(best)
     found = [Standing(loaded[key], nearness[key], same[key]) for key in best if key in loaded]
-    return sorted(found, key=lambda it: not (it.sameness and any(block.is_pinned for block in it.blocks)))
+    return sorted(
+        found, key=lambda match: not (match.sameness and any(block.is_pinned for block in match.blocks))
+    )

@@ -83,7 +83,7 @@ def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> R
     reply = ReflectReply(
         text=draft.text,
         engine=reflection.engine,
-        citations=[_cited(number, each) for number, each in enumerate(draft.cited, 1)],
+        citations=[_cited(number, source) for number, source in enumerate(draft.cited, 1)],
         opinions=describe_opinions(scope, reflection.opinions),
         refused_under=_directives(draft.refused_under),
         structured_output=reflection.structured,
@@ -97,7 +97,7 @@ def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> R
     if wanted := request.include.tool_calls:
         hidden = {} if wanted.output else {"output": None}
         reply.trace = ReflectTrace(
-            tool_calls=[each.model_copy(update=hidden) for each in reflection.trace],
+            tool_calls=[call.model_copy(update=hidden) for call in reflection.trace],
             llm_calls=[_timed(call) for call in reflection.usage.calls],
         )
     return reply
@@ -116,21 +116,21 @@ def _cited(number: int, source: Source) -> Cited:
 
 def _based_on(scope: Scope, reflection: Reflection) -> BasedOn:
     cited = reflection.draft.cited
-    memories = {each.memory or each.facts[0]: each.facts for each in cited if not each.model_id}
+    memories = {source.memory or source.facts[0]: source.facts for source in cited if not source.model_id}
     texts = defaultdict(list)
-    for source in (each for each in cited if each.model_id):
+    for source in (source for source in cited if source.model_id):
         texts[source.model_id, source.title].append(source.text)
     return BasedOn(
         memories=list(describe_all(scope, memories).values()),
         mental_models=[
-            ModelUsed(id=key, text="\n\n".join(its), context=name) for (key, name), its in texts.items()
+            ModelUsed(id=key, text="\n\n".join(parts), context=name) for (key, name), parts in texts.items()
         ],
         directives=_directives(reflection.draft.directives),
     )
 
 
 def _directives(directives: list[Directive]) -> list[DirectiveUsed]:
-    return [DirectiveUsed(id=each.public_id, name=each.name, content=each.content) for each in directives]
+    return [DirectiveUsed(id=rule.public_id, name=rule.name, content=rule.content) for rule in directives]
 
 
 def _timed(call: ModelCall) -> CallTrace:

@@ -68,7 +68,7 @@ class Research:
     def mental_models(self, query: str) -> list[Source]:
         found: list[Source] = []
         for standing in self.nearest(query):
-            parts = [self.part_of(standing, *each) for each in self._parts(standing, query[-LONGEST_SEARCH:])]
+            parts = [self.part_of(standing, *part) for part in self._parts(standing, query[-LONGEST_SEARCH:])]
             found += parts
             if parts and standing.is_stale:
                 newer = (
@@ -80,14 +80,14 @@ class Research:
     def observations(self, query: str) -> list[Source]:
         room = self.request.reflect_search_observations_max_tokens or self.depth.tokens
         found = self._search(query, (OBSERVATION,), room)
-        by_memory = {each.memory: each for each in found if each.memory}
+        by_memory = {source.memory: source for source in found if source.memory}
         doubted = affected(self.scope, list(by_memory))
         waiting = self._of_types(Memory.FACT_TYPES).memories() & lifecycle.unconsolidated(self.scope.bank)
         for memory, source in by_memory.items():
             if memory.pk in doubted:
                 source.is_stale = True
                 newer = self._admit(self._closest(waiting, memory.text), query)
-                for fact in (each for each in newer if contradicts(Layout.of(memory).text, each.text)):
+                for fact in (source for source in newer if contradicts(Layout.of(memory).text, source.text)):
                     _oppose(source, fact)
                 found += newer
         self._add_conflicts(by_memory, query)
@@ -116,8 +116,8 @@ class Research:
 
     def part_of(self, standing: Standing, blocks: list[Block], fit: float) -> Source:
         model, ids = standing.model, tuple(block.public_id for block in blocks)
-        challenges = [each for each in standing.challenges if each.block_id in (*ids, "")]
-        challengers = self.scope.visible().valid().filter(pk__in=[each.fact_id for each in challenges])
+        challenges = [review for review in standing.challenges if review.block_id in (*ids, "")]
+        challengers = self.scope.visible().valid().filter(pk__in=[review.fact_id for review in challenges])
         source = Source(
             "mental model",
             body_of(blocks).strip(),
@@ -155,14 +155,14 @@ class Research:
         return replace(self.scope, types=types)
 
     def _search(self, query: str, types: tuple[str, ...], room: int) -> list[Source]:
-        wanted = tuple(each for each in types if each in (self.request.fact_types or types))
+        wanted = tuple(kind for kind in types if kind in (self.request.fact_types or types))
         if not wanted:
             return []
         asked = RecallRequest(query=query, budget=self.request.budget, max_tokens=room)
         best = recall(self._of_types(wanted), asked, rerank=False).results[: self.depth.memories]
-        loaded = Memory.objects.with_source().filter(profile_of=None).in_bulk([each.key for each in best])
-        bridges = {each.key: each.bridge for each in best}
-        memories = [loaded[each.key] for each in best if each.key in loaded]
+        loaded = Memory.objects.with_source().filter(profile_of=None).in_bulk([result.key for result in best])
+        bridges = {result.key: result.bridge for result in best}
+        memories = [loaded[result.key] for result in best if result.key in loaded]
         return self._admit(memories, query, related_only=True, bridges=bridges)
 
     def _closest(self, memories: QuerySet[Memory], text: str) -> list[Memory]:
@@ -209,19 +209,19 @@ class Research:
 
 def _fits(query: str, memories: list[Memory], bridges: dict[int, str]) -> list[float]:
     """A statement that the graph reached shares the fit of the one that led to it only if it adds to that."""
-    own = {each: index.searched_text(each) for each in memories}
-    leads = {each: bridges[each.pk] for each in memories if bridges.get(each.pk)}
-    both = {each: f"{lead} {each.text}" for each, lead in leads.items()}
+    own = {memory: index.searched_text(memory) for memory in memories}
+    leads = {memory: bridges[memory.pk] for memory in memories if bridges.get(memory.pk)}
+    both = {memory: f"{lead} {memory.text}" for memory, lead in leads.items()}
     texts = list(dict.fromkeys([*own.values(), *leads.values(), *both.values()]))
     logits = dict(zip(texts, rerank(query, texts), strict=True))
-    fits = {each: logits[text] for each, text in own.items()}
-    for each, lead in leads.items():
-        together = logits[both[each]]
+    fits = {memory: logits[text] for memory, text in own.items()}
+    for memory, lead in leads.items():
+        together = logits[both[memory]]
         if together >= logits[lead] + ADDS:
-            fits[each] = together
+            fits[memory] = together
         else:  # an LLM may still see a use for it
-            fits[each] = max(fits[each], min(together, UNRELATED))
-    return [fits[each] for each in memories]
+            fits[memory] = max(fits[memory], min(together, UNRELATED))
+    return [fits[memory] for memory in memories]
 
 
 def _still_stands(block: Block) -> bool:
@@ -236,4 +236,4 @@ def _oppose(one: Source, other: Source) -> None:
 
 
 def _with_rivals(sources: list[Source]) -> list[Source]:
-    return list(dict.fromkeys([*sources, *(rival for each in sources for rival in each.rivals)]))
+    return list(dict.fromkeys([*sources, *(rival for source in sources for rival in source.rivals)]))

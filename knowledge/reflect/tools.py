@@ -28,7 +28,9 @@ class ToolUse(BaseModel):
 
 
 def _expand(research: Research, id: int) -> list[Source]:
-    return [passage for each in research.sources if each.number == id for passage in research.passage(each)]
+    return [
+        passage for source in research.sources if source.number == id for passage in research.passage(source)
+    ]
 
 
 # In the order of the layers.
@@ -79,6 +81,6 @@ class Tools:
         known = len(self.research.sources)
         found = search(self.research, **dict(given))
         return {
-            "sources": [describe(each) for each in found if each.number > known],
-            "already_shown": [each.number for each in found if each.number <= known],
+            "sources": [describe(source) for source in found if source.number > known],
+            "already_shown": [source.number for source in found if source.number <= known],
         }

@@ -103,5 +103,5 @@ def _settings(model: MentalModel) -> tuple:
 def _still_exist(plan: Plan) -> bool:
     """Nothing that the writer read has been erased."""
     read = {key for block in plan.before for pair in block.cites for key in pair if key}
-    read |= {memory.pk for each in plan.statements for memory in (each.memory, *each.facts)}
+    read |= {memory.pk for statement in plan.statements for memory in (statement.memory, *statement.facts)}
     return Memory.objects.filter(pk__in=read).count() == len(read)

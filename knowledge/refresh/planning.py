@@ -27,17 +27,17 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
     plan = Plan(in_full or model.seen is None or trigger_of(model).mode == "full", before, before)
     if not in_full and model.refreshed_at and not staleness.has_news(model):
         return plan
-    cited = set() if plan.is_full else {belief or fact for each in before for fact, belief in each.cites}
+    cited = set() if plan.is_full else {belief or fact for block in before for fact, belief in block.cites}
     plan.statements = relevance.statements_on(model.question, scope_of(model), cited)
-    pinned = [each for each in before if each.is_pinned]
-    room = model.max_tokens - sum(count_tokens(each.text) for each in pinned)
-    page = [_standing(each, plan.statements) for each in before]
+    pinned = [block for block in before if block.is_pinned]
+    room = model.max_tokens - sum(count_tokens(block.text) for block in pinned)
+    page = [_standing(block, plan.statements) for block in before]
     brief = Brief(model.question, plan.statements, room, page, _withheld(model, pinned, plan.statements))
 
     blocks = engines.edit_page(model, plan, brief)
     if not plan.failure:
         unwanted = _unwanted(model, pinned)
-        kept = [it for it in blocks if it.is_pinned or digest_of(it.text) not in unwanted]
+        kept = [block for block in blocks if block.is_pinned or digest_of(block.text) not in unwanted]
         plan.blocks = tidied(_citing_restatements(kept, plan.statements), before)
         plan.outcome = Outcome.UNCHANGED if model.revision and plan.blocks == before else Outcome.WRITTEN
     return plan
@@ -45,12 +45,16 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
 
 def _unwanted(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
     """The digests of pinned blocks and removed headings; of a heading, also under its source's new title."""
-    digests = {*model.exclusions.values_list("digest", flat=True), *(digest_of(it.text) for it in pinned)}
+    digests = {
+        *model.exclusions.values_list("digest", flat=True),
+        *(digest_of(block.text) for block in pinned),
+    }
     past = Block.objects.filter(revision__model=model, text__startswith="#", citations__isnull=False)
     cited = past.values_list("text", "citations__fact").order_by().distinct() if digests - {""} else []
     for old, new in restatements(fact for text, fact in cited if digest_of(text) in digests).items():
         was, now = (
-            {digest_of(heading(unnumbered(it))) for it in Layout.of(fact).headings} for fact in (old, new)
+            {digest_of(heading(unnumbered(title))) for title in Layout.of(fact).headings}
+            for fact in (old, new)
         )
         if (was - now) & digests:
             digests |= now - was
@@ -60,7 +64,8 @@ def _unwanted(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
 def _citing_restatements(blocks: list[NewBlock], statements: list[Statement]) -> list[NewBlock]:
     """A pinned block also cites the facts that restate its own, so that its quotes still open."""
     heirs = {
-        old.pk: new.pk for old, new in restatements(facts_stated(it for it in blocks if it.is_pinned)).items()
+        old.pk: new.pk
+        for old, new in restatements(facts_stated(block for block in blocks if block.is_pinned)).items()
     }
     citable = dict(edits.citations(statements))
 
@@ -69,12 +74,12 @@ def _citing_restatements(blocks: list[NewBlock], statements: list[Statement]) ->
         new = sorted(({heirs.get(fact, fact) for fact in own} - own.keys()) & citable.keys())
         return replace(block, cites=[*block.cites, *((fact, citable[fact]) for fact in new)])
 
-    return [recited(each) if each.is_pinned else each for each in blocks]
+    return [recited(block) if block.is_pinned else block for block in blocks]
 
 
 def _standing(block: NewBlock, statements: list[Statement]) -> Standing:
     cited = {belief or fact for fact, belief in block.cites}
-    its = [each for each in statements if each.memory.pk in cited]
+    its = [statement for statement in statements if statement.memory.pk in cited]
     return Standing(block.public_id, block.text, block.is_pinned, its)
 
 
@@ -82,19 +87,23 @@ def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[State
     """What a person took out, has already said, or has said otherwise."""
     settled = facts_stated(pinned) | set(model.exclusions.values_list("fact", flat=True))
     challenges = model.reviews.filter(
-        kind=Review.Kind.CHALLENGE, block_id__in=[it.public_id for it in pinned]
+        kind=Review.Kind.CHALLENGE, block_id__in=[block.public_id for block in pinned]
     )
     settled |= set(challenges.values_list("fact", flat=True))
     wordings = set(
         Memory.objects.filter(pk__in=with_restatements(settled - {None})).values_list("text", flat=True)
     )
-    said = [set(terms_of(each.text)) for each in pinned if not is_heading(each.text)]
+    said = [set(terms_of(block.text)) for block in pinned if not is_heading(block.text)]
     withheld = {
-        each.memory.pk
-        for each in statements
-        if any(fact.text in wordings for fact in each.own_facts) or _is_restated(each.memory, said)
+        statement.memory.pk
+        for statement in statements
+        if any(fact.text in wordings for fact in statement.own_facts) or _is_restated(statement.memory, said)
     }
-    rest = [it.memory for it in statements if it.memory.pk not in withheld and it.relevance >= BEARS_ON]
+    rest = [
+        statement.memory
+        for statement in statements
+        if statement.memory.pk not in withheld and statement.relevance >= BEARS_ON
+    ]
     return frozenset(withheld | {memory.pk for memory in contradicting(pinned, rest)})
 
 

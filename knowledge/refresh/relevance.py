@@ -50,7 +50,9 @@ class Question:
     @classmethod
     def read(cls, text: str, rarity: dict[str, float]) -> "Question":
         weights = {term: rarity.get(term, 1) for term in terms_of(ASKING.sub("", text)) or terms_of(text)}
-        return cls(text, _vector_of(text), {term: it / sum(weights.values()) for term, it in weights.items()})
+        return cls(
+            text, _vector_of(text), {term: weight / sum(weights.values()) for term, weight in weights.items()}
+        )
 
     def resemblance(self, memory: Memory) -> float:
         cosine = float(self.vector @ memory.embedding)
@@ -63,7 +65,7 @@ class Question:
         return self._covered(Layout.of(memory).statement) > 0
 
     def relevance(self, memories: list[Memory]) -> list[float]:
-        logits = rerank(self.text, [index.searched_text(each) for each in memories])
+        logits = rerank(self.text, [index.searched_text(memory) for memory in memories])
         return [
             self.resemblance(memory) + ANSWERS * (min(max(logit, NO_ANSWER), FULL_ANSWER) - NO_ANSWER)
             for memory, logit in zip(memories, logits, strict=True)
@@ -86,7 +88,7 @@ def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     """Most relevant first. Those around them come too, so that a list or a table can be given whole."""
     found = recall(scope, RecallRequest(query=text, budget="high", max_tokens=EVERYTHING), rerank=False)
     question = Question.read(text, found.query.keywords.weights)
-    pool = _load(scope, Q(pk__in=cited | {each.key for each in found.results}))
+    pool = _load(scope, Q(pk__in=cited | {result.key for result in found.results}))
     best = _spread(
         sorted(pool, key=lambda memory: (memory.pk not in cited, -question.resemblance(memory))), pool
     )
@@ -97,19 +99,19 @@ def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
     # What names the very thing asked about belongs on its page, by whichever of its names.
     named = by_entity(list(pool)).get(frozenset(question.topic), set())
-    for memory in (each for each in pool if each.pk in named):
+    for memory in (memory for memory in pool if memory.pk in named):
         scores[memory] = max(scores.get(memory, 0), BEARS_ON + NAMED * question.resemblance(memory))
     statements = [
         Statement(
-            each,
-            pool[each],
-            score + ALREADY_CITED * (each.pk in cited),
-            question.in_title(each) > 0,
-            question.is_named_by(each),
+            memory,
+            pool[memory],
+            score + ALREADY_CITED * (memory.pk in cited),
+            question.in_title(memory) > 0,
+            question.is_named_by(memory),
         )
-        for each, score in scores.items()
+        for memory, score in scores.items()
     ]
-    return sorted(statements, key=lambda each: (-each.relevance, each.memory.pk))
+    return sorted(statements, key=lambda statement: (-statement.relevance, statement.memory.pk))
 
 
 def by_entity(memories: list[Memory]) -> dict[frozenset[str], set[int]]:

@@ -61,7 +61,7 @@ def weigh(models: Sequence[MentalModel]) -> None:
         return
     bank = fresh[0].bank
     now = latest_change(bank)  # read first: what commits meanwhile is weighed next time
-    if not Memory.objects.filter(bank=bank, changed__gt=min(each.weighed for each in fresh)).exists():
+    if not Memory.objects.filter(bank=bank, changed__gt=min(model.weighed for model in fresh)).exists():
         return
     causes: dict[int, str] = dict.fromkeys(_citing_changes(fresh), Cause.EVIDENCE_CHANGED)
     alike = defaultdict(list)
@@ -77,7 +77,7 @@ def weigh(models: Sequence[MentalModel]) -> None:
 
 def _citing_changes(models: list[MentalModel]) -> QuerySet:
     weighed = F("block__revision__model__weighed")
-    cited = Citation.objects.filter(block__revision__in=[each.revision_id for each in models])
+    cited = Citation.objects.filter(block__revision__in=[model.revision_id for model in models])
     changed = cited.filter(Q(fact__changed__gt=weighed) | Q(belief__changed__gt=weighed))
     return changed.values_list("block__revision__model", flat=True).distinct()
 
@@ -86,7 +86,7 @@ def _borne_on(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]
     waiting, found = {model.pk: model.question for model in models}, []
     rows = changes.iterator(CHANGES_AT_ONCE)
     while waiting and (batch := list(islice(rows, CHANGES_AT_ONCE))):
-        vectors = np.array([each.embedding for each in batch], dtype=np.float32)
+        vectors = np.array([memory.embedding for memory in batch], dtype=np.float32)
         named = by_entity(batch)
         for key, text in list(waiting.items()):
             question = Question.read(text, {})

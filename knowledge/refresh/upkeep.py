@@ -45,13 +45,17 @@ def check_models(operation: Operation) -> bool:
     models = list(rows)
     staleness.weigh(models)
     with writing(bank):
-        MentalModel.objects.filter(pk__in=[it.pk for it in models if not it.has_pins]).update(vetted=now)
+        MentalModel.objects.filter(pk__in=[model.pk for model in models if not model.has_pins]).update(
+            vetted=now
+        )
         _withdraw_lapsed_challenges(bank)
         for model in models:
             if staleness.unread_cause(model) and trigger_of(model).refresh_after_consolidation:
                 _refresh_soon(model)
     overtaken = [
-        it for it in models if it.has_pins and not (challenge_overruled(it) and challenges.vet(it, now))
+        model
+        for model in models
+        if model.has_pins and not (challenge_overruled(model) and challenges.vet(model, now))
     ]
     return bool(overtaken)
 

@@ -15,14 +15,14 @@ def carry_over(challenges: list[Review], before: list[NewBlock], after: list[New
 
     `challenges` were read while they were open.
     """
-    was = {each.public_id: each.text for each in before}
-    edited = [each for each in after if each.is_pinned and was.get(each.public_id) != each.text]
+    was = {block.public_id: block.text for block in before}
+    edited = [block for block in after if block.is_pinned and was.get(block.public_id) != block.text]
     for review in challenges:
         old = was.get(review.block_id, "")
-        if any((each.public_id, each.text) == (review.block_id, old) for each in after):
+        if any((block.public_id, block.text) == (review.block_id, old) for block in after):
             continue
         # The sentence may have moved to a paragraph of its own.
-        for block in sorted(edited, key=lambda each: each.public_id != review.block_id):
+        for block in sorted(edited, key=lambda block: block.public_id != review.block_id):
             if (suggestion := _reapplied(old, review.note, block.text)) is not None:
                 review.block_id, review.note = block.public_id, suggestion
                 review.save()
@@ -32,7 +32,9 @@ def carry_over(challenges: list[Review], before: list[NewBlock], after: list[New
 def _reapplied(old: str, suggested: str, new: str) -> str | None:
     """Make the change from `old` to `suggested` in `new`. None if `new` lacks what it changes."""
     pieces, offered = SENTENCE.findall(new), SENTENCE.findall(suggested)
-    was, wanted, now = ([each.strip() for each in its] for its in (SENTENCE.findall(old), offered, pieces))
+    was, wanted, now = (
+        [sentence.strip() for sentence in sentences] for sentences in (SENTENCE.findall(old), offered, pieces)
+    )
     head = _shared_start(was, wanted)
     tail = _shared_start(was[head:][::-1], wanted[head:][::-1])
     disputed, words = was[head : len(was) - tail], "".join(offered[head : len(offered) - tail]).rstrip()

@@ -14,7 +14,7 @@ from memory.models import Fact, Memory
 
 def vet(model: MentalModel, now: int) -> bool:
     """Open a challenge for each new fact against a pinned block. False if an edit came in between."""
-    pinned = [each for each in blocks_of(model.revision) if each.is_pinned]
+    pinned = [block for block in blocks_of(model.revision) if block.is_pinned]
     new = Fact.objects.valid().filter(
         scope_of(model).tags(),
         bank=model.bank,

@@ -51,15 +51,17 @@ def possible_disputes(
     found = []
     for claim, vector in zip(claims, vectors, strict=True):
         cosines = {memory: float(vector @ memory.embedding) for memory in memories}
-        near = sorted((it for it in memories if cosines[it] >= NEAR), key=cosines.__getitem__, reverse=True)
-        found += [Dispute(claim, each) for each in near[:NEAREST]]
+        near = sorted(
+            (memory for memory in memories if cosines[memory] >= NEAR), key=cosines.__getitem__, reverse=True
+        )
+        found += [Dispute(claim, memory) for memory in near[:NEAREST]]
     return found
 
 
 def claims_of(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:
     """The claims of these blocks, and the vector of each."""
     claims = [claim for block in blocks for claim in _claims_in(block)]
-    return claims, list(embed([each.layout.statement for each in claims])) if claims else []
+    return claims, list(embed([claim.layout.statement for claim in claims])) if claims else []
 
 
 def _claims_in(block: NewBlock) -> Iterator[Claim]:
@@ -72,9 +74,9 @@ def _claims_in(block: NewBlock) -> Iterator[Claim]:
         if not re.search(r"\w", text):
             continue
         if not text.startswith("|"):
-            for each in parse([text])[0].sents:
-                words = " ".join(plain_text(each.text).split())
-                yield Claim(block, start + each.start_char, start + each.end_char, Layout(body=words))
+            for sentence in parse([text])[0].sents:
+                words = " ".join(plain_text(sentence.text).split())
+                yield Claim(block, start + sentence.start_char, start + sentence.end_char, Layout(body=words))
         elif header:
             yield Claim(block, start, line.end(1), Layout("row", header=header, cells=cells_of(text)))
         else:

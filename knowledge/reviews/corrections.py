@@ -34,7 +34,7 @@ def challenge_overruled(model: MentalModel) -> bool:
     with writing(model.bank):
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).exists():
             return False
-        in_force = set(rulings_in_force(model.bank).filter(memory__in=[each.fact_id for each in found]))
+        in_force = set(rulings_in_force(model.bank).filter(memory__in=[review.fact_id for review in found]))
         for review in found:
             if review.ruling in in_force:
                 open_review(review)
@@ -42,13 +42,13 @@ def challenge_overruled(model: MentalModel) -> bool:
 
 
 def _challenges(model: MentalModel) -> Iterator[Review]:
-    pinned = [each for each in blocks_of(model.revision) if each.is_pinned]
+    pinned = [block for block in blocks_of(model.revision) if block.is_pinned]
     facts = facts_stated(pinned)
     links = Evidence.objects.filter(fact__in=facts, supports=True, belief__type=Memory.Type.OBSERVATION)
     above = {*links.filter(belief__profile_of=None).values_list("fact", "belief")}
     above |= {(fact, belief) for block in pinned for fact, belief in block.cites if belief}
     in_force = rulings_in_force(model.bank).filter(memory__in=facts | {belief for _, belief in above})
-    rulings = {each.memory_id: each for each in in_force.select_related("memory")}
+    rulings = {ruling.memory_id: ruling for ruling in in_force.select_related("memory")}
     if not rulings:
         return
     raised = set(model.reviews.exclude(outcome="withdrawn").values_list("block_id", "ruling"))
@@ -79,8 +79,10 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
         claim = _claim_on(block, new)
         return _without(claim) if claim else block.text
     edits = ruling.memory.rulings.filter(kind=Ruling.Kind.EDIT, undone_at=None).order_by("pk")
-    versions = [Memory(text=it.before["text"], layout=it.before["layout"]) for it in edits if it.before]
-    earlier = [Layout.of(each).statement for each in versions]
+    versions = [
+        Memory(text=edit.before["text"], layout=edit.before["layout"]) for edit in edits if edit.before
+    ]
+    earlier = [Layout.of(version).statement for version in versions]
     claim = _claim_on(block, earlier[0] if earlier else new)
     said, now = _words(claim.layout.statement if claim else block.text), _words(new)
     # It is behind if it lacks a word that a correction brought, or keeps one that a correction dropped.

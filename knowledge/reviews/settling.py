@@ -53,7 +53,7 @@ def waiting_conflicts(scope: Scope) -> QuerySet:
 def raise_flag(bank: Bank, flag: NewFlag) -> Review:
     with writing(bank):
         model = find_model(bank, flag.mental_model_id)
-        if flag.block_id and all(each.public_id != flag.block_id for each in model.blocks()):
+        if flag.block_id and all(block.public_id != flag.block_id for block in model.blocks()):
             raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.")
         said = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
         return open_review(Review(kind=Review.Kind.FLAG, model=model, **said))
@@ -99,18 +99,22 @@ def proposed_blocks(review: Review) -> list[NewBlock]:
     ours, theirs = blocks_of(review.model.revision), blocks_of(review.revision)
     if review.revision.base_id == review.model.revision_id:
         return theirs
-    base = {each.public_id: each.text for each in blocks_of(review.revision.base)}
+    base = {block.public_id: block.text for block in blocks_of(review.revision.base)}
     # The machine gives way wherever a person has been since; a person's accepted text wins.
-    present = {each.public_id: each for each in ours}
-    guarded = set() if review.author else {it for it in base if it not in present or present[it].is_pinned}
+    present = {block.public_id: block for block in ours}
+    guarded = (
+        set() if review.author else {key for key in base if key not in present or present[key].is_pinned}
+    )
     changed = {
-        it.public_id: it for it in theirs if base.get(it.public_id) != it.text and it.public_id not in guarded
+        block.public_id: block
+        for block in theirs
+        if base.get(block.public_id) != block.text and block.public_id not in guarded
     }
-    removed = base.keys() - {each.public_id for each in theirs} - guarded
-    merged = [changed.get(each.public_id, each) for each in ours if each.public_id not in removed]
+    removed = base.keys() - {block.public_id for block in theirs} - guarded
+    merged = [changed.get(block.public_id, block) for block in ours if block.public_id not in removed]
     at = 0
     for block in theirs:
-        ids = [each.public_id for each in merged]
+        ids = [block.public_id for block in merged]
         if block.public_id in ids:
             at = ids.index(block.public_id) + 1
         elif block.public_id in changed:
@@ -131,12 +135,12 @@ def _erase_or_rewrite(model: MentalModel, block_id: str, text: str | None) -> No
 def _accept_proposal(review: Review, text: str | None, base: int | None) -> None:
     """Publish it, or the curator's edit of it. What that edit leaves out stays off the page."""
     model, present, offered = review.model, blocks_of(review.model.revision), proposed_blocks(review)
-    new = [each for each in offered if each not in present]
-    editing.check_base(model, base, text, [cite for each in new for cite in each.cites])
+    new = [block for block in offered if block not in present]
+    editing.check_base(model, base, text, [cite for block in new for cite in block.cites])
     if model.is_written:
-        offered = [replace(each, is_pinned=True) if each in new else each for each in offered]
-    ids = {each.public_id for each in offered}
-    dropped = [each for each in present if each.public_id not in ids]  # which the curator may put back
+        offered = [replace(block, is_pinned=True) if block in new else block for block in offered]
+    ids = {block.public_id for block in offered}
+    dropped = [block for block in present if block.public_id not in ids]  # which the curator may put back
     blocks = offered if text is None else editing.aligned(text, [*offered, *dropped])
     if review.author:
         editing.save(model, blocks, f"accepted an edit by {review.author}")

@@ -46,7 +46,7 @@ class Point:
 
     @cached_property
     def layouts(self) -> list[Layout]:
-        return [Layout.of(each.memory) for each in self.statements]
+        return [Layout.of(statement.memory) for statement in self.statements]
 
     @property
     def kind(self) -> str:
@@ -66,16 +66,16 @@ class Point:
 
     @property
     def relevance(self) -> float:
-        return max(each.relevance for each in self.statements)
+        return max(statement.relevance for statement in self.statements)
 
     @property
     def said_at(self) -> datetime:
-        return max(said_at(each) for each in self.statements)
+        return max(said_at(statement) for statement in self.statements)
 
     @cached_property
     def place(self) -> tuple[int, int, int]:
         """Its part, start and end, in the latest source that has it."""
-        facts = [fact for each in self.statements for fact in each.own_facts]
+        facts = [fact for statement in self.statements for fact in statement.own_facts]
         latest = max(facts, key=lambda fact: fact.mentioned_at or LONG_AGO).source.part_id
         spans = [fact.span for fact in facts if fact.source.part_id == latest]
         return latest, min(start for start, _ in spans), max(end for _, end in spans)
@@ -109,7 +109,7 @@ class Point:
 
     @property
     def is_particular(self) -> bool:
-        return any(PARTICULAR.search(each.statement) for each in self.layouts)
+        return any(PARTICULAR.search(layout.statement) for layout in self.layouts)
 
     @property
     def is_filler(self) -> bool:
@@ -125,7 +125,7 @@ class Point:
 
     @property
     def names_topic(self) -> bool:
-        return any(each.names_topic for each in self.statements)
+        return any(statement.names_topic for statement in self.statements)
 
     @cached_property
     def worth(self) -> float:
@@ -148,7 +148,7 @@ class Point:
 
     def repeats(self, other: "Point") -> bool:
         """It adds few words to the other, and no name or number."""
-        ours, theirs = (" ".join(each.statement for each in point.layouts) for point in (self, other))
+        ours, theirs = (" ".join(layout.statement for layout in point.layouts) for point in (self, other))
         terms = set(terms_of(ours))
         new = terms - set(terms_of(theirs))
         particulars = set(terms_of(" ".join([*PARTICULAR.findall(ours), *QUANTITY.findall(ours)])))
@@ -165,7 +165,7 @@ def points_of(statements: list[Statement]) -> list[Point]:
     groups = defaultdict(list)
     seen = set()
     # A fact and its observation are said once, by the observation.
-    for statement in sorted(statements, key=lambda each: each.memory.is_fact):
+    for statement in sorted(statements, key=lambda statement: statement.memory.is_fact):
         layout = Layout.of(statement.memory)
         if layout.text in seen or statement.facts[0].pk in seen:
             continue
@@ -176,12 +176,14 @@ def points_of(statements: list[Statement]) -> list[Point]:
             groups[(*layout.headings, layout.lead, str(statement.facts[0].source.part_id))].append(statement)
         else:
             groups[(str(statement.memory.pk),)].append(statement)
-    return [Point(sorted(group, key=lambda each: each.facts[0].span)) for group in groups.values()]
+    return [Point(sorted(group, key=lambda statement: statement.facts[0].span)) for group in groups.values()]
 
 
 def split_replaced(points: list[Point]) -> tuple[list[Point], list[Point]]:
     """What holds now, and what was replaced: by a newer belief, a newer row, or a newer figure."""
-    changes = [it.memory for point in points if point.tells_of_change for it in point.statements]
+    changes = [
+        statement.memory for point in points if point.tells_of_change for statement in point.statements
+    ]
     current, replaced = [], []
     for point in points:
         newest: dict[str, datetime] = defaultdict(lambda: LONG_AGO)
@@ -189,15 +191,15 @@ def split_replaced(points: list[Point]) -> tuple[list[Point], list[Point]]:
         for statement, key in zip(point.statements, keys, strict=True):
             newest[key] = max(newest[key], said_at(statement))
         old = [
-            each
-            for each, key in zip(point.statements, keys, strict=True)
-            if each.memory.valid_until
-            or said_at(each) < newest[key]
-            or any(_gives_new_figure(change, each.memory) for change in changes)
+            statement
+            for statement, key in zip(point.statements, keys, strict=True)
+            if statement.memory.valid_until
+            or said_at(statement) < newest[key]
+            or any(_gives_new_figure(change, statement.memory) for change in changes)
         ]
-        current.append([each for each in point.statements if each not in old])
+        current.append([statement for statement in point.statements if statement not in old])
         replaced.append(old)
-    return [Point(each) for each in current if each], [Point(each) for each in replaced if each]
+    return [Point(group) for group in current if group], [Point(group) for group in replaced if group]
 
 
 def _gives_new_figure(new: Memory, old: Memory) -> bool:
@@ -206,7 +208,7 @@ def _gives_new_figure(new: Memory, old: Memory) -> bool:
         return False
     layout = Layout.of(old)
     texts = (" ".join(layout.cells) if layout.kind == "row" else layout.statement, Layout.of(new).statement)
-    was, now = ({each.lower().rstrip(".,") for each in QUANTITY.findall(text)} for text in texts)
+    was, now = ({figure.lower().rstrip(".,") for figure in QUANTITY.findall(text)} for text in texts)
     ours, theirs = (set(terms_of(QUANTITY.sub("", text))) for text in texts)
     has_words = ours <= theirs and len(ours) >= max(3, len(theirs) / 2)
     return has_words and bool(was and now) and not was & now and new.authority >= old.authority

@@ -49,20 +49,26 @@ def suggestions(bank: Bank) -> list[Suggestion]:
     def is_covered(topic: Topic) -> bool:
         if any(topic.terms == name or topic.question == question for name, question in asked):
             return True
-        is_asked = any(topic.terms <= each for each in worded)
-        share = max((len(topic.facts & its) / len(topic.facts) for its in cited.values()), default=0)
+        is_asked = any(topic.terms <= terms for terms in worded)
+        share = max((len(topic.facts & facts) / len(topic.facts) for facts in cited.values()), default=0)
         return share >= COVERED or (is_asked and share > 0)
 
     found = [Suggestion(_id_of(topic), topic) for topic in topics_of(Scope(bank))]
-    wanted = [each for each in found if each.id not in dismissed and not is_covered(each.topic)]
-    return sorted(wanted, key=lambda each: (each.topic.folder.casefold(), each.topic.name.casefold()))
+    wanted = [
+        suggestion
+        for suggestion in found
+        if suggestion.id not in dismissed and not is_covered(suggestion.topic)
+    ]
+    return sorted(
+        wanted, key=lambda suggestion: (suggestion.topic.folder.casefold(), suggestion.topic.name.casefold())
+    )
 
 
 def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
     """Create the pages, and the folders that they need."""
     chosen, created = _chosen(bank, choice), []
     with writing(bank):
-        for topic in (each.topic for each in chosen):
+        for topic in (suggestion.topic for suggestion in chosen):
             if Memory.objects.filter(among(topic.facts)).count() < len(topic.facts):
                 continue  # a source was erased since the topics were found
             folder = _folder_for(bank, topic)
@@ -83,16 +89,16 @@ def _folder_for(bank: Bank, topic: Topic) -> Node:
 
 
 def dismiss(bank: Bank, choice: Choice) -> int:
-    rows = [Dismissal(bank=bank, digest=each.id) for each in _chosen(bank, choice)]
+    rows = [Dismissal(bank=bank, digest=suggestion.id) for suggestion in _chosen(bank, choice)]
     with writing(bank):
         return len(Dismissal.objects.bulk_create(rows, ignore_conflicts=True))
 
 
 def _chosen(bank: Bank, choice: Choice) -> list[Suggestion]:
-    offered = {each.id: each for each in suggestions(bank)}
-    if unknown := [each for each in choice.ids or [] if each not in offered]:
+    offered = {suggestion.id: suggestion for suggestion in suggestions(bank)}
+    if unknown := [key for key in choice.ids or [] if key not in offered]:
         raise NotFound(f"There is no suggestion {unknown[0]!r} in this bank now.")
-    return [each for key, each in offered.items() if choice.ids is None or key in choice.ids]
+    return [suggestion for key, suggestion in offered.items() if choice.ids is None or key in choice.ids]
 
 
 def _id_of(topic: Topic) -> str:

@@ -74,7 +74,7 @@ def topics_of(scope: Scope) -> list[Topic]:
     for row in rows:
         for title in row.headings[:1]:
             titled[unnumbered(title)].append(row)
-    recorded = {row.key for its in titled.values() if _is_record(its) for row in its}
+    recorded = {row.key for title_rows in titled.values() if _is_record(title_rows) for row in title_rows}
     chosen: list[Topic] = []
     covered: set[int] = set()
     for candidates in (
@@ -83,9 +83,9 @@ def topics_of(scope: Scope) -> list[Topic]:
         _titles(titled),
         _entities(scope, rows, recorded),
     ):
-        for topic in sorted(candidates, key=lambda each: (-len(each.facts), each.name)):
+        for topic in sorted(candidates, key=lambda topic: (-len(topic.facts), topic.name)):
             is_new = topic.folder == PEOPLE or len(topic.facts & covered) < SAME_FACTS * len(topic.facts)
-            is_named = topic.terms - generic_terms() and all(each.terms != topic.terms for each in chosen)
+            is_named = topic.terms - generic_terms() and all(other.terms != topic.terms for other in chosen)
             if is_new and is_named and len(topic.facts) >= FEWEST_FACTS and len(chosen) < MOST_TOPICS:
                 chosen.append(topic)
                 covered |= topic.facts
@@ -121,7 +121,9 @@ def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
     most = max(MANY_DOCUMENTS / 2, EVERYWHERE * len(titled))
     for terms, documents in heads.items():
         if 1 < len(documents) <= most:
-            name = max(names[terms], key=lambda each: (len(each), sum(map(str.isupper, each[:3]))))
+            name = max(
+                names[terms], key=lambda spelling: (len(spelling), sum(map(str.isupper, spelling[:3])))
+            )
             # Between a pair and its last word, with the same facts, the pair is the better name.
             fuller = (other for other in heads if other[1:] == terms and heads[other] == documents)
             if not any(fuller):
@@ -132,7 +134,8 @@ def _phrases(title: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it ends a noun phrase, and so is no mere qualifier."""
     words = re.findall(r"[^\W\d][\w.+#]*\w", title)[bool(ORDER.match(title)) :]
     tells = [
-        it.lower() not in STOP_WORDS | {"instead"} and not set(terms_of(it)) & generic_terms() for it in words
+        word.lower() not in STOP_WORDS | {"instead"} and not set(terms_of(word)) & generic_terms()
+        for word in words
     ]
     for end in range(1, len(words) + 1):
         for start in range(max(0, end - 2), end):
@@ -155,14 +158,14 @@ def _entities(scope: Scope, rows: list[Row], recorded: set[int]) -> Iterator[Top
         mentions.values("entity").annotate(count=Count("pk")).order_by("-count", "entity")[:ENTITIES_READ]
     )
     named = defaultdict(set)
-    found = mentions.filter(entity__in=[each["entity"] for each in common])
+    found = mentions.filter(entity__in=[row["entity"] for row in common])
     for name, kind, fact in found.values_list("entity__name", "entity__kind", "memory"):
         if fact in documents:
             named[name, PEOPLE if name in speakers else FOLDERS.get(kind, TOPICS)].add(fact)
     total = len(set(documents.values()))
     for (name, place), facts in named.items():
         folder = TOPICS if 2 * len(facts & recorded) > len(facts) else place
-        spread = len({documents[each] for each in facts})
+        spread = len({documents[fact] for fact in facts})
         is_topic = total < MANY_DOCUMENTS or folder == PEOPLE or 1 < spread <= EVERYWHERE * total
         if is_topic and _is_short(name):
             yield Topic(unnumbered(name), folder, facts)

@@ -36,10 +36,10 @@ def weigh(bank: Bank, opinion: str, objections: list[Memory], facts: list[Memory
     shown = dict(enumerate(facts, 1))
     data = {
         "opinion": opinion,
-        "objections": [each.text for each in objections],
-        "new_facts": [{"fact": number, "text": each.text} for number, each in shown.items()],
+        "objections": [fact.text for fact in objections],
+        "new_facts": [{"fact": number, "text": fact.text} for number, fact in shown.items()],
     }
     reply = llm.ask(bank, "opinion", WEIGH, json.dumps(data, ensure_ascii=False), Effects)
-    bearing = [each for each in reply.effects if each.fact in shown and each.effect != "unrelated"]
-    supports = {shown[each.fact]: each.effect == "supports" for each in bearing}
+    bearing = [effect for effect in reply.effects if effect.fact in shown and effect.effect != "unrelated"]
+    supports = {shown[effect.fact]: effect.effect == "supports" for effect in bearing}
     return Weighed(supports, " ".join((reply.reworded or "").split()) if supports else "")

@@ -73,7 +73,7 @@ class Draft:
 def describe(source: Source) -> dict[str, Any]:
     """A source as an LLM reads it, and as the trace shows it."""
     memory = source.memory
-    rivals = ", ".join(f"[{each.number}]" for each in source.rivals)
+    rivals = ", ".join(f"[{rival.number}]" for rival in source.rivals)
     warnings = {
         "may be out of date: newer facts outrank it": source.is_stale,
         f"no longer holds since {source.replaced_at and source.replaced_at.date()}": source.replaced_at,

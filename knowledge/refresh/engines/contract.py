@@ -50,7 +50,7 @@ class Sifted:
 
     def take(self, edits: list[Edit], fault: str) -> None:
         if fault:
-            self.skipped += [(each, fault) for each in edits]
+            self.skipped += [(edit, fault) for edit in edits]
         else:
             self.applied += edits
 

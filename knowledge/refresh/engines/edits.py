@@ -11,13 +11,13 @@ from memory.text.rendering import is_heading
 
 def fault_in(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> str:
     """Why an edit cannot be made, whichever engine asks for it; blank if it can."""
-    target = next((each for each in page if each.public_id == edit.block), None)
+    target = next((block for block in page if block.public_id == edit.block), None)
     if target is None and (edit.block or edit.op != "add"):
         return "it names no block of the page"
     if target and edit.op != "add":
         if target.is_pinned:
             return "the block is pinned"
-        if any(each.op != "add" and each.block == edit.block for each in accepted):
+        if any(other.op != "add" and other.block == edit.block for other in accepted):
             return "the block was already edited"
     if edit.op != "remove" and not edit.text.strip():
         return "it has no text"
@@ -29,8 +29,10 @@ def fault_in(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> str:
 def apply(edits: list[Edit], page: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
     """`before` is the page as last published: a text that only moves keeps the id that it had there."""
     changes = {edit.block: edit for edit in edits if edit.op != "add"}
-    staying = {each.public_id for each in page} - {key for key, it in changes.items() if it.op == "remove"}
-    free = {each.text: each for each in before if each.public_id not in staying}
+    staying = {block.public_id for block in page} - {
+        key for key, edit in changes.items() if edit.op == "remove"
+    }
+    free = {block.text: block for block in before if block.public_id not in staying}
     added = defaultdict(list)
     for edit in edits:
         if edit.op == "add":
@@ -45,9 +47,9 @@ def apply(edits: list[Edit], page: list[NewBlock], before: list[NewBlock]) -> li
 
 def citations(statements: list[Statement]) -> list[tuple[int, int | None]]:
     pairs = (
-        (fact.pk, None if each.memory.is_fact else each.memory.pk)
-        for each in statements
-        for fact in each.own_facts
+        (fact.pk, None if statement.memory.is_fact else statement.memory.pk)
+        for statement in statements
+        for fact in statement.own_facts
     )
     return list(dict.fromkeys(pairs))
 

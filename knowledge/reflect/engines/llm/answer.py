@@ -117,10 +117,10 @@ def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
         return Draft(UNKNOWN)
     draft, shown = _write(inquiry, _within(sources, SOURCE_TOKENS), {})
     if broken := broken_directives(inquiry.bank, inquiry.directives, draft.text, inquiry.question):
-        fault = {"draft": CODE_OR_MARK.sub(r"\1", draft.text), "broken": [each.content for each in broken]}
+        fault = {"draft": CODE_OR_MARK.sub(r"\1", draft.text), "broken": [rule.content for rule in broken]}
         draft, _ = _write(inquiry, shown, fault)
         if broken := broken_directives(inquiry.bank, inquiry.directives, draft.text, inquiry.question):
-            names = ", ".join(f"“{each.name}”" for each in broken)
+            names = ", ".join(f"“{rule.name}”" for rule in broken)
             refusal = f"I cannot answer that within this bank's directives: {names}."
             return Draft(refusal, directives=inquiry.directives, refused_under=broken)
     return draft
@@ -131,13 +131,13 @@ def broken_directives(bank: Bank, directives: list[Directive], text: str, questi
         return []
     rules = dict(enumerate(directives, 1))
     data = {
-        "rules": [{"rule": number, "says": each.content} for number, each in rules.items()],
+        "rules": [{"rule": number, "says": rule.content} for number, rule in rules.items()],
         "question": question,
         "text": text,
     }
     verdicts = llm.ask(bank, "reflect_check", CHECK, _json(data), Compliance).verdicts
     # A rule that the model passed over has not been checked, and so has not been passed.
-    kept = {each.rule for each in verdicts} - {each.rule for each in verdicts if not each.kept}
+    kept = {verdict.rule for verdict in verdicts} - {verdict.rule for verdict in verdicts if not verdict.kept}
     return [directive for number, directive in rules.items() if number not in kept]
 
 
@@ -149,12 +149,12 @@ def _write(inquiry: Inquiry, sources: list[Source], fault: dict[str, Any]) -> tu
         rules=RULES if inquiry.directives else "",
         words=max(1, int(inquiry.max_tokens * WORDS_IN_A_TOKEN)),
     ) + (REWRITE if fault else "")
-    rules = {"directives": [each.content for each in inquiry.directives]} | fault
-    shape = _citing_up_to(max((each.number for each in sources), default=1))
+    rules = {"directives": [rule.content for rule in inquiry.directives]} | fault
+    shape = _citing_up_to(max((source.number for source in sources), default=1))
     while True:
         try:
             reply = llm.ask(inquiry.bank, "reflect", instructions, _data(inquiry, sources, **rules), shape)
-            return _read(reply, {each.number: each for each in sources}, inquiry), sources
+            return _read(reply, {source.number: source for source in sources}, inquiry), sources
         except (llm.TooLong, llm.CutOff):
             if len(sources) <= 1:
                 raise
@@ -163,16 +163,19 @@ def _write(inquiry: Inquiry, sources: list[Source], fault: dict[str, Any]) -> tu
 
 def _within(sources: list[Source], room: int) -> list[Source]:
     """The best of each layer in turn, so that a tight budget still has facts to check the rest by."""
-    believed = {each.text for each in sources if each.kind == "observation"}
-    sources = [each for each in sources if each.kind != "fact" or each.text not in believed]
-    layers = [sorted((it for it in sources if it.kind == kind), key=lambda it: -it.fit) for kind in LAYERS]
+    believed = {source.text for source in sources if source.kind == "observation"}
+    sources = [source for source in sources if source.kind != "fact" or source.text not in believed]
+    layers = [
+        sorted((source for source in sources if source.kind == kind), key=lambda source: -source.fit)
+        for kind in LAYERS
+    ]
     kept: list[Source] = []
-    for source in (each for rank in zip_longest(*layers) for each in rank if each):
+    for source in (source for rank in zip_longest(*layers) for source in rank if source):
         if _size(source) <= room:
             kept.append(source)
             room -= _size(source)
     kept = kept or sorted(sources, key=_size)[:1]
-    return sorted(kept, key=lambda each: LAYERS.index(each.kind))
+    return sorted(kept, key=lambda source: LAYERS.index(source.kind))
 
 
 def _size(source: Source) -> int:
@@ -182,7 +185,7 @@ def _size(source: Source) -> int:
 def _data(inquiry: Inquiry, sources: list[Source], **more: Any) -> str:
     fields = lens_of(inquiry.bank) | {
         "today": str(timezone.now().date()),
-        "sources": [describe(each) for each in sources],
+        "sources": [describe(source) for source in sources],
         "context": inquiry.context,
         "question": inquiry.question,
     }
@@ -199,7 +202,7 @@ def _read(reply: Answer, shown: dict[int, Source], inquiry: Inquiry) -> Draft:
 
     def marks(numbers: list[int]) -> str:
         sources = dict.fromkeys(shown[number] for number in numbers if number in shown)
-        return "".join(f"[{places.setdefault(each, len(places) + 1)}]" for each in sources)
+        return "".join(f"[{places.setdefault(source, len(places) + 1)}]" for source in sources)
 
     def renumber(match: re.Match[str]) -> str:
         if match[1]:
@@ -221,12 +224,12 @@ def _is_evidence(source: Source) -> bool:
 def _judgement(opinion: ProposedOpinion, shown: dict[int, Source], question: str) -> Judgement | None:
     def facts(numbers: list[int]) -> list[Memory]:
         sources = filter(_is_evidence, (shown[number] for number in numbers))
-        return list(dict.fromkeys(fact for each in sources for fact in each.facts))
+        return list(dict.fromkeys(fact for source in sources for fact in source.facts))
 
     if not opinion.judgement.strip() or not {*opinion.sources_for, *opinion.sources_against} <= shown.keys():
         return None
     opposing = facts(opinion.sources_against)
-    matter = " ".join([question, *(each.text for each in shown.values())])
+    matter = " ".join([question, *(source.text for source in shown.values())])
     if set(terms_of(opinion.judgement)).isdisjoint(terms_of(matter)):  # "Yes" means nothing to a later reader
         return None
     earlier = shown.get(opinion.updates or 0)

@@ -20,8 +20,8 @@ def add_notes(draft: Draft, sources: list[Source], reached: Memory | None) -> Dr
             cited.append(source)
         return f" [{cited.index(source) + 1}]"
 
-    used = {fact for each in cited for fact in each.facts}
-    for source in (each for each in sources if each.is_challenged):
+    used = {fact for source in cited for fact in source.facts}
+    for source in (source for source in sources if source.is_challenged):
         is_in_play = any(fact in used for rival in source.rivals for fact in rival.facts)
         if source in cited or source.fit >= MIN_ANSWERING_FIT or is_in_play:
             challenged, evidence = mark(source), "".join(map(mark, source.rivals))

@@ -32,10 +32,14 @@ CASUAL = "Said only in passing: "
 
 def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
     usable = _on_subject(inquiry.question, list(filter(_may_answer, sources)))
-    backwards = {each: verbs for each in usable if (verbs := _reversed_verbs(inquiry.question, each))}
+    backwards = {source: verbs for source in usable if (verbs := _reversed_verbs(inquiry.question, source))}
     # "Bob married Alice" is still the nearest to "Who did Alice marry?". A cause is never near an effect.
-    usable = [it for it in usable if not (it in backwards and (it.model_id or CAUSE in backwards[it]))]
-    answering = [each for each in usable if each.fit >= MIN_ANSWERING_FIT and each not in backwards]
+    usable = [
+        source
+        for source in usable
+        if not (source in backwards and (source.model_id or CAUSE in backwards[source]))
+    ]
+    answering = [source for source in usable if source.fit >= MIN_ANSWERING_FIT and source not in backwards]
     current, earlier = _choose(answering or usable, MOST_STATEMENTS[bool(answering)])
     opening = "" if answering else UNSURE if current or earlier else UNKNOWN
     chosen = dict.fromkeys(current) | ({earlier: _end(earlier, usable)} if earlier else {})
@@ -58,7 +62,7 @@ def _may_answer(source: Source) -> bool:
 def _on_subject(question: str, sources: list[Source]) -> list[Source]:
     """The reranker takes where Alice works for a fair answer about Bob, so a name asked for must be there."""
     names = set(terms_of(" ".join(re.findall(r"(?<=[\w,] )[A-Z][\w-]+", question))))
-    return [each for each in sources if not names or names & set(terms_of(_all_words(each)))]
+    return [source for source in sources if not names or names & set(terms_of(_all_words(source)))]
 
 
 def _reversed_verbs(question: str, source: Source) -> set[str]:
@@ -72,18 +76,18 @@ def _all_words(source: Source) -> str:
 
 def _choose(sources: list[Source], count: int) -> tuple[list[Source], Source | None]:
     """What holds now, and one thing that it replaced."""
-    earlier = [each for each in sources if _end(each, sources)]
-    current = _best([each for each in sources if each not in earlier])[:count]
-    lowest = max((each.fit for each in current), default=NEAR) - MARGIN
-    return current, next(iter(_best([each for each in earlier if each.fit >= lowest])), None)
+    earlier = [source for source in sources if _end(source, sources)]
+    current = _best([source for source in sources if source not in earlier])[:count]
+    lowest = max((source.fit for source in current), default=NEAR) - MARGIN
+    return current, next(iter(_best([source for source in earlier if source.fit >= lowest])), None)
 
 
 def _end(source: Source, others: list[Source]) -> datetime | None:
     """When it was superseded, or a later edition of its table gave its row again."""
     if source.replaced_at or not (row := _row(source)):
         return source.replaced_at
-    later = [each for each in others if _row(each) == row and _standing(each) > _standing(source)]
-    return min((_standing(each)[1] for each in later if each.text != source.text), default=None)
+    later = [other for other in others if _row(other) == row and _standing(other) > _standing(source)]
+    return min((_standing(other)[1] for other in later if other.text != source.text), default=None)
 
 
 def _row(source: Source) -> list[str]:
@@ -92,20 +96,26 @@ def _row(source: Source) -> list[str]:
 
 
 def _best(sources: list[Source]) -> list[Source]:
-    highest = max((each.fit for each in sources), default=0)
-    if curated := [each for each in sources if each.model_id and each.fit >= highest - MARGIN]:
-        best = max(curated, key=lambda each: each.fit)
-        return [each for each in curated if each.model_id == best.model_id]
+    highest = max((source.fit for source in sources), default=0)
+    if curated := [source for source in sources if source.model_id and source.fit >= highest - MARGIN]:
+        best = max(curated, key=lambda source: source.fit)
+        return [source for source in curated if source.model_id == best.model_id]
     # Of two that disagree, the stronger and later one leads, and the other is told after it.
-    leaders = [max([each, *each.rivals], key=_standing) for each in sources if each.memory]
-    outranked = [rival for each in leaders for rival in each.rivals if _standing(rival) < _standing(each)]
-    worth = {each: _worth(each) for each in leaders if not any(_is_covered(each, it) for it in outranked)}
-    close = [each for each in worth if worth[each] >= max(worth.values()) - MARGIN]
+    leaders = [max([source, *source.rivals], key=_standing) for source in sources if source.memory]
+    outranked = [
+        rival for source in leaders for rival in source.rivals if _standing(rival) < _standing(source)
+    ]
+    worth = {
+        source: _worth(source)
+        for source in leaders
+        if not any(_is_covered(source, rival) for rival in outranked)
+    }
+    close = [source for source in worth if worth[source] >= max(worth.values()) - MARGIN]
     kept: list[Source] = []
-    for source in sorted(close, key=lambda each: (LAYERS.index(each.kind), -worth[each])):
+    for source in sorted(close, key=lambda source: (LAYERS.index(source.kind), -worth[source])):
         if not any(_repeats(source, other) or source in other.rivals for other in kept):
             kept.append(source)
-    return sorted(kept, key=lambda each: -worth[each])
+    return sorted(kept, key=lambda source: -worth[source])
 
 
 def _standing(source: Source) -> tuple[int, datetime]:
@@ -144,10 +154,10 @@ def _write(inquiry: Inquiry, opening: str, chosen: dict[Source, datetime | None]
         gap = "\n\n" if "\n" in source.text and source.model_id else " "
         return f"{_statement(source)}{gap}[{cited.index(source) + 1}]"
 
-    current = [each for each, end in chosen.items() if not end]
-    said = [say(each) for each in current]
+    current = [source for source, end in chosen.items() if not end]
+    said = [say(source) for source in current]
     if len(said) > 1 and not current[0].model_id:
-        said = ["\n".join(f"- {each}" for each in said)]
+        said = ["\n".join(f"- {line}" for line in said)]
     elif said and not opening:
         said[0] = _hedge(current[0], inquiry.bank.skepticism) + said[0]
     for source, end in chosen.items():
@@ -160,7 +170,7 @@ def _write(inquiry: Inquiry, opening: str, chosen: dict[Source, datetime | None]
     marks: dict[str, str] = defaultdict(str)
     for number, source in enumerate(cited, 1):
         marks[_origin(source)] += f"[{number}]"
-    origins = "  \n".join(f"{its} {origin}" for origin, its in marks.items())
+    origins = "  \n".join(f"{numbers} {origin}" for origin, numbers in marks.items())
     return Draft("\n\n".join(filter(None, [opening, *said])), cited, origins)
 
 
@@ -183,7 +193,7 @@ def _hedge(source: Source, skepticism: int) -> str:
 def _origin(source: Source) -> str:
     if source.model_id:
         return f"The mental model “{escape(source.title)}”"
-    fact, others = source.facts[0], len({each.source.part.document_id for each in source.facts}) - 1
+    fact, others = source.facts[0], len({backing.source.part.document_id for backing in source.facts}) - 1
     part = fact.source.part
     given = part.context if GENERATED_ID.fullmatch(part.document.public_id) else part.document.public_id
     name = next(iter(Layout.of(fact).headings), given)

@@ -20,27 +20,34 @@ OFFERED = {"low": 20, "mid": 50, "high": 120}  # new statements that an LLM read
 def edit_page(model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
     """Blocks that have lost their footing go first, unread. What stands of them is offered again."""
     pairs = list(zip(plan.before, brief.page, strict=True))
-    kept = [(block, it) for block, it in pairs if block.is_pinned or _holds(model, plan, block, it)]
-    page = [block if block.is_pinned else edits.recited(block, it.statements) for block, it in kept]
-    on_page = {each.memory.pk for _, it in kept if not is_heading(it.text) for each in it.statements}
-    orphans = {each.memory.pk for _, it in pairs for each in it.statements} - on_page
+    kept = [
+        (block, current) for block, current in pairs if block.is_pinned or _holds(model, plan, block, current)
+    ]
+    page = [block if block.is_pinned else edits.recited(block, current.statements) for block, current in kept]
+    on_page = {
+        statement.memory.pk
+        for _, current in kept
+        if not is_heading(current.text)
+        for statement in current.statements
+    }
+    orphans = {statement.memory.pk for _, current in pairs for statement in current.statements} - on_page
     offered = _offered(model, plan, brief, on_page, orphans)
-    brief = replace(brief, statements=offered, page=[it for _, it in kept])
-    room = model.max_tokens - sum(count_tokens(each.text) for each in page)
+    brief = replace(brief, statements=offered, page=[current for _, current in kept])
+    room = model.max_tokens - sum(count_tokens(block.text) for block in page)
     for edit in llm_write.edit(model.bank, brief) if offered else []:
         pieces, applied = support.pieces_of(edit, brief), plan.edits.applied
         growth = count_tokens(edit.text) - sum(
-            count_tokens(each.text) for each in page if edit.op != "add" and each.public_id == edit.block
+            count_tokens(block.text) for block in page if edit.op != "add" and block.public_id == edit.block
         )
         faults = [
-            *(edits.fault_in(each, page, applied) for each in pieces),
+            *(edits.fault_in(piece, page, applied) for piece in pieces),
             "the page is full" * (growth > room),
         ]
         fault = next(filter(None, faults), "") or support.fault_in(pieces, brief, applied)
         plan.edits.take(pieces, fault)
         room -= 0 if fault else growth
-    if all(is_heading(each.text) for each in plan.edits.applied):
-        if any(each.memory.pk in orphans and not each.memory.valid_until for each in offered):
+    if all(is_heading(edit.text) for edit in plan.edits.applied):
+        if any(statement.memory.pk in orphans and not statement.memory.valid_until for statement in offered):
             plan.outcome = Outcome.EMPTY
         elif plan.edits.skipped:
             plan.outcome = Outcome.NOT_APPLIED
@@ -52,8 +59,10 @@ def _holds(model: MentalModel, plan: Plan, block: NewBlock, standing: Standing) 
         return not plan.is_full
     if len(standing.statements) < len({belief or fact for fact, belief in block.cites}) or not block.cites:
         return False
-    changed = [each.memory for each in standing.statements if each.memory.changed > (model.seen or 0)]
-    if any(each.valid_until for each in changed):
+    changed = [
+        statement.memory for statement in standing.statements if statement.memory.changed > (model.seen or 0)
+    ]
+    if any(memory.valid_until for memory in changed):
         return False
     return not (changed and support.unsupported(block.text, standing.statements, model.question))
 
@@ -65,13 +74,17 @@ def _offered(
     # A proposal's statements are not on the page yet, and an erasure takes whole blocks off it.
     has_gaps = plan.is_full or model.proposal_id or model.stale_cause == model.StaleCause.EVIDENCE_ERASED
     since = 0 if has_gaps else model.seen or 0
-    chosen = [each for draft in write(brief) if not is_heading(draft.text) for each in draft.statements]
-    bearing = [each for each in brief.statements if each.relevance >= BEARS_ON]
-    returning = [each for each in brief.statements if each.memory.pk in orphans and not plan.is_full]
+    chosen = [
+        statement for draft in write(brief) if not is_heading(draft.text) for statement in draft.statements
+    ]
+    bearing = [statement for statement in brief.statements if statement.relevance >= BEARS_ON]
+    returning = [
+        statement for statement in brief.statements if statement.memory.pk in orphans and not plan.is_full
+    ]
     unsaid = {
-        each.memory.text: each
-        for each in (*returning, *chosen, *bearing)
-        if each.memory.pk not in on_page | brief.withheld
-        and (each.memory.changed > since or each.memory.pk in orphans)
+        statement.memory.text: statement
+        for statement in (*returning, *chosen, *bearing)
+        if statement.memory.pk not in on_page | brief.withheld
+        and (statement.memory.changed > since or statement.memory.pk in orphans)
     }
     return list(unsaid.values())[: len(returning) + OFFERED[trigger_of(model).budget or "mid"]]

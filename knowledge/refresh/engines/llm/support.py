@@ -30,16 +30,29 @@ def pieces_of(edit: Edit, brief: Brief) -> list[Edit]:
     claimed = [*(_standing(edit, brief) if edit.op == "replace" else []), *edit.statements]
     texts = [(text, set(terms_of(text))) for text, _ in split_blocks(edit.text)]
     # Of several blocks, a statement belongs to those that have the most of it.
-    floors = [max(USED, *(PLAINLY_USED * _share(each, terms) for _, terms in texts)) for each in claimed]
+    floors = [
+        max(USED, *(PLAINLY_USED * _share(statement, terms) for _, terms in texts)) for statement in claimed
+    ]
     pieces: list[Edit] = []
     for text, terms in texts:
         if is_heading(text):  # it cites what it took words from, so that erasure finds it
             own = terms - set(terms_of(brief.question))
-            known = [*brief.statements, *(it for block in brief.page for it in block.statements)]
-            used = [each for each in known if own & set(terms_of(each.memory.text))]
+            known = [
+                *brief.statements,
+                *(statement for block in brief.page for statement in block.statements),
+            ]
+            used = [statement for statement in known if own & set(terms_of(statement.memory.text))]
         else:
-            used = [each for each, floor in zip(claimed, floors, strict=True) if _share(each, terms) >= floor]
-            used += [it for it in brief.statements if it not in used and _share(it, terms) >= PLAINLY_USED]
+            used = [
+                statement
+                for statement, floor in zip(claimed, floors, strict=True)
+                if _share(statement, terms) >= floor
+            ]
+            used += [
+                statement
+                for statement in brief.statements
+                if statement not in used and _share(statement, terms) >= PLAINLY_USED
+            ]
         pieces.append(replace(edit, op="add" if pieces else edit.op, text=text, statements=used))
     return pieces
 
@@ -51,8 +64,11 @@ def fault_in(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> str:
         return "it cites a statement that it was not shown"
     if first.op != "add" and _loses_evidence(pieces, brief, accepted):
         return "it drops what still stands"
-    edited = {each.block for each in (*accepted, first) if each.op != "add"}
-    others = [*(it.text for it in brief.page if it.id not in edited), *(it.text for it in accepted)]
+    edited = {edit.block for edit in (*accepted, first) if edit.op != "add"}
+    others = [
+        *(block.text for block in brief.page if block.id not in edited),
+        *(edit.text for edit in accepted),
+    ]
     for piece in pieces if first.op != "remove" else []:
         if fault := unsupported(piece.text, piece.statements, brief.question):
             return fault
@@ -62,10 +78,13 @@ def fault_in(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> str:
 
 
 def unsupported(text: str, statements: list[Statement], question: str) -> str:
-    memories = [each.memory for each in statements]
-    times = [time for each in memories for time in (each.mentioned_at, each.valid_until) if time]
+    memories = [statement.memory for statement in statements]
+    times = [time for memory in memories for time in (memory.mentioned_at, memory.valid_until) if time]
     source = " ".join(
-        [*(Layout.of(each).text for each in memories), *(f"{spoken_day(it)} {it:%Y-%m-%d}" for it in times)]
+        [
+            *(Layout.of(memory).text for memory in memories),
+            *(f"{spoken_day(time)} {time:%Y-%m-%d}" for time in times),
+        ]
     )
     known, words = set(terms_of(f"{source} {question}")), NUMBERING.sub("", text)
     if is_heading(text):  # capitals mean nothing in a title
@@ -77,14 +96,16 @@ def unsupported(text: str, statements: list[Statement], question: str) -> str:
     terms = terms_of(words)
     if sum(term in known for term in terms) < GROUNDED * len(terms):
         return "its evidence does not say it"
-    denials = [bool(NEGATION.search(Layout.of(each).statement)) for each in memories if not each.valid_until]
+    denials = [
+        bool(NEGATION.search(Layout.of(memory).statement)) for memory in memories if not memory.valid_until
+    ]
     if len(denials) == len(memories) and bool(NEGATION.search(text)) not in denials:
         return "it says the opposite of its evidence"
     return ""
 
 
 def _standing(edit: Edit, brief: Brief) -> list[Statement]:
-    return [each for block in brief.page if block.id == edit.block for each in block.statements]
+    return [statement for block in brief.page if block.id == edit.block for statement in block.statements]
 
 
 def _share(statement: Statement, terms: set[str]) -> float:
@@ -97,28 +118,34 @@ def _loses_evidence(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> b
     first = pieces[0]
     if any(is_heading(block.text) for block in brief.page if block.id == first.block):
         return False
-    edited = {each.block for each in (*accepted, first) if each.op != "add"}
-    written = [each for each in (*pieces, *accepted) if each.op != "remove"]
-    staying = [*(each.text for each in written), *(each.text for each in brief.page if each.id not in edited)]
-    texts = [set(terms_of(each)) for each in staying]
-    new = [each for edit in written for each in edit.statements if each in brief.statements]
-    cited = {each.memory.pk for edit in written for each in edit.statements}
+    edited = {edit.block for edit in (*accepted, first) if edit.op != "add"}
+    written = [edit for edit in (*pieces, *accepted) if edit.op != "remove"]
+    staying = [
+        *(edit.text for edit in written),
+        *(block.text for block in brief.page if block.id not in edited),
+    ]
+    texts = [set(terms_of(text)) for text in staying]
+    new = [statement for edit in written for statement in edit.statements if statement in brief.statements]
+    cited = {statement.memory.pk for edit in written for statement in edit.statements}
     lost = [
-        each
-        for each in _standing(first, brief)
-        if not any(_share(each, terms) >= PLAINLY_USED for terms in texts)
-        and not (each.memory.pk in cited and Layout.of(each.memory).kind == "sentence")
+        statement
+        for statement in _standing(first, brief)
+        if not any(_share(statement, terms) >= PLAINLY_USED for terms in texts)
+        and not (statement.memory.pk in cited and Layout.of(statement.memory).kind == "sentence")
     ]
     return len(lost) > len(new) or not all(
-        any(np.dot(old.memory.embedding, each.memory.embedding) >= SAME_MATTER for each in new)
+        any(np.dot(old.memory.embedding, statement.memory.embedding) >= SAME_MATTER for statement in new)
         for old in lost
     )
 
 
 def _repeats(text: str, others: list[str]) -> bool:
     terms = set(terms_of(text))
-    alike = (set(terms_of(each)) for each in others if is_heading(each) == is_heading(text))
+    alike = (set(terms_of(other)) for other in others if is_heading(other) == is_heading(text))
     particulars = set(terms_of(" ".join(PARTICULAR.findall(text))))
     if is_heading(text):
         return terms in alike
-    return any(len(terms & each) >= REPEATED * len(terms) and particulars <= each for each in alike)
+    return any(
+        len(terms & other_terms) >= REPEATED * len(terms) and particulars <= other_terms
+        for other_terms in alike
+    )

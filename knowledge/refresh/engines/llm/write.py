@@ -54,7 +54,9 @@ def edit(bank: Bank, brief: Brief) -> list[Edit]:
     statements = brief.statements
     while True:
         try:
-            return _ask(bank, brief, {f"s{number}": each for number, each in enumerate(statements, 1)})
+            return _ask(
+                bank, brief, {f"s{number}": statement for number, statement in enumerate(statements, 1)}
+            )
         except llm.TooLong:
             if len(statements) <= FEWEST_STATEMENTS:
                 raise
@@ -62,35 +64,35 @@ def edit(bank: Bank, brief: Brief) -> list[Edit]:
 
 
 def _ask(bank: Bank, brief: Brief, shown: dict[str, Statement]) -> list[Edit]:
-    blocks = {f"b{number}": each for number, each in enumerate(brief.page, 1)}
+    blocks = {f"b{number}": block for number, block in enumerate(brief.page, 1)}
     data = {
         "question": brief.question,
         "page": [
-            {"id": key, "text": it.text} | ({"locked": True} if it.is_pinned else {})
-            for key, it in blocks.items()
+            {"id": key, "text": block.text} | ({"locked": True} if block.is_pinned else {})
+            for key, block in blocks.items()
         ],
-        "statements": [{"id": key} | _described(each) for key, each in shown.items()],
+        "statements": [{"id": key} | _described(statement) for key, statement in shown.items()],
         "most_words": brief.max_tokens // 2,
     }
     text = json.dumps({key: value for key, value in data.items() if value}, ensure_ascii=False)
-    if all(each.is_pinned for each in brief.page):
+    if all(block.is_pinned for block in brief.page):
         written = llm.ask(bank, PURPOSE, WRITE, text, llm.at_most(1 + 2 * len(shown), Page)).blocks
-        asked = [PageEdit(op="add", block="", cites=each.cites, text=each.text) for each in written]
+        asked = [PageEdit(op="add", block="", cites=block.cites, text=block.text) for block in written]
     else:
         shape = llm.at_most(len(shown) + len(blocks), _edits_naming(["top", *blocks], list(shown)))
         asked = llm.ask(bank, PURPOSE, EDIT, text, shape).edits
-    places = {key: each.id for key, each in blocks.items()} | {"top": ""}
+    places = {key: block.id for key, block in blocks.items()} | {"top": ""}
     places[""] = brief.page[-1].id if brief.page else ""
     # A block that it was not shown is passed on as "?", which the checks refuse.
     return [
         Edit(
-            each.op,
-            places.get(each.block, "?") if each.block or each.op == "add" else "?",
-            each.text.strip(),
-            [shown[key] for key in dict.fromkeys(each.cites) if key in shown],
-            cites_unseen=any(key not in shown and key not in blocks for key in each.cites),
+            edit.op,
+            places.get(edit.block, "?") if edit.block or edit.op == "add" else "?",
+            edit.text.strip(),
+            [shown[key] for key in dict.fromkeys(edit.cites) if key in shown],
+            cites_unseen=any(key not in shown and key not in blocks for key in edit.cites),
         )
-        for each in asked
+        for edit in asked
     ]
 
 

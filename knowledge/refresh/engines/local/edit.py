@@ -18,8 +18,8 @@ def edit_page(_model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
 
 def _edits_for(brief: Brief) -> list[Edit]:
     drafts = write(brief)
-    ours = [each for each in brief.page if not each.is_pinned]
-    matcher = SequenceMatcher(None, [each.text for each in ours], [each.text for each in drafts], False)
+    ours = [block for block in brief.page if not block.is_pinned]
+    matcher = SequenceMatcher(None, [block.text for block in ours], [draft.text for draft in drafts], False)
     edits: list[Edit] = []
     anchor = ""
     for _, start, end, first, last in matcher.get_opcodes():
@@ -31,13 +31,13 @@ def _edits_for(brief: Brief) -> list[Edit]:
                 run.append(draft)
                 continue
             edits += _added(run, anchor, brief.page)
-            edits += [Edit("remove", each.id) for each in left[:heir]]
+            edits += [Edit("remove", block.id) for block in left[:heir]]
             old, left, run = left[heir], left[heir + 1 :], []
             # The same text is replaced too: its evidence may have changed.
             edits.append(Edit("replace", old.id, draft.text, draft.statements))
             anchor = old.id
         edits += _added(run, anchor, brief.page)
-        edits += [Edit("remove", each.id) for each in left]
+        edits += [Edit("remove", block.id) for block in left]
     return edits
 
 
@@ -45,15 +45,18 @@ def _succeeds(draft: DraftBlock, old: Standing) -> bool:
     """It is the same block, perhaps with a row more or less."""
     if draft.text == old.text or is_heading(draft.text) or is_heading(old.text):
         return draft.text == old.text
-    return bool({each.memory.pk for each in draft.statements} & {each.memory.pk for each in old.statements})
+    return bool(
+        {statement.memory.pk for statement in draft.statements}
+        & {statement.memory.pk for statement in old.statements}
+    )
 
 
 def _added(run: list[DraftBlock], anchor: str, page: list[Standing]) -> list[Edit]:
     """New blocks go below what a person wrote at that place, but not into a section of the person's."""
-    ids = ["", *(each.id for each in page)]
-    may_pass_heading = not anchor or any(is_heading(each.text) for each in run[:1])
+    ids = ["", *(block.id for block in page)]
+    may_pass_heading = not anchor or any(is_heading(draft.text) for draft in run[:1])
     for block in page[ids.index(anchor) :]:
         if not block.is_pinned or (is_heading(block.text) and not may_pass_heading):
             break
         anchor = block.id
-    return [Edit("add", anchor, each.text, each.statements) for each in run]
+    return [Edit("add", anchor, draft.text, draft.statements) for draft in run]

@@ -45,7 +45,7 @@ class _Setter:
             yield from self.paragraphs(points, points[0].subject)
         if outline.replaced:
             yield DraftBlock(rendering.heading("Earlier"))
-        for point in sorted(outline.replaced, key=lambda each: each.said_at, reverse=True):
+        for point in sorted(outline.replaced, key=lambda point: point.said_at, reverse=True):
             yield from self.paragraphs([point], _day(point) and f"As of {_day(point)}")
 
     def section(self, points: list[Point], answer: list[Point]) -> Iterator[DraftBlock]:
@@ -53,13 +53,15 @@ class _Setter:
         if points and not points[0].subject:
             for point in points:
                 mark = "- " if point.kind in ("sentence", "field") else ""
-                yield from (DraftBlock(mark + it.text, it.statements) for it in self.paragraphs([point]))
+                yield from (
+                    DraftBlock(mark + block.text, block.statements) for block in self.paragraphs([point])
+                )
             return
-        ordered = sorted(points, key=lambda each: (each.place[0], not each.concludes, each.place))
-        ordered.sort(key=lambda each: each.said_at, reverse=True)
-        has_editions = len({_day(each) for each in (*answer, *points)}) > 1
+        ordered = sorted(points, key=lambda point: (point.place[0], not point.concludes, point.place))
+        ordered.sort(key=lambda point: point.said_at, reverse=True)
+        has_editions = len({_day(point) for point in (*answer, *points)}) > 1
         dated = _day(answer[0]) if answer else None
-        for (day, part), group in groupby(ordered, lambda each: (_day(each), each.part)):
+        for (day, part), group in groupby(ordered, lambda point: (_day(point), point.part)):
             run = list(group)
             name = "" if run[0].concludes else part
             # The context of a decision is how things stood before it, so it is dated too.
@@ -71,17 +73,21 @@ class _Setter:
         """Sentences run together. The label stands before the first."""
         runs: list[list[Point]] = []
         for whole in points:
-            point = Point([each for each in whole.statements if each.memory.pk not in self.withheld])
+            point = Point(
+                [statement for statement in whole.statements if statement.memory.pk not in self.withheld]
+            )
             if point.statements and runs and _runs_on(runs[-1], point):
                 runs[-1].append(point)
             elif point.statements:
                 runs.append([point])
         for position, run in enumerate(runs):
-            text = " ".join(rendering.markdown(each.layouts, is_numbered=_is_numbered(each)) for each in run)
+            text = " ".join(
+                rendering.markdown(point.layouts, is_numbered=_is_numbered(point)) for point in run
+            )
             if label and not position:
                 is_prose = run[0].kind in ("sentence", "field") or run[0].layouts[0].lead
                 text = f"**{rendering.escape(label)}:**" + (" " if is_prose else "\n\n") + text
-            yield DraftBlock(text, [each for point in run for each in point.statements])
+            yield DraftBlock(text, [statement for point in run for statement in point.statements])
 
 
 def _heading(point: Point) -> DraftBlock:
@@ -92,8 +98,8 @@ def _heading(point: Point) -> DraftBlock:
 
 
 def _runs_on(run: list[Point], point: Point) -> bool:
-    length = sum(len(each.opening) for each in (*run, point))
-    is_prose = all(each.kind == "sentence" and not each.layouts[0].lead for each in (*run, point))
+    length = sum(len(member.opening) for member in (*run, point))
+    is_prose = all(member.kind == "sentence" and not member.layouts[0].lead for member in (*run, point))
     return is_prose and (length <= LONGEST_PARAGRAPH or point.dangles)
 
 

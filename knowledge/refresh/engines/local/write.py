@@ -27,9 +27,10 @@ PLAIN, NEWS, INCUMBENT, OPENS = 0.15, 0.3, 0.15, 0.4
 def write(brief: Brief) -> list[DraftBlock]:
     current, replaced = split_replaced([_trimmed(point) for point in points_of(brief.statements)])
     outline = _choose(
-        sorted((it for it in current if not it.is_filler), key=lambda it: -it.worth), brief.question
+        sorted((point for point in current if not point.is_filler), key=lambda point: -point.worth),
+        brief.question,
     )
-    outline.replaced = [each for each in replaced if each.relevance >= BEARS_ON]
+    outline.replaced = [point for point in replaced if point.relevance >= BEARS_ON]
     _lead_with_answer(outline, brief)
     return set_out(outline, brief)
 
@@ -38,7 +39,7 @@ def _trimmed(point: Point) -> Point:
     if len(point.statements) <= LONGEST_GROUP:
         return point
     floor = min(point.relevance, max(BEARS_ON, point.relevance - WORTH_SPREAD))
-    return Point([each for each in point.statements if each.relevance >= floor])
+    return Point([statement for statement in point.statements if statement.relevance >= floor])
 
 
 def _choose(points: list[Point], question: str) -> Outline:
@@ -46,47 +47,55 @@ def _choose(points: list[Point], question: str) -> Outline:
     subjects = defaultdict(list)
     for point in points:
         subjects[point.subject.casefold()].append(point)
-    bearing = [its for its in subjects.values() if max(each.relevance for each in its) >= BEARS_ON]
+    bearing = [points for points in subjects.values() if max(point.relevance for point in points) >= BEARS_ON]
     bearing.sort(key=_weight, reverse=True)
     outline, said = Outline(), list[Point]()
-    for its in bearing:
-        share = TITLED_SUBJECT if its[0].statements[0].is_titled_for_it else MAIN_SUBJECT
-        if not its[0].subject:
-            taken = _take([each for each in its if each.relevance >= BEARS_ON], MOST_LOOSE_POINTS, said)
+    for subject_points in bearing:
+        share = TITLED_SUBJECT if subject_points[0].statements[0].is_titled_for_it else MAIN_SUBJECT
+        if not subject_points[0].subject:
+            taken = _take(
+                [point for point in subject_points if point.relevance >= BEARS_ON], MOST_LOOSE_POINTS, said
+            )
             outline.sections.append(taken)
-        elif _weight(its) >= share * _weight(bearing[0]) and len(outline.sections) < MOST_SECTIONS:
-            outline.sections.append(_section(its, said, question))
-        elif len(outline.asides) < MOST_ASIDES and (aside := _aside(its, said)):
+        elif _weight(subject_points) >= share * _weight(bearing[0]) and len(outline.sections) < MOST_SECTIONS:
+            outline.sections.append(_section(subject_points, said, question))
+        elif len(outline.asides) < MOST_ASIDES and (aside := _aside(subject_points, said)):
             outline.asides.append(aside)
-    outline.sections = [each for each in outline.sections if each]
+    outline.sections = [section for section in outline.sections if section]
     return outline
 
 
 def _weight(points: list[Point]) -> float:
     """A subject that keeps to the question outweighs one that touches it once."""
-    scores = sorted((each.relevance for point in points for each in point.statements), reverse=True)[:3]
+    scores = sorted(
+        (statement.relevance for point in points for statement in point.statements), reverse=True
+    )[:3]
     return sum(scores) / len(scores)
 
 
 def _section(points: list[Point], said: list[Point], question: str) -> list[Point]:
-    if set(terms_of(points[0].subject)) <= set(terms_of(question)) and not any(it.surrounds for it in points):
-        whole = [each for each in points if not each.is_unsettled]
+    if set(terms_of(points[0].subject)) <= set(terms_of(question)) and not any(
+        point.surrounds for point in points
+    ):
+        whole = [point for point in points if not point.is_unsettled]
         return _coherent(_take(whole, CHAPTER_POINTS, said), points, said)
     floor = max(BEARS_ON, _weight(points) - WORTH_SPREAD)
     # What a main source concludes is wanted, even where its words are not the question's.
     wanted = [
-        it for it in points if it.relevance >= BEARS_ON and it.worth >= (BEARS_ON if it.concludes else floor)
+        point
+        for point in points
+        if point.relevance >= BEARS_ON and point.worth >= (BEARS_ON if point.concludes else floor)
     ]
-    wanted = [each for each in wanted if not each.is_unsettled] or wanted
-    spare = [each for each in wanted if each.surrounds][MOST_AROUND:]
-    taken = _take([each for each in wanted if each not in spare] or points[:1], SECTION_POINTS, said)
+    wanted = [point for point in wanted if not point.is_unsettled] or wanted
+    spare = [point for point in wanted if point.surrounds][MOST_AROUND:]
+    taken = _take([point for point in wanted if point not in spare] or points[:1], SECTION_POINTS, said)
     return _coherent(taken, points, said)
 
 
 def _coherent(taken: list[Point], points: list[Point], said: list[Point]) -> list[Point]:
     """Add what goes on from a chosen point, and drop what would lean on words that are not there."""
     kept: list[Point] = []
-    for point in sorted(points, key=lambda each: each.place):
+    for point in sorted(points, key=lambda point: point.place):
         last = kept[-1] if kept and point.follows(kept[-1]) and point.part == kept[-1].part else None
         if last and (_is_unfinished(last) or (last.tells_of_change and _tells_when(point))):
             is_kept = True
@@ -96,8 +105,10 @@ def _coherent(taken: list[Point], points: list[Point], said: list[Point]) -> lis
             is_kept = point in taken and (not point.dangles or point.worth > point.relevance + WORTH_SPREAD)
         if is_kept:
             kept.append(point)
-    kept = [it for it in kept if not _is_unfinished(it) or any(each.follows(it) for each in kept)]
-    said += [each for each in kept if each not in taken]
+    kept = [
+        point for point in kept if not _is_unfinished(point) or any(other.follows(point) for other in kept)
+    ]
+    said += [point for point in kept if point not in taken]
     return kept or taken[:1]
 
 
@@ -118,13 +129,15 @@ def _stands_alone(point: Point) -> bool:
 
 def _aside(points: list[Point], said: list[Point]) -> list[Point]:
     """It is read apart from its source. Where it is only background, what was decided comes with it."""
-    alone = [each for each in points if each.kind in ("sentence", "row") and _stands_alone(each)]
-    bearing = [each for each in alone if each.names_topic and min(each.relevance, each.worth) >= BEARS_ON]
+    alone = [point for point in points if point.kind in ("sentence", "row") and _stands_alone(point)]
+    bearing = [
+        point for point in alone if point.names_topic and min(point.relevance, point.worth) >= BEARS_ON
+    ]
     aside = _take(bearing, 1, said)
     if aside and aside[0].surrounds and aside[0].kind == "sentence":
-        decided = [each for each in alone if each.concludes and each.kind == "sentence"]
-        aside += _take(sorted(decided, key=lambda each: each.place), 1, said)
-    return sorted(aside, key=lambda each: each.place)
+        decided = [point for point in alone if point.concludes and point.kind == "sentence"]
+        aside += _take(sorted(decided, key=lambda point: point.place), 1, said)
+    return sorted(aside, key=lambda point: point.place)
 
 
 def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
@@ -138,29 +151,34 @@ def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
 
 def _lead_with_answer(outline: Outline, brief: Brief) -> None:
     """Move the point that answers best to the top, with the rest of its thought."""
-    leading = {each.memory.pk for block in brief.page[:1] for each in block.statements}
+    leading = {statement.memory.pk for block in brief.page[:1] for statement in block.statements}
     asked = set(terms_of(brief.question)) - {"know"}
 
     def fitness(point: Point, section: list[Point]) -> float:
         is_plain = point.names_topic and len(point.opening) <= LONGEST_ANSWER
-        is_news = point.tells_of_change and any(each.said_at < point.said_at for each in section)
-        is_leading = any(each.memory.pk in leading for each in point.statements)
+        is_news = point.tells_of_change and any(other.said_at < point.said_at for other in section)
+        is_leading = any(statement.memory.pk in leading for statement in point.statements)
         # Asked only about its subject, a chapter is best opened where its author opened it.
         is_first = asked <= set(terms_of(point.subject)) and not any(map(point.follows, section))
         opens = OPENS * (is_first and not point.part)
         return point.worth + PLAIN * is_plain + NEWS * is_news + INCUMBENT * is_leading + opens
 
-    fit = [(it, its) for its in outline.sections for it in its if _stands_alone(it) and not it.surrounds]
+    fit = [
+        (point, section)
+        for section in outline.sections
+        for point in section
+        if _stands_alone(point) and not point.surrounds
+    ]
     if not fit:
         return
     best, home = max(fit, key=lambda pair: fitness(*pair))
-    answer, in_order = [best], sorted(home, key=lambda each: each.place)
-    before = next((it for it in in_order if best.follows(it) and it.part == best.part), None)
+    answer, in_order = [best], sorted(home, key=lambda point: point.place)
+    before = next((point for point in in_order if best.follows(point) and point.part == best.part), None)
     if before and best.subject and _stands_alone(before) and before.relevance >= best.relevance - PLAIN:
         answer.insert(0, before)  # an author opens with what matters most
     for point in in_order:
         if point.dangles and point.follows(answer[-1]):
             answer.append(point)
     outline.answer = answer
-    rest = [each for each in home if each not in answer]
-    outline.sections = [rest, *(each for each in outline.sections if each is not home)]
+    rest = [point for point in home if point not in answer]
+    outline.sections = [rest, *(section for section in outline.sections if section is not home)]
