@@ -11,15 +11,15 @@ class KnowledgeConfig(AppConfig):
         from knowledge.erasure.redaction import redact
         from knowledge.opinions import weighing
         from knowledge.reflect import canonical
-        from knowledge.refresh import job, upkeep
+        from knowledge.refresh import job, model_checks
         from memory.lifecycle.signals import erasing_memories, memories_changed
 
         operations.register(job.KIND, job.refresh)
-        operations.register(upkeep.KIND, upkeep.check_models)
-        operations.register(canonical.CLEARANCE, canonical.check_directive)
+        operations.register(model_checks.KIND, model_checks.check_models)
+        operations.register(canonical.KIND, canonical.check_directive)
         operations.register(weighing.KIND, weighing.weigh_opinions)
-        operations.on_sweep(upkeep.refresh_those_due)
-        memories_changed.connect(upkeep.follow_memories)
+        operations.on_sweep(model_checks.queue_due_refreshes)
+        memories_changed.connect(model_checks.on_memories_changed)
         memories_changed.connect(weighing.queue_weighing)
         erasing_memories.connect(redact)
         erasing_memories.connect(weighing.mark_for_recount)

@@ -19,7 +19,7 @@ from knowledge.pages.mental_models import ModelChanges, ModelId, NewModel
 from knowledge.refresh.job import queue_refresh
 from knowledge.refresh.triggers import trigger_of
 
-MOST_ENTRIES = 500  # of each kind: all are written under one hold of the bank's lock
+MAX_ENTRIES = 500  # of each kind: all are written under one hold of the bank's lock
 
 
 class TemplateModel(NewModel):
@@ -29,8 +29,8 @@ class TemplateModel(NewModel):
 class BankTemplate(Input):
     version: Literal["1"]
     bank: BankSettings = BankSettings()
-    mental_models: list[TemplateModel] = Field([], max_length=MOST_ENTRIES)
-    directives: list[NewDirective] = Field([], max_length=MOST_ENTRIES)
+    mental_models: list[TemplateModel] = Field([], max_length=MAX_ENTRIES)
+    directives: list[NewDirective] = Field([], max_length=MAX_ENTRIES)
 
     @model_validator(mode="after")
     def _no_repeats(self) -> Self:

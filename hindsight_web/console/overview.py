@@ -25,7 +25,7 @@ from banks.models import Bank, ModelCall, Operation
 from hindsight_web.sample import create_sample
 from knowledge.pages.tree import nodes_of
 from knowledge.pages.visibility import visible_models
-from knowledge.refresh.staleness import known_cause
+from knowledge.refresh.staleness import stale_message
 from memory.lifecycle import unconsolidated
 from memory.models import Document, Memory
 from memory.scope import Scope
@@ -94,7 +94,7 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
         "unconsolidated": unconsolidated(bank).count(),
         "page_count": pages.count(),
         "pages": pages.order_by(F("model__revision__created_at").desc(nulls_last=True))[:RECENT],
-        "stale": [(each, known_cause(each)) for each in stale],
+        "stale": [(each, stale_message(each)) for each in stale],
         "troubles": Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT],
         "growth": list(zip(added, held, strict=True)),
         "tokens": list(_by_day(calls, "started_at", Sum(F("input_tokens") + F("output_tokens"))).items()),

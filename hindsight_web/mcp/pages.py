@@ -16,12 +16,12 @@ from knowledge.api.pages import Search
 from knowledge.api.reviews import Reviews
 from knowledge.models import MentalModel, Review
 from knowledge.pages.editing import propose_content
-from knowledge.pages.mental_models import LONGEST_CONTENT
+from knowledge.pages.mental_models import MAX_CONTENT_LENGTH
 from knowledge.pages.revisions import body_of, content_of
 from knowledge.pages.search import search_models
 from knowledge.pages.tree import ancestors
 from knowledge.pages.visibility import visible_models
-from knowledge.refresh.staleness import known_cause
+from knowledge.refresh.staleness import stale_message
 from memory.inference.tokens import first_tokens
 from memory.recall.request import QueryText
 from memory.scope import Scope
@@ -60,7 +60,7 @@ def question_of(model: MentalModel) -> str:
 def text_of(model: MentalModel) -> str:
     """Under a line that says which it is, and whether to trust it."""
     notes = [id_of(model), f"revision {model.revision_number}", f"{model.changed_at:%Y-%m-%d}"]
-    notes += ["stale: recall may know more"] * bool(known_cause(model))
+    notes += ["stale: recall may know more"] * bool(stale_message(model))
     return (
         f"# {title_of(model)} ({', '.join(notes)})\n\n{content_of(model) or 'It is not written yet.'}".strip()
     )
@@ -146,6 +146,6 @@ class ProposeEdit(Tool):
             edited = f"{text.rstrip()}\n\n{self.new_text}".strip()
         if edited.strip() == text.strip():
             raise Refusal("This edit changes nothing.")
-        if len(edited) > LONGEST_CONTENT:
-            raise Refusal(f"A text may be at most {LONGEST_CONTENT} characters long.")
+        if len(edited) > MAX_CONTENT_LENGTH:
+            raise Refusal(f"A text may be at most {MAX_CONTENT_LENGTH} characters long.")
         return edited

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from banks.access.actors import Rank
 from banks.api.parsing import Paging
 from banks.api.views import BankView, Gone, Listing, endpoint
-from knowledge.pages.exclusions import kept_off, let_back
+from knowledge.pages.exclusions import list_exclusions, remove_exclusions
 from knowledge.pages.mental_models import find_model
 from memory.queries.citing import Quote, quote_of
 
@@ -24,7 +24,7 @@ class Exclusions(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, model_id: str, query: Paging) -> ExclusionList:
         """List the statements and headings that are kept off a mental model, newest first."""
-        found = kept_off(find_model(self.bank, model_id))
+        found = list_exclusions(find_model(self.bank, model_id))
         items = [
             ExclusionReply(id=each.id, text=each.text, evidence=[quote_of(each.fact)] if each.fact else [])
             for each in found[query.offset : query.offset + query.limit]
@@ -34,7 +34,7 @@ class Exclusions(BankView):
     @endpoint(Rank.CURATOR)
     def delete(self, model_id: str) -> Gone:
         """Let back all that is kept off, and queue a refresh."""
-        let_back(self.bank, model_id, None)
+        remove_exclusions(self.bank, model_id, None)
         return Gone()
 
 
@@ -42,5 +42,5 @@ class ExclusionDetail(BankView):
     @endpoint(Rank.CURATOR)
     def delete(self, model_id: str, exclusion_id: str) -> Gone:
         """Let back one statement or heading, and queue a refresh."""
-        let_back(self.bank, model_id, exclusion_id)
+        remove_exclusions(self.bank, model_id, exclusion_id)
         return Gone()

@@ -17,7 +17,7 @@ from knowledge.api.mental_models import ModelReply, RefreshRequest, model_respon
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision
 from knowledge.models import MentalModel, Revision
 from knowledge.pages.editing import find_revision
-from knowledge.pages.history import based_on, published
+from knowledge.pages.history import cited_memories, published_revisions
 from knowledge.pages.mental_models import Restoration, find_model, restore_revision
 from knowledge.pages.revisions import blocks_of, body_of, diff_of
 from knowledge.refresh import staleness
@@ -74,13 +74,13 @@ def describe_change(revision: Revision) -> Change:
         cause=revision.cause,
         content=after,
         previous_content=before,
-        previous_reflect_response={"based_on": based_on(earlier)},
+        previous_reflect_response={"based_on": cited_memories(earlier)},
         diff=diff_of(before, after),
     )
 
 
 def describe_plan(model: MentalModel, plan: Plan) -> DryRun:
-    trigger, used = trigger_of(model), based_on(plan.blocks)
+    trigger, used = trigger_of(model), cited_memories(plan.blocks)
     before, after = body_of(plan.before), body_of(plan.blocks)
     mode = "full" if plan.is_full else "delta"
     texts = {each.public_id: each.text for each in plan.before}
@@ -128,7 +128,7 @@ class History(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, model_id: str, query: Paging) -> ChangeList:
         """List a mental model's revisions, newest first."""
-        revisions = query.of(published(find_model(self.bank, model_id)))
+        revisions = query.of(published_revisions(find_model(self.bank, model_id)))
         return ChangeList([describe_change(revision) for revision in revisions])
 
 
@@ -153,7 +153,7 @@ class DryRunRefresh(BankView):
     def post(self, model_id: str, body: RefreshRequest) -> DryRun:
         """See what a refresh would write, and store nothing."""
         model, started = find_model(self.bank, model_id), time.monotonic()
-        staleness.weigh([model])
+        staleness.update_staleness([model])
         with llm.metering() as usage:
             plan = plan_refresh(model, in_full=body.mode == "full")
         reply = describe_plan(model, plan)

@@ -15,7 +15,7 @@ from banks.input.fields import Input
 from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
 from knowledge.models import MentalModel
 from knowledge.pages import mental_models, tree
-from knowledge.pages.history import based_on
+from knowledge.pages.history import cited_memories
 from knowledge.pages.mental_models import BlockChanges, ModelChanges, NewModel, find_model
 from knowledge.pages.revisions import blocks_of, content_of
 from knowledge.pages.visibility import visible_models
@@ -77,7 +77,7 @@ class Submitted(BaseModel):
 
 
 def describe_model(model: MentalModel, detail: Detail) -> ModelReply:
-    cause = staleness.known_cause(model)
+    cause = staleness.stale_message(model)
     reply = ModelReply(
         id=model.public_id,
         bank_id=model.bank.public_id,
@@ -100,12 +100,15 @@ def describe_model(model: MentalModel, detail: Detail) -> ModelReply:
         reply.content = content_of(model)
     if detail == "full":
         reply.blocks = describe_blocks(model.revision)
-        reply.reflect_response = {"text": reply.content, "based_on": based_on(blocks_of(model.revision))}
+        reply.reflect_response = {
+            "text": reply.content,
+            "based_on": cited_memories(blocks_of(model.revision)),
+        }
     return reply
 
 
 def model_response(request: Request, model: MentalModel, detail: Detail = "full") -> Response:
-    staleness.weigh([model])
+    staleness.update_staleness([model])
     return tagged(request, model, describe_model(model, detail))
 
 

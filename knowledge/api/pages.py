@@ -20,7 +20,7 @@ from knowledge.pages.export import export_files, page_markdown
 from knowledge.pages.revisions import content_of
 from knowledge.pages.search import search_pages
 from knowledge.pages.visibility import visible_models
-from knowledge.refresh.staleness import known_cause
+from knowledge.refresh.staleness import stale_message
 from knowledge.refresh.triggers import Trigger, trigger_of, type_of
 from memory.api.filters import TagQuery
 from memory.recall.request import QueryText
@@ -109,7 +109,7 @@ def describe_node(node: Node, children: list[tree.Branch] | None = None) -> Node
     if model := node.model:
         reply.mental_model_id, reply.description, reply.tags = model.public_id, model.question, model.tags
         reply.timestamp, reply.last_refresh_failed_at = model.changed_at, model.failed_at
-        reply.stale_cause, reply.trigger = known_cause(model), trigger_of(model)
+        reply.stale_cause, reply.trigger = stale_message(model), trigger_of(model)
         reply.is_stale, reply.needs_approval = bool(reply.stale_cause), model.needs_approval
     return reply
 

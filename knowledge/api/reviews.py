@@ -120,7 +120,7 @@ class Reviews(BankView):
         Those of mental models come first, then conflicts; each oldest first.
         """
         scope = Scope(self.bank, query.groups())
-        rows, conflicts = settling.waiting(scope).order_by("pk"), settling.waiting_conflicts(scope)
+        rows, conflicts = settling.waiting_reviews(scope).order_by("pk"), settling.waiting_conflicts(scope)
         if query.kind:
             rows = rows.filter(kind=query.kind)
         if query.mental_model_id:

@@ -63,7 +63,7 @@ def _save(request: HttpRequest, model: MentalModel, changes: mental_models.Model
 
 @bank_view(Rank.CURATOR, "POST", read_only=True)
 def preview(request: HttpRequest, bank: Bank) -> HttpResponse:
-    text = request.POST.get("content", "")[: mental_models.LONGEST_CONTENT]
+    text = request.POST.get("content", "")[: mental_models.MAX_CONTENT_LENGTH]
     return TemplateResponse(request, "knowledge/preview.html", {"text": text})
 
 

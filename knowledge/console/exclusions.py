@@ -14,11 +14,11 @@ from knowledge.pages.mental_models import find_model
 @bank_view(Rank.CURATOR, "GET")
 def kept_off(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     model = find_model(bank, model_id)
-    context = {"model": model, "page": paged(request, exclusions.kept_off(model))}
+    context = {"model": model, "page": paged(request, exclusions.list_exclusions(model))}
     return wiki_response(request, bank, "knowledge/exclusions.html", context)
 
 
 @action(Rank.CURATOR)
 def let_back(request: HttpRequest, bank: Bank, model_id: str) -> str:
-    exclusions.let_back(bank, model_id, request.POST.get("id"))
+    exclusions.remove_exclusions(bank, model_id, request.POST.get("id"))
     return "That is no longer kept off, and the text is being refreshed."

@@ -26,7 +26,7 @@ QUOTES = 3
 
 
 def waiting_count(bank: Bank) -> int:
-    return conflicts.open_conflicts(bank).count() + settling.waiting(Scope(bank)).count()
+    return conflicts.open_conflicts(bank).count() + settling.waiting_reviews(Scope(bank)).count()
 
 
 def _sides(conflict: Conflict) -> list[tuple[str, Memory]]:
@@ -55,7 +55,7 @@ def _described(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int]]:
 @bank_view(Rank.CURATOR, "GET")
 def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
     """Conflicts come first, then the reviews of mental models; each oldest first."""
-    disputed, waiting = conflicts.open_conflicts(bank), settling.waiting(Scope(bank)).order_by("pk")
+    disputed, waiting = conflicts.open_conflicts(bank), settling.waiting_reviews(Scope(bank)).order_by("pk")
     model = find_model(bank, request.GET["model"]) if "model" in request.GET else None
     if model:
         disputed, waiting = disputed.none(), waiting.filter(model=model)

@@ -19,13 +19,13 @@ from banks.models import Bank
 from knowledge.console.citations import with_citations
 from knowledge.models import Citation, MentalModel, Node
 from knowledge.pages import history, tree
-from knowledge.pages.exclusions import kept_off
+from knowledge.pages.exclusions import list_exclusions
 from knowledge.pages.export import page_markdown
 from knowledge.pages.mental_models import find_model
 from knowledge.pages.revisions import body_of, cited_blocks, content_of, open_reviews
 from knowledge.pages.search import search_pages
 from knowledge.pages.visibility import visible_models
-from knowledge.refresh.staleness import known_cause
+from knowledge.refresh.staleness import stale_message
 from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
@@ -79,7 +79,7 @@ def page(request: HttpRequest, bank: Bank, page_id: str) -> HttpResponse:
 def models(request: HttpRequest, bank: Bank) -> HttpResponse:
     rows = visible_models(Scope(bank)).filter(page=None).select_related("revision").order_by("name", "pk")
     listed = paged(request, rows)
-    context = {"page": listed, "rows": [(each, known_cause(each)) for each in listed]}
+    context = {"page": listed, "rows": [(each, stale_message(each)) for each in listed]}
     return wiki_response(request, bank, "knowledge/models.html", context)
 
 
@@ -92,7 +92,7 @@ def model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
 @bank_view(Rank.READER, "GET")
 def revisions(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
-    listed = paged(request, history.published(found).prefetch_related("blocks", "base__blocks"))
+    listed = paged(request, history.published_revisions(found).prefetch_related("blocks", "base__blocks"))
     rows = [
         (each, body_of(list(each.base.blocks.all())) if each.base else "", body_of(list(each.blocks.all())))
         for each in listed
@@ -141,11 +141,11 @@ def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str,
         "contents": [
             (each.public_id, plain_text(each.text.lstrip("# "))) for each in blocks if each.text[:1] == "#"
         ],
-        "kept_off": [] if current_actor().is_reader else kept_off(model),
+        "kept_off": [] if current_actor().is_reader else list_exclusions(model),
         "related": _related(model, [each.pk for each in sources]),
         "stale_cause": CHALLENGED
         if any("challenge" in each for each in reviews.values())
-        else known_cause(model),
+        else stale_message(model),
     }
     return wiki_response(request, bank, "knowledge/page.html", context | place)
 

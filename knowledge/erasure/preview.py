@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from banks.input import limits
 from banks.models import Bank
-from knowledge.erasure.redaction import citing, to_hide
+from knowledge.erasure.redaction import blocks_citing, blocks_to_hide
 from knowledge.models import MentalModel
-from knowledge.suggestions.names import named_from
+from knowledge.suggestions.names import nodes_named_from
 from memory import index
 from memory.erasure import derived, masking
 from memory.models import Document, Fact, Memory
@@ -51,7 +51,7 @@ def preview(
     bank: Bank, source: Memory | Document | None, copies: Sequence[Memory], *, include_copies: bool
 ) -> ErasurePreview:
     """With no source, of the whole bank."""
-    keys = _erased_with(bank, source, copies if include_copies else [])
+    keys = _keys_to_erase(bank, source, copies if include_copies else [])
     reach = derived.ErasurePlan.of(keys)
     beliefs = Memory.objects.filter(index.among({*reach.to_delete, *reach.to_rebuild}), chunk=None)
     return ErasurePreview(
@@ -72,7 +72,7 @@ def preview(
     )
 
 
-def _erased_with(bank: Bank, source: Memory | Document | None, copies: Sequence[Memory]) -> list[int]:
+def _keys_to_erase(bank: Bank, source: Memory | Document | None, copies: Sequence[Memory]) -> list[int]:
     if isinstance(source, Memory):
         keys, masked = [source.pk], [source, *copies] if source.is_fact else list(copies)
     else:
@@ -84,9 +84,9 @@ def _erased_with(bank: Bank, source: Memory | Document | None, copies: Sequence[
 
 
 def _affected_pages(bank: Bank, erased: list[int], *, every: bool) -> list[AffectedPage]:
-    blocks = citing(bank, erased)
-    hidden = set(to_hide(blocks).values_list("revision__model", "public_id"))
-    renamed = {node.model_id for node in named_from(bank, erased) if node.model_id}
+    blocks = blocks_citing(bank, erased)
+    hidden = set(blocks_to_hide(blocks).values_list("revision__model", "public_id"))
+    renamed = {node.model_id for node in nodes_named_from(bank, erased) if node.model_id}
     models = MentalModel.objects.filter(bank=bank).order_by("name")
     if not every:
         models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *renamed})

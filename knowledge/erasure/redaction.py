@@ -13,23 +13,23 @@ from banks.banks import needs_lock
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.pages.events import open_review
-from knowledge.pages.revisions import blocks_of, close, publish, tidied
+from knowledge.pages.revisions import blocks_of, close_reviews, publish, tidy_blocks
 from knowledge.refresh import staleness
 from knowledge.refresh.job import queue_refresh, withdraw_proposal
-from knowledge.refresh.upkeep import queue_upkeep
+from knowledge.refresh.model_checks import queue_model_check
 from knowledge.suggestions.names import erase_names
 from memory.index import among
 
-CAUSE = "a source was erased"
+REVISION_CAUSE = "a source was erased"
 
 
-def citing(bank: Bank, keys: Sequence[int] | set[int]) -> QuerySet[Block]:
+def blocks_citing(bank: Bank, keys: Sequence[int] | set[int]) -> QuerySet[Block]:
     """The blocks, of any revision and hidden or not, that cite one of these memories."""
     cited = Citation.objects.filter(Q(among(keys, "fact")) | Q(among(keys, "belief")), bank=bank)
     return Block.with_hidden.filter(among(set(cited.values_list("block", flat=True))))
 
 
-def to_hide(blocks: QuerySet[Block]) -> QuerySet[Block]:
+def blocks_to_hide(blocks: QuerySet[Block]) -> QuerySet[Block]:
     """Those that are pinned on a page now, or hidden already, with their pinned earlier versions."""
     versions = Block.with_hidden.filter(
         revision__model=OuterRef("revision__model"), public_id=OuterRef("public_id")
@@ -44,9 +44,9 @@ def to_hide(blocks: QuerySet[Block]) -> QuerySet[Block]:
 def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
     """Delete or hide the blocks that cite these memories, before the memories are deleted."""
     erase_names(bank, erased)
-    resting = citing(bank, erased)
+    resting = blocks_citing(bank, erased)
     places = set(resting.values_list("revision__model", "public_id"))
-    hidden = list(to_hide(resting).select_related("revision"))
+    hidden = list(blocks_to_hide(resting).select_related("revision"))
     models = MentalModel.objects.filter(pk__in={key for key, _ in places}).select_related("bank", "revision")
     pages = {model: blocks_of(model.revision) for model in models}
     _hide(hidden, erased)
@@ -54,9 +54,9 @@ def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
     for model, before in pages.items():
         withdraw_proposal(model)
         if (left := blocks_of(model.revision)) != before:
-            publish(model, tidied(left, before), CAUSE)
+            publish(model, tidy_blocks(left, before), REVISION_CAUSE)
         _redact_reviews(model, {block_id for key, block_id in places if key == model.pk})
-        queue_refresh(model, CAUSE)
+        queue_refresh(model, REVISION_CAUSE)
     models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)
     for key, block_id in {(block.revision.model_id, block.public_id) for block in hidden}:
         about = {"model_id": key, "block_id": block_id, "cause": Review.Cause.SOURCE_ERASED}
@@ -71,20 +71,22 @@ def _redact_reviews(model: MentalModel, block_ids: set[str]) -> None:
     """
     reviews = model.reviews.filter(block_id__in=block_ids)
     reviews = reviews.exclude(outcome="", block_id__in=[block.public_id for block in model.blocks()])
-    close(reviews.filter(kind=Review.Kind.CHALLENGE, outcome=""), "withdrawn")
+    close_reviews(reviews.filter(kind=Review.Kind.CHALLENGE, outcome=""), "withdrawn")
     reviews.update(note="")
 
 
 def hidden_block(model: MentalModel, block_id: str) -> Block | None:
     """The newest published version of a block that waits for its review."""
-    return _versions(model, block_id).exclude(revision__number=None).order_by("-revision__number").first()
+    return (
+        _hidden_versions(model, block_id).exclude(revision__number=None).order_by("-revision__number").first()
+    )
 
 
 @needs_lock
 def show_block(model: MentalModel, block_id: str, author: str) -> None:
     """Put a hidden block back in the page's history, and on the page after the block that it followed."""
     block, before = hidden_block(model, block_id), blocks_of(model.revision)
-    _versions(model, block_id).update(is_hidden=False)
+    _hidden_versions(model, block_id).update(is_hidden=False)
     if block is None or any(shown.public_id == block_id for shown in before):
         return
     then = blocks_of(Revision.objects.get(pk=block.revision_id))
@@ -92,13 +94,16 @@ def show_block(model: MentalModel, block_id: str, author: str) -> None:
     above = {shown.public_id for shown in then[:at]}
     place = max((number for number, shown in enumerate(before, 1) if shown.public_id in above), default=0)
     publish(
-        model, tidied([*before[:place], then[at], *before[place:]], before), "kept after an erasure", author
+        model,
+        tidy_blocks([*before[:place], then[at], *before[place:]], before),
+        "kept after an erasure",
+        author,
     )
     queue_refresh(model, "a block came back")
     withdrawn = model.reviews.filter(block_id=block_id, kind=Review.Kind.CHALLENGE, outcome="withdrawn")
     if challengers := set(withdrawn.values_list("fact", flat=True)):  # they may challenge it again
         staleness.offer_again(model, challengers)
-        queue_upkeep(model.bank)
+        queue_model_check(model.bank)
 
 
 @needs_lock
@@ -108,7 +113,7 @@ def erase_from_history(model: MentalModel, block_id: str) -> None:
     versions.exclude(revision=model.revision, is_hidden=False).delete()
 
 
-def _versions(model: MentalModel, block_id: str) -> QuerySet[Block]:
+def _hidden_versions(model: MentalModel, block_id: str) -> QuerySet[Block]:
     return Block.with_hidden.filter(revision__model=model, public_id=block_id, is_hidden=True)
 
 

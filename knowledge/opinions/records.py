@@ -15,7 +15,7 @@ from memory.text.terms import terms_of
 
 # The reasons are part of an opinion's text, so that recall, history, rulings and erasure all cover them.
 REASONS = " Reasons: "
-WORDING = ("text", "embedding", "token_count", "term_count")
+WORDING_COLUMNS = ("text", "embedding", "token_count", "term_count")
 
 
 def judgement_of(opinion: Memory) -> str:
@@ -26,7 +26,7 @@ def reasons_of(opinion: Memory) -> str:
     return opinion.text.partition(REASONS)[2]
 
 
-def worded(judgement: str, reasons: str, cue: str) -> Memory:
+def prepare_opinion(judgement: str, reasons: str, cue: str) -> Memory:
     """An opinion that is ready to be saved. This is slow, so call it before taking the write lock."""
     judgement += "." if judgement[-1].isalnum() else ""
     opinion = Memory(type=Memory.Type.OPINION, text=judgement + (reasons and REASONS + reasons), cue=cue)
@@ -52,7 +52,7 @@ def live_evidence(outlook: Outlook, *, supports: bool) -> list[Memory]:
 
 
 @needs_lock
-def update(
+def update_opinion(
     outlook: Outlook, supports: dict[Memory, bool], wording: Memory | None, change: int, cause: str = ""
 ) -> None:
     """Add evidence, take a new wording, and count again."""
@@ -62,7 +62,7 @@ def update(
     for fact, side in supports.items():
         Evidence.objects.update_or_create(bank=bank, belief=opinion, fact=fact, defaults={"supports": side})
     if wording and not is_curated(opinion):
-        for name in WORDING:
+        for name in WORDING_COLUMNS:
             setattr(opinion, name, getattr(wording, name))
     _recount(outlook)
     if not supports and before == (opinion.text, opinion.confidence, opinion.state, opinion.tags):
@@ -74,7 +74,7 @@ def update(
     entry = HistoryEntry.objects.create(
         bank=bank,
         belief=opinion,
-        cause=cause or _cause(opinion, previous or 0),
+        cause=cause or _history_cause(opinion, previous or 0),
         previous_text="" if previous is None else previous_text,
         text=opinion.text,
         confidence=opinion.confidence,
@@ -96,7 +96,7 @@ def _recount(outlook: Outlook) -> None:
     opinion.tags = sorted({*outlook.tags, *(tag for tags in carried for tag in tags)})
 
 
-def _cause(opinion: Memory, previous: float) -> str:
+def _history_cause(opinion: Memory, previous: float) -> str:
     if opinion.state == Memory.State.RETIRED:
         return "evidence withdrawn"
     if opinion.confidence == previous:

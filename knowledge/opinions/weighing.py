@@ -9,16 +9,16 @@ from banks.banks import latest_change, writing
 from banks.models import Bank, Operation
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
-from knowledge.opinions.engines import Weighed, fact_weigher
+from knowledge.opinions.engines import Weighing, fact_weigher
 from memory import index
 from memory.inference import embed, entail
 from memory.models import Memory, Ruling
 
 KIND = "weigh_opinions"
-BEARS_ON = 0.3  # the cosine from which a fact is shown to the model
-MOST_FACTS = 20
-SAME_MATTER = 0.6  # the cosine of a judgement and its rewording
-CONTRADICTED = 0.8
+MIN_FACT_COSINE = 0.3  # the cosine from which a fact is shown to the model
+MAX_NEW_FACTS = 20
+MIN_REWORDING_COSINE = 0.6  # the cosine of a judgement and its rewording
+MIN_CONTRADICTION_CHANCE = 0.8
 
 
 def mark_for_recount(erased: list[int], **_: Any) -> None:
@@ -27,11 +27,11 @@ def mark_for_recount(erased: list[int], **_: Any) -> None:
 
 
 def queue_weighing(bank: Bank, **_: Any) -> None:
-    if _behind(bank).exists():
+    if _due_for_weighing(bank).exists():
         operations.enqueue(bank, KIND, lane=KIND)
 
 
-def _behind(bank: Bank) -> QuerySet[Outlook]:
+def _due_for_weighing(bank: Bank) -> QuerySet[Outlook]:
     outlooks = Outlook.objects.filter(bank=bank).exclude(opinion__state=Memory.State.INVALIDATED)
     others = Memory.objects.filter(bank=bank).exclude(type=Memory.Type.OPINION)
     return outlooks.filter(
@@ -40,14 +40,14 @@ def _behind(bank: Bank) -> QuerySet[Outlook]:
 
 
 def weigh_opinions(operation: Operation) -> bool:
-    for key in list(_behind(operation.bank).order_by("seen").values_list("pk", flat=True)):
-        if not _weigh(operation.bank, key) or (fact_weigher() and operations.turn_is_over(operation)):
+    for key in list(_due_for_weighing(operation.bank).order_by("seen").values_list("pk", flat=True)):
+        if not _weigh_opinion(operation.bank, key) or (fact_weigher() and operations.turn_is_over(operation)):
             return True
         operations.report(operation, done=operation.done + 1)
     return False
 
 
-def _weigh(bank: Bank, key: int) -> bool:
+def _weigh_opinion(bank: Bank, key: int) -> bool:
     """False when what it read changed before it could write."""
     seen = latest_change(bank)  # read first: what commits while the model reads is weighed next time
     stored = Outlook.objects.filter(pk=key).exclude(opinion__state=Memory.State.INVALIDATED)
@@ -57,13 +57,13 @@ def _weigh(bank: Bank, key: int) -> bool:
     opinion, weigh = outlook.opinion, fact_weigher()
     facts = _new_facts(outlook) if weigh else []
     objections = records.live_evidence(outlook, supports=False)
-    weighed = weigh(bank, opinion.text, objections, facts) if weigh and facts else Weighed()
-    wording = _rewording(opinion, weighed)
+    weighed = weigh(bank, opinion.text, objections, facts) if weigh and facts else Weighing()
+    wording = _checked_rewording(opinion, weighed)
     with writing(bank) as change:
         read = {memory.pk: memory.changed for memory in [opinion, *facts]}
         if dict(Memory.objects.filter(pk__in=read).values_list("pk", "changed")) != read:
             return False
-        records.update(outlook, weighed.supports, wording, change)
+        records.update_opinion(outlook, weighed.supports, wording, change)
         # With no LLM nothing new was read, and it is still to be weighed when there is one.
         stored.update(must_recount=False, seen=seen if weigh else outlook.seen)
     return True
@@ -74,17 +74,19 @@ def _new_facts(outlook: Outlook) -> list[Memory]:
     corrected = Ruling.objects.filter(bank=outlook.bank, kind=Ruling.Kind.EDIT).values("memory")
     counted = opinion.evidence.exclude(fact__in=corrected).values("fact")
     facts = records.scope_of(outlook).memories().filter(changed__gt=outlook.seen).exclude(pk__in=counted)
-    near = index.nearest(facts, opinion.embedding, MOST_FACTS, exact=True)
-    return list(Memory.objects.filter(pk__in=[key for key in near if near[key] >= BEARS_ON]).order_by("pk"))
+    near = index.nearest(facts, opinion.embedding, MAX_NEW_FACTS, exact=True)
+    return list(
+        Memory.objects.filter(pk__in=[key for key in near if near[key] >= MIN_FACT_COSINE]).order_by("pk")
+    )
 
 
-def _rewording(opinion: Memory, weighed: Weighed) -> Memory | None:
+def _checked_rewording(opinion: Memory, weighed: Weighing) -> Memory | None:
     """It may qualify the judgement. To turn it round would leave its evidence on the wrong sides."""
     old, new = records.judgement_of(opinion), weighed.reworded.partition(records.REASONS)[0]
     grounds = [opinion.text, *(fact.text for fact in weighed.supports)]
     if not new or new == old or not records.is_grounded(new, grounds):
         return None
     ours, theirs = embed([old, new])
-    if ours @ theirs < SAME_MATTER or entail([(new, old)])[0][1] >= CONTRADICTED:
+    if ours @ theirs < MIN_REWORDING_COSINE or entail([(new, old)])[0][1] >= MIN_CONTRADICTION_CHANCE:
         return None
-    return records.worded(new, records.reasons_of(opinion), opinion.cue)
+    return records.prepare_opinion(new, records.reasons_of(opinion), opinion.cue)

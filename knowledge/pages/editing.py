@@ -13,7 +13,7 @@ from banks.banks import needs_lock, writing
 from banks.errors import Conflict, NotFound, TooLarge
 from knowledge.models import MentalModel, Review, Revision
 from knowledge.models.mental_models import Exclusion
-from knowledge.pages.origins import Origins, inheriting
+from knowledge.pages.origins import OriginFinder, inherit_citations
 from knowledge.pages.revisions import (
     NOTHING_KNOWN,
     NewBlock,
@@ -23,14 +23,14 @@ from knowledge.pages.revisions import (
     open_reviews,
     propose,
     publish,
-    tidied,
+    tidy_blocks,
 )
 from knowledge.pages.splitting import split_blocks
-from knowledge.reviews.carrying import carry_over
+from knowledge.reviews.reopening import reopen_challenges
 from memory.text.rendering import is_heading
 
-MOST_BLOCKS = 1000
-REWORDED = 60  # the likeness, of 100, from which a text is an edit of a block and not a new one
+MAX_BLOCKS = 1000
+MIN_EDIT_SIMILARITY = 60  # the likeness, of 100, from which a text is an edit of a block and not a new one
 
 Cites = Sequence[tuple[int, int | None]]  # evidence for a new text, besides that of the blocks it edits
 
@@ -49,12 +49,14 @@ class KeptAsProposal(Conflict):
     """A late edit whose text waits for a curator."""
 
 
-def check_base(model: MentalModel, base: int | None, content: str | None = None, cites: Cites = ()) -> None:
+def check_base_revision(
+    model: MentalModel, base: int | None, content: str | None = None, cites: Cites = ()
+) -> None:
     if base is not None and base != model.revision_number:
         raise LateEdit(model, base, content, cites)
 
 
-def check_block_base(
+def check_block_unchanged(
     model: MentalModel, base: int | None, block_id: str, text: str | None, cites: Cites = ()
 ) -> None:
     """An edit of one block is late only if that block has changed since."""
@@ -83,19 +85,21 @@ def keeping_late_edit() -> Iterator[None]:
             if late.content is None or not MentalModel.objects.filter(pk=model.pk).exists():
                 raise
             base = model.revisions.filter(number=late.base).first()
-            blocks = aligned(late.content, blocks_of(base), late.cites)
+            blocks = blocks_from_text(late.content, blocks_of(base), late.cites)
             review = propose(model, blocks, base, "a late edit", author)
         raise KeptAsProposal(f"{late} Your text is kept as the proposal {review.public_id}.") from None
 
 
 def set_content(model: MentalModel, content: str) -> None:
     """Blocks that are new or changed become the person's. The others stay as they were."""
-    save(model, aligned(content, blocks_of(model.revision)), "edited" if model.revision else "written")
+    publish_edit(
+        model, blocks_from_text(content, blocks_of(model.revision)), "edited" if model.revision else "written"
+    )
 
 
 def propose_content(model: MentalModel, content: str, reason: str) -> Review:
     """Like `set_content`, once a curator accepts it. The same proposal again is the same review."""
-    blocks, author = aligned(content, blocks_of(model.revision)), current_actor().name
+    blocks, author = blocks_from_text(content, blocks_of(model.revision)), current_actor().name
     for review in open_reviews(model).filter(kind=Review.Kind.PROPOSAL, author=author):
         if body_of(blocks_of(review.revision)) == body_of(blocks):
             return review
@@ -118,15 +122,15 @@ def change_block(
     new = [old]
     if text is not None and text != old.text:
         new = [
-            _persons(NewBlock(piece, [*cites, *old.cites], erased_tags=old.erased_tags))
-            for piece, _ in _split(text)
+            _as_persons_block(NewBlock(piece, [*cites, *old.cites], erased_tags=old.erased_tags))
+            for piece, _ in _split_within_limit(text)
         ]
         new[:1] = [replace(piece, public_id=block_id, gap=old.gap) for piece in new[:1]]
     if pinned is not None:
         new = [replace(piece, is_pinned=pinned) for piece in new]
-    save(
+    publish_edit(
         model,
-        tidied([kept for block in before for kept in (new if block is old else [block])], before),
+        tidy_blocks([kept for block in before for kept in (new if block is old else [block])], before),
         cause,
     )
 
@@ -145,7 +149,7 @@ def restore(model: MentalModel, number: int, *, exclude_later: bool) -> set[int]
         else replace(block, is_pinned=True)
         for block in blocks_of(find_revision(model, number))
     ]
-    save(model, blocks, f"restored revision {number}", chosen_from=before if exclude_later else [])
+    publish_edit(model, blocks, f"restored revision {number}", chosen_from=before if exclude_later else [])
     return facts_stated(before) - facts_stated(blocks)
 
 
@@ -157,34 +161,35 @@ def find_revision(model: MentalModel, number: int) -> Revision:
 
 
 @needs_lock
-def save(
+def publish_edit(
     model: MentalModel, blocks: list[NewBlock], cause: str, chosen_from: list[NewBlock] | None = None
 ) -> None:
     """Publish a person's version, and exclude what they left out of `chosen_from`: by default, the page."""
     before = blocks_of(model.revision)
     chosen_from = before if chosen_from is None else chosen_from
-    stated, headings = facts_stated(blocks), _headings(blocks)
+    stated, headings = facts_stated(blocks), _heading_digests(blocks)
     model.exclusions.filter(fact__in=stated).delete()
     model.exclusions.filter(digest__in=headings).delete()
-    exclude(model, facts_stated(chosen_from) - stated)
+    exclude_facts(model, facts_stated(chosen_from) - stated)
     # A heading that only went with its section may come back with another.
     staying = {block.public_id for block in blocks}
     struck = (
-        _headings([block for block, below in pairwise(chosen_from) if below.public_id in staying]) - headings
+        _heading_digests([block for block, below in pairwise(chosen_from) if below.public_id in staying])
+        - headings
     )
     Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=digest) for digest in struck)
     if blocks == before and model.revision:
         return
     challenges = list(open_reviews(model).filter(kind=Review.Kind.CHALLENGE))
     publish(model, blocks, cause, current_actor().name)
-    carry_over(challenges, before, blocks)
+    reopen_challenges(challenges, before, blocks)
     if not hasattr(model, "page"):  # a page is shared with the machine, which goes on adding to it
         model.is_written = any(block.is_pinned and block.author for block in blocks)
         model.save(update_fields=["is_written"])
 
 
 @needs_lock
-def exclude(model: MentalModel, facts: set[int]) -> None:
+def exclude_facts(model: MentalModel, facts: set[int]) -> None:
     Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, fact_id=fact) for fact in facts)
 
 
@@ -192,51 +197,51 @@ def digest_of(text: str) -> str:
     return sha256(text.encode()).hexdigest()
 
 
-def _headings(blocks: list[NewBlock]) -> set[str]:
+def _heading_digests(blocks: list[NewBlock]) -> set[str]:
     return {digest_of(block.text) for block in blocks if is_heading(block.text)}
 
 
-def _persons(block: NewBlock) -> NewBlock:
+def _as_persons_block(block: NewBlock) -> NewBlock:
     return replace(block, author=current_actor().name, is_pinned=True)
 
 
-def _split(content: str) -> list[tuple[str, str]]:
+def _split_within_limit(content: str) -> list[tuple[str, str]]:
     pieces = split_blocks(content)
-    if len(pieces) > MOST_BLOCKS:
-        raise TooLarge(f"A text may have at most {MOST_BLOCKS} paragraphs, lists and tables.")
+    if len(pieces) > MAX_BLOCKS:
+        raise TooLarge(f"A text may have at most {MAX_BLOCKS} paragraphs, lists and tables.")
     return pieces
 
 
-def aligned(content: str, before: list[NewBlock], cites: Cites = ()) -> list[NewBlock]:
+def blocks_from_text(content: str, before: list[NewBlock], cites: Cites = ()) -> list[NewBlock]:
     """Cut an edited text into blocks.
 
     A reworded block keeps its id, and words keep their citations, so that erasing a source still finds them.
     """
-    pieces = [piece for piece in _split(content) if before or piece[0] != NOTHING_KNOWN]
+    pieces = [piece for piece in _split_within_limit(content) if before or piece[0] != NOTHING_KNOWN]
     left = dict(enumerate(before))
     found: dict[int, NewBlock] = {}
-    for likeness in (100, REWORDED):
+    for likeness in (100, MIN_EDIT_SIMILARITY):
         for position, (text, _) in enumerate(pieces):
             texts = {key: block.text for key, block in left.items()}
-            if position not in found and (match := _likest(text, texts, likeness)) is not None:
+            if position not in found and (match := _most_similar(text, texts, likeness)) is not None:
                 old = left.pop(match)
-                found[position] = old if likeness == 100 else _persons(old)
+                found[position] = old if likeness == 100 else _as_persons_block(old)
     intact = {
         block.public_id
         for position, block in found.items()
         if block.text.split() == pieces[position][0].split()
     }
-    origins = Origins(before, intact)
+    origins = OriginFinder(before, intact)
     blocks = []
     for position, (text, gap) in enumerate(pieces):
-        block = found.get(position) or _persons(NewBlock(text))
+        block = found.get(position) or _as_persons_block(NewBlock(text))
         if block.public_id not in intact:
-            block = inheriting(replace(block, cites=[*cites, *block.cites]), origins.of(text))
-        blocks.append(replace(block, text=text, gap=_unusual(gap, position, pieces)))
+            block = inherit_citations(replace(block, cites=[*cites, *block.cites]), origins.of(text))
+        blocks.append(replace(block, text=text, gap=_gap_to_store(gap, position, pieces)))
     return blocks
 
 
-def _likest(text: str, others: dict[int, str], likeness: int) -> int | None:
+def _most_similar(text: str, others: dict[int, str], likeness: int) -> int | None:
     # A browser sends its own line ends, which are no edit.
     match = process.extractOne(
         text, others, scorer=fuzz.ratio, score_cutoff=likeness, processor=lambda text: text.replace("\r", "")
@@ -244,5 +249,5 @@ def _likest(text: str, others: dict[int, str], likeness: int) -> int | None:
     return match[2] if match else None
 
 
-def _unusual(gap: str, position: int, pieces: list[tuple[str, str]]) -> str:
+def _gap_to_store(gap: str, position: int, pieces: list[tuple[str, str]]) -> str:
     return "" if gap == "\n\n" and position + 1 < len(pieces) else gap

@@ -7,7 +7,7 @@ from banks.webhooks import emit
 from knowledge.models import MentalModel, Review
 
 
-def page_changed(model: MentalModel) -> None:
+def emit_page_changed(model: MentalModel) -> None:
     emit(model.bank_id, "page.changed", _ids(model) | {"revision": model.revision_number})
 
 

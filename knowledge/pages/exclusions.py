@@ -11,12 +11,12 @@ from knowledge.pages.mental_models import find_model
 from knowledge.pages.restatements import restatements
 from knowledge.refresh import staleness
 from knowledge.refresh.job import queue_refresh
-from knowledge.refresh.upkeep import queue_upkeep
+from knowledge.refresh.model_checks import queue_model_check
 from memory.models import Fact, Memory
 
 
 @dataclass
-class KeptOff:
+class ExcludedText:
     """A statement or a heading. Facts with one wording are kept off, and let back, together."""
 
     id: str  # the digest of its text
@@ -25,7 +25,7 @@ class KeptOff:
     exclusions: list[Exclusion] = field(default_factory=list)
 
 
-def kept_off(model: MentalModel) -> list[KeptOff]:
+def list_exclusions(model: MentalModel) -> list[ExcludedText]:
     """Newest first. What no source says any more is left out."""
     rows = list(model.exclusions.order_by("-pk"))
     if not rows:
@@ -35,23 +35,23 @@ def kept_off(model: MentalModel) -> list[KeptOff]:
     facts = Fact.objects.valid().with_source().in_bulk({heirs.get(key, key) for key in keys})
     past = Block.objects.filter(revision__model=model, text__startswith="#").order_by().distinct()
     headings = {digest_of(text): text for text in past.values_list("text", flat=True)}
-    found: dict[str, KeptOff] = {}
+    found: dict[str, ExcludedText] = {}
     for row in rows:
         fact = facts.get(heirs.get(row.fact_id, row.fact_id)) if row.fact_id else None
         if text := fact.text if fact else headings.get(row.digest):
-            found.setdefault(text, KeptOff(digest_of(text), text, fact)).exclusions.append(row)
+            found.setdefault(text, ExcludedText(digest_of(text), text, fact)).exclusions.append(row)
     return list(found.values())
 
 
-def let_back(bank: Bank, model_id: str, public_id: str | None) -> None:
+def remove_exclusions(bank: Bank, model_id: str, public_id: str | None) -> None:
     """Let a refresh use one thing that was kept off, or with no id all of them, and queue that refresh."""
     with writing(bank):
         model = find_model(bank, model_id)
-        chosen = [item for item in kept_off(model) if public_id in (None, item.id)]
+        chosen = [item for item in list_exclusions(model) if public_id in (None, item.id)]
         if public_id and not chosen:
             raise NotFound(f"Nothing with the id {public_id!r} is kept off {model.name!r}.")
         if chosen:
             Exclusion.objects.filter(pk__in=[row.pk for item in chosen for row in item.exclusions]).delete()
             staleness.offer_again(model, {item.fact.pk for item in chosen if item.fact})
             queue_refresh(model, "let back what was kept off")
-            queue_upkeep(bank)
+            queue_model_check(bank)

@@ -10,12 +10,12 @@ from memory.models import Memory
 from memory.text.rendering import is_heading
 
 
-def published(model: MentalModel) -> QuerySet[Revision]:
+def published_revisions(model: MentalModel) -> QuerySet[Revision]:
     """Newest first."""
     return model.revisions.filter(status=Revision.Status.PUBLISHED).select_related("base").order_by("-number")
 
 
-def based_on(blocks: list[NewBlock]) -> dict[str, list[dict[str, Any]]]:
+def cited_memories(blocks: list[NewBlock]) -> dict[str, list[dict[str, Any]]]:
     """The memories that these blocks state, by type, in the form that clients expect."""
     keys = {belief or fact for block in blocks if not is_heading(block.text) for fact, belief in block.cites}
     found: dict[str, list[dict[str, Any]]] = {

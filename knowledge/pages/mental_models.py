@@ -15,22 +15,22 @@ from banks.models import Bank, Operation
 from knowledge.models import MentalModel
 from knowledge.models.mental_models import new_id
 from knowledge.pages import editing
-from knowledge.pages.revisions import blocks_of, publish, tidied
+from knowledge.pages.revisions import blocks_of, publish, tidy_blocks
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh import staleness
 from knowledge.refresh.job import queue_refresh, withdraw_proposal
+from knowledge.refresh.model_checks import queue_model_check
 from knowledge.refresh.triggers import Trigger, next_scheduled, scope_of
-from knowledge.refresh.upkeep import queue_upkeep
 from memory.recall.request import QueryText
 from memory.scope import Scope
 
-LONGEST_CONTENT = 100_000
+MAX_CONTENT_LENGTH = 100_000
 NOTHING_TO_CHANGE = "Nothing to change: give a name, source_query, content, tags, max_tokens or trigger."
 Tokens = Annotated[int, Field(ge=256, le=8192)]
-Content = Annotated[str, Field(max_length=LONGEST_CONTENT, description="Markdown that a person wrote.")]
+Content = Annotated[str, Field(max_length=MAX_CONTENT_LENGTH, description="Markdown that a person wrote.")]
 
 
-def _fits_an_address(model_id: str) -> str:
+def _check_fits_url(model_id: str) -> str:
     if not model_id.strip(".") or re.search(r"[/\x00-\x1f]", model_id):
         raise ValueError(
             "an id is part of an address: it cannot be all dots, or hold a slash or a line break"
@@ -38,10 +38,10 @@ def _fits_an_address(model_id: str) -> str:
     return model_id
 
 
-ModelId = Annotated[Id, AfterValidator(_fits_an_address)]
+ModelId = Annotated[Id, AfterValidator(_check_fits_url)]
 
 
-class Settings(Input):
+class ModelSettings(Input):
     name: Name
     source_query: QueryText
     content: Content | None = None
@@ -51,7 +51,7 @@ class Settings(Input):
     needs_approval: bool = False
 
 
-class NewModel(Settings):
+class NewModel(ModelSettings):
     id: ModelId | None = None
 
 
@@ -94,26 +94,26 @@ def create_model(bank: Bank, wanted: NewModel) -> tuple[MentalModel, Operation]:
             raise Conflict(f"This bank already has a mental model {model.public_id!r}.")
         if wanted.content and wanted.content.strip():
             model.is_written, model.seen, model.weighed = True, now, now
-        return model, found(model, wanted)
+        return model, save_new_model(model, wanted)
 
 
 def update_model(bank: Bank, public_id: str, changes: ModelChanges) -> MentalModel:
-    with editing.keeping_late_edit(), _locked(bank, public_id) as model:
-        change(model, changes)
+    with editing.keeping_late_edit(), _model_under_lock(bank, public_id) as model:
+        apply_changes(model, changes)
     return model
 
 
 def delete_model(bank: Bank, public_id: str) -> None:
-    with _locked(bank, public_id) as model:
+    with _model_under_lock(bank, public_id) as model:
         model.delete()
 
 
 def clear_model(bank: Bank, public_id: str) -> MentalModel:
     """Drop what the machine wrote, so that the next refresh starts afresh. Pinned blocks stay."""
-    with _locked(bank, public_id) as model:
+    with _model_under_lock(bank, public_id) as model:
         before = blocks_of(model.revision)
         if (pinned := [block for block in before if block.is_pinned]) != before:
-            publish(model, tidied(pinned, before), "cleared", current_actor().name)
+            publish(model, tidy_blocks(pinned, before), "cleared", current_actor().name)
         withdraw_proposal(model)
         model.seen = None
         model.save()
@@ -121,15 +121,15 @@ def clear_model(bank: Bank, public_id: str) -> MentalModel:
 
 
 def update_block(bank: Bank, public_id: str, block_id: str, changes: BlockChanges) -> MentalModel:
-    with editing.keeping_late_edit(), _locked(bank, public_id) as model:
-        editing.check_block_base(model, changes.base_revision, block_id, changes.text)
+    with editing.keeping_late_edit(), _model_under_lock(bank, public_id) as model:
+        editing.check_block_unchanged(model, changes.base_revision, block_id, changes.text)
         editing.change_block(model, block_id, changes.text, changes.pinned)
     return model
 
 
 def restore_revision(bank: Bank, public_id: str, number: int, wanted: Restoration) -> MentalModel:
-    with _locked(bank, public_id) as model:
-        editing.check_base(model, wanted.base_revision)
+    with _model_under_lock(bank, public_id) as model:
+        editing.check_base_revision(model, wanted.base_revision)
         exclude_later = wanted.later_facts == "exclude"
         if (later := editing.restore(model, number, exclude_later=exclude_later)) and not exclude_later:
             staleness.offer_again(model, later)
@@ -137,14 +137,14 @@ def restore_revision(bank: Bank, public_id: str, number: int, wanted: Restoratio
 
 
 def request_refresh(bank: Bank, public_id: str, *, in_full: bool = False) -> Operation:
-    with _locked(bank, public_id) as model:
+    with _model_under_lock(bank, public_id) as model:
         if model.seen == 0:  # what it is offered again may be a challenge
-            queue_upkeep(bank)
+            queue_model_check(bank)
         return queue_refresh(model, "requested", in_full=in_full)
 
 
 @needs_lock
-def found(model: MentalModel, wanted: Settings) -> Operation:
+def save_new_model(model: MentalModel, wanted: ModelSettings) -> Operation:
     """Save a new model, and queue its first build."""
     model.name, model.question, model.tags = wanted.name, wanted.source_query, wanted.tags
     model.max_tokens, model.needs_approval = wanted.max_tokens, wanted.needs_approval
@@ -157,9 +157,9 @@ def found(model: MentalModel, wanted: Settings) -> Operation:
 
 
 @needs_lock
-def change(model: MentalModel, changes: ModelChanges) -> None:
+def apply_changes(model: MentalModel, changes: ModelChanges) -> None:
     """Apply a person's changes. Call it inside `editing.keeping_late_edit`."""
-    editing.check_base(model, changes.base_revision, changes.content)
+    editing.check_base_revision(model, changes.base_revision, changes.content)
     before = (model.question, scope_of(model), model.max_tokens)
     given = changes.given()
     model.question = changes.source_query or model.question
@@ -168,7 +168,7 @@ def change(model: MentalModel, changes: ModelChanges) -> None:
     if changes.trigger:
         model.trigger = changes.trigger.merged_into(model.trigger)
         model.due_at = next_scheduled(model)
-        queue_upkeep(model.bank)
+        queue_model_check(model.bank)
     if before != (model.question, scope_of(model), model.max_tokens):
         model.seen = None
         queue_refresh(model, "its question or scope changed")
@@ -190,6 +190,6 @@ def change(model: MentalModel, changes: ModelChanges) -> None:
 
 
 @contextmanager
-def _locked(bank: Bank, public_id: str) -> Iterator[MentalModel]:
+def _model_under_lock(bank: Bank, public_id: str) -> Iterator[MentalModel]:
     with writing(bank):
         yield find_model(bank, public_id)

@@ -6,17 +6,17 @@ from dataclasses import replace
 from knowledge.pages.revisions import NewBlock
 from memory.text.rendering import is_heading
 
-RUN = 4  # words in a row that show a common origin
+SHARED_RUN_WORDS = 4  # words in a row that show a common origin
 
 
-class Origins:
+class OriginFinder:
     def __init__(self, before: list[NewBlock], intact: set[str]) -> None:
         """`intact` has the ids of the blocks that the edit left as they were."""
-        self.intact, self.blocks = intact, [(block, *_wording(block.text)) for block in before]
+        self.intact, self.blocks = intact, [(block, *_words_and_runs(block.text)) for block in before]
 
     def of(self, text: str) -> list[NewBlock]:
         """The blocks that this text copies whole, and the changed ones that it has a part of."""
-        words, runs = _wording(text)
+        words, runs = _words_and_runs(text)
         return [
             block
             for block, its_words, its_runs in self.blocks
@@ -31,14 +31,16 @@ class Origins:
         ]
 
 
-def inheriting(block: NewBlock, origins: list[NewBlock]) -> NewBlock:
+def inherit_citations(block: NewBlock, origins: list[NewBlock]) -> NewBlock:
     """The block, resting also on all that these rest on."""
     cites = dict.fromkeys(cite for source in (block, *origins) for cite in source.cites)
     erased = dict.fromkeys(tuple(tags) for source in (block, *origins) for tags in source.erased_tags)
     return replace(block, cites=list(cites), erased_tags=[list(tags) for tags in erased])
 
 
-def _wording(text: str) -> tuple[str, set[tuple[str, ...]]]:
+def _words_and_runs(text: str) -> tuple[str, set[tuple[str, ...]]]:
     """Its words, each between spaces, and every run of them."""
     words = re.findall(r"\w+", text.casefold())
-    return f" {' '.join(words)} ", {tuple(words[at : at + RUN]) for at in range(len(words) - RUN + 1)}
+    return f" {' '.join(words)} ", {
+        tuple(words[at : at + SHARED_RUN_WORDS]) for at in range(len(words) - SHARED_RUN_WORDS + 1)
+    }

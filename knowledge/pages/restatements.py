@@ -15,15 +15,15 @@ from memory.text.layout import Layout
 
 def restatements(keys: Iterable[int]) -> dict[Memory, Memory]:
     """Map those of these facts that are retired to their documents' current facts for the same words."""
-    retired = list(_quoted(Fact.objects.filter(pk__in=list(keys), chunk__part__is_retired=True)))
+    retired = list(_with_quotes(Fact.objects.filter(pk__in=list(keys), chunk__part__is_retired=True)))
     documents = {fact.document_key for fact in retired}
     current = defaultdict(list)
-    for fact in _quoted(Fact.objects.valid().filter(chunk__part__document__in=documents)):
-        current[_words(fact)].append(fact)
+    for fact in _with_quotes(Fact.objects.valid().filter(chunk__part__document__in=documents)):
+        current[_quote_key(fact)].append(fact)
     return {
-        old: max(current[_words(old)], key=lambda new: _likeness(old, new))
+        old: max(current[_quote_key(old)], key=lambda new: _likeness(old, new))
         for old in retired
-        if _words(old) in current
+        if _quote_key(old) in current
     }
 
 
@@ -33,12 +33,12 @@ def with_restatements(keys: Iterable[int]) -> set[int]:
     return found | {fact.pk for fact in restatements(found).values()}
 
 
-def _quoted(facts: QuerySet) -> QuerySet:
+def _with_quotes(facts: QuerySet) -> QuerySet:
     quote = Substr("chunk__text", F("start") + 1, F("end") - F("start"))
     return facts.only("text", "layout").annotate(document_key=F("chunk__part__document"), words=quote)
 
 
-def _words(fact: Memory) -> tuple:
+def _quote_key(fact: Memory) -> tuple:
     return fact.document_key, Layout.of(fact).lead, *fact.words.split()  # type: ignore[attr-defined]
 
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from banks.banks import needs_lock
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
-from knowledge.pages.events import open_review, page_changed
+from knowledge.pages.events import emit_page_changed, open_review
 from memory.text.rendering import heading_level, is_heading
 
 NOTHING_KNOWN = "Nothing is known about this yet."
@@ -37,12 +37,12 @@ class NewBlock:
 
 
 def blocks_of(revision: Revision | None) -> list[NewBlock]:
-    return [NewBlock.of(block) for block in _loaded(revision, "citations")]
+    return [NewBlock.of(block) for block in _load_blocks(revision, "citations")]
 
 
 def cited_blocks(revision: Revision | None) -> list[Block]:
     """A revision's blocks, with their facts and sources loaded."""
-    return _loaded(revision, with_sources("citations"))
+    return _load_blocks(revision, with_sources("citations"))
 
 
 def with_sources(citations: str) -> Prefetch:
@@ -50,7 +50,7 @@ def with_sources(citations: str) -> Prefetch:
     return Prefetch(citations, rows)
 
 
-def _loaded(revision: Revision | None, citations: str | Prefetch) -> list[Block]:
+def _load_blocks(revision: Revision | None, citations: str | Prefetch) -> list[Block]:
     """What a list of revisions has prefetched is not read again."""
     blocks = list(revision.blocks.all()) if revision else []
     prefetch_related_objects(blocks, citations)
@@ -79,7 +79,7 @@ def diff_of(before: str, after: str) -> str:
     )
 
 
-def tidied(blocks: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
+def tidy_blocks(blocks: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
     """After blocks came and went: no heading of the machine's over nothing, and none run together."""
     kept: list[NewBlock] = []
     for block in reversed(blocks):
@@ -88,14 +88,14 @@ def tidied(blocks: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
         if block.is_pinned or not is_bare:
             kept.append(block)
     kept.reverse()
-    was_next, is_next = _successors(before), _successors(kept)
+    was_next, is_next = _next_ids(before), _next_ids(kept)
     return [
         block if was_next.get(block.public_id) == is_next[block.public_id] else replace(block, gap="")
         for block in kept
     ]
 
 
-def _successors(blocks: list[NewBlock]) -> dict[str, str]:
+def _next_ids(blocks: list[NewBlock]) -> dict[str, str]:
     ids = [block.public_id for block in blocks]
     return dict(zip_longest(ids, ids[1:], fillvalue=""))
 
@@ -105,7 +105,7 @@ def open_reviews(model: MentalModel) -> QuerySet[Review]:
 
 
 @needs_lock
-def close(reviews: QuerySet[Review], outcome: str, by: str = "") -> None:
+def close_reviews(reviews: QuerySet[Review], outcome: str, by: str = "") -> None:
     reviews.update(outcome=outcome, settled_by=by, settled_at=timezone.now())
 
 
@@ -114,10 +114,10 @@ def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str 
     """Make these blocks the current revision, and close the reviews that this overtakes."""
     was = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
     same = [block.public_id for block in blocks if was.get(block.public_id) == (block.text, block.is_pinned)]
-    close(open_reviews(model).filter(block_id__in=was.keys() - same), "overtaken", author)
+    close_reviews(open_reviews(model).filter(block_id__in=was.keys() - same), "overtaken", author)
     model.revision = _store(Revision(model=model, base=model.revision, cause=cause, author=author), blocks)
     model.save(update_fields=["revision"])
-    page_changed(model)
+    emit_page_changed(model)
     return model.revision
 
 

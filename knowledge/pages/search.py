@@ -18,10 +18,10 @@ from memory.text.rendering import is_heading
 from memory.text.segments import plain_text
 from memory.text.terms import terms_of
 
-NEAR = 0.35  # the cosine from which a block counts without sharing a word
+MIN_BLOCK_COSINE = 0.35  # the cosine from which a block counts without sharing a word
 NAME_WEIGHT = 0.6
 SNIPPET_WORDS = 36
-BLOCKS_REMEMBERED = 30_000
+BLOCKS_CACHED = 30_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def search_models(
         blocks[revision].append((markdown, set(_terms(markdown)), -(distance or 0)))
     named = {key: set(_terms(f"{page.name} {page.question}")) for key, page in pages.items()}
     held = [named[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages]
-    weights = _weights(_completed(terms_of(text), held) if is_typing else terms_of(text), held)
+    weights = _term_weights(_complete_last_term(terms_of(text), held) if is_typing else terms_of(text), held)
 
     def share(terms: set[str]) -> float:
         return sum(weight for term, weight in weights.items() if term in terms)
@@ -60,7 +60,8 @@ def search_models(
     hits = []
     for key, page in pages.items():
         scored = [
-            (share(terms) + cosine * (cosine >= NEAR), markdown) for markdown, terms, cosine in blocks[key]
+            (share(terms) + cosine * (cosine >= MIN_BLOCK_COSINE), markdown)
+            for markdown, terms, cosine in blocks[key]
         ]
         best = max((score for score, _ in scored), default=0)
         if score := best + NAME_WEIGHT * share(named[key]):
@@ -81,13 +82,13 @@ def _snippet(markdown: str, weights: dict[str, float]) -> str:
     return "… " * (start > 0) + " ".join(words[start:end]) + " …" * (end < len(words))
 
 
-@lru_cache(BLOCKS_REMEMBERED)
+@lru_cache(BLOCKS_CACHED)
 def _terms(text: str) -> tuple[str, ...]:
     """Stemming every block again for each key pressed would be most of a search's time."""
     return tuple(map(sys.intern, set(terms_of(text))))
 
 
-def _completed(terms: list[str], pages: list[set[str]]) -> list[str]:
+def _complete_last_term(terms: list[str], pages: list[set[str]]) -> list[str]:
     """A last term that no page has gives way to the commonest one that starts with it."""
     if not terms or any(terms[-1] in page for page in pages):
         return terms
@@ -95,6 +96,6 @@ def _completed(terms: list[str], pages: list[set[str]]) -> list[str]:
     return [*terms[:-1], max(sorted(longer), key=longer.__getitem__, default=terms[-1])]
 
 
-def _weights(terms: list[str], pages: list[set[str]]) -> dict[str, float]:
+def _term_weights(terms: list[str], pages: list[set[str]]) -> dict[str, float]:
     rarity = {term: math.log(2 + len(pages) / (1 + sum(term in page for page in pages))) for term in terms}
     return {term: value / sum(rarity.values()) for term, value in rarity.items()}

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 LEAD_IN = re.compile(r":\**\s*$")
-INTRODUCED = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
+TOKENS_WITH_LEAD_IN = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
 
 
 def split_blocks(markdown: str) -> list[tuple[str, str]]:
@@ -23,7 +23,7 @@ def split_blocks(markdown: str) -> list[tuple[str, str]]:
         line = token.map[0]
         if token.level == 0:
             above = "".join(lines[starts[-1] : line]) if starts else ""
-            is_led = token.type in INTRODUCED and LEAD_IN.search(above) and not above.startswith("#")
+            is_led = token.type in TOKENS_WITH_LEAD_IN and LEAD_IN.search(above) and not above.startswith("#")
             starts += [] if is_led else [line]
         elif token.type == "list_item_open" and token.level == 1 and not lines[line - 1].strip():
             starts += [] if LEAD_IN.search("".join(lines[starts[-1] : line])) else [line]

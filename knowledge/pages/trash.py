@@ -8,7 +8,7 @@ from banks.input.fields import Input, Name
 from banks.models import Bank
 from knowledge.models import MentalModel, Node
 from knowledge.pages import tree
-from knowledge.refresh.upkeep import queue_upkeep
+from knowledge.refresh.model_checks import queue_model_check
 
 
 class Restoring(Input):
@@ -25,24 +25,24 @@ def trashed(bank: Bank) -> QuerySet[Node]:
 def restore_node(bank: Bank, public_id: str, wanted: Restoring) -> Node:
     """It goes back to its folder, or to the top if that is in the trash."""
     with writing(bank):
-        node = _find(bank, public_id)
+        node = _find_trashed(bank, public_id)
         Node.objects.filter(pk__in=tree.subtree(node)).update(trashed_at=None)
         node.name, node.trashed_at = wanted.name or node.name, None
-        tree.place(node, None if node.parent and node.parent.trashed_at else node.parent)
+        tree.save_in_folder(node, None if node.parent and node.parent.trashed_at else node.parent)
         MentalModel.objects.filter(page=node).update(name=node.name)
-        queue_upkeep(bank)
+        queue_model_check(bank)
     return node
 
 
 def purge_node(bank: Bank, public_id: str) -> None:
     with writing(bank):
-        keys = tree.subtree(_find(bank, public_id))
+        keys = tree.subtree(_find_trashed(bank, public_id))
         Node.objects.filter(parent__in=keys).exclude(pk__in=keys).update(parent=None)  # deleted on their own
         MentalModel.objects.filter(page__in=keys).delete()
         Node.objects.filter(pk__in=keys).delete()
 
 
-def _find(bank: Bank, public_id: str) -> Node:
+def _find_trashed(bank: Bank, public_id: str) -> Node:
     node = Node.objects.filter(bank=bank, public_id=public_id, trashed_at__isnull=False).first()
     if node is None:
         raise NotFound(f"There is no page or folder {public_id!r} in the trash.")

@@ -26,7 +26,7 @@ class NewFolder(Input):
     parent_id: Id | None = None
 
 
-class NewPage(NewFolder, mental_models.Settings):
+class NewPage(NewFolder, mental_models.ModelSettings):
     max_tokens: mental_models.Tokens = 4096
 
 
@@ -87,8 +87,8 @@ def ancestors(node: Node | None) -> list[Node]:
 
 def create_folder(bank: Bank, wanted: NewFolder) -> Node:
     with writing(bank):
-        return place(
-            Node(bank=bank, public_id=new_id("kf"), name=wanted.name), _parent(bank, wanted.parent_id)
+        return save_in_folder(
+            Node(bank=bank, public_id=new_id("kf"), name=wanted.name), _find_folder(bank, wanted.parent_id)
         )
 
 
@@ -96,9 +96,11 @@ def create_page(bank: Bank, wanted: NewPage) -> tuple[Node, Operation]:
     with writing(bank) as change:
         model = MentalModel(bank=bank, public_id=new_id("mm"), trigger=PAGE_TRIGGER, vetted=change)
         page = model.page = Node(bank=bank, public_id=new_id("kp"), name=wanted.name)
-        operation = mental_models.found(model, wanted)  # its first revision is told with the page's id
+        operation = mental_models.save_new_model(
+            model, wanted
+        )  # its first revision is told with the page's id
         page.model = model  # which now has a key
-        return place(page, _parent(bank, wanted.parent_id)), operation
+        return save_in_folder(page, _find_folder(bank, wanted.parent_id)), operation
 
 
 def update_node(bank: Bank, public_id: str, changes: NodeChanges) -> Node:
@@ -108,9 +110,9 @@ def update_node(bank: Bank, public_id: str, changes: NodeChanges) -> Node:
     with keeping_late_edit(), writing(bank):
         node = find_node(bank, public_id)
         node.name = changes.name or node.name
-        place(node, _parent(bank, changes.parent_id) if "parent_id" in given else node.parent)
+        save_in_folder(node, _find_folder(bank, changes.parent_id) if "parent_id" in given else node.parent)
         if node.model:
-            mental_models.change(node.model, changes)
+            mental_models.apply_changes(node.model, changes)
         elif for_pages := given - {"name", "parent_id"}:
             raise Refusal(f"A folder has no {' or '.join(sorted(for_pages))}.")
     return node
@@ -127,7 +129,7 @@ def subtree(node: Node) -> list[int]:
     return [key for level in _levels(node) for key in level]
 
 
-def _parent(bank: Bank, public_id: str | None) -> Node | None:
+def _find_folder(bank: Bank, public_id: str | None) -> Node | None:
     if public_id is None:
         return None
     parent = nodes_of(bank).filter(public_id=public_id).first()
@@ -139,7 +141,7 @@ def _parent(bank: Bank, public_id: str | None) -> Node | None:
 
 
 @needs_lock
-def place(node: Node, parent: Node | None) -> Node:
+def save_in_folder(node: Node, parent: Node | None) -> Node:
     """Save a node in a folder, if it may stand there."""
     above = ancestors(parent)
     if node in above:

@@ -14,8 +14,8 @@ from knowledge.reflect.canonical import canonical_answer
 from knowledge.reflect.engines import current_engine
 from knowledge.reflect.engines.contract import Draft, Engine, Inquiry
 from knowledge.reflect.request import ReflectRequest
-from knowledge.reflect.research import THE_ANSWER, Research
-from knowledge.reflect.tools import DEFINITIONS, Tools, ToolUse
+from knowledge.reflect.research import CANONICAL_FIT, Research
+from knowledge.reflect.tools import TOOL_DEFINITIONS, Tools, ToolUse
 from memory.models import Memory
 
 __all__ = ["ReflectRequest", "Reflection", "reflect"]
@@ -40,7 +40,7 @@ def reflect(bank: Bank, request: ReflectRequest) -> Reflection:
     engine, directives = current_engine(), request.directives(bank)
     research = Research(request.scope(bank), request)
     if standing := canonical_answer(research.nearest(request.query), request, directives):
-        source = research.part_of(standing, standing.blocks, THE_ANSWER)
+        source = research.part_of(standing, standing.blocks, CANONICAL_FIT)
         return Reflection(Draft(standing.text, [source], directives=directives), engine.name, standing.model)
     inquiry = Inquiry(bank, request.query, request.context or "", directives, request.max_tokens)
     tools = Tools(research)
@@ -62,12 +62,12 @@ def _search_and_answer(engine: Engine, inquiry: Inquiry, tools: Tools) -> Reflec
     seen = latest_change(inquiry.bank)  # read first: what arrives while we reason is weighed afterwards
     tools.search_every_layer(inquiry.question)
     if engine.search_further:
-        engine.search_further(inquiry, research.sources, DEFINITIONS, tools.use, research.depth.turns)
+        engine.search_further(inquiry, research.sources, TOOL_DEFINITIONS, tools.use, research.depth.turns)
     draft, reached = engine.answer(inquiry, research.sources), None
     if draft.judgement and current_actor().may_write:
         tags = sorted({*research.request.tags, *current_actor().tags})
-        context = opinions.Occasion(research.scope, tags, inquiry.question, seen)
-        reached = opinions.hold(context, draft.judgement)
+        context = opinions.ReflectContext(research.scope, tags, inquiry.question, seen)
+        reached = opinions.store_judgement(context, draft.judgement)
     drawn_on = [
         source.memory for source in draft.cited if source.kind == "opinion" and source.memory != reached
     ]

@@ -11,11 +11,11 @@ from knowledge.models import MentalModel
 from knowledge.models.canonical import Clearance
 from knowledge.pages.revisions import body_of
 from knowledge.reflect.engines import current_engine
-from knowledge.reflect.readable_models import Standing
+from knowledge.reflect.readable_models import ModelMatch
 from knowledge.reflect.request import ReflectRequest
 from memory.inference import count_tokens
 
-CLEARANCE = "check_directives"
+KIND = "check_directives"
 
 
 class Payload(TypedDict):
@@ -24,33 +24,33 @@ class Payload(TypedDict):
 
 
 def canonical_answer(
-    nearest: list[Standing], request: ReflectRequest, rules: list[Directive]
-) -> Standing | None:
+    nearest: list[ModelMatch], request: ReflectRequest, rules: list[Directive]
+) -> ModelMatch | None:
     if request.context or request.response_schema:
         return None
-    for standing in (match for match in nearest if match.sameness):
+    for standing in (match for match in nearest if match.match_score):
         if standing.challenges:
             return None  # another model's text would hide the challenge
         if standing.blocks and not standing.is_stale:
             fits = count_tokens(standing.text) <= request.max_tokens
-            return standing if fits and _has_passed(standing, rules) else None
+            return standing if fits and _keeps_directives(standing, rules) else None
     return None
 
 
-def _has_passed(standing: Standing, directives: list[Directive]) -> bool:
+def _keeps_directives(standing: ModelMatch, directives: list[Directive]) -> bool:
     """What has not been checked is checked in the background, for the next caller."""
     model = standing.model
-    verdicts = _verdicts(model, standing.text, directives)
+    verdicts = _stored_verdicts(model, standing.text, directives)
     unchecked = [str(directive.public_id) for directive in directives if directive not in verdicts]
     if unchecked and current_engine().broken_directives and current_actor().may_write:
         with writing(model.bank):
             for directive_id in unchecked:
                 payload = Payload(mental_model_id=model.public_id, directive_id=directive_id)
-                operations.enqueue(model.bank, CLEARANCE, payload, lane=f"check-{model.pk}-{directive_id}")
+                operations.enqueue(model.bank, KIND, payload, lane=f"check-{model.pk}-{directive_id}")
     return not unchecked and all(verdicts.values())
 
 
-def _verdicts(model: MentalModel, text: str, directives: list[Directive]) -> dict[Directive, bool]:
+def _stored_verdicts(model: MentalModel, text: str, directives: list[Directive]) -> dict[Directive, bool]:
     stored = dict(model.clearances.values_list("digest", "is_kept")) if directives else {}
     return {
         directive: stored[digest]
@@ -73,7 +73,7 @@ def check_directive(operation: Operation) -> None:
     if not (model and directive and broken_directives):
         return
     text = body_of(model.blocks())
-    if _verdicts(model, text, [directive]):
+    if _stored_verdicts(model, text, [directive]):
         return
     verdict = {
         "digest": _digest(text, directive),

@@ -9,19 +9,19 @@ from django.db.models import QuerySet
 from knowledge.models import Block, MentalModel, Review, Wording
 from knowledge.pages.revisions import body_of, cited_blocks, open_reviews
 from knowledge.pages.visibility import visible_models
+from knowledge.reflect.question_matching import match_score, vector_of
 from knowledge.reflect.request import ReflectRequest
-from knowledge.reflect.sameness import sameness, vector_of
 from knowledge.refresh.staleness import is_stale
 from memory.scope import Scope
 
-COMPARED = 3  # wordings that are read closely
+WORDINGS_COMPARED = 3  # wordings that are read closely
 
 
 @dataclass
-class Standing:
+class ModelMatch:
     model: MentalModel
     nearness: float  # the cosine of its nearest wording
-    sameness: float  # above nought when it answers this very question
+    match_score: float  # above nought when it answers this very question
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -48,7 +48,7 @@ def readable_models(scope: Scope, request: ReflectRequest) -> QuerySet[MentalMod
     return models.exclude(public_id__in=request.exclude_mental_model_ids)
 
 
-def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> list[Standing]:
+def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> list[ModelMatch]:
     """Those that answer this very question come first; of two such, a person's before the machine's."""
     wordings = [
         *models.values_list("pk", "question"),
@@ -57,11 +57,11 @@ def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> 
     near = sorted((-float(vector_of(question) @ vector_of(text)), key, text) for key, text in wordings)
     nearness = {key: -distance for distance, key, _ in reversed(near)}
     same: dict[int, float] = defaultdict(float)
-    for _, key, text in near[:COMPARED]:
-        same[key] = max(same[key], sameness(question, text))
+    for _, key, text in near[:WORDINGS_COMPARED]:
+        same[key] = max(same[key], match_score(question, text))
     best = sorted(nearness, key=lambda key: (-same[key], -nearness[key], key))[:count]
     loaded = models.select_related("bank", "revision").in_bulk(best)
-    found = [Standing(loaded[key], nearness[key], same[key]) for key in best if key in loaded]
+    found = [ModelMatch(loaded[key], nearness[key], same[key]) for key in best if key in loaded]
     return sorted(
-        found, key=lambda match: not (match.sameness and any(block.is_pinned for block in match.blocks))
+        found, key=lambda match: not (match.match_score and any(block.is_pinned for block in match.blocks))
     )

@@ -83,7 +83,7 @@ def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> R
     reply = ReflectReply(
         text=draft.text,
         engine=reflection.engine,
-        citations=[_cited(number, source) for number, source in enumerate(draft.cited, 1)],
+        citations=[_citation(number, source) for number, source in enumerate(draft.cited, 1)],
         opinions=describe_opinions(scope, reflection.opinions),
         refused_under=_directives(draft.refused_under),
         structured_output=reflection.structured,
@@ -98,12 +98,12 @@ def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> R
         hidden = {} if wanted.output else {"output": None}
         reply.trace = ReflectTrace(
             tool_calls=[call.model_copy(update=hidden) for call in reflection.trace],
-            llm_calls=[_timed(call) for call in reflection.usage.calls],
+            llm_calls=[_call_trace(call) for call in reflection.usage.calls],
         )
     return reply
 
 
-def _cited(number: int, source: Source) -> Cited:
+def _citation(number: int, source: Source) -> Cited:
     memory = source.facts[0] if source.kind == "passage" else source.memory
     quoted = source.facts if source.model_id else source.facts[:QUOTES_SHOWN]
     return Cited(
@@ -133,6 +133,6 @@ def _directives(directives: list[Directive]) -> list[DirectiveUsed]:
     return [DirectiveUsed(id=rule.public_id, name=rule.name, content=rule.content) for rule in directives]
 
 
-def _timed(call: ModelCall) -> CallTrace:
+def _call_trace(call: ModelCall) -> CallTrace:
     took = (call.ended_at or call.started_at) - call.started_at
     return CallTrace(scope=call.purpose, duration_ms=round(1000 * took.total_seconds()))

@@ -13,8 +13,8 @@ from banks.models import Bank, Directive
 from memory.recall.request import Budget, QueryText
 from memory.scope import Scope, TagFilter
 
-LONGEST_SCHEMA = 50_000  # characters
-Size = Annotated[Count, Field(ge=1)]
+MAX_SCHEMA_LENGTH = 50_000  # characters
+PositiveCount = Annotated[Count, Field(ge=1)]
 
 
 class FactsIncluded(Input):
@@ -35,8 +35,8 @@ def _blank_is_none(given: Any) -> Any:
 
 
 def _check_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    if len(json.dumps(schema)) > LONGEST_SCHEMA:
-        raise ValueError(f"a schema may be at most {LONGEST_SCHEMA} characters long")
+    if len(json.dumps(schema)) > MAX_SCHEMA_LENGTH:
+        raise ValueError(f"a schema may be at most {MAX_SCHEMA_LENGTH} characters long")
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
@@ -50,14 +50,14 @@ class ReflectRequest(TagFilter):
     query: QueryText
     context: Annotated[QueryText | None, BeforeValidator(_blank_is_none)] = None
     budget: Budget = "low"
-    max_tokens: Size = 4096
+    max_tokens: PositiveCount = 4096
     include: ReflectInclude = ReflectInclude()
     response_schema: Annotated[dict[str, Any], AfterValidator(_check_schema)] | None = None
     apply_all_directives: bool = False
     fact_types: list[Literal["world", "experience", "observation"]] = []
     exclude_mental_models: bool = False
     exclude_mental_model_ids: list[Id] = []
-    reflect_search_observations_max_tokens: Size | None = None
+    reflect_search_observations_max_tokens: PositiveCount | None = None
 
     def scope(self, bank: Bank) -> Scope:
         return Scope(bank, self.groups())

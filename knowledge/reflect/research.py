@@ -9,9 +9,9 @@ from banks.access.actors import current_actor
 from knowledge.models import Block
 from knowledge.pages.revisions import body_of
 from knowledge.reflect.engines.contract import Kind, Source
-from knowledge.reflect.readable_models import Standing, nearest_models, readable_models
+from knowledge.reflect.question_matching import vector_of
+from knowledge.reflect.readable_models import ModelMatch, nearest_models, readable_models
 from knowledge.reflect.request import ReflectRequest
-from knowledge.reflect.sameness import vector_of
 from memory import index, lifecycle
 from memory.consolidation.freshness import affected
 from memory.inference import embed_query, rerank
@@ -25,50 +25,56 @@ from memory.text.layout import Layout
 from memory.text.rendering import is_heading
 
 OBSERVATION, OPINION = Memory.Type.OBSERVATION, Memory.Type.OPINION
-KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}
+SOURCE_KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}
 
 # A text is left out when both its logit and its cosine say that it is about something else.
-UNRELATED, FAR = -8.0, 0.3
-ADDS = 1.0  # logits by which two statements must beat the first alone
-THE_ANSWER = 12.0  # the fit of a mental model to its own question: no other text reaches it
-NEWER_FACTS = 4  # that one stale source is checked against
+MIN_RELATED_FIT, MIN_RELATED_COSINE = -8.0, 0.3
+MIN_PAIR_GAIN = 1.0  # logits by which two statements must beat the first alone
+CANONICAL_FIT = 12.0  # the fit of a mental model to its own question: no other text reaches it
+MAX_CLOSEST = 4  # that one stale source is checked against
 PASSAGE_TOKENS = 1000
-LONGEST_SEARCH = 600  # characters; agents send whole prompts, which end with what they ask
+MAX_QUERY_LENGTH = 600  # characters; agents send whole prompts, which end with what they ask
 
 
 @dataclass(frozen=True)
-class Depth:
+class SearchLimits:
     turns: int  # of the tool loop
     models: int  # the rest are for one search
     memories: int
     tokens: int
 
 
-DEPTHS = {"low": Depth(2, 2, 10, 1000), "mid": Depth(4, 3, 20, 2000), "high": Depth(8, 5, 40, 4000)}
+LIMITS_BY_BUDGET = {
+    "low": SearchLimits(2, 2, 10, 1000),
+    "mid": SearchLimits(4, 3, 20, 2000),
+    "high": SearchLimits(8, 5, 40, 4000),
+}
 
 
 class Research:
     """One reflect's searches. Each source that they find is numbered once."""
 
     def __init__(self, scope: Scope, request: ReflectRequest) -> None:
-        self.scope, self.request, self.depth = scope, request, DEPTHS[request.budget]
+        self.scope, self.request, self.depth = scope, request, LIMITS_BY_BUDGET[request.budget]
         self._found: dict[tuple, Source] = {}
-        self._nearest: dict[str, list[Standing]] = {}
+        self._nearest: dict[str, list[ModelMatch]] = {}
 
     @property
     def sources(self) -> list[Source]:
         return list(self._found.values())
 
-    def nearest(self, query: str) -> list[Standing]:
+    def nearest(self, query: str) -> list[ModelMatch]:
         if query not in self._nearest:
             models = readable_models(self.scope, self.request)
-            self._nearest[query] = nearest_models(models, query[-LONGEST_SEARCH:], self.depth.models)
+            self._nearest[query] = nearest_models(models, query[-MAX_QUERY_LENGTH:], self.depth.models)
         return self._nearest[query]
 
     def mental_models(self, query: str) -> list[Source]:
         found: list[Source] = []
         for standing in self.nearest(query):
-            parts = [self.part_of(standing, *part) for part in self._parts(standing, query[-LONGEST_SEARCH:])]
+            parts = [
+                self.part_of(standing, *part) for part in self._parts(standing, query[-MAX_QUERY_LENGTH:])
+            ]
             found += parts
             if parts and standing.is_stale:
                 newer = (
@@ -88,7 +94,7 @@ class Research:
                 source.is_stale = True
                 newer = self._admit(self._closest(waiting, memory.text), query)
                 for fact in (source for source in newer if contradicts(Layout.of(memory).text, source.text)):
-                    _oppose(source, fact)
+                    _mark_as_rivals(source, fact)
                 found += newer
         self._add_conflicts(by_memory, query)
         return _with_rivals(found)
@@ -114,7 +120,7 @@ class Research:
         passage = Source("passage", text, source.fit, [fact])
         return [self._keep(("passage", fact.pk), passage)]
 
-    def part_of(self, standing: Standing, blocks: list[Block], fit: float) -> Source:
+    def part_of(self, standing: ModelMatch, blocks: list[Block], fit: float) -> Source:
         model, ids = standing.model, tuple(block.public_id for block in blocks)
         challenges = [review for review in standing.challenges if review.block_id in (*ids, "")]
         challengers = self.scope.visible().valid().filter(pk__in=[review.fact_id for review in challenges])
@@ -133,11 +139,11 @@ class Research:
         source.rivals = self._admit(challengers.with_source(), model.question)
         return source
 
-    def _parts(self, standing: Standing, query: str) -> list[tuple[list[Block], float]]:
+    def _parts(self, standing: ModelMatch, query: str) -> list[tuple[list[Block], float]]:
         """All of a model that answers this very question; of another, the blocks that bear on it."""
-        blocks = [block for block in standing.blocks if block.is_pinned or _still_stands(block)]
-        if standing.sameness and blocks and not standing.is_stale:
-            return [(blocks, THE_ANSWER)]
+        blocks = [block for block in standing.blocks if block.is_pinned or _cites_only_valid_facts(block)]
+        if standing.match_score and blocks and not standing.is_stale:
+            return [(blocks, CANONICAL_FIT)]
         cosines = {
             block: float(vector_of(query) @ vector_of(block.text))
             for block in blocks
@@ -148,7 +154,10 @@ class Research:
         return [
             ([block], fits[block])
             for block in blocks
-            if block in fits and (standing.sameness or fits[block] >= UNRELATED or cosines[block] >= FAR)
+            if block in fits
+            and (
+                standing.match_score or fits[block] >= MIN_RELATED_FIT or cosines[block] >= MIN_RELATED_COSINE
+            )
         ]
 
     def _of_types(self, types: tuple[str, ...]) -> Scope:
@@ -168,8 +177,12 @@ class Research:
     def _closest(self, memories: QuerySet[Memory], text: str) -> list[Memory]:
         if not memories.exists():
             return []
-        near = index.nearest(memories, embed_query(text), NEWER_FACTS, exact=index.is_small(memories))
-        return list(Memory.objects.with_source().filter(pk__in=[key for key in near if near[key] >= FAR]))
+        near = index.nearest(memories, embed_query(text), MAX_CLOSEST, exact=index.is_small(memories))
+        return list(
+            Memory.objects.with_source().filter(
+                pk__in=[key for key in near if near[key] >= MIN_RELATED_COSINE]
+            )
+        )
 
     def _admit(
         self,
@@ -179,7 +192,7 @@ class Research:
         related_only: bool = False,
         bridges: dict[int, str] | None = None,
     ) -> list[Source]:
-        memories, query = list(memories), query[-LONGEST_SEARCH:]
+        memories, query = list(memories), query[-MAX_QUERY_LENGTH:]
         if not memories or current_actor().is_reader:  # who may see mental models and their quotes, no more
             return []
         behind = facts_behind(self.scope, memories)
@@ -187,9 +200,9 @@ class Research:
         cosines = dict(rows.values_list("pk", "cosine"))
         found = []
         for memory, fit in zip(memories, _fits(query, memories, bridges or {}), strict=True):
-            is_related = fit >= UNRELATED or cosines.get(memory.pk, 0) >= FAR
+            is_related = fit >= MIN_RELATED_FIT or cosines.get(memory.pk, 0) >= MIN_RELATED_COSINE
             if behind[memory.pk] and (is_related or not related_only):
-                kind = KINDS.get(memory.type, "fact")
+                kind = SOURCE_KINDS.get(memory.type, "fact")
                 source = Source(kind, memory.text, fit, behind[memory.pk], memory)
                 found.append(self._keep((memory.pk,), source))
         return found
@@ -200,7 +213,7 @@ class Research:
         for pair in conflicts.values_list("standing", "contrary"):
             sides = self._admit(self.scope.visible().valid().filter(pk__in=pair).with_source(), query)
             if len(sides) == len(pair):
-                _oppose(*sides)
+                _mark_as_rivals(*sides)
 
     def _keep(self, key: tuple, source: Source) -> Source:
         source.number = len(self._found) + 1
@@ -217,19 +230,19 @@ def _fits(query: str, memories: list[Memory], bridges: dict[int, str]) -> list[f
     fits = {memory: logits[text] for memory, text in own.items()}
     for memory, lead in leads.items():
         together = logits[both[memory]]
-        if together >= logits[lead] + ADDS:
+        if together >= logits[lead] + MIN_PAIR_GAIN:
             fits[memory] = together
         else:  # an LLM may still see a use for it
-            fits[memory] = max(fits[memory], min(together, UNRELATED))
+            fits[memory] = max(fits[memory], min(together, MIN_RELATED_FIT))
     return [fits[memory] for memory in memories]
 
 
-def _still_stands(block: Block) -> bool:
+def _cites_only_valid_facts(block: Block) -> bool:
     facts = [citation.fact for citation in block.citations.all()]
     return all(fact.state == Memory.State.VALID for fact in facts)
 
 
-def _oppose(one: Source, other: Source) -> None:
+def _mark_as_rivals(one: Source, other: Source) -> None:
     if other not in one.rivals:
         one.rivals.append(other)
         other.rivals.append(one)

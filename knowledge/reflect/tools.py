@@ -41,7 +41,7 @@ TOOLS: dict[str, tuple[str, type[BaseModel], Callable[..., list[Source]]]] = {
     "recall": ("Search raw facts.", Search, Research.facts),
     "expand": ("Open the original passage behind a source.", Expand, _expand),
 }
-DEFINITIONS = [
+TOOL_DEFINITIONS = [
     {
         "type": "function",
         "function": {"name": name, "description": does, "parameters": shape.model_json_schema()},

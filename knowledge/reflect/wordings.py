@@ -9,7 +9,7 @@ from banks.models import Bank
 from knowledge.models import Wording
 from knowledge.pages.mental_models import find_model
 
-MOST_WORDINGS = 100
+MAX_WORDINGS = 100
 
 
 def wordings_of(bank: Bank, model_id: str) -> list[Wording]:
@@ -21,8 +21,8 @@ def add_wording(bank: Bank, model_id: str, text: str) -> Wording:
         model = find_model(bank, model_id)
         if model.wordings.filter(text__iexact=text).exists():
             raise Conflict("The mental model already has this wording.")
-        if model.wordings.count() >= MOST_WORDINGS:
-            raise Refusal(f"A mental model may have at most {MOST_WORDINGS} other wordings.")
+        if model.wordings.count() >= MAX_WORDINGS:
+            raise Refusal(f"A mental model may have at most {MAX_WORDINGS} other wordings.")
         return Wording.objects.create(bank=bank, model=model, text=text, author=current_actor().name)
 
 

@@ -9,7 +9,7 @@ from banks.banks import latest_change, needs_lock, writing
 from banks.errors import Postponed, Refusal
 from banks.models import Operation
 from knowledge.models import MentalModel
-from knowledge.pages.revisions import blocks_of, body_of, close, open_reviews, propose, publish
+from knowledge.pages.revisions import blocks_of, body_of, close_reviews, open_reviews, propose, publish
 from knowledge.refresh import staleness
 from knowledge.refresh.engines.contract import Outcome, Plan
 from knowledge.refresh.planning import plan_refresh
@@ -44,8 +44,8 @@ def refresh(operation: Operation) -> bool:
     model = stored.select_related("bank", "revision").filter(page__trashed_at=None).first()
     if model is None:
         return False
-    staleness.weigh([model])
-    if "cause" not in asked and not staleness.unread_cause(model):
+    staleness.update_staleness([model])
+    if "cause" not in asked and not staleness.cause_to_refresh(model):
         operations.report(operation, result={"outcome": Outcome.NOTHING_NEW})
         return False
     try:
@@ -59,11 +59,13 @@ def refresh(operation: Operation) -> bool:
         raise
     with writing(bank):
         now = stored.first()
-        if now is None or _settings(now) != _settings(model) or not _still_exist(plan):
+        if now is None or _inputs(now) != _inputs(model) or not _sources_still_exist(plan):
             return now is not None  # overtaken: start again from what is there now
-        operations.report(operation, result={"outcome": plan.outcome} | _keep(now, plan, asked.get("cause")))
+        operations.report(
+            operation, result={"outcome": plan.outcome} | _publish_or_propose(now, plan, asked.get("cause"))
+        )
         stored.update(seen=seen, weighed=seen, stale_cause="", refreshed_at=timezone.now(), failed_at=None)
-    staleness.weigh(list(stored.select_related("bank")))
+    staleness.update_staleness(list(stored.select_related("bank")))
     return False
 
 
@@ -71,12 +73,12 @@ def refresh(operation: Operation) -> bool:
 def withdraw_proposal(model: MentalModel) -> None:
     """Close the refresh that awaits approval, if there is one."""
     if model.proposal_id:
-        close(open_reviews(model).filter(revision=model.proposal_id), "overtaken")
+        close_reviews(open_reviews(model).filter(revision=model.proposal_id), "overtaken")
         model.proposal = None
         model.save(update_fields=["proposal"])
 
 
-def _keep(model: MentalModel, plan: Plan, cause: str | None) -> dict[str, str]:
+def _publish_or_propose(model: MentalModel, plan: Plan, cause: str | None) -> dict[str, str]:
     """Publish the plan's text, or propose it. Returns what to add to the operation's result."""
     if plan.outcome == Outcome.NOTHING_NEW:
         return {}
@@ -93,14 +95,14 @@ def _keep(model: MentalModel, plan: Plan, cause: str | None) -> dict[str, str]:
     return {}
 
 
-def _settings(model: MentalModel) -> tuple:
+def _inputs(model: MentalModel) -> tuple:
     return (
         *(model.pk, model.question, model.tags, model.trigger, model.max_tokens),
         *(model.revision_id, model.proposal_id, model.seen),
     )
 
 
-def _still_exist(plan: Plan) -> bool:
+def _sources_still_exist(plan: Plan) -> bool:
     """Nothing that the writer read has been erased."""
     read = {key for block in plan.before for pair in block.cites for key in pair if key}
     read |= {memory.pk for statement in plan.statements for memory in (statement.memory, *statement.facts)}

@@ -5,13 +5,13 @@ from dataclasses import replace
 from knowledge.models import Block, MentalModel, Review
 from knowledge.pages.editing import digest_of
 from knowledge.pages.restatements import restatements, with_restatements
-from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated, tidied
+from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated, tidy_blocks
 from knowledge.refresh import engines, relevance, staleness
 from knowledge.refresh.engines import edits
-from knowledge.refresh.engines.contract import Brief, Outcome, Plan, Standing
+from knowledge.refresh.engines.contract import CurrentBlock, Outcome, Plan, WritingTask
 from knowledge.refresh.triggers import scope_of, trigger_of
 from knowledge.reviews.challenges import contradicting
-from knowledge.statements import BEARS_ON, Statement
+from knowledge.statements import MIN_PAGE_RELEVANCE, Statement
 from memory.inference import count_tokens
 from memory.models import Memory
 from memory.text.headings import unnumbered
@@ -19,31 +19,33 @@ from memory.text.layout import Layout
 from memory.text.rendering import heading, is_heading
 from memory.text.terms import terms_of
 
-RESTATED = 0.85  # the share of a statement's terms from which a pinned block already says it
+MIN_RESTATED_SHARE = 0.85  # the share of a statement's terms from which a pinned block already says it
 
 
 def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
     before = blocks_of(model.revision)
     plan = Plan(in_full or model.seen is None or trigger_of(model).mode == "full", before, before)
-    if not in_full and model.refreshed_at and not staleness.has_news(model):
+    if not in_full and model.refreshed_at and not staleness.has_changes_in_scope(model):
         return plan
     cited = set() if plan.is_full else {belief or fact for block in before for fact, belief in block.cites}
-    plan.statements = relevance.statements_on(model.question, scope_of(model), cited)
+    plan.statements = relevance.relevant_statements(model.question, scope_of(model), cited)
     pinned = [block for block in before if block.is_pinned]
     room = model.max_tokens - sum(count_tokens(block.text) for block in pinned)
-    page = [_standing(block, plan.statements) for block in before]
-    brief = Brief(model.question, plan.statements, room, page, _withheld(model, pinned, plan.statements))
+    page = [_current_block(block, plan.statements) for block in before]
+    brief = WritingTask(
+        model.question, plan.statements, room, page, _withheld_keys(model, pinned, plan.statements)
+    )
 
     blocks = engines.edit_page(model, plan, brief)
     if not plan.failure:
-        unwanted = _unwanted(model, pinned)
+        unwanted = _unwanted_digests(model, pinned)
         kept = [block for block in blocks if block.is_pinned or digest_of(block.text) not in unwanted]
-        plan.blocks = tidied(_citing_restatements(kept, plan.statements), before)
+        plan.blocks = tidy_blocks(_cite_restatements(kept, plan.statements), before)
         plan.outcome = Outcome.UNCHANGED if model.revision and plan.blocks == before else Outcome.WRITTEN
     return plan
 
 
-def _unwanted(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
+def _unwanted_digests(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
     """The digests of pinned blocks and removed headings; of a heading, also under its source's new title."""
     digests = {
         *model.exclusions.values_list("digest", flat=True),
@@ -61,13 +63,13 @@ def _unwanted(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
     return digests
 
 
-def _citing_restatements(blocks: list[NewBlock], statements: list[Statement]) -> list[NewBlock]:
+def _cite_restatements(blocks: list[NewBlock], statements: list[Statement]) -> list[NewBlock]:
     """A pinned block also cites the facts that restate its own, so that its quotes still open."""
     heirs = {
         old.pk: new.pk
         for old, new in restatements(facts_stated(block for block in blocks if block.is_pinned)).items()
     }
-    citable = dict(edits.citations(statements))
+    citable = dict(edits.citations_of(statements))
 
     def recited(block: NewBlock) -> NewBlock:
         own = dict(block.cites)
@@ -77,13 +79,13 @@ def _citing_restatements(blocks: list[NewBlock], statements: list[Statement]) ->
     return [recited(block) if block.is_pinned else block for block in blocks]
 
 
-def _standing(block: NewBlock, statements: list[Statement]) -> Standing:
+def _current_block(block: NewBlock, statements: list[Statement]) -> CurrentBlock:
     cited = {belief or fact for fact, belief in block.cites}
     its = [statement for statement in statements if statement.memory.pk in cited]
-    return Standing(block.public_id, block.text, block.is_pinned, its)
+    return CurrentBlock(block.public_id, block.text, block.is_pinned, its)
 
 
-def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[Statement]) -> frozenset[int]:
+def _withheld_keys(model: MentalModel, pinned: list[NewBlock], statements: list[Statement]) -> frozenset[int]:
     """What a person took out, has already said, or has said otherwise."""
     settled = facts_stated(pinned) | set(model.exclusions.values_list("fact", flat=True))
     challenges = model.reviews.filter(
@@ -102,11 +104,11 @@ def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[State
     rest = [
         statement.memory
         for statement in statements
-        if statement.memory.pk not in withheld and statement.relevance >= BEARS_ON
+        if statement.memory.pk not in withheld and statement.relevance >= MIN_PAGE_RELEVANCE
     ]
     return frozenset(withheld | {memory.pk for memory in contradicting(pinned, rest)})
 
 
 def _is_restated(memory: Memory, blocks: list[set[str]]) -> bool:
     terms = set(terms_of(Layout.of(memory).statement))
-    return any(len(terms & block) >= RESTATED * len(terms) for block in blocks)
+    return any(len(terms & block) >= MIN_RESTATED_SHARE * len(terms) for block in blocks)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from django.db.models import Q
 
-from knowledge.statements import BEARS_ON, Statement
+from knowledge.statements import MIN_PAGE_RELEVANCE, Statement
 from memory import index
 from memory.inference import embed_query, rerank
 from memory.inference.networks import Vectors
@@ -19,21 +19,21 @@ from memory.text.layout import Layout
 from memory.text.terms import terms_of
 
 # Relevance is the cosine, plus these for naming the question's topic and for answering it.
-TOPIC_IN_TEXT = 0.25
-TOPIC_IN_TITLE = 0.15
-ANSWERS = 0.03  # for each of the reranker's logits between the two below
-NO_ANSWER, FULL_ANSWER = -8.0, 2.0
-NAMED = 0.1  # of its resemblance, above the bar, for a mention of the entity that is the whole topic
-ALREADY_CITED = 0.08  # so that a page does not flicker over small differences
+TOPIC_IN_TEXT_BONUS = 0.25
+TOPIC_IN_TITLE_BONUS = 0.15
+BONUS_PER_LOGIT = 0.03  # for each of the reranker's logits between the two below
+MIN_LOGIT, MAX_LOGIT = -8.0, 2.0
+ENTITY_BONUS = 0.1  # of its resemblance, above the bar, for a mention of the entity that is the whole topic
+ALREADY_CITED_BONUS = 0.08  # so that a page does not flicker over small differences
 
-WEIGHED = 100  # statements that the reranker reads
-FROM_ONE_DOCUMENT = 12
-SURROUNDINGS = 200
-SHORT_DOCUMENT = 8  # chunks
-EVERYTHING = 10**6  # tokens
+MAX_RERANKED = 100  # statements that the reranker reads
+PER_DOCUMENT_ROUND = 12
+MAX_SURROUNDING_FACTS = 200
+SHORT_DOCUMENT_CHUNKS = 8  # chunks
+UNLIMITED_TOKENS = 10**6  # tokens
 
 # The words that ask about a topic without being it. spaCy's tags are no help: it misreads questions.
-ASKING = re.compile(
+QUESTION_FILLER = re.compile(
     r"\b(?:we|you|i|they) \w+|\b\w{3,}ed\b(?= *(?:[?,.]|$))|\b(?:uses?|works?|know[ns]?|get|need|happens?)\b",
     re.IGNORECASE,
 )
@@ -49,14 +49,20 @@ class Question:
 
     @classmethod
     def read(cls, text: str, rarity: dict[str, float]) -> "Question":
-        weights = {term: rarity.get(term, 1) for term in terms_of(ASKING.sub("", text)) or terms_of(text)}
+        weights = {
+            term: rarity.get(term, 1) for term in terms_of(QUESTION_FILLER.sub("", text)) or terms_of(text)
+        }
         return cls(
             text, _vector_of(text), {term: weight / sum(weights.values()) for term, weight in weights.items()}
         )
 
     def resemblance(self, memory: Memory) -> float:
         cosine = float(self.vector @ memory.embedding)
-        return cosine + TOPIC_IN_TEXT * self._covered(memory.text) + TOPIC_IN_TITLE * self.in_title(memory)
+        return (
+            cosine
+            + TOPIC_IN_TEXT_BONUS * self._covered(memory.text)
+            + TOPIC_IN_TITLE_BONUS * self.in_title(memory)
+        )
 
     def in_title(self, memory: Memory) -> float:
         return self._covered(" ".join(Layout.of(memory).headings[:2]))
@@ -67,45 +73,47 @@ class Question:
     def relevance(self, memories: list[Memory]) -> list[float]:
         logits = rerank(self.text, [index.searched_text(memory) for memory in memories])
         return [
-            self.resemblance(memory) + ANSWERS * (min(max(logit, NO_ANSWER), FULL_ANSWER) - NO_ANSWER)
+            self.resemblance(memory) + BONUS_PER_LOGIT * (min(max(logit, MIN_LOGIT), MAX_LOGIT) - MIN_LOGIT)
             for memory, logit in zip(memories, logits, strict=True)
         ]
 
     def bears(self, memories: list[Memory]) -> bool:
         """Whether any belongs on its page. The reranker reads only those that it could decide."""
         scores = {memory: self.resemblance(memory) for memory in memories}
-        if max(scores.values(), default=0) >= BEARS_ON:
+        if max(scores.values(), default=0) >= MIN_PAGE_RELEVANCE:
             return True
-        floor = BEARS_ON - ANSWERS * (FULL_ANSWER - NO_ANSWER)
+        floor = MIN_PAGE_RELEVANCE - BONUS_PER_LOGIT * (MAX_LOGIT - MIN_LOGIT)
         near = [memory for memory, score in scores.items() if score >= floor]
-        return bool(near) and max(self.relevance(near)) >= BEARS_ON
+        return bool(near) and max(self.relevance(near)) >= MIN_PAGE_RELEVANCE
 
     def _covered(self, text: str) -> float:
         return sum(self.topic.get(term, 0) for term in set(terms_of(text)))
 
 
-def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
+def relevant_statements(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     """Most relevant first. Those around them come too, so that a list or a table can be given whole."""
-    found = recall(scope, RecallRequest(query=text, budget="high", max_tokens=EVERYTHING), rerank=False)
+    found = recall(scope, RecallRequest(query=text, budget="high", max_tokens=UNLIMITED_TOKENS), rerank=False)
     question = Question.read(text, found.query.keywords.weights)
-    pool = _load(scope, Q(pk__in=cited | {result.key for result in found.results}))
-    best = _spread(
+    pool = _load_with_facts(scope, Q(pk__in=cited | {result.key for result in found.results}))
+    best = _best_across_documents(
         sorted(pool, key=lambda memory: (memory.pk not in cited, -question.resemblance(memory))), pool
     )
     scores = dict(zip(best, question.relevance(best), strict=True))
-    around = _around(scope, [pool[memory][0] for memory in best if scores[memory] >= BEARS_ON])
+    around = _surrounding(scope, [pool[memory][0] for memory in best if scores[memory] >= MIN_PAGE_RELEVANCE])
     pool |= around
     around |= {memory: facts for memory, facts in pool.items() if memory.pk in cited}
     scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
     # What names the very thing asked about belongs on its page, by whichever of its names.
-    named = by_entity(list(pool)).get(frozenset(question.topic), set())
+    named = keys_by_entity(list(pool)).get(frozenset(question.topic), set())
     for memory in (memory for memory in pool if memory.pk in named):
-        scores[memory] = max(scores.get(memory, 0), BEARS_ON + NAMED * question.resemblance(memory))
+        scores[memory] = max(
+            scores.get(memory, 0), MIN_PAGE_RELEVANCE + ENTITY_BONUS * question.resemblance(memory)
+        )
     statements = [
         Statement(
             memory,
             pool[memory],
-            score + ALREADY_CITED * (memory.pk in cited),
+            score + ALREADY_CITED_BONUS * (memory.pk in cited),
             question.in_title(memory) > 0,
             question.is_named_by(memory),
         )
@@ -114,7 +122,7 @@ def statements_on(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
     return sorted(statements, key=lambda statement: (-statement.relevance, statement.memory.pk))
 
 
-def by_entity(memories: list[Memory]) -> dict[frozenset[str], set[int]]:
+def keys_by_entity(memories: list[Memory]) -> dict[frozenset[str], set[int]]:
     """The keys of these memories, under the terms of each entity that they mention."""
     found = defaultdict(set)
     for name, key in Mention.objects.filter(memory__in=memories).values_list("entity__name", "memory"):
@@ -122,34 +130,37 @@ def by_entity(memories: list[Memory]) -> dict[frozenset[str], set[int]]:
     return found
 
 
-def _load(scope: Scope, wanted: Q) -> dict[Memory, list[Memory]]:
+def _load_with_facts(scope: Scope, wanted: Q) -> dict[Memory, list[Memory]]:
     """Memories with their facts. One whose facts the scope hides could not be cited, and is left out."""
     memories = list(scope.by_key().filter(wanted, profile_of=None).select_related("chunk__part__document"))
     behind = facts_behind(scope, memories)
     return {memory: behind[memory.pk] for memory in memories if behind[memory.pk]}
 
 
-def _spread(ranked: list[Memory], facts: dict[Memory, list[Memory]]) -> list[Memory]:
+def _best_across_documents(ranked: list[Memory], facts: dict[Memory, list[Memory]]) -> list[Memory]:
     """The best few of each document, so that one long document cannot crowd out the rest."""
     taken: Counter[int] = Counter()
     turns = {}
     for memory in ranked:
         document = facts[memory][0].source.part.document_id
-        turns[memory] = taken[document] // FROM_ONE_DOCUMENT
+        turns[memory] = taken[document] // PER_DOCUMENT_ROUND
         taken[document] += 1
-    return sorted(ranked, key=turns.__getitem__)[:WEIGHED]
+    return sorted(ranked, key=turns.__getitem__)[:MAX_RERANKED]
 
 
-def _around(scope: Scope, facts: list[Memory]) -> dict[Memory, list[Memory]]:
+def _surrounding(scope: Scope, facts: list[Memory]) -> dict[Memory, list[Memory]]:
     """What else their chunks say; or their documents, where those are short."""
     structured = [fact for fact in facts if fact.layout]
     beside = Fact.objects.valid().filter(
         Q(chunk__in=[fact.chunk_id for fact in structured])
-        | Q(chunk__part__in=[fact.source.part_id for fact in structured], chunk__position__lt=SHORT_DOCUMENT)
+        | Q(
+            chunk__part__in=[fact.source.part_id for fact in structured],
+            chunk__position__lt=SHORT_DOCUMENT_CHUNKS,
+        )
     )
     order = {fact.source.part_id: rank for rank, fact in reversed(list(enumerate(structured)))}
     rows = sorted(beside.values_list("chunk__part", "pk"), key=lambda row: order[row[0]])
-    keys = [key for _, key in rows[:SURROUNDINGS]]
-    return _load(
+    keys = [key for _, key in rows[:MAX_SURROUNDING_FACTS]]
+    return _load_with_facts(
         scope, Q(pk__in=[*keys, *Evidence.objects.filter(fact__in=keys).values_list("belief", flat=True)])
     )

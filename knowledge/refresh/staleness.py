@@ -11,7 +11,7 @@ from django.db.models import F, Min, Q, QuerySet
 from banks.access.actors import OWNER, acting_as
 from banks.banks import latest_change, needs_lock
 from knowledge.models import Citation, MentalModel
-from knowledge.refresh.relevance import Question, by_entity
+from knowledge.refresh.relevance import Question, keys_by_entity
 from knowledge.refresh.triggers import scope_of
 from memory.models import Memory
 
@@ -19,29 +19,29 @@ Cause = MentalModel.StaleCause
 AWAITS_APPROVAL = "A refresh awaits approval."
 
 CHANGES_AT_ONCE = 2000
-NEAREST = 30  # of each batch of changes, those that are held against a question
+NEAREST_CHANGES = 30  # of each batch of changes, those that are held against a question
 
 
 def is_stale(model: MentalModel) -> bool:
-    weigh([model])
-    return known_cause(model) is not None
+    update_staleness([model])
+    return stale_message(model) is not None
 
 
-def known_cause(model: MentalModel) -> str | None:
+def stale_message(model: MentalModel) -> str | None:
     """Why it is stale, in words, as of the weighing that follows each consolidation. This costs no query."""
     if model.seen is None:
         return Cause.UNBUILT.label
     return model.get_stale_cause_display() or (AWAITS_APPROVAL if model.proposal_id else None)
 
 
-def unread_cause(model: MentalModel) -> str:
+def cause_to_refresh(model: MentalModel) -> str:
     """What a refresh would put right."""
     return Cause.UNBUILT if model.seen is None else model.stale_cause
 
 
-def has_news(model: MentalModel) -> bool:
+def has_changes_in_scope(model: MentalModel) -> bool:
     """Whether anything at all has changed in its scope, bearing on it or not."""
-    return bool(unread_cause(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
+    return bool(cause_to_refresh(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
 
 
 @needs_lock
@@ -54,16 +54,16 @@ def offer_again(model: MentalModel, facts: set[int]) -> None:
 
 
 @acting_as(OWNER)  # the verdict is stored, so it must not be reached through one caller's tags
-def weigh(models: Sequence[MentalModel]) -> None:
+def update_staleness(models: Sequence[MentalModel]) -> None:
     """Hold the changes that they have not met against these models of one bank, each change once."""
-    fresh = [model for model in models if not unread_cause(model)]
+    fresh = [model for model in models if not cause_to_refresh(model)]
     if not fresh:
         return
     bank = fresh[0].bank
     now = latest_change(bank)  # read first: what commits meanwhile is weighed next time
     if not Memory.objects.filter(bank=bank, changed__gt=min(model.weighed for model in fresh)).exists():
         return
-    causes: dict[int, str] = dict.fromkeys(_citing_changes(fresh), Cause.EVIDENCE_CHANGED)
+    causes: dict[int, str] = dict.fromkeys(_citing_changed_evidence(fresh), Cause.EVIDENCE_CHANGED)
     alike = defaultdict(list)
     for model in fresh:
         if model.pk not in causes:
@@ -71,33 +71,33 @@ def weigh(models: Sequence[MentalModel]) -> None:
             alike[repr(scope.groups), scope.types, model.weighed].append(model)
     for group in alike.values():
         changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
-        causes |= dict.fromkeys(_borne_on(group, changes), Cause.NEW_KNOWLEDGE)
-    _store(fresh, causes, now)
+        causes |= dict.fromkeys(_with_relevant_changes(group, changes), Cause.NEW_KNOWLEDGE)
+    _store_causes(fresh, causes, now)
 
 
-def _citing_changes(models: list[MentalModel]) -> QuerySet:
+def _citing_changed_evidence(models: list[MentalModel]) -> QuerySet:
     weighed = F("block__revision__model__weighed")
     cited = Citation.objects.filter(block__revision__in=[model.revision_id for model in models])
     changed = cited.filter(Q(fact__changed__gt=weighed) | Q(belief__changed__gt=weighed))
     return changed.values_list("block__revision__model", flat=True).distinct()
 
 
-def _borne_on(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]:
+def _with_relevant_changes(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]:
     waiting, found = {model.pk: model.question for model in models}, []
     rows = changes.iterator(CHANGES_AT_ONCE)
     while waiting and (batch := list(islice(rows, CHANGES_AT_ONCE))):
         vectors = np.array([memory.embedding for memory in batch], dtype=np.float32)
-        named = by_entity(batch)
+        named = keys_by_entity(batch)
         for key, text in list(waiting.items()):
             question = Question.read(text, {})
-            nearest = [batch[at] for at in np.argsort(-(vectors @ question.vector))[:NEAREST]]
+            nearest = [batch[at] for at in np.argsort(-(vectors @ question.vector))[:NEAREST_CHANGES]]
             if frozenset(question.topic) in named or question.bears(nearest):
                 found.append(key)
                 del waiting[key]
     return found
 
 
-def _store(models: list[MentalModel], causes: dict[int, str], now: int) -> None:
+def _store_causes(models: list[MentalModel], causes: dict[int, str], now: int) -> None:
     """A cache, so it needs no lock: a row that has moved on since it was read is left alone."""
     alike = defaultdict(list)
     for model in models:

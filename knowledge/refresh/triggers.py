@@ -14,7 +14,7 @@ from memory.recall.request import DEFAULT_TYPES, Budget
 from memory.scope import Match, Scope, TagFilter, TagGroup
 
 TYPE_TAG = "type:"
-UNSUPPORTED = ("full_refresh_cron", "response_schema")
+UNSUPPORTED_OPTIONS = ("full_refresh_cron", "response_schema")
 PAGE_TRIGGER = {
     "mode": "delta",
     "refresh_after_consolidation": True,
@@ -27,7 +27,7 @@ def _next_time(cron: str) -> datetime:
     return croniter(cron, timezone.now()).get_next(datetime)
 
 
-def _is_schedule(cron: str) -> str:
+def _check_schedule(cron: str) -> str:
     if len(cron.split()) != 5:
         raise ValueError("a schedule has five fields, such as '0 6 * * 1'")
     try:
@@ -40,7 +40,7 @@ def _is_schedule(cron: str) -> str:
 class Trigger(Input):
     mode: Literal["full", "delta"] = "full"
     refresh_after_consolidation: bool = False
-    refresh_cron: Annotated[Id, AfterValidator(_is_schedule)] | None = Field(None, description="In UTC.")
+    refresh_cron: Annotated[Id, AfterValidator(_check_schedule)] | None = Field(None, description="In UTC.")
     min_refresh_interval_seconds: Count | None = None
     budget: Budget | None = None
     fact_types: list[Literal["world", "experience", "observation"]] | None = None
@@ -55,7 +55,7 @@ class Trigger(Input):
     @model_validator(mode="before")
     @classmethod
     def _supported(cls, given: Any) -> Any:
-        if isinstance(given, dict) and (asked := [name for name in UNSUPPORTED if given.get(name)]):
+        if isinstance(given, dict) and (asked := [name for name in UNSUPPORTED_OPTIONS if given.get(name)]):
             raise ValueError(f"{' and '.join(asked)} is not supported")
         return given
 

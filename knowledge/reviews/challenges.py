@@ -7,12 +7,12 @@ from knowledge.pages.restatements import with_restatements
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
 from knowledge.refresh.triggers import scope_of
 from knowledge.reviews import engines
-from knowledge.reviews.claims import NEAREST, Dispute, claims_of, possible_disputes
+from knowledge.reviews.claims import FACTS_PER_CLAIM, Dispute, claims_of, possible_disputes
 from memory import index
 from memory.models import Fact, Memory
 
 
-def vet(model: MentalModel, now: int) -> bool:
+def challenge_contradicted(model: MentalModel, now: int) -> bool:
     """Open a challenge for each new fact against a pinned block. False if an edit came in between."""
     pinned = [block for block in blocks_of(model.revision) if block.is_pinned]
     new = Fact.objects.valid().filter(
@@ -28,14 +28,14 @@ def vet(model: MentalModel, now: int) -> bool:
         excluded = model.exclusions.exclude(fact=None).values_list("fact", flat=True)
         new = new.exclude(pk__in=with_restatements({*facts_stated(pinned), *excluded}))
         claims, vectors = claims_of(pinned)
-        keys = {key for vector in vectors for key in index.nearest(new, vector, NEAREST, exact=True)}
+        keys = {key for vector in vectors for key in index.nearest(new, vector, FACTS_PER_CLAIM, exact=True)}
         possible = possible_disputes(claims, vectors, list(new.filter(pk__in=keys)))
         found = engines.confirm_disputes(model.bank, list(filter(_is_newer, possible)))
     with writing(model.bank):
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).update(vetted=now):
             return False
         for dispute in found:
-            _open(model, dispute)
+            _open_challenge(model, dispute)
     return True
 
 
@@ -52,7 +52,7 @@ def _is_newer(dispute: Dispute) -> bool:
     return not (said and own.filter(mentioned_at__gt=said).exists())
 
 
-def _open(model: MentalModel, dispute: Dispute) -> None:
+def _open_challenge(model: MentalModel, dispute: Dispute) -> None:
     block_id, fact = dispute.claim.block.public_id, dispute.memory
     raised = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id=block_id).exclude(outcome="withdrawn")
     earlier = Memory.objects.filter(pk__in=with_restatements(raised.values_list("fact", flat=True)))

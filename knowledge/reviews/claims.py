@@ -13,10 +13,10 @@ from memory.text.layout import Layout
 from memory.text.rendering import escape, is_heading, table_row
 from memory.text.segments import cells_of, plain_text
 
-NEAR = 0.45  # the cosine below which a fact is about something else
-NEAREST = 5  # facts held against each claim
+MIN_CLAIM_COSINE = 0.45  # the cosine below which a fact is about something else
+FACTS_PER_CLAIM = 5  # facts held against each claim
 LINE = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(\S(?:.*\S)?)", re.MULTILINE)
-WRAPPED = re.compile(r"(?<=[^\s|])\r?\n(?![ \t]*(?:[-*+>|]|\d+[.)]|\r?\n))")
+SOFT_LINE_BREAK = re.compile(r"(?<=[^\s|])\r?\n(?![ \t]*(?:[-*+>|]|\d+[.)]|\r?\n))")
 
 
 @dataclass(frozen=True)
@@ -52,9 +52,11 @@ def possible_disputes(
     for claim, vector in zip(claims, vectors, strict=True):
         cosines = {memory: float(vector @ memory.embedding) for memory in memories}
         near = sorted(
-            (memory for memory in memories if cosines[memory] >= NEAR), key=cosines.__getitem__, reverse=True
+            (memory for memory in memories if cosines[memory] >= MIN_CLAIM_COSINE),
+            key=cosines.__getitem__,
+            reverse=True,
         )
-        found += [Dispute(claim, memory) for memory in near[:NEAREST]]
+        found += [Dispute(claim, memory) for memory in near[:FACTS_PER_CLAIM]]
     return found
 
 
@@ -69,7 +71,7 @@ def _claims_in(block: NewBlock) -> Iterator[Claim]:
         return
     header: list[str] = []
     # Wrapped lines are joined by as many spaces, so that offsets hold.
-    for line in LINE.finditer(WRAPPED.sub(lambda end: " " * len(end[0]), block.text)):
+    for line in LINE.finditer(SOFT_LINE_BREAK.sub(lambda end: " " * len(end[0]), block.text)):
         text, start = line[1], line.start(1)
         if not re.search(r"\w", text):
             continue

@@ -10,17 +10,17 @@ from banks.models import Bank
 from knowledge.models import MentalModel, Review
 from knowledge.pages.events import open_review
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
-from knowledge.reviews.claims import NEAR, Claim, Dispute, claims_of
+from knowledge.reviews.claims import MIN_CLAIM_COSINE, Claim, Dispute, claims_of
 from memory.inference import embed
 from memory.models import Evidence, Memory, Ruling
 from memory.text.layout import Layout
 
-CAUSES = {Ruling.Kind.EDIT: Review.Cause.CORRECTED, Ruling.Kind.INVALIDATE: Review.Cause.REJECTED}
+CAUSE_BY_RULING = {Ruling.Kind.EDIT: Review.Cause.CORRECTED, Ruling.Kind.INVALIDATE: Review.Cause.REJECTED}
 
 
 def rulings_in_force(bank: Bank) -> QuerySet[Ruling]:
     """Of each memory, its rejection, or else its last correction."""
-    standing = Ruling.objects.filter(bank=bank, undone_at=None, kind__in=CAUSES)
+    standing = Ruling.objects.filter(bank=bank, undone_at=None, kind__in=CAUSE_BY_RULING)
     is_later = Q(kind=OuterRef("kind"), pk__gt=OuterRef("pk"))
     is_stronger = Q(kind=Ruling.Kind.INVALIDATE) & ~Q(pk=OuterRef("pk"))
     return standing.exclude(Exists(standing.filter(is_later | is_stronger, memory=OuterRef("memory"))))
@@ -28,7 +28,7 @@ def rulings_in_force(bank: Bank) -> QuerySet[Ruling]:
 
 def challenge_overruled(model: MentalModel) -> bool:
     """Open one challenge for each such block and ruling. False if an edit came in between."""
-    found = list(_challenges(model))
+    found = list(_new_challenges(model))
     if not found:
         return True
     with writing(model.bank):
@@ -41,7 +41,7 @@ def challenge_overruled(model: MentalModel) -> bool:
     return True
 
 
-def _challenges(model: MentalModel) -> Iterator[Review]:
+def _new_challenges(model: MentalModel) -> Iterator[Review]:
     pinned = [block for block in blocks_of(model.revision) if block.is_pinned]
     facts = facts_stated(pinned)
     links = Evidence.objects.filter(fact__in=facts, supports=True, belief__type=Memory.Type.OBSERVATION)
@@ -64,7 +64,7 @@ def _challenges(model: MentalModel) -> Iterator[Review]:
                 yield Review(
                     model=model,
                     kind=Review.Kind.CHALLENGE,
-                    cause=CAUSES[Ruling.Kind(ruling.kind)],
+                    cause=CAUSE_BY_RULING[Ruling.Kind(ruling.kind)],
                     block_id=block.public_id,
                     fact=ruling.memory,
                     ruling=ruling,
@@ -76,14 +76,14 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
     """The block with its sentence corrected, or cut if it was rejected. None if it follows the correction."""
     new = Layout.of(ruling.memory).statement
     if ruling.kind == Ruling.Kind.INVALIDATE:
-        claim = _claim_on(block, new)
-        return _without(claim) if claim else block.text
+        claim = _nearest_claim(block, new)
+        return _block_without(claim) if claim else block.text
     edits = ruling.memory.rulings.filter(kind=Ruling.Kind.EDIT, undone_at=None).order_by("pk")
     versions = [
         Memory(text=edit.before["text"], layout=edit.before["layout"]) for edit in edits if edit.before
     ]
     earlier = [Layout.of(version).statement for version in versions]
-    claim = _claim_on(block, earlier[0] if earlier else new)
+    claim = _nearest_claim(block, earlier[0] if earlier else new)
     said, now = _words(claim.layout.statement if claim else block.text), _words(new)
     # It is behind if it lacks a word that a correction brought, or keeps one that a correction dropped.
     if earlier and not any((now - was) - said or (was - now) & said for was in map(_words, earlier)):
@@ -91,15 +91,15 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
     return Dispute(claim, ruling.memory).suggestion if claim else block.text
 
 
-def _claim_on(block: NewBlock, statement: str) -> Claim | None:
+def _nearest_claim(block: NewBlock, statement: str) -> Claim | None:
     """The block's sentence, item or row that is nearest in meaning, if any is near."""
     claims, vectors = claims_of([block])
     [wanted] = embed([statement])
     cosines = [float(vector @ wanted) for vector in vectors]
-    return claims[cosines.index(max(cosines))] if max(cosines, default=0) >= NEAR else None
+    return claims[cosines.index(max(cosines))] if max(cosines, default=0) >= MIN_CLAIM_COSINE else None
 
 
-def _without(claim: Claim) -> str:
+def _block_without(claim: Claim) -> str:
     """The block's text less this claim, and less its line if that has no other words."""
     before, after = claim.block.text[: claim.start], claim.block.text[claim.end :].lstrip(" ")
     above, _, mark = before.rpartition("\n")

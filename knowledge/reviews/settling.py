@@ -16,7 +16,7 @@ from knowledge.models import MentalModel, Review
 from knowledge.pages import editing
 from knowledge.pages.events import open_review
 from knowledge.pages.mental_models import Based, Content, find_model
-from knowledge.pages.revisions import NewBlock, blocks_of, close, facts_stated, publish, tidied
+from knowledge.pages.revisions import NewBlock, blocks_of, close_reviews, facts_stated, publish, tidy_blocks
 from knowledge.pages.visibility import blocks_outside, visible_models
 from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
@@ -35,7 +35,7 @@ class Acceptance(Based):
     )
 
 
-def waiting(scope: Scope) -> QuerySet[Review]:
+def waiting_reviews(scope: Scope) -> QuerySet[Review]:
     """A review is as private as its page, its challenger, and the blocks that it shows."""
     reviews = Review.objects.filter(model__in=visible_models(scope), outcome="")
     if scope.groups:
@@ -61,7 +61,7 @@ def raise_flag(bank: Bank, flag: NewFlag) -> Review:
 
 def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
     with editing.keeping_late_edit(), writing(bank):
-        review = _settle(bank, public_id, "accepted")
+        review = _find_and_close(bank, public_id, "accepted")
         model, text = review.model, acceptance.text
         base = None if text is None else acceptance.base_revision  # what is suggested is never out of date
         if review.kind == Review.Kind.PROPOSAL:
@@ -70,7 +70,7 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
         if text is not None and not review.block_id:
             raise Refusal("A flag on a whole page takes no text.")
         cites = [(review.fact.pk, None)] if review.fact and not review.ruling_id else []
-        editing.check_block_base(model, base, review.block_id, text, cites)
+        editing.check_block_unchanged(model, base, review.block_id, text, cites)
         if review.fact:
             text = review.note if text is None else text
             editing.change_block(model, review.block_id, text, None, "challenge accepted", cites)
@@ -83,12 +83,12 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
 def reject(bank: Bank, public_id: str) -> None:
     """What was turned down is not proposed again."""
     with writing(bank):
-        review = _settle(bank, public_id, "rejected")
+        review = _find_and_close(bank, public_id, "rejected")
         if review.cause == Review.Cause.SOURCE_ERASED:
             redaction.show_block(review.model, review.block_id, current_actor().name)
         elif review.revision and not review.author:
             model = review.model
-            editing.exclude(
+            editing.exclude_facts(
                 model, facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
             )
 
@@ -120,7 +120,7 @@ def proposed_blocks(review: Review) -> list[NewBlock]:
         elif block.public_id in changed:
             merged.insert(at, block)
             at += 1
-    return tidied(merged, ours)
+    return tidy_blocks(merged, ours)
 
 
 def _erase_or_rewrite(model: MentalModel, block_id: str, text: str | None) -> None:
@@ -136,21 +136,21 @@ def _accept_proposal(review: Review, text: str | None, base: int | None) -> None
     """Publish it, or the curator's edit of it. What that edit leaves out stays off the page."""
     model, present, offered = review.model, blocks_of(review.model.revision), proposed_blocks(review)
     new = [block for block in offered if block not in present]
-    editing.check_base(model, base, text, [cite for block in new for cite in block.cites])
+    editing.check_base_revision(model, base, text, [cite for block in new for cite in block.cites])
     if model.is_written:
         offered = [replace(block, is_pinned=True) if block in new else block for block in offered]
     ids = {block.public_id for block in offered}
     dropped = [block for block in present if block.public_id not in ids]  # which the curator may put back
-    blocks = offered if text is None else editing.aligned(text, [*offered, *dropped])
+    blocks = offered if text is None else editing.blocks_from_text(text, [*offered, *dropped])
     if review.author:
-        editing.save(model, blocks, f"accepted an edit by {review.author}")
+        editing.publish_edit(model, blocks, f"accepted an edit by {review.author}")
     elif text is None:
         publish(model, blocks, "proposal accepted", current_actor().name)
     else:
-        editing.save(model, blocks, "proposal accepted, with changes", offered)
+        editing.publish_edit(model, blocks, "proposal accepted, with changes", offered)
 
 
-def _settle(bank: Bank, public_id: str, outcome: str) -> Review:
+def _find_and_close(bank: Bank, public_id: str, outcome: str) -> Review:
     review = with_uuid(Review.objects.filter(model__in=visible_models(Scope(bank))), public_id).first()
     if review is None:
         raise NotFound(
@@ -158,7 +158,7 @@ def _settle(bank: Bank, public_id: str, outcome: str) -> Review:
         )
     if review.outcome:
         raise Conflict(f"This {review.kind} is no longer open: it was {review.outcome}.")
-    close(Review.objects.filter(pk=review.pk), outcome, current_actor().name)
+    close_reviews(Review.objects.filter(pk=review.pk), outcome, current_actor().name)
     if review.revision_id:
         MentalModel.objects.filter(pk=review.model_id, proposal=review.revision_id).update(proposal=None)
     return review

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from memory.models import Memory
 
-BEARS_ON = 0.58  # the relevance from which a statement belongs on a page; the best reach about 1.3
+MIN_PAGE_RELEVANCE = 0.58  # the relevance from which a statement belongs on a page; the best reach about 1.3
 
 
 @dataclass(frozen=True)

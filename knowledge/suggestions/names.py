@@ -16,20 +16,20 @@ UNTITLED = "Untitled"
 
 
 @needs_lock
-def record_sources(node: Node, facts: Iterable[int]) -> None:
+def record_name_sources(node: Node, facts: Iterable[int]) -> None:
     """Link a page or folder to the facts that gave it its name."""
     rows = [NameSource(bank_id=node.bank_id, node=node, fact_id=fact) for fact in facts]
     NameSource.objects.bulk_create(rows, ignore_conflicts=True, batch_size=1000)
 
 
-def named_from(bank: Bank, erased: Sequence[int]) -> dict[Node, set[str]]:
+def nodes_named_from(bank: Bank, erased: Sequence[int]) -> dict[Node, set[str]]:
     """The pages, then the folders, that hold words which only these facts gave; each with those terms."""
     found = {}
     linked = NameSource.objects.filter(among(erased, "fact"), bank=bank).values("node")
     for node in Node.objects.filter(pk__in=linked).select_related("model").order_by("model", "pk"):
         sources = Memory.objects.filter(among(_facts_behind(node)))
-        terms = _terms(sources.filter(among(erased))) - _terms(sources.exclude(among(erased)))
-        if terms & (set(terms_of(node.name)) | _asked(node.model)):
+        terms = _fact_terms(sources.filter(among(erased))) - _fact_terms(sources.exclude(among(erased)))
+        if terms & (set(terms_of(node.name)) | _question_terms(node.model)):
             found[node] = terms
     return found
 
@@ -37,7 +37,7 @@ def named_from(bank: Bank, erased: Sequence[int]) -> dict[Node, set[str]]:
 @needs_lock
 def erase_names(bank: Bank, erased: Sequence[int]) -> None:
     """Delete what is named from these facts alone; rename it if a person's work is in it."""
-    for node, terms in named_from(bank, erased).items():
+    for node, terms in nodes_named_from(bank, erased).items():
         blocks = Block.with_hidden.filter(revision__model__page=node)
         is_misnamed = bool(terms & set(terms_of(node.name)))
         if is_misnamed and not (
@@ -50,13 +50,13 @@ def erase_names(bank: Bank, erased: Sequence[int]) -> None:
             node.save(update_fields=["name"])
         if model := node.model:
             model.name = node.name
-            if terms & _asked(model):
+            if terms & _question_terms(model):
                 model.question = question_about(node.name)
             model.save(update_fields=["name", "question"])
     # What stays may rest on facts that came after it was named. They take the place of those that go.
     linked = NameSource.objects.filter(among(erased, "fact"), bank=bank).values("node")
     for node in Node.objects.filter(pk__in=linked):
-        record_sources(node, _facts_behind(node))
+        record_name_sources(node, _facts_behind(node))
 
 
 def _facts_behind(node: Node) -> set[int]:
@@ -66,10 +66,10 @@ def _facts_behind(node: Node) -> set[int]:
     return {*node.name_sources.values_list("fact", flat=True), *cited.values_list("fact", flat=True)}
 
 
-def _terms(facts: QuerySet[Memory]) -> set[str]:
+def _fact_terms(facts: QuerySet[Memory]) -> set[str]:
     rows = facts.values_list("text", "speaker", "layout__headings")
     return set(terms_of(" ".join(" ".join([text, speaker, *(under or [])]) for text, speaker, under in rows)))
 
 
-def _asked(model: MentalModel | None) -> set[str]:
+def _question_terms(model: MentalModel | None) -> set[str]:
     return set(terms_of(model.question)) - set(terms_of(question_about(""))) if model else set()

@@ -13,14 +13,14 @@ from banks.models import Bank, Operation
 from knowledge.models import Citation, Dismissal, Node
 from knowledge.pages import tree
 from knowledge.pages.editing import digest_of
-from knowledge.suggestions.names import record_sources
-from knowledge.suggestions.topics import OWN_FOLDERS, Topic, topics_of
+from knowledge.suggestions.names import record_name_sources
+from knowledge.suggestions.topics import STANDARD_FOLDERS, Topic, topics_of
 from memory.index import among
 from memory.models import Memory
 from memory.scope import Scope
 from memory.text.terms import terms_of
 
-COVERED = 0.6  # the share of a topic's facts from which a page that cites them covers it
+MIN_COVERED_SHARE = 0.6  # the share of a topic's facts from which a page that cites them covers it
 
 
 class Choice(Input):
@@ -51,7 +51,7 @@ def suggestions(bank: Bank) -> list[Suggestion]:
             return True
         is_asked = any(topic.terms <= terms for terms in worded)
         share = max((len(topic.facts & facts) / len(topic.facts) for facts in cited.values()), default=0)
-        return share >= COVERED or (is_asked and share > 0)
+        return share >= MIN_COVERED_SHARE or (is_asked and share > 0)
 
     found = [Suggestion(_id_of(topic), topic) for topic in topics_of(Scope(bank))]
     wanted = [
@@ -66,7 +66,7 @@ def suggestions(bank: Bank) -> list[Suggestion]:
 
 def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
     """Create the pages, and the folders that they need."""
-    chosen, created = _chosen(bank, choice), []
+    chosen, created = _chosen_suggestions(bank, choice), []
     with writing(bank):
         for topic in (suggestion.topic for suggestion in chosen):
             if Memory.objects.filter(among(topic.facts)).count() < len(topic.facts):
@@ -75,7 +75,7 @@ def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
             if not tree.nodes_of(bank).filter(parent=folder, name__iexact=topic.name).exists():
                 page = tree.NewPage(name=topic.name, source_query=topic.question, parent_id=folder.public_id)
                 created.append(tree.create_page(bank, page))
-                record_sources(created[-1][0], topic.facts)
+                record_name_sources(created[-1][0], topic.facts)
     return created
 
 
@@ -83,18 +83,18 @@ def _folder_for(bank: Bank, topic: Topic) -> Node:
     folder = tree.nodes_of(bank).filter(parent=None, model=None, name__iexact=topic.folder).first()
     is_ours = folder is None or folder.name_sources.exists()
     folder = folder or tree.create_folder(bank, tree.NewFolder(name=topic.folder))
-    if is_ours and topic.folder not in OWN_FOLDERS:
-        record_sources(folder, topic.facts)
+    if is_ours and topic.folder not in STANDARD_FOLDERS:
+        record_name_sources(folder, topic.facts)
     return folder
 
 
 def dismiss(bank: Bank, choice: Choice) -> int:
-    rows = [Dismissal(bank=bank, digest=suggestion.id) for suggestion in _chosen(bank, choice)]
+    rows = [Dismissal(bank=bank, digest=suggestion.id) for suggestion in _chosen_suggestions(bank, choice)]
     with writing(bank):
         return len(Dismissal.objects.bulk_create(rows, ignore_conflicts=True))
 
 
-def _chosen(bank: Bank, choice: Choice) -> list[Suggestion]:
+def _chosen_suggestions(bank: Bank, choice: Choice) -> list[Suggestion]:
     offered = {suggestion.id: suggestion for suggestion in suggestions(bank)}
     if unknown := [key for key in choice.ids or [] if key not in offered]:
         raise NotFound(f"There is no suggestion {unknown[0]!r} in this bank now.")

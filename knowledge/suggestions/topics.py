@@ -14,32 +14,32 @@ from memory.scope import Scope
 from memory.text.headings import CONCLUDES, generic_terms, subject_at, unnumbered
 from memory.text.terms import STOP_WORDS, terms_of
 
-MOST_TOPICS = 60
+MAX_TOPICS = 60
 FACTS_READ = 20_000  # the newest
 ENTITIES_READ = 100
-FEWEST_FACTS = 3
-FEWEST_CHAPTERS = 3
-LONGEST_NAME = 5  # words
-SAME_FACTS = 0.6  # the share of a topic's facts from which greater topics have it covered
-EVERYWHERE = 0.3  # the share of many documents from which a name is the setting, and no topic
+MIN_FACTS = 3
+MIN_CHAPTERS = 3
+MAX_NAME_WORDS = 5  # words
+MIN_COVERED_SHARE = 0.6  # the share of a topic's facts from which greater topics have it covered
+MAX_DOCUMENT_SHARE = 0.3  # the share of many documents from which a name is the setting, and no topic
 MANY_DOCUMENTS = 10
 
 TOPICS, DECISIONS, PEOPLE = "Topics", "Decisions", "People"
-FOLDERS: dict[str, str] = {
+FOLDER_BY_KIND: dict[str, str] = {
     Entity.Kind.PERSON: PEOPLE,
     Entity.Kind.ORGANISATION: "Organisations",
     Entity.Kind.PLACE: "Places",
 }
-OWN_FOLDERS = {TOPICS, DECISIONS, *FOLDERS.values()}  # any other is named after a document
+STANDARD_FOLDERS = {TOPICS, DECISIONS, *FOLDER_BY_KIND.values()}  # any other is named after a document
 # A title that is an order is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
-ORDER = re.compile(
+IMPERATIVE_TITLE = re.compile(
     r"^(?:add|adopt|centrali[sz]e|combine|drop|merge|migrate|move|record|remove|replace|retire|split|switch|"
     r"transfer|upgrade|use) (?:(?:the|an?|to) )?(.+?)(?: (?:away|as|by|for|from|instead|into|to|with) .*)?$",
     re.IGNORECASE,
 )
 
 
-class Row(NamedTuple):
+class FactRow(NamedTuple):
     key: int
     document: int
     speaker: str
@@ -69,30 +69,34 @@ def topics_of(scope: Scope) -> list[Topic]:
     """What authors put in headings comes before what they only mention."""
     facts = scope.memories().filter(type__in=Memory.FACT_TYPES, is_lasting=True, valid_until=None)
     newest = facts.order_by("-pk").values_list("pk", "chunk__part__document", "speaker", "layout__headings")
-    rows = [Row(key, source, who, under or []) for key, source, who, under in newest[:FACTS_READ]][::-1]
+    rows = [FactRow(key, source, who, under or []) for key, source, who, under in newest[:FACTS_READ]][::-1]
     titled = defaultdict(list)
     for row in rows:
         for title in row.headings[:1]:
             titled[unnumbered(title)].append(row)
-    recorded = {row.key for title_rows in titled.values() if _is_record(title_rows) for row in title_rows}
+    recorded = {
+        row.key for title_rows in titled.values() if _is_decision_record(title_rows) for row in title_rows
+    }
     chosen: list[Topic] = []
     covered: set[int] = set()
     for candidates in (
-        _chapters(titled),
-        _recurring(titled),
-        _titles(titled),
-        _entities(scope, rows, recorded),
+        _chapter_topics(titled),
+        _recurring_topics(titled),
+        _title_topics(titled),
+        _entity_topics(scope, rows, recorded),
     ):
         for topic in sorted(candidates, key=lambda topic: (-len(topic.facts), topic.name)):
-            is_new = topic.folder == PEOPLE or len(topic.facts & covered) < SAME_FACTS * len(topic.facts)
+            is_new = topic.folder == PEOPLE or len(topic.facts & covered) < MIN_COVERED_SHARE * len(
+                topic.facts
+            )
             is_named = topic.terms - generic_terms() and all(other.terms != topic.terms for other in chosen)
-            if is_new and is_named and len(topic.facts) >= FEWEST_FACTS and len(chosen) < MOST_TOPICS:
+            if is_new and is_named and len(topic.facts) >= MIN_FACTS and len(chosen) < MAX_TOPICS:
                 chosen.append(topic)
                 covered |= topic.facts
     return chosen
 
 
-def _chapters(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+def _chapter_topics(titled: dict[str, list[FactRow]]) -> Iterator[Topic]:
     """A handbook is a folder, and its chapters are pages. Like chapters of other documents join them."""
     facts: dict[str, set[int]] = defaultdict(set)
     books: dict[str, dict[str, str]] = defaultdict(dict)
@@ -102,12 +106,12 @@ def _chapters(titled: dict[str, list[Row]]) -> Iterator[Topic]:
                 facts[name.casefold()].add(row.key)
                 books[title][name.casefold()] = name
     for title, chapters in sorted(books.items(), key=lambda book: -len(book[1])):
-        if len(chapters) >= FEWEST_CHAPTERS and not _is_record(titled[title]):
+        if len(chapters) >= MIN_CHAPTERS and not _is_decision_record(titled[title]):
             folder = title if _is_short(title) and not _is_dated(title) else TOPICS
             yield from (Topic(name, folder, facts[key]) for key, name in chapters.items())
 
 
-def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+def _recurring_topics(titled: dict[str, list[FactRow]]) -> Iterator[Topic]:
     """Words, and pairs of them, that the titles of several documents are about."""
     heads: dict[tuple[str, ...], set[int]] = defaultdict(set)  # documents
     anywhere: dict[tuple[str, ...], set[int]] = defaultdict(set)  # facts
@@ -118,7 +122,7 @@ def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
             anywhere[terms] |= {row.key for row in rows}
             heads[terms] |= {row.document for row in rows if is_head}
             names[terms].append(phrase)
-    most = max(MANY_DOCUMENTS / 2, EVERYWHERE * len(titled))
+    most = max(MANY_DOCUMENTS / 2, MAX_DOCUMENT_SHARE * len(titled))
     for terms, documents in heads.items():
         if 1 < len(documents) <= most:
             name = max(
@@ -132,7 +136,7 @@ def _recurring(titled: dict[str, list[Row]]) -> Iterator[Topic]:
 
 def _phrases(title: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it ends a noun phrase, and so is no mere qualifier."""
-    words = re.findall(r"[^\W\d][\w.+#]*\w", title)[bool(ORDER.match(title)) :]
+    words = re.findall(r"[^\W\d][\w.+#]*\w", title)[bool(IMPERATIVE_TITLE.match(title)) :]
     tells = [
         word.lower() not in STOP_WORDS | {"instead"} and not set(terms_of(word)) & generic_terms()
         for word in words
@@ -143,14 +147,14 @@ def _phrases(title: str) -> Iterator[tuple[str, bool]]:
                 yield " ".join(words[start:end]), not any(tells[end : end + 1])
 
 
-def _titles(titled: dict[str, list[Row]]) -> Iterator[Topic]:
+def _title_topics(titled: dict[str, list[FactRow]]) -> Iterator[Topic]:
     for title, rows in titled.items():
-        name = unnumbered(ORDER.sub(r"\1", title))
+        name = unnumbered(IMPERATIVE_TITLE.sub(r"\1", title))
         if _is_short(name) and not _is_dated(name):
-            yield Topic(name, DECISIONS if _is_record(rows) else TOPICS, {row.key for row in rows})
+            yield Topic(name, DECISIONS if _is_decision_record(rows) else TOPICS, {row.key for row in rows})
 
 
-def _entities(scope: Scope, rows: list[Row], recorded: set[int]) -> Iterator[Topic]:
+def _entity_topics(scope: Scope, rows: list[FactRow], recorded: set[int]) -> Iterator[Topic]:
     """`recorded` are the facts of decision records, where what is taken for a person is mostly a system."""
     documents, speakers = {row.key: row.document for row in rows}, {row.speaker for row in rows}
     mentions = Mention.objects.filter(bank=scope.bank, memory__gte=min(documents, default=0))
@@ -161,22 +165,22 @@ def _entities(scope: Scope, rows: list[Row], recorded: set[int]) -> Iterator[Top
     found = mentions.filter(entity__in=[row["entity"] for row in common])
     for name, kind, fact in found.values_list("entity__name", "entity__kind", "memory"):
         if fact in documents:
-            named[name, PEOPLE if name in speakers else FOLDERS.get(kind, TOPICS)].add(fact)
+            named[name, PEOPLE if name in speakers else FOLDER_BY_KIND.get(kind, TOPICS)].add(fact)
     total = len(set(documents.values()))
     for (name, place), facts in named.items():
         folder = TOPICS if 2 * len(facts & recorded) > len(facts) else place
         spread = len({documents[fact] for fact in facts})
-        is_topic = total < MANY_DOCUMENTS or folder == PEOPLE or 1 < spread <= EVERYWHERE * total
+        is_topic = total < MANY_DOCUMENTS or folder == PEOPLE or 1 < spread <= MAX_DOCUMENT_SHARE * total
         if is_topic and _is_short(name):
             yield Topic(unnumbered(name), folder, facts)
 
 
-def _is_record(rows: list[Row]) -> bool:
+def _is_decision_record(rows: list[FactRow]) -> bool:
     return any(CONCLUDES.fullmatch(heading) for row in rows for heading in row.headings[1:2])
 
 
 def _is_short(name: str) -> bool:
-    return 0 < len(name.split()) <= LONGEST_NAME and len(name) <= 20 * LONGEST_NAME
+    return 0 < len(name.split()) <= MAX_NAME_WORDS and len(name) <= 20 * MAX_NAME_WORDS
 
 
 def _is_dated(name: str) -> bool:

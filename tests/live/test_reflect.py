@@ -6,7 +6,7 @@ import pytest
 from django.test import override_settings
 
 from knowledge.opinions.weighing import queue_weighing
-from knowledge.reflect.research import DEPTHS
+from knowledge.reflect.research import LIMITS_BY_BUDGET
 
 QUESTION = "Should we use PostgreSQL?"
 
@@ -22,7 +22,7 @@ def team(bank):
 @pytest.fixture
 def no_tool_loop(monkeypatch):
     """The first test covers the loop, and a small model spends minutes in it."""
-    monkeypatch.setitem(DEPTHS, "low", replace(DEPTHS["low"], turns=0))
+    monkeypatch.setitem(LIMITS_BY_BUDGET, "low", replace(LIMITS_BY_BUDGET["low"], turns=0))
 
 
 def reflect(bank, query, **options):

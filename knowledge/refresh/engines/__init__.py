@@ -3,11 +3,11 @@
 from banks.llm import choose_engine
 from knowledge.models import MentalModel
 from knowledge.pages.revisions import NewBlock
-from knowledge.refresh.engines.contract import Brief, Plan
+from knowledge.refresh.engines.contract import Plan, WritingTask
 from knowledge.refresh.engines.llm import rewriting
 from knowledge.refresh.engines.local import edit
 
 
-def edit_page(model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
+def edit_page(model: MentalModel, plan: Plan, brief: WritingTask) -> list[NewBlock]:
     """Return the page's new blocks, and record on `plan` which edits were applied and which skipped."""
     return choose_engine(local=edit.edit_page, llm=rewriting.edit_page)(model, plan, brief)

@@ -9,7 +9,7 @@ from knowledge.statements import Statement
 
 
 @dataclass(frozen=True)
-class Standing:
+class CurrentBlock:
     """A block that is on the page now."""
 
     id: str
@@ -19,11 +19,11 @@ class Standing:
 
 
 @dataclass(frozen=True)
-class Brief:
+class WritingTask:
     question: str
     statements: list[Statement]  # most relevant first
     max_tokens: int
-    page: list[Standing] = field(default_factory=list)
+    page: list[CurrentBlock] = field(default_factory=list)
     # The keys of memories not to write of: a person removed them, or a pinned block speaks for them.
     withheld: frozenset[int] = frozenset()
 
@@ -44,7 +44,7 @@ class Edit:
 
 
 @dataclass
-class Sifted:
+class CheckedEdits:
     applied: list[Edit] = field(default_factory=list)
     skipped: list[tuple[Edit, str]] = field(default_factory=list)  # each with the reason
 
@@ -63,7 +63,7 @@ class Outcome(StrEnum):
     NOT_APPLIED = "refresh_failed_delta_not_applied"
 
 
-FAILURES = {
+FAILURE_MESSAGES = {
     Outcome.EMPTY: "The model wrote nothing, though the evidence stands. The last revision is kept.",
     Outcome.NOT_APPLIED: "None of the model's edits passed the checks. The last revision is kept.",
 }
@@ -76,8 +76,8 @@ class Plan:
     blocks: list[NewBlock]
     outcome: Outcome = Outcome.NOTHING_NEW
     statements: list[Statement] = field(default_factory=list)
-    edits: Sifted = field(default_factory=Sifted)
+    edits: CheckedEdits = field(default_factory=CheckedEdits)
 
     @property
     def failure(self) -> str:
-        return FAILURES.get(self.outcome, "")
+        return FAILURE_MESSAGES.get(self.outcome, "")

@@ -9,7 +9,7 @@ from knowledge.statements import Statement
 from memory.text.rendering import is_heading
 
 
-def fault_in(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> str:
+def reason_to_skip(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> str:
     """Why an edit cannot be made, whichever engine asks for it; blank if it can."""
     target = next((block for block in page if block.public_id == edit.block), None)
     if target is None and (edit.block or edit.op != "add"):
@@ -26,7 +26,7 @@ def fault_in(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> str:
     return ""
 
 
-def apply(edits: list[Edit], page: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
+def apply_edits(edits: list[Edit], page: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
     """`before` is the page as last published: a text that only moves keeps the id that it had there."""
     changes = {edit.block: edit for edit in edits if edit.op != "add"}
     staying = {block.public_id for block in page} - {
@@ -36,16 +36,16 @@ def apply(edits: list[Edit], page: list[NewBlock], before: list[NewBlock]) -> li
     added = defaultdict(list)
     for edit in edits:
         if edit.op == "add":
-            added[edit.block].append(_written(free.pop(edit.text, NewBlock("")), edit))
+            added[edit.block].append(_edited(free.pop(edit.text, NewBlock("")), edit))
     blocks = added[""]
     for block in page:
         if block.public_id in staying:
-            blocks.append(_written(block, changes[block.public_id]) if block.public_id in changes else block)
+            blocks.append(_edited(block, changes[block.public_id]) if block.public_id in changes else block)
         blocks += added[block.public_id]
     return blocks
 
 
-def citations(statements: list[Statement]) -> list[tuple[int, int | None]]:
+def citations_of(statements: list[Statement]) -> list[tuple[int, int | None]]:
     pairs = (
         (fact.pk, None if statement.memory.is_fact else statement.memory.pk)
         for statement in statements
@@ -54,11 +54,11 @@ def citations(statements: list[Statement]) -> list[tuple[int, int | None]]:
     return list(dict.fromkeys(pairs))
 
 
-def recited(block: NewBlock, statements: list[Statement]) -> NewBlock:
+def with_current_citations(block: NewBlock, statements: list[Statement]) -> NewBlock:
     """The same text, with the evidence that stands behind it now."""
-    cites = citations(statements)
+    cites = citations_of(statements)
     return block if is_heading(block.text) or set(cites) == set(block.cites) else replace(block, cites=cites)
 
 
-def _written(block: NewBlock, edit: Edit) -> NewBlock:
-    return replace(block, text=edit.text, cites=citations(edit.statements))
+def _edited(block: NewBlock, edit: Edit) -> NewBlock:
+    return replace(block, text=edit.text, cites=citations_of(edit.statements))

@@ -104,7 +104,7 @@ def test_a_chapter_keeps_its_steps_and_labels_and_gives_way_to_a_newer_figure(ba
 def test_a_write_that_started_early_and_commits_after_a_refresh_still_reaches_the_page(bank, monkeypatch):
     bank.learn(TUESDAY)
     model = Model.create(bank)
-    read = relevance.statements_on
+    read = relevance.relevant_statements
 
     def read_then_let_the_slow_write_commit(*arguments):
         statements = read(*arguments)

@@ -2,7 +2,7 @@
 
 from banks.models import Bank
 
-STYLES = {
+INSTRUCTIONS_BY_LEVEL = {
     "skepticism": (
         "Take the sources at their word, and lead with the opportunities.",
         "Give claims the benefit of the doubt; stress what could go well, and mention risks briefly.",
@@ -27,10 +27,10 @@ STYLES = {
 }
 
 
-def style_of(bank: Bank) -> str:
-    return " ".join(levels[getattr(bank, trait) - 1] for trait, levels in STYLES.items())
+def disposition_instructions(bank: Bank) -> str:
+    return " ".join(levels[getattr(bank, trait) - 1] for trait, levels in INSTRUCTIONS_BY_LEVEL.items())
 
 
-def lens_of(bank: Bank) -> dict[str, str]:
+def mission_and_background(bank: Bank) -> dict[str, str]:
     """The bank's own words, which go into a prompt as data."""
     return {name: text for name in ("mission", "background") if (text := getattr(bank, name))}

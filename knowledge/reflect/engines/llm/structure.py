@@ -14,7 +14,9 @@ from banks import llm
 from banks.errors import Refusal
 from knowledge.reflect.engines.contract import Draft, Inquiry
 
-STRUCTURE = "Put the answer into the JSON shape that is asked for. Add nothing that the answer does not say."
+STRUCTURE_PROMPT = (
+    "Put the answer into the JSON shape that is asked for. Add nothing that the answer does not say."
+)
 
 
 def fill_schema(inquiry: Inquiry, draft: Draft, schema: dict[str, Any]) -> dict[str, Any]:
@@ -38,6 +40,8 @@ def fill_schema(inquiry: Inquiry, draft: Draft, schema: dict[str, Any]) -> dict[
 
     data = json.dumps({"question": inquiry.question, "answer": draft.text}, ensure_ascii=False)
     try:
-        return llm.ask(inquiry.bank, "reflect_structure", STRUCTURE, data, StructuredAnswer).model_dump()
+        return llm.ask(
+            inquiry.bank, "reflect_structure", STRUCTURE_PROMPT, data, StructuredAnswer
+        ).model_dump()
     except (Unresolvable, RecursionError):
         raise Refusal("The schema has a $ref that leads outside it, nowhere, or to itself.") from None

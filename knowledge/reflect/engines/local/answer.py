@@ -18,16 +18,16 @@ UNSURE = "I don't know for sure. The nearest that this bank has:"
 NO_DIRECTIVES = "This bank's directives were not applied, because that takes an LLM."
 
 # In the reranker's logits.
-NEAR = -4.0
-MARGIN = 3.0  # behind the best, a statement only shares the question's words
-SETTLED = 8.0  # for each unit of a point's worth
-MOST_STATEMENTS = {True: 3, False: 2}  # when they answer, and when they are only near
-SAME_WORDS = 0.8
+MIN_NEAR_FIT = -4.0
+FIT_MARGIN = 3.0  # behind the best, a statement only shares the question's words
+FIT_PER_WORTH = 8.0  # for each unit of a point's worth
+MAX_STATEMENTS = {True: 3, False: 2}  # when they answer, and when they are only near
+MIN_REPEATED_SHARE = 0.8
 GENERATED_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 # How an answer with one ordinary source opens, by the bank's skepticism.
-THIN = {4: "One source says: ", 5: "Only one source says this, and nothing confirms it: "}
-CASUAL = "Said only in passing: "
+ONE_SOURCE_HEDGES = {4: "One source says: ", 5: "Only one source says this, and nothing confirms it: "}
+CASUAL_HEDGE = "Said only in passing: "
 
 
 def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
@@ -40,9 +40,9 @@ def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
         if not (source in backwards and (source.model_id or CAUSE in backwards[source]))
     ]
     answering = [source for source in usable if source.fit >= MIN_ANSWERING_FIT and source not in backwards]
-    current, earlier = _choose(answering or usable, MOST_STATEMENTS[bool(answering)])
+    current, earlier = _choose(answering or usable, MAX_STATEMENTS[bool(answering)])
     opening = "" if answering else UNSURE if current or earlier else UNKNOWN
-    chosen = dict.fromkeys(current) | ({earlier: _end(earlier, usable)} if earlier else {})
+    chosen = dict.fromkeys(current) | ({earlier: _replaced_at(earlier, usable)} if earlier else {})
     draft = _write(inquiry, opening, chosen)
     while len(chosen) > 1 and count_tokens(draft.text) > inquiry.max_tokens:
         chosen.popitem()
@@ -55,8 +55,8 @@ def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
 def _may_answer(source: Source) -> bool:
     """The facts that a stale mental model rests on are among the sources, and answer in its place."""
     if source.model_id:
-        return source.fit >= NEAR and not source.is_stale
-    return source.fit >= NEAR and source.kind != "opinion" and not source.text.endswith("?")
+        return source.fit >= MIN_NEAR_FIT and not source.is_stale
+    return source.fit >= MIN_NEAR_FIT and source.kind != "opinion" and not source.text.endswith("?")
 
 
 def _on_subject(question: str, sources: list[Source]) -> list[Source]:
@@ -76,41 +76,48 @@ def _all_words(source: Source) -> str:
 
 def _choose(sources: list[Source], count: int) -> tuple[list[Source], Source | None]:
     """What holds now, and one thing that it replaced."""
-    earlier = [source for source in sources if _end(source, sources)]
+    earlier = [source for source in sources if _replaced_at(source, sources)]
     current = _best([source for source in sources if source not in earlier])[:count]
-    lowest = max((source.fit for source in current), default=NEAR) - MARGIN
+    lowest = max((source.fit for source in current), default=MIN_NEAR_FIT) - FIT_MARGIN
     return current, next(iter(_best([source for source in earlier if source.fit >= lowest])), None)
 
 
-def _end(source: Source, others: list[Source]) -> datetime | None:
+def _replaced_at(source: Source, others: list[Source]) -> datetime | None:
     """When it was superseded, or a later edition of its table gave its row again."""
-    if source.replaced_at or not (row := _row(source)):
+    if source.replaced_at or not (row := _row_key(source)):
         return source.replaced_at
-    later = [other for other in others if _row(other) == row and _standing(other) > _standing(source)]
-    return min((_standing(other)[1] for other in later if other.text != source.text), default=None)
+    later = [
+        other
+        for other in others
+        if _row_key(other) == row and _authority_and_time(other) > _authority_and_time(source)
+    ]
+    return min((_authority_and_time(other)[1] for other in later if other.text != source.text), default=None)
 
 
-def _row(source: Source) -> list[str]:
+def _row_key(source: Source) -> list[str]:
     layout = Layout.of(source.memory) if source.memory else Layout()
     return [*layout.headings, layout.lead, *layout.header, *layout.cells[:1]] if layout.kind == "row" else []
 
 
 def _best(sources: list[Source]) -> list[Source]:
     highest = max((source.fit for source in sources), default=0)
-    if curated := [source for source in sources if source.model_id and source.fit >= highest - MARGIN]:
+    if curated := [source for source in sources if source.model_id and source.fit >= highest - FIT_MARGIN]:
         best = max(curated, key=lambda source: source.fit)
         return [source for source in curated if source.model_id == best.model_id]
     # Of two that disagree, the stronger and later one leads, and the other is told after it.
-    leaders = [max([source, *source.rivals], key=_standing) for source in sources if source.memory]
+    leaders = [max([source, *source.rivals], key=_authority_and_time) for source in sources if source.memory]
     outranked = [
-        rival for source in leaders for rival in source.rivals if _standing(rival) < _standing(source)
+        rival
+        for source in leaders
+        for rival in source.rivals
+        if _authority_and_time(rival) < _authority_and_time(source)
     ]
     worth = {
         source: _worth(source)
         for source in leaders
         if not any(_is_covered(source, rival) for rival in outranked)
     }
-    close = [source for source in worth if worth[source] >= max(worth.values()) - MARGIN]
+    close = [source for source in worth if worth[source] >= max(worth.values()) - FIT_MARGIN]
     kept: list[Source] = []
     for source in sorted(close, key=lambda source: (LAYERS.index(source.kind), -worth[source])):
         if not any(_repeats(source, other) or source in other.rivals for other in kept):
@@ -118,7 +125,7 @@ def _best(sources: list[Source]) -> list[Source]:
     return sorted(kept, key=lambda source: -worth[source])
 
 
-def _standing(source: Source) -> tuple[int, datetime]:
+def _authority_and_time(source: Source) -> tuple[int, datetime]:
     assert source.memory
     return source.memory.authority, source.memory.mentioned_at or source.memory.created_at
 
@@ -128,7 +135,10 @@ def _worth(source: Source) -> float:
     assert source.memory
     settled = Point([Statement(source.memory, source.facts, 0)]).worth
     return (
-        source.fit + SETTLED * settled + min(source.memory.proof_count - 1, 3) / 2 - MARGIN * source.is_stale
+        source.fit
+        + FIT_PER_WORTH * settled
+        + min(source.memory.proof_count - 1, 3) / 2
+        - FIT_MARGIN * source.is_stale
     )
 
 
@@ -140,7 +150,9 @@ def _repeats(source: Source, other: Source) -> bool:
     terms = set(terms_of(_statement(source)))
     new = terms - set(terms_of(_statement(other)))
     is_particular = any(char.isdigit() for term in new for char in term)
-    return _is_covered(source, other) or (len(new) <= (1 - SAME_WORDS) * len(terms) and not is_particular)
+    return _is_covered(source, other) or (
+        len(new) <= (1 - MIN_REPEATED_SHARE) * len(terms) and not is_particular
+    )
 
 
 def _write(inquiry: Inquiry, opening: str, chosen: dict[Source, datetime | None]) -> Draft:
@@ -187,7 +199,11 @@ def _hedge(source: Source, skepticism: int) -> str:
     memory = source.memory
     if memory is None or memory.proof_count > 1 or memory.authority == Authority.POLICY:
         return ""
-    return CASUAL if memory.authority == Authority.CASUAL and skepticism > 1 else THIN.get(skepticism, "")
+    return (
+        CASUAL_HEDGE
+        if memory.authority == Authority.CASUAL and skepticism > 1
+        else ONE_SOURCE_HEDGES.get(skepticism, "")
+    )
 
 
 def _origin(source: Source) -> str:

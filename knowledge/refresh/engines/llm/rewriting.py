@@ -5,25 +5,30 @@ from dataclasses import replace
 from knowledge.models import MentalModel
 from knowledge.pages.revisions import NewBlock
 from knowledge.refresh.engines import edits
-from knowledge.refresh.engines.contract import Brief, Outcome, Plan, Standing
-from knowledge.refresh.engines.llm import support
+from knowledge.refresh.engines.contract import CurrentBlock, Outcome, Plan, WritingTask
+from knowledge.refresh.engines.llm import checks
 from knowledge.refresh.engines.llm import write as llm_write
 from knowledge.refresh.engines.local.write import write
 from knowledge.refresh.triggers import trigger_of
-from knowledge.statements import BEARS_ON, Statement
+from knowledge.statements import MIN_PAGE_RELEVANCE, Statement
 from memory.inference import count_tokens
 from memory.text.rendering import is_heading
 
-OFFERED = {"low": 20, "mid": 50, "high": 120}  # new statements that an LLM reads, by budget
+MAX_STATEMENTS_BY_BUDGET = {"low": 20, "mid": 50, "high": 120}  # new statements that an LLM reads, by budget
 
 
-def edit_page(model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
+def edit_page(model: MentalModel, plan: Plan, brief: WritingTask) -> list[NewBlock]:
     """Blocks that have lost their footing go first, unread. What stands of them is offered again."""
     pairs = list(zip(plan.before, brief.page, strict=True))
     kept = [
-        (block, current) for block, current in pairs if block.is_pinned or _holds(model, plan, block, current)
+        (block, current)
+        for block, current in pairs
+        if block.is_pinned or _is_still_supported(model, plan, block, current)
     ]
-    page = [block if block.is_pinned else edits.recited(block, current.statements) for block, current in kept]
+    page = [
+        block if block.is_pinned else edits.with_current_citations(block, current.statements)
+        for block, current in kept
+    ]
     on_page = {
         statement.memory.pk
         for _, current in kept
@@ -31,19 +36,19 @@ def edit_page(model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
         for statement in current.statements
     }
     orphans = {statement.memory.pk for _, current in pairs for statement in current.statements} - on_page
-    offered = _offered(model, plan, brief, on_page, orphans)
+    offered = _statements_to_offer(model, plan, brief, on_page, orphans)
     brief = replace(brief, statements=offered, page=[current for _, current in kept])
     room = model.max_tokens - sum(count_tokens(block.text) for block in page)
-    for edit in llm_write.edit(model.bank, brief) if offered else []:
-        pieces, applied = support.pieces_of(edit, brief), plan.edits.applied
+    for edit in llm_write.ask_for_edits(model.bank, brief) if offered else []:
+        pieces, applied = checks.split_edit(edit, brief), plan.edits.applied
         growth = count_tokens(edit.text) - sum(
             count_tokens(block.text) for block in page if edit.op != "add" and block.public_id == edit.block
         )
         faults = [
-            *(edits.fault_in(piece, page, applied) for piece in pieces),
+            *(edits.reason_to_skip(piece, page, applied) for piece in pieces),
             "the page is full" * (growth > room),
         ]
-        fault = next(filter(None, faults), "") or support.fault_in(pieces, brief, applied)
+        fault = next(filter(None, faults), "") or checks.reason_to_distrust(pieces, brief, applied)
         plan.edits.take(pieces, fault)
         room -= 0 if fault else growth
     if all(is_heading(edit.text) for edit in plan.edits.applied):
@@ -51,10 +56,10 @@ def edit_page(model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
             plan.outcome = Outcome.EMPTY
         elif plan.edits.skipped:
             plan.outcome = Outcome.NOT_APPLIED
-    return edits.apply(plan.edits.applied, page, plan.before)
+    return edits.apply_edits(plan.edits.applied, page, plan.before)
 
 
-def _holds(model: MentalModel, plan: Plan, block: NewBlock, standing: Standing) -> bool:
+def _is_still_supported(model: MentalModel, plan: Plan, block: NewBlock, standing: CurrentBlock) -> bool:
     if plan.is_full or is_heading(block.text):
         return not plan.is_full
     if len(standing.statements) < len({belief or fact for fact, belief in block.cites}) or not block.cites:
@@ -64,11 +69,11 @@ def _holds(model: MentalModel, plan: Plan, block: NewBlock, standing: Standing) 
     ]
     if any(memory.valid_until for memory in changed):
         return False
-    return not (changed and support.unsupported(block.text, standing.statements, model.question))
+    return not (changed and checks.reason_unsupported(block.text, standing.statements, model.question))
 
 
-def _offered(
-    model: MentalModel, plan: Plan, brief: Brief, on_page: set[int], orphans: set[int]
+def _statements_to_offer(
+    model: MentalModel, plan: Plan, brief: WritingTask, on_page: set[int], orphans: set[int]
 ) -> list[Statement]:
     """What is new to the page. The local writer's choice comes first: it keeps lists and tables whole."""
     # A proposal's statements are not on the page yet, and an erasure takes whole blocks off it.
@@ -77,7 +82,7 @@ def _offered(
     chosen = [
         statement for draft in write(brief) if not is_heading(draft.text) for statement in draft.statements
     ]
-    bearing = [statement for statement in brief.statements if statement.relevance >= BEARS_ON]
+    bearing = [statement for statement in brief.statements if statement.relevance >= MIN_PAGE_RELEVANCE]
     returning = [
         statement for statement in brief.statements if statement.memory.pk in orphans and not plan.is_full
     ]
@@ -87,4 +92,6 @@ def _offered(
         if statement.memory.pk not in on_page | brief.withheld
         and (statement.memory.changed > since or statement.memory.pk in orphans)
     }
-    return list(unsaid.values())[: len(returning) + OFFERED[trigger_of(model).budget or "mid"]]
+    return list(unsaid.values())[
+        : len(returning) + MAX_STATEMENTS_BY_BUDGET[trigger_of(model).budget or "mid"]
+    ]

@@ -4,19 +4,19 @@ from difflib import SequenceMatcher
 
 from knowledge.models import MentalModel
 from knowledge.pages.revisions import NewBlock
-from knowledge.refresh.engines.contract import Brief, DraftBlock, Edit, Plan, Standing
-from knowledge.refresh.engines.edits import apply, fault_in
+from knowledge.refresh.engines.contract import CurrentBlock, DraftBlock, Edit, Plan, WritingTask
+from knowledge.refresh.engines.edits import apply_edits, reason_to_skip
 from knowledge.refresh.engines.local.write import write
 from memory.text.rendering import is_heading
 
 
-def edit_page(_model: MentalModel, plan: Plan, brief: Brief) -> list[NewBlock]:
+def edit_page(_model: MentalModel, plan: Plan, brief: WritingTask) -> list[NewBlock]:
     for edit in _edits_for(brief):
-        plan.edits.take([edit], fault_in(edit, plan.before, plan.edits.applied))
-    return apply(plan.edits.applied, plan.before, plan.before)
+        plan.edits.take([edit], reason_to_skip(edit, plan.before, plan.edits.applied))
+    return apply_edits(plan.edits.applied, plan.before, plan.before)
 
 
-def _edits_for(brief: Brief) -> list[Edit]:
+def _edits_for(brief: WritingTask) -> list[Edit]:
     drafts = write(brief)
     ours = [block for block in brief.page if not block.is_pinned]
     matcher = SequenceMatcher(None, [block.text for block in ours], [draft.text for draft in drafts], False)
@@ -26,22 +26,22 @@ def _edits_for(brief: Brief) -> list[Edit]:
         left = ours[start:end]
         run: list[DraftBlock] = []
         for draft in drafts[first:last]:
-            heir = next((at for at, old in enumerate(left) if _succeeds(draft, old)), None)
+            heir = next((at for at, old in enumerate(left) if _is_same_block(draft, old)), None)
             if heir is None:
                 run.append(draft)
                 continue
-            edits += _added(run, anchor, brief.page)
+            edits += _additions(run, anchor, brief.page)
             edits += [Edit("remove", block.id) for block in left[:heir]]
             old, left, run = left[heir], left[heir + 1 :], []
             # The same text is replaced too: its evidence may have changed.
             edits.append(Edit("replace", old.id, draft.text, draft.statements))
             anchor = old.id
-        edits += _added(run, anchor, brief.page)
+        edits += _additions(run, anchor, brief.page)
         edits += [Edit("remove", block.id) for block in left]
     return edits
 
 
-def _succeeds(draft: DraftBlock, old: Standing) -> bool:
+def _is_same_block(draft: DraftBlock, old: CurrentBlock) -> bool:
     """It is the same block, perhaps with a row more or less."""
     if draft.text == old.text or is_heading(draft.text) or is_heading(old.text):
         return draft.text == old.text
@@ -51,7 +51,7 @@ def _succeeds(draft: DraftBlock, old: Standing) -> bool:
     )
 
 
-def _added(run: list[DraftBlock], anchor: str, page: list[Standing]) -> list[Edit]:
+def _additions(run: list[DraftBlock], anchor: str, page: list[CurrentBlock]) -> list[Edit]:
     """New blocks go below what a person wrote at that place, but not into a section of the person's."""
     ids = ["", *(block.id for block in page)]
     may_pass_heading = not anchor or any(is_heading(draft.text) for draft in run[:1])

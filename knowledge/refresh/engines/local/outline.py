@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from knowledge.refresh.engines.contract import Brief, DraftBlock
+from knowledge.refresh.engines.contract import DraftBlock, WritingTask
 from knowledge.statements.points import LONG_AGO, Point
 from memory.inference import count_tokens
 from memory.text import rendering
@@ -23,7 +23,7 @@ class Outline:
     replaced: list[Point] = field(default_factory=list)
 
 
-def set_out(outline: Outline, brief: Brief) -> list[DraftBlock]:
+def set_out(outline: Outline, brief: WritingTask) -> list[DraftBlock]:
     return _within(brief.max_tokens, list(_Setter(brief.withheld).page(outline)))
 
 

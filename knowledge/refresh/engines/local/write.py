@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
-from knowledge.refresh.engines.contract import Brief, DraftBlock
+from knowledge.refresh.engines.contract import DraftBlock, WritingTask
 from knowledge.refresh.engines.local.outline import Outline, set_out
-from knowledge.statements import BEARS_ON
+from knowledge.statements import MIN_PAGE_RELEVANCE
 from knowledge.statements.points import Point, points_of, split_replaced
 from memory.text.terms import terms_of
 
@@ -24,13 +24,13 @@ LONGEST_ANSWER = 300  # characters; a longer sentence is a worse opening
 PLAIN, NEWS, INCUMBENT, OPENS = 0.15, 0.3, 0.15, 0.4
 
 
-def write(brief: Brief) -> list[DraftBlock]:
+def write(brief: WritingTask) -> list[DraftBlock]:
     current, replaced = split_replaced([_trimmed(point) for point in points_of(brief.statements)])
     outline = _choose(
         sorted((point for point in current if not point.is_filler), key=lambda point: -point.worth),
         brief.question,
     )
-    outline.replaced = [point for point in replaced if point.relevance >= BEARS_ON]
+    outline.replaced = [point for point in replaced if point.relevance >= MIN_PAGE_RELEVANCE]
     _lead_with_answer(outline, brief)
     return set_out(outline, brief)
 
@@ -38,7 +38,7 @@ def write(brief: Brief) -> list[DraftBlock]:
 def _trimmed(point: Point) -> Point:
     if len(point.statements) <= LONGEST_GROUP:
         return point
-    floor = min(point.relevance, max(BEARS_ON, point.relevance - WORTH_SPREAD))
+    floor = min(point.relevance, max(MIN_PAGE_RELEVANCE, point.relevance - WORTH_SPREAD))
     return Point([statement for statement in point.statements if statement.relevance >= floor])
 
 
@@ -47,14 +47,20 @@ def _choose(points: list[Point], question: str) -> Outline:
     subjects = defaultdict(list)
     for point in points:
         subjects[point.subject.casefold()].append(point)
-    bearing = [points for points in subjects.values() if max(point.relevance for point in points) >= BEARS_ON]
+    bearing = [
+        points
+        for points in subjects.values()
+        if max(point.relevance for point in points) >= MIN_PAGE_RELEVANCE
+    ]
     bearing.sort(key=_weight, reverse=True)
     outline, said = Outline(), list[Point]()
     for subject_points in bearing:
         share = TITLED_SUBJECT if subject_points[0].statements[0].is_titled_for_it else MAIN_SUBJECT
         if not subject_points[0].subject:
             taken = _take(
-                [point for point in subject_points if point.relevance >= BEARS_ON], MOST_LOOSE_POINTS, said
+                [point for point in subject_points if point.relevance >= MIN_PAGE_RELEVANCE],
+                MOST_LOOSE_POINTS,
+                said,
             )
             outline.sections.append(taken)
         elif _weight(subject_points) >= share * _weight(bearing[0]) and len(outline.sections) < MOST_SECTIONS:
@@ -79,12 +85,13 @@ def _section(points: list[Point], said: list[Point], question: str) -> list[Poin
     ):
         whole = [point for point in points if not point.is_unsettled]
         return _coherent(_take(whole, CHAPTER_POINTS, said), points, said)
-    floor = max(BEARS_ON, _weight(points) - WORTH_SPREAD)
+    floor = max(MIN_PAGE_RELEVANCE, _weight(points) - WORTH_SPREAD)
     # What a main source concludes is wanted, even where its words are not the question's.
     wanted = [
         point
         for point in points
-        if point.relevance >= BEARS_ON and point.worth >= (BEARS_ON if point.concludes else floor)
+        if point.relevance >= MIN_PAGE_RELEVANCE
+        and point.worth >= (MIN_PAGE_RELEVANCE if point.concludes else floor)
     ]
     wanted = [point for point in wanted if not point.is_unsettled] or wanted
     spare = [point for point in wanted if point.surrounds][MOST_AROUND:]
@@ -131,7 +138,9 @@ def _aside(points: list[Point], said: list[Point]) -> list[Point]:
     """It is read apart from its source. Where it is only background, what was decided comes with it."""
     alone = [point for point in points if point.kind in ("sentence", "row") and _stands_alone(point)]
     bearing = [
-        point for point in alone if point.names_topic and min(point.relevance, point.worth) >= BEARS_ON
+        point
+        for point in alone
+        if point.names_topic and min(point.relevance, point.worth) >= MIN_PAGE_RELEVANCE
     ]
     aside = _take(bearing, 1, said)
     if aside and aside[0].surrounds and aside[0].kind == "sentence":
@@ -149,7 +158,7 @@ def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
     return taken
 
 
-def _lead_with_answer(outline: Outline, brief: Brief) -> None:
+def _lead_with_answer(outline: Outline, brief: WritingTask) -> None:
     """Move the point that answers best to the top, with the rest of its thought."""
     leading = {statement.memory.pk for block in brief.page[:1] for statement in block.statements}
     asked = set(terms_of(brief.question)) - {"know"}

@@ -6,32 +6,36 @@ from dataclasses import replace
 import numpy as np
 
 from knowledge.pages.splitting import split_blocks
-from knowledge.refresh.engines.contract import Brief, Edit
+from knowledge.refresh.engines.contract import Edit, WritingTask
 from knowledge.statements import Statement
 from memory.text.layout import Layout
 from memory.text.rendering import is_heading
 from memory.text.terms import terms_of
 from memory.text.times import spoken_day
 
-USED, PLAINLY_USED = 0.3, 0.75  # the share of a statement's terms in a text that cites it, or that forgot to
-GROUNDED = 0.6  # the share of a text's terms that must come from its evidence
-REPEATED = 0.9
-SAME_MATTER = 0.6  # the cosine from which a new statement may take an old one's place
+MIN_CITED_SHARE, MIN_UNCITED_SHARE = (
+    0.3,
+    0.75,
+)  # the share of a statement's terms in a text that cites it, or that forgot to
+MIN_GROUNDED_SHARE = 0.6  # the share of a text's terms that must come from its evidence
+MIN_REPEATED_SHARE = 0.9
+MIN_REPLACEMENT_COSINE = 0.6  # the cosine from which a new statement may take an old one's place
 # A name within a sentence or cell, or anything with a digit, a dot or a slash inside it.
-PARTICULAR = re.compile(r"(?<=[\w,;] )[A-Z][\w-]*|\S*\d\S*|\w+(?:[./@]\w+)+")
+NAME_OR_NUMBER = re.compile(r"(?<=[\w,;] )[A-Z][\w-]*|\S*\d\S*|\w+(?:[./@]\w+)+")
 NUMBERING = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
 NEGATION = re.compile(r"\b(?:no|not|never|nothing|none|cannot|without|unknown)\b|n['’]t\b", re.IGNORECASE)
 
 
-def pieces_of(edit: Edit, brief: Brief) -> list[Edit]:
+def split_edit(edit: Edit, brief: WritingTask) -> list[Edit]:
     """One edit for each block in its text, each citing the statements that it really uses."""
     if edit.op == "remove" or not edit.text:
         return [edit]
-    claimed = [*(_standing(edit, brief) if edit.op == "replace" else []), *edit.statements]
+    claimed = [*(_cited_by_target(edit, brief) if edit.op == "replace" else []), *edit.statements]
     texts = [(text, set(terms_of(text))) for text, _ in split_blocks(edit.text)]
     # Of several blocks, a statement belongs to those that have the most of it.
     floors = [
-        max(USED, *(PLAINLY_USED * _share(statement, terms) for _, terms in texts)) for statement in claimed
+        max(MIN_CITED_SHARE, *(MIN_UNCITED_SHARE * _share_used(statement, terms) for _, terms in texts))
+        for statement in claimed
     ]
     pieces: list[Edit] = []
     for text, terms in texts:
@@ -46,18 +50,18 @@ def pieces_of(edit: Edit, brief: Brief) -> list[Edit]:
             used = [
                 statement
                 for statement, floor in zip(claimed, floors, strict=True)
-                if _share(statement, terms) >= floor
+                if _share_used(statement, terms) >= floor
             ]
             used += [
                 statement
                 for statement in brief.statements
-                if statement not in used and _share(statement, terms) >= PLAINLY_USED
+                if statement not in used and _share_used(statement, terms) >= MIN_UNCITED_SHARE
             ]
         pieces.append(replace(edit, op="add" if pieces else edit.op, text=text, statements=used))
     return pieces
 
 
-def fault_in(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> str:
+def reason_to_distrust(pieces: list[Edit], brief: WritingTask, accepted: list[Edit]) -> str:
     """Why the pieces of one edit are not to be trusted; blank if they are."""
     first = pieces[0]
     if first.cites_unseen:
@@ -70,14 +74,14 @@ def fault_in(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> str:
         *(edit.text for edit in accepted),
     ]
     for piece in pieces if first.op != "remove" else []:
-        if fault := unsupported(piece.text, piece.statements, brief.question):
+        if fault := reason_unsupported(piece.text, piece.statements, brief.question):
             return fault
         if _repeats(piece.text, others):
             return "the page already says it"
     return ""
 
 
-def unsupported(text: str, statements: list[Statement], question: str) -> str:
+def reason_unsupported(text: str, statements: list[Statement], question: str) -> str:
     memories = [statement.memory for statement in statements]
     times = [time for memory in memories for time in (memory.mentioned_at, memory.valid_until) if time]
     source = " ".join(
@@ -89,12 +93,12 @@ def unsupported(text: str, statements: list[Statement], question: str) -> str:
     known, words = set(terms_of(f"{source} {question}")), NUMBERING.sub("", text)
     if is_heading(text):  # capitals mean nothing in a title
         words = words.lower()
-    if set(terms_of(" ".join(PARTICULAR.findall(words)))) - known:
+    if set(terms_of(" ".join(NAME_OR_NUMBER.findall(words)))) - known:
         return "it has a name or a number that its evidence lacks"
     if is_heading(text):
         return ""
     terms = terms_of(words)
-    if sum(term in known for term in terms) < GROUNDED * len(terms):
+    if sum(term in known for term in terms) < MIN_GROUNDED_SHARE * len(terms):
         return "its evidence does not say it"
     denials = [
         bool(NEGATION.search(Layout.of(memory).statement)) for memory in memories if not memory.valid_until
@@ -104,16 +108,16 @@ def unsupported(text: str, statements: list[Statement], question: str) -> str:
     return ""
 
 
-def _standing(edit: Edit, brief: Brief) -> list[Statement]:
+def _cited_by_target(edit: Edit, brief: WritingTask) -> list[Statement]:
     return [statement for block in brief.page if block.id == edit.block for statement in block.statements]
 
 
-def _share(statement: Statement, terms: set[str]) -> float:
+def _share_used(statement: Statement, terms: set[str]) -> float:
     own = set(terms_of(Layout.of(statement.memory).statement))
     return len(own & terms) / max(len(own), 1)
 
 
-def _loses_evidence(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> bool:
+def _loses_evidence(pieces: list[Edit], brief: WritingTask, accepted: list[Edit]) -> bool:
     """A statement may go only if it is said elsewhere, or a newer one on its matter takes its place."""
     first = pieces[0]
     if any(is_heading(block.text) for block in brief.page if block.id == first.block):
@@ -129,12 +133,15 @@ def _loses_evidence(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> b
     cited = {statement.memory.pk for edit in written for statement in edit.statements}
     lost = [
         statement
-        for statement in _standing(first, brief)
-        if not any(_share(statement, terms) >= PLAINLY_USED for terms in texts)
+        for statement in _cited_by_target(first, brief)
+        if not any(_share_used(statement, terms) >= MIN_UNCITED_SHARE for terms in texts)
         and not (statement.memory.pk in cited and Layout.of(statement.memory).kind == "sentence")
     ]
     return len(lost) > len(new) or not all(
-        any(np.dot(old.memory.embedding, statement.memory.embedding) >= SAME_MATTER for statement in new)
+        any(
+            np.dot(old.memory.embedding, statement.memory.embedding) >= MIN_REPLACEMENT_COSINE
+            for statement in new
+        )
         for old in lost
     )
 
@@ -142,10 +149,10 @@ def _loses_evidence(pieces: list[Edit], brief: Brief, accepted: list[Edit]) -> b
 def _repeats(text: str, others: list[str]) -> bool:
     terms = set(terms_of(text))
     alike = (set(terms_of(other)) for other in others if is_heading(other) == is_heading(text))
-    particulars = set(terms_of(" ".join(PARTICULAR.findall(text))))
+    particulars = set(terms_of(" ".join(NAME_OR_NUMBER.findall(text))))
     if is_heading(text):
         return terms in alike
     return any(
-        len(terms & other_terms) >= REPEATED * len(terms) and particulars <= other_terms
+        len(terms & other_terms) >= MIN_REPEATED_SHARE * len(terms) and particulars <= other_terms
         for other_terms in alike
     )

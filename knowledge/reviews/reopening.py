@@ -10,7 +10,7 @@ from knowledge.pages.revisions import NewBlock
 SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|$)\s*", re.MULTILINE)  # or line; with the white space after it
 
 
-def carry_over(challenges: list[Review], before: list[NewBlock], after: list[NewBlock]) -> None:
+def reopen_challenges(challenges: list[Review], before: list[NewBlock], after: list[NewBlock]) -> None:
     """Reopen those that publishing closed, each with its suggestion made to the new text.
 
     `challenges` were read while they were open.
@@ -23,20 +23,20 @@ def carry_over(challenges: list[Review], before: list[NewBlock], after: list[New
             continue
         # The sentence may have moved to a paragraph of its own.
         for block in sorted(edited, key=lambda block: block.public_id != review.block_id):
-            if (suggestion := _reapplied(old, review.note, block.text)) is not None:
+            if (suggestion := _reapply_suggestion(old, review.note, block.text)) is not None:
                 review.block_id, review.note = block.public_id, suggestion
                 review.save()
                 break
 
 
-def _reapplied(old: str, suggested: str, new: str) -> str | None:
+def _reapply_suggestion(old: str, suggested: str, new: str) -> str | None:
     """Make the change from `old` to `suggested` in `new`. None if `new` lacks what it changes."""
     pieces, offered = SENTENCE.findall(new), SENTENCE.findall(suggested)
     was, wanted, now = (
         [sentence.strip() for sentence in sentences] for sentences in (SENTENCE.findall(old), offered, pieces)
     )
-    head = _shared_start(was, wanted)
-    tail = _shared_start(was[head:][::-1], wanted[head:][::-1])
+    head = _common_prefix_length(was, wanted)
+    tail = _common_prefix_length(was[head:][::-1], wanted[head:][::-1])
     disputed, words = was[head : len(was) - tail], "".join(offered[head : len(offered) - tail]).rstrip()
     for start in range(len(now)) if disputed else []:
         end = start + len(disputed)
@@ -46,5 +46,5 @@ def _reapplied(old: str, suggested: str, new: str) -> str | None:
     return None
 
 
-def _shared_start(ours: list[str], theirs: list[str]) -> int:
+def _common_prefix_length(ours: list[str], theirs: list[str]) -> int:
     return sum(takewhile(bool, map(eq, ours, theirs)))

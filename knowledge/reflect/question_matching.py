@@ -18,16 +18,16 @@ from memory.text.terms import fold, terms_of
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
-NEAR = 0.7  # the cosine below which two questions are not compared
-RELATED = 0.35  # the cosine of two words that may stand for each other
-SAME_THING = 0.5  # the same, for what a preposition governs: "dismissal" in "notice for dismissal"
-SYNONYMS = 0.75  # the same, for a word that narrows another: "travel" in "travel expenses"
-ENTAILED = 0.9
-CONTRADICTED = 0.5
-LONGEST = 300  # characters; past this, only the very same words match
+MIN_QUESTION_COSINE = 0.7  # the cosine below which two questions are not compared
+MIN_WORD_COSINE = 0.35  # the cosine of two words that may stand for each other
+MIN_OBJECT_COSINE = 0.5  # the same, for what a preposition governs: "dismissal" in "notice for dismissal"
+MIN_MODIFIER_COSINE = 0.75  # the same, for a word that narrows another: "travel" in "travel expenses"
+MIN_ENTAILMENT_CHANCE = 0.9
+MAX_CONTRADICTION_CHANCE = 0.5
+MAX_QUESTION_LENGTH = 300  # characters; past this, only the very same words match
 
 # Each is taken out of a question, and says what kind of answer it wants. The first that fits decides.
-KINDS = {
+QUESTION_KINDS = {
     "why": r"why|what (?:is|are|was|were) (?:the|our) reasons? (?:for|why|that)",
     "frequency": r"how (?:often|frequently)|(?:what is )?the frequency of",
     "duration": r"(?:for )?how long|what is the (?:length|duration) of",
@@ -44,16 +44,23 @@ COURTESY = re.compile(
     r"\b(?:please|(?:can|could|would) you(?: please)?(?= tell| explain)|tell me(?= wh| how)|go about)\b"
 )
 # Small words that search ignores, and that change a question.
-TURNING = frozenset("not no never without except only before after again more most other another".split())
-NARROWING = {"compound": SYNONYMS, "amod": SYNONYMS, "pobj": SAME_THING, "pcomp": SAME_THING}
+MEANING_CHANGERS = frozenset(
+    "not no never without except only before after again more most other another".split()
+)
+MIN_COSINE_BY_DEPENDENCY = {
+    "compound": MIN_MODIFIER_COSINE,
+    "amod": MIN_MODIFIER_COSINE,
+    "pobj": MIN_OBJECT_COSINE,
+    "pcomp": MIN_OBJECT_COSINE,
+}
 DIRECTIONS = frozenset({"from", "to"})
 FILLERS = frozenset("get need want use using take place".split())
-MOODS = {"can": "may", "could": "may", "may": "may", "allowed": "may", "permitted": "may", "must": "must"}
-MOODS |= {"should": "should", "shall": "should"}
+MODALS = {"can": "may", "could": "may", "may": "may", "allowed": "may", "permitted": "may", "must": "must"}
+MODALS |= {"should": "should", "shall": "should"}
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedQuestion:
     kind: str
     words: dict[str, str]  # by stem
     exact: frozenset[str]  # the stems that nothing can stand for: names, numbers and turning words
@@ -61,7 +68,7 @@ class Reading:
     roles: dict[str, str]  # by stem: the "from" or "to" that governs it, or a name's part in its verb
     objects: dict[str, set[str]]  # for each preposition, the stems that follow it
 
-    def beyond(self, other: "Reading") -> list[str]:
+    def beyond(self, other: "ParsedQuestion") -> list[str]:
         return [word for stem, word in self.words.items() if stem not in other.words]
 
 
@@ -70,32 +77,32 @@ def vector_of(text: str) -> Vectors:
     return embed([text])[0]
 
 
-def sameness(asked: str, known: str) -> float:
+def match_score(asked: str, known: str) -> float:
     """Nought for different questions; otherwise their cosine, to choose among matches."""
-    if _plain(asked) == _plain(known):
+    if _normalise(asked) == _normalise(known):
         return 1.0
-    if max(len(asked), len(known)) > LONGEST:
+    if max(len(asked), len(known)) > MAX_QUESTION_LENGTH:
         return 0.0
     cosine = float(vector_of(asked) @ vector_of(known))
-    return cosine if cosine >= NEAR and _agree(asked, known) else 0.0
+    return cosine if cosine >= MIN_QUESTION_COSINE and _ask_the_same(asked, known) else 0.0
 
 
-def _agree(asked: str, known: str) -> bool:
-    one, other = _read(asked), _read(known)
+def _ask_the_same(asked: str, known: str) -> bool:
+    one, other = _parse_question(asked), _parse_question(known)
     if not (_is_answered_by(one, other) and _is_answered_by(other, one)):
         return False
     if reversed_verbs(asked, known) or reversed_verbs(known, asked):
         return False
     ours, theirs = one.beyond(other), other.beyond(one)
-    if ours and theirs and _likeness(ours, theirs) < RELATED:
+    if ours and theirs and _best_word_cosine(ours, theirs) < MIN_WORD_COSINE:
         return False
     verdicts = entail([(asked, known), (known, asked)])
     if ours or theirs:
-        return all(follows >= ENTAILED for follows, _ in verdicts)
-    return all(contradicts < CONTRADICTED for _, contradicts in verdicts)
+        return all(follows >= MIN_ENTAILMENT_CHANCE for follows, _ in verdicts)
+    return all(contradicts < MAX_CONTRADICTION_CHANCE for _, contradicts in verdicts)
 
 
-def _is_answered_by(one: Reading, other: Reading) -> bool:
+def _is_answered_by(one: ParsedQuestion, other: ParsedQuestion) -> bool:
     """Nothing that makes the first question particular is missing from the other."""
     ours, theirs = one.beyond(other), other.beyond(one)
     # "What is the price of" asks with a noun what "how much" asks without one.
@@ -105,11 +112,13 @@ def _is_answered_by(one: Reading, other: Reading) -> bool:
         and one.exact <= other.words.keys()
         and all(other.roles.get(stem, role) == role for stem, role in one.roles.items())
         and not any(_has_moved(stems, word, other) for word, stems in one.objects.items())
-        and all(_likeness([word], theirs) >= one.narrowing[word] for word in ours if word in one.narrowing)
+        and all(
+            _best_word_cosine([word], theirs) >= one.narrowing[word] for word in ours if word in one.narrowing
+        )
     )
 
 
-def _has_moved(stems: set[str], preposition: str, other: Reading) -> bool:
+def _has_moved(stems: set[str], preposition: str, other: ParsedQuestion) -> bool:
     """Whether the other question has a preposition's object elsewhere: "than Go", and "Go is faster than"."""
     return (
         bool(stems)
@@ -118,45 +127,49 @@ def _has_moved(stems: set[str], preposition: str, other: Reading) -> bool:
     )
 
 
-def _likeness(ours: list[str], theirs: list[str]) -> float:
+def _best_word_cosine(ours: list[str], theirs: list[str]) -> float:
     return max((float(vector_of(one) @ vector_of(other)) for one, other in product(ours, theirs)), default=0)
 
 
-def _plain(text: str) -> str:
+def _normalise(text: str) -> str:
     text = re.sub(r"\b(what|who|where|when|how)'s\b", r"\1 is", fold(text).replace("’", "'"))
     text = re.sub(r"n't\b|(?<=\bcan)not\b", " not", text.replace("can't", "cannot"))
     return " ".join(re.findall(r"\w+(?:\.\w+)*[+#]*|[^\w\s.,;:!?'\"“”‘()/–—¿？。、-]", text))
 
 
 def _kind_and_rest(text: str) -> tuple[str, list[str]]:
-    plain = COURTESY.sub("", _plain(text)).strip()
-    for kind, pattern in KINDS.items():
+    plain = COURTESY.sub("", _normalise(text)).strip()
+    for kind, pattern in QUESTION_KINDS.items():
         rest, found = re.subn(rf"\b(?:{pattern})\b", "", plain, count=1)
         if found:
             return kind, rest.split()
-    return next((MOODS[word] for word in plain.split() if word in MOODS), "whether"), plain.split()
+    return next((MODALS[word] for word in plain.split() if word in MODALS), "whether"), plain.split()
 
 
 @lru_cache(maxsize=1024)
-def _read(text: str) -> Reading:
+def _parse_question(text: str) -> ParsedQuestion:
     kind, rest = _kind_and_rest(text)
-    words = {stem: word for word in rest if word not in FILLERS | MOODS.keys() for stem in terms_of(word)}
+    words = {stem: word for word in rest if word not in FILLERS | MODALS.keys() for stem in terms_of(word)}
     # The models read English, and cannot tell one symbol or foreign word from another.
-    verbatim = {word for word in rest if word in TURNING or not (word.isascii() and word.isalnum())}
+    verbatim = {word for word in rest if word in MEANING_CHANGERS or not (word.isascii() and word.isalnum())}
     words |= {word: word for word in verbatim}
     particulars = terms_of(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|\w*\d[\w.]*", text)))
     [parsed] = parse([text])
-    return Reading(
+    return ParsedQuestion(
         kind,
         words,
         exact=frozenset(verbatim.union(particulars).intersection(words)),
-        narrowing={token.lower_: NARROWING[token.dep_] for token in parsed if token.dep_ in NARROWING},
+        narrowing={
+            token.lower_: MIN_COSINE_BY_DEPENDENCY[token.dep_]
+            for token in parsed
+            if token.dep_ in MIN_COSINE_BY_DEPENDENCY
+        },
         roles={stem: role for token in parsed if (role := _role(token)) for stem in terms_of(token.text)},
-        objects=_objects(parsed),
+        objects=_preposition_objects(parsed),
     )
 
 
-def _objects(parsed: "Doc") -> dict[str, set[str]]:
+def _preposition_objects(parsed: "Doc") -> dict[str, set[str]]:
     objects: dict[str, set[str]] = {}
     current: set[str] = set()
     for token in parsed:

@@ -12,7 +12,7 @@ from banks.banks import latest_change, writing
 from banks.errors import Busy, NotFound
 from banks.models import Bank, Operation
 from knowledge.models import Block, MentalModel, Review
-from knowledge.pages.revisions import close
+from knowledge.pages.revisions import close_reviews
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh import staleness
 from knowledge.refresh.job import queue_refresh
@@ -26,13 +26,13 @@ KIND = "check_mental_models"
 DUE_AT_ONCE = 200
 
 
-def follow_memories(bank: Bank, **_: Any) -> None:
+def on_memories_changed(bank: Bank, **_: Any) -> None:
     """Queue a check of the bank's mental models, if it has any."""
     if visible_models(Scope(bank)).exists():
-        queue_upkeep(bank)
+        queue_model_check(bank)
 
 
-def queue_upkeep(bank: Bank) -> Operation:
+def queue_model_check(bank: Bank) -> Operation:
     return operations.enqueue(bank, KIND, lane=KIND)
 
 
@@ -43,19 +43,20 @@ def check_models(operation: Operation) -> bool:
     pins = Block.objects.filter(revision=OuterRef("revision"), is_pinned=True)
     rows = visible_models(Scope(bank)).select_related("bank", "revision").annotate(has_pins=Exists(pins))
     models = list(rows)
-    staleness.weigh(models)
+    staleness.update_staleness(models)
     with writing(bank):
         MentalModel.objects.filter(pk__in=[model.pk for model in models if not model.has_pins]).update(
             vetted=now
         )
         _withdraw_lapsed_challenges(bank)
         for model in models:
-            if staleness.unread_cause(model) and trigger_of(model).refresh_after_consolidation:
+            if staleness.cause_to_refresh(model) and trigger_of(model).refresh_after_consolidation:
                 _refresh_soon(model)
     overtaken = [
         model
         for model in models
-        if model.has_pins and not (challenge_overruled(model) and challenges.vet(model, now))
+        if model.has_pins
+        and not (challenge_overruled(model) and challenges.challenge_contradicted(model, now))
     ]
     return bool(overtaken)
 
@@ -66,8 +67,8 @@ def _withdraw_lapsed_challenges(bank: Bank) -> None:
     is_outdated = (
         ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False) | Q(fact__is_overruled=True)
     )
-    close(waiting.filter(is_outdated, ruling=None), "withdrawn")
-    close(waiting.exclude(ruling=None).exclude(ruling__in=rulings_in_force(bank)), "withdrawn")
+    close_reviews(waiting.filter(is_outdated, ruling=None), "withdrawn")
+    close_reviews(waiting.exclude(ruling=None).exclude(ruling__in=rulings_in_force(bank)), "withdrawn")
 
 
 def _refresh_soon(model: MentalModel) -> None:
@@ -78,7 +79,7 @@ def _refresh_soon(model: MentalModel) -> None:
         queue_refresh(model)
 
 
-def refresh_those_due() -> None:
+def queue_due_refreshes() -> None:
     """A time that was missed is made up for once."""
     due = MentalModel.objects.filter(due_at__lte=timezone.now(), page__trashed_at=None).select_related("bank")
     for found in due.order_by("due_at")[:DUE_AT_ONCE]:
@@ -86,5 +87,5 @@ def refresh_those_due() -> None:
             if model := due.filter(pk=found.pk).first():  # or another sweep been here
                 model.due_at = next_scheduled(model)
                 model.save(update_fields=["due_at"])
-                if staleness.unread_cause(model):
+                if staleness.cause_to_refresh(model):
                     _refresh_soon(model)
