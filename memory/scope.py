@@ -18,7 +18,7 @@ from memory.models.memories import MemoryQuerySet
 Match = Literal["any", "all", "any_strict", "all_strict", "exact"]
 
 
-def tags_pass(tags: list[str], match: Match, column: str = "tags") -> Q:
+def tags_condition(tags: list[str], match: Match, column: str = "tags") -> Q:
     if match == "exact":
         return Q(**{column: sorted(tags)})
     if not tags:
@@ -33,7 +33,7 @@ class TagLeaf(Input):
     resolve: Literal["exact"] = "exact"
 
     def condition(self, column: str) -> Q:
-        return tags_pass(self.tags, self.match, column)
+        return tags_condition(self.tags, self.match, column)
 
 
 class TagAnd(Input):
@@ -103,11 +103,12 @@ class Scope:
             object.__setattr__(self, "groups", [*self.groups, limit])
 
     def tags(self, column: str = "tags") -> Q:
+        """The condition that a column of tags must meet."""
         return Q(*(group.condition(column) for group in self.groups))
 
     def visible(self) -> MemoryQuerySet:
         """The memories that the request may see, of any type and in any state."""
-        return self._private(Memory.objects.filter(self.tags(), bank=self.bank))
+        return self._without_hidden_sources(Memory.objects.filter(self.tags(), bank=self.bank))
 
     def memories(self) -> MemoryQuerySet:
         """The memories that a search may find."""
@@ -122,9 +123,9 @@ class Scope:
         in_bank = Memory.objects.filter(
             self.tags(), Exact(ExpressionWrapper(F("bank") + 0, BigIntegerField()), self.bank.pk)
         )
-        return self._findable(self._private(in_bank))
+        return self._findable(self._without_hidden_sources(in_bank))
 
-    def _private(self, memories: MemoryQuerySet) -> MemoryQuerySet:
+    def _without_hidden_sources(self, memories: MemoryQuerySet) -> MemoryQuerySet:
         if not self.groups:
             return memories
         # A profile or an opinion is as private as all that it rests on.

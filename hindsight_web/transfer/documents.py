@@ -24,7 +24,7 @@ from hindsight_web.transfer.rulings import ArchivedRulings, collect_rulings
 from hindsight_web.transfer.unpacking import read_member
 from memory.models import Chunk, Document, Part
 from memory.retain import Item, RetainRequest, retain
-from memory.retain.storing import SETTINGS
+from memory.retain.storing import COMPARED_FIELDS
 
 OnConflict = Literal["skip", "replace", "new-id"]
 MEMBER = "documents.json"
@@ -64,7 +64,7 @@ def _items(keys: list[int]) -> Iterator[dict[str, Any]]:
     in_order = chunks.select_related("part__document").order_by("part__document", "part__start", "start")
     for part, part_chunks in groupby(in_order, lambda chunk: chunk.part):
         yield {
-            **{name: value for name in SETTINGS if (value := getattr(part, name)) != ""},
+            **{name: value for name in COMPARED_FIELDS if (value := getattr(part, name)) != ""},
             "document_id": part.document.public_id,
             "timestamp": part.local_time or "unset",
             "content": "".join(chunk.text for chunk in part_chunks),

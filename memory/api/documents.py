@@ -14,7 +14,7 @@ from memory.api.filters import ListFilter
 from memory.erasure import ErasureOptions
 from memory.models import Chunk, Document, Fact, Part
 from memory.queries.finding import find_document
-from memory.queries.stats import tally
+from memory.queries.stats import count_by
 from memory.retain.document_changes import DocumentChanges, delete, reprocess, retag
 from memory.retain.history import history_of
 from memory.scope import Match, Scope
@@ -130,7 +130,7 @@ class DocumentDetail(BankView):
     def get(self, document_id: str) -> DocumentReply:
         """Get a document, with its text."""
         document = find_document(self.bank, document_id)
-        types = tally(Fact.objects.valid().filter(chunk__part__document=document), "type")
+        types = count_by(Fact.objects.valid().filter(chunk__part__document=document), "type")
         row = _row(self.bank_id, document, list(_parts().filter(document=document)), sum(types.values()))
         return DocumentReply(**dict(row), original_text=document.text(), nodes_by_fact_type=types)
 

@@ -12,7 +12,7 @@ from banks.input import limits
 from memory.api.filters import TagQuery
 from memory.entities import curation, listing
 from memory.entities.curation import EntityChanges, Merge, Split
-from memory.entities.listing import Seen
+from memory.entities.listing import EntitySummary
 from memory.models import Entity
 from memory.scope import Scope
 
@@ -66,7 +66,7 @@ class EntityGraphReply(BaseModel):
     limit: int
 
 
-def _row(seen: Seen) -> EntityRow:
+def _row(seen: EntitySummary) -> EntityRow:
     return EntityRow(
         id=seen.entity.public_id,
         canonical_name=seen.name,
@@ -81,12 +81,12 @@ def _row(seen: Seen) -> EntityRow:
 
 
 def describe(scope: Scope, entity: Entity) -> EntityReply:
-    found = listing.seen(scope, listing.tally(listing.mentions_in(scope).filter(entity=entity)))
+    found = listing.summaries(scope, listing.mention_counts(listing.mentions_in(scope).filter(entity=entity)))
     if scope.groups and not found:
         raise NotFound(f"There is no entity {str(entity.public_id)!r} in this bank.")
     profiles = scope.visible().valid().filter(profile_of=entity).order_by("pk")
     return EntityReply(
-        **dict(_row(found[0] if found else Seen(entity, entity.name, [], 0, None, None))),
+        **dict(_row(found[0] if found else EntitySummary(entity, entity.name, [], 0, None, None))),
         observations=[Profile(**each) for each in profiles.values("text", "mentioned_at")],
     )
 
@@ -104,8 +104,8 @@ class Entities(BankView):
             if not scope.groups:
                 named |= mentions.filter(entity__name__icontains=query.q)
             mentions = mentions.filter(entity__in=named.values("entity"))
-        rows = listing.tally(mentions)
-        items = [_row(each) for each in listing.seen(scope, query.of(rows))]
+        rows = listing.mention_counts(mentions)
+        items = [_row(each) for each in listing.summaries(scope, query.of(rows))]
         return EntityList(items=items, **query.counts(rows))
 
 
@@ -114,10 +114,10 @@ class EntityGraph(BankView):
     def get(self, query: EntityGraphFilter) -> EntityGraphReply:
         """Get the graph of entities that are named together."""
         scope = Scope(self.bank, query.groups())
-        counts, latest = listing.pairs(scope)
+        counts, latest = listing.co_mentions(scope)
         strongest = [pair for pair, count in counts.most_common(query.limit) if count >= query.min_count]
         mentions = listing.mentions_in(scope).filter(entity__in={key for pair in strongest for key in pair})
-        shown = listing.seen(scope, listing.tally(mentions))
+        shown = listing.summaries(scope, listing.mention_counts(mentions))
         ids = {each.entity.pk: each.entity.public_id for each in shown}
         nodes = [
             {

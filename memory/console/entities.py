@@ -68,7 +68,7 @@ def entity_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     page = paged(request, list(tally))
     named = Entity.objects.in_bulk([key for key, _ in page])
     rows = [(named[key], count) for key, count in page if key in named]
-    graph = _graph(bank, dict(rows[:GRAPH_SIZE]), listing.pairs(scope)[0])
+    graph = _graph(bank, dict(rows[:GRAPH_SIZE]), listing.co_mentions(scope)[0])
     return TemplateResponse(
         request, "memory/entities.html", {"page": page, "rows": rows, "graph": graph, "q": text}
     )

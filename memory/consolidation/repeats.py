@@ -50,4 +50,6 @@ def may_be_one_belief(one: Memory, other: Memory) -> bool:
         return new.headings == old.headings
     if have_same_headings(old, new) or len(terms_of(new.statement)) >= MIN_SELF_CONTAINED_TERMS:
         return True
-    return new.kind == "sentence" and any(each.subject.is_name for each in claims.read(new.body).claims)
+    return new.kind == "sentence" and any(
+        each.subject.is_name for each in claims.find_claims(new.body).claims
+    )

@@ -15,7 +15,7 @@ from banks.models import Bank
 from memory import lifecycle
 from memory.entities import naming
 from memory.entities.name_matching import key_of
-from memory.models import Alias, Entity, Evidence, Fact, Memory, Mention
+from memory.models import Entity, Evidence, Fact, Memory, Mention
 
 
 class EntityChanges(Input):
@@ -52,18 +52,18 @@ def find_entity(bank: Bank, public_id: str | UUID) -> Entity:
 
 
 def rename_entity(bank: Bank, public_id: str | UUID, changes: EntityChanges) -> Entity:
-    """Its old names still find it."""
+    """Change an entity's name or kind. Its old names still find it."""
     if not changes.given():
         raise Refusal("Give the entity a new name or kind.")
     with writing(bank) as change:
         entity = find_entity(bank, public_id)
         entity.name, entity.kind = changes.name or entity.name, changes.kind or entity.kind
-        _curate(entity, change)
+        _save_as_curated(entity, change)
     return entity
 
 
 def merge_entities(bank: Bank, public_id: str | UUID, merge: Merge) -> Entity:
-    """The others' mentions and names become this one's."""
+    """Merge other entities into this one, which takes their mentions and names."""
     with writing(bank) as change:
         entity = find_entity(bank, public_id)
         others = {find_entity(bank, each) for each in merge.entity_ids}
@@ -71,26 +71,24 @@ def merge_entities(bank: Bank, public_id: str | UUID, merge: Merge) -> Entity:
             raise Refusal("An entity cannot be merged with itself.")
         for other in others:
             other.mentions.exclude(memory__in=entity.mentions.values("memory")).update(entity=entity)
-            Alias.objects.filter(entity=other).exclude(key__in=entity.aliases.values("key")).update(
-                entity=entity
-            )
+            other.aliases.exclude(key__in=entity.aliases.values("key")).update(entity=entity)
             other.delete()  # and its profiles, which consolidation writes again for the whole
-        _curate(entity, change)
+        _save_as_curated(entity, change)
     return entity
 
 
 def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
-    """Returns the entity that the facts went to: the one that has that name, or else a new one."""
+    """Move some facts to the entity of the given name, or else to a new one, and return that."""
     with writing(bank) as change:
         entity = find_entity(bank, public_id)
         of_facts = entity.mentions.filter(memory__type__in=Memory.FACT_TYPES)
-        moved = _chosen(of_facts, split)
+        moved = _mentions_to_move(of_facts, split)
         names = [mention.name for mention in moved]
-        left = list(of_facts.exclude(pk__in=[each.pk for each in moved]).values_list("name", flat=True))
-        if not left:
+        names_left = list(of_facts.exclude(pk__in=[each.pk for each in moved]).values_list("name", flat=True))
+        if not names_left:
             raise Refusal("A split must leave the entity at least one fact. To change its name, rename it.")
         name = split.name or naming.fullest(names)
-        new = _other_called(entity, name) or Entity(bank=bank, name=name, kind=entity.kind)
+        new = _other_entity_named(entity, name) or Entity(bank=bank, name=name, kind=entity.kind)
         new.kind = split.kind or new.kind
         new.save()
         mentions = Mention.objects.filter(pk__in=[each.pk for each in moved])
@@ -98,14 +96,14 @@ def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
         mentions.update(entity=new)
         _move_beliefs(entity, new)
         naming.add_aliases(new, names)
-        naming.drop_names(entity, names, left)
+        naming.drop_names(entity, names, names_left)
         entity.profiles.all().delete()
-        _curate(entity, change)
-        _curate(new, change)
+        _save_as_curated(entity, change)
+        _save_as_curated(new, change)
     return new
 
 
-def _other_called(entity: Entity, name: str) -> Entity | None:
+def _other_entity_named(entity: Entity, name: str) -> Entity | None:
     """The other entity that has this name, or that a person gave it to as an alias."""
     key = key_of(name)
     others = Entity.objects.filter(aliases__bank=entity.bank_id, aliases__key=key).exclude(pk=entity.pk)
@@ -117,7 +115,7 @@ def _other_called(entity: Entity, name: str) -> Entity | None:
     return called[0] if called else None
 
 
-def _chosen(mentions: QuerySet[Mention], split: Split) -> list[Mention]:
+def _mentions_to_move(mentions: QuerySet[Mention], split: Split) -> list[Mention]:
     rows = list(mentions.select_related("memory").only("name", "entity", "memory__public_id"))
     ids, keys = set(split.memory_ids), {key_of(name): name for name in split.aliases}
     if unknown := ids - {each.memory.public_id for each in rows}:
@@ -128,7 +126,7 @@ def _chosen(mentions: QuerySet[Mention], split: Split) -> list[Mention]:
 
 
 def _move_beliefs(old: Entity, new: Entity) -> None:
-    """A belief names the entities that its facts name."""
+    """After a split, make each belief mention the entities that its facts now mention."""
 
     def resting_on(entity: Entity) -> QuerySet:
         return Evidence.objects.filter(fact__mentions__entity=entity).values("belief")
@@ -141,7 +139,7 @@ def _move_beliefs(old: Entity, new: Entity) -> None:
     affected.exclude(memory__in=resting_on(old)).delete()
 
 
-def _curate(entity: Entity, change: int) -> None:
+def _save_as_curated(entity: Entity, change: int) -> None:
     entity.is_curated = True
     entity.save()
     naming.add_aliases(entity, [entity.name])

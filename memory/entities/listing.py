@@ -12,12 +12,12 @@ from memory.entities.naming import fullest
 from memory.models import Entity, Memory, Mention
 from memory.scope import Scope
 
-PAIRED_MENTIONS = 20_000  # the newest; a graph is a picture, and must not cost more as the bank grows
-PAIRED_IN_A_FACT = 12
+MAX_MENTIONS_PAIRED = 20_000  # the newest; a graph is a picture, and must not cost more as the bank grows
+MAX_PAIRED_PER_FACT = 12
 
 
 @dataclass(frozen=True)
-class Seen:
+class EntitySummary:
     entity: Entity
     name: str
     names: list[str]
@@ -31,7 +31,7 @@ def mentions_in(scope: Scope) -> QuerySet[Mention]:
     return Mention.objects.filter(bank=scope.bank, memory__in=facts.values("pk"))
 
 
-def tally(mentions: QuerySet[Mention]) -> QuerySet:
+def mention_counts(mentions: QuerySet[Mention]) -> QuerySet:
     """A row for each entity, the most mentioned first."""
     return (
         mentions.values("entity")
@@ -45,12 +45,13 @@ def tally(mentions: QuerySet[Mention]) -> QuerySet:
     )
 
 
-def seen(scope: Scope, tallied: QuerySet) -> list[Seen]:
-    rows = list(tallied)
+def summaries(scope: Scope, counted: QuerySet) -> list[EntitySummary]:
+    """Turn rows of `mention_counts` into summaries."""
+    rows = list(counted)
     entities = Entity.objects.in_bulk([row["entity"] for row in rows])
     return [
         # An entity's own name may come from a fact that a tag filter hides.
-        Seen(
+        EntitySummary(
             entity,
             fullest(row["names"]) if scope.groups else entity.name,
             *(row[column] for column in ("names", "count", "first", "last")),
@@ -60,17 +61,14 @@ def seen(scope: Scope, tallied: QuerySet) -> list[Seen]:
     ]
 
 
-def pairs(scope: Scope) -> tuple[Counter[tuple[int, int]], dict[tuple[int, int], datetime]]:
+def co_mentions(scope: Scope) -> tuple[Counter[tuple[int, int]], dict[tuple[int, int], datetime]]:
     """How many facts name each two entities together, and when the last of them was mentioned."""
-    rows = (
-        mentions_in(scope)
-        .order_by("-memory", "entity")
-        .values_list("memory", "memory__mentioned_at", "entity")
-    )
+    newest_first = mentions_in(scope).order_by("-memory", "entity")
+    rows = newest_first.values_list("memory", "memory__mentioned_at", "entity")
     counts: Counter[tuple[int, int]] = Counter()
     latest: dict[tuple[int, int], datetime] = {}
-    for (_, time), named in groupby(rows[:PAIRED_MENTIONS], lambda row: row[:2]):
-        for pair in combinations([row[2] for row in named][:PAIRED_IN_A_FACT], 2):
+    for (_, time), named in groupby(rows[:MAX_MENTIONS_PAIRED], lambda row: row[:2]):
+        for pair in combinations([row[2] for row in named][:MAX_PAIRED_PER_FACT], 2):
             counts[pair] += 1
             if time:
                 latest[pair] = max(time, latest.get(pair, time))

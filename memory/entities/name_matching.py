@@ -7,38 +7,39 @@ from rapidfuzz.distance import OSA
 
 from memory.text.terms import fold
 
-LONGEST_KEY = 200
+MAX_KEY_LENGTH = 200
 TITLES = frozenset("dr mr mrs ms mx miss prof professor sir dame".split())
 COMPANY_FORMS = frozenset("inc ltd llc plc corp corporation gmbh limited".split())
-COUNTING = frozenset("ii iii iv vi vii viii ix jr sr junior senior".split())
-SHORTEST_MISSPELT_NAME = 9  # letters; among shorter words, one letter apart is another word
-SHORTEST_MISSPELT_FORENAME = 7
+GENERATION_WORDS = frozenset("ii iii iv vi vii viii ix jr sr junior senior".split())
+MIN_MISSPELT_NAME_LENGTH = 9  # letters; among shorter words, one letter apart is another word
+MIN_MISSPELT_FORENAME_LENGTH = 7
 
 
 @lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
+    """A name's words, folded, without "the" or "'s": the form in which names are compared."""
     words = re.findall(r"\w+[+#]*", re.sub(r"['’]s\b", "", fold(name)))
-    return " ".join(words[1:] if words[:1] == ["the"] else words)[:LONGEST_KEY]
+    return " ".join(words[1:] if words[:1] == ["the"] else words)[:MAX_KEY_LENGTH]
 
 
 def words_of(key: str) -> list[str]:
-    """Without "Dr" or "Ltd", which come and go."""
+    """A key's words, without "Dr" or "Ltd", which come and go."""
     words = key.split()
     return [word for word in words if word not in TITLES and word not in COMPANY_FORMS] or words
 
 
 @lru_cache(maxsize=1024)
 def initials_of(key: str) -> frozenset[str]:
-    """Two names that share none are alike in none of the ways below."""
+    """The first letters of a key's words. Names that share none match in none of the ways below."""
     return frozenset(word[0] for word in key.split())
 
 
 def numbers_in(key: str) -> list[str]:
-    return re.findall(r"\d+", key) + [word for word in key.split() if word in COUNTING]
+    return re.findall(r"\d+", key) + [word for word in key.split() if word in GENERATION_WORDS]
 
 
 def fullness(key: str) -> tuple[int, int]:
-    """Orders "Alice" before "Alice C." before "Alice Chen"."""
+    """A sort key that puts "Alice" before "Alice C." before "Alice Chen"."""
     words = words_of(key)
     return sum(len(word) > 1 for word in words), len(words)
 
@@ -52,7 +53,8 @@ def is_respelling(one: str, other: str) -> bool:
         return True
     if ours[1:] != theirs[1:] or numbers_in(one):  # what follows the first word may be a surname
         return False
-    return _is_slip(ours[0], theirs[0], SHORTEST_MISSPELT_FORENAME if ours[1:] else SHORTEST_MISSPELT_NAME)
+    shortest = MIN_MISSPELT_FORENAME_LENGTH if ours[1:] else MIN_MISSPELT_NAME_LENGTH
+    return _is_typo(ours[0], theirs[0], shortest)
 
 
 @lru_cache(maxsize=4096)
@@ -84,7 +86,7 @@ def _titles_differ(one: str, other: str) -> bool:
     return bool(ours and theirs and ours != theirs)
 
 
-def _is_slip(one: str, other: str, shortest: int) -> bool:
+def _is_typo(one: str, other: str, shortest: int) -> bool:
     """A letter dropped, or two swapped, inside a word. Colombia and Columbia, Daniel and Daniela, are two."""
     if min(len(one), len(other)) < shortest or (one[0], one[-1]) != (other[0], other[-1]):
         return False

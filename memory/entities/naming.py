@@ -14,7 +14,7 @@ def fullest(names: Iterable[str]) -> str:
     return max(names, key=lambda name: fullness(key_of(name)))
 
 
-def keys_for(entity: Entity, names: Iterable[str]) -> set[str]:
+def alias_keys(entity: Entity, names: Iterable[str]) -> set[str]:
     keys = {key for name in names if (key := key_of(name))}
     if entity.kind == Entity.Kind.PERSON:  # people are called by their first names
         keys |= {first for key in keys if len(first := key.split()[0]) > 1 and first not in TITLES}
@@ -22,7 +22,7 @@ def keys_for(entity: Entity, names: Iterable[str]) -> set[str]:
 
 
 def add_aliases(entity: Entity, names: Iterable[str]) -> None:
-    aliases = [Alias(bank_id=entity.bank_id, entity=entity, key=key) for key in keys_for(entity, names)]
+    aliases = [Alias(bank_id=entity.bank_id, entity=entity, key=key) for key in alias_keys(entity, names)]
     Alias.objects.bulk_create(aliases, ignore_conflicts=True)
 
 
@@ -31,20 +31,22 @@ def drop_names(entity: Entity, dropped: Iterable[str], left: list[str]) -> None:
     if left and entity.name not in left and not entity.is_curated:
         entity.name = fullest(left)
         entity.save(update_fields=["name"])
-    entity.aliases.filter(key__in=keys_for(entity, dropped) - keys_for(entity, [entity.name, *left])).delete()
+    entity.aliases.filter(
+        key__in=alias_keys(entity, dropped) - alias_keys(entity, [entity.name, *left])
+    ).delete()
 
 
 def forget_erased_names(erased: set[int]) -> None:
     """Drop the names, such as a surname, that only these memories gave to their entities."""
     of_facts, is_erased = Mention.objects.filter(memory__chunk__isnull=False), index.among(erased, "memory")
-    dropped = _names(of_facts.filter(is_erased))
-    left = _names(of_facts.filter(index.among(dropped, "entity")).exclude(is_erased))
+    dropped = _names_by_entity(of_facts.filter(is_erased))
+    left = _names_by_entity(of_facts.filter(index.among(dropped, "entity")).exclude(is_erased))
     changed = [key for key, names in left.items() if dropped[key] - names]
     for entity in Entity.objects.filter(index.among(changed)):
         drop_names(entity, dropped[entity.pk], sorted(left[entity.pk]))
 
 
-def _names(mentions: QuerySet[Mention]) -> dict[int, set[str]]:
+def _names_by_entity(mentions: QuerySet[Mention]) -> dict[int, set[str]]:
     names = defaultdict(set)
     for entity, name in mentions.values_list("entity", "name").distinct():
         names[entity].add(name)

@@ -18,18 +18,19 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 PERSON, CONCEPT = Entity.Kind.PERSON, Entity.Kind.CONCEPT
-KINDS = {"PERSON": PERSON, "ORG": Entity.Kind.ORGANISATION, "PRODUCT": Entity.Kind.PRODUCT}
-KINDS |= dict.fromkeys(["GPE", "LOC", "FAC"], Entity.Kind.PLACE)
-NOT_NAMES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "ORDINAL"}
+KIND_BY_LABEL = {"PERSON": PERSON, "ORG": Entity.Kind.ORGANISATION, "PRODUCT": Entity.Kind.PRODUCT}
+KIND_BY_LABEL |= dict.fromkeys(["GPE", "LOC", "FAC"], Entity.Kind.PLACE)
+NON_NAME_LABELS = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "ORDINAL"}
 IDENTIFIER = re.compile(r"\b(?:[A-Z]{2,}[-_]\d+|[a-z]+(?:_[a-z0-9]+)+)\b")
-ACRONYMS = re.compile(r"(?<=[A-Z]{2})s$")  # the plural's "s"
+ACRONYM_PLURAL = re.compile(r"(?<=[A-Z]{2})s$")
+OPENING_MARKS = ('"', "“", ":", "(", "!", ".", "?")  # a capital after one says nothing
 PARTICLES = {"-", "&", "van", "von", "de", "da", "del", "bin", "al"}  # stand inside a name
 HUMAN_VERBS = frozenset(
     """adopt believe feel forget graduate hate join know like live love marry meet mentor prefer remember
     resign retire say speak study teach tell think visit want wish""".split()
 )
-VAGUE = frozenset("thing stuff lot way time kind sort type bit one day week month year part".split())
-LONGEST_NAME = 80
+VAGUE_NOUNS = frozenset("thing stuff lot way time kind sort type bit one day week month year part".split())
+MAX_NAME_LENGTH = 80
 
 
 @dataclass(frozen=True)
@@ -46,28 +47,26 @@ class NameFinder:
     @classmethod
     def of(cls, bank: Bank, docs: Iterable["Doc"]) -> Self:
         capitals = [token for doc in docs for token in doc if token.is_title]
-        opening = {key_of(token.text) for token in capitals if _opens(token)}
+        opening = {key_of(token.text) for token in capitals if _starts_sentence(token)}
         aliases = Alias.objects.filter(bank_id=bank.pk, key__in=opening)
         sure = {
             key_of(token.text)
             for token in capitals
-            if token.pos_ == "PROPN" and (token.ent_type_ in KINDS or token.dep_ == "nsubj")
+            if token.pos_ == "PROPN" and (token.ent_type_ in KIND_BY_LABEL or token.dep_ == "nsubj")
         }
         return cls(sure | set(aliases.values_list("key", flat=True)))
 
     def names_in(self, sentence: "Span") -> list[Name]:
         identifiers = [Name(match[0]) for match in IDENTIFIER.finditer(sentence.text)]
         proper = [
-            Name(ACRONYMS.sub("", run.text), kind_of(run))
-            for run in self.runs(sentence)
+            Name(ACRONYM_PLURAL.sub("", run.text), kind_of(run))
+            for run in self.proper_names(sentence)
             if not any(run.text in each.text for each in identifiers)
         ]
-        return [
-            name for name in (*identifiers, *proper, *_concepts(sentence)) if len(name.text) <= LONGEST_NAME
-        ]
+        names = (*identifiers, *proper, *_concepts(sentence))
+        return [name for name in names if len(name.text) <= MAX_NAME_LENGTH]
 
-    def runs(self, sentence: "Span") -> list["Span"]:
-        """The proper names."""
+    def proper_names(self, sentence: "Span") -> list["Span"]:
         marked = {token.i for token in sentence if self._is_part_of_name(token)}
         marked |= {
             token.i
@@ -90,56 +89,51 @@ class NameFinder:
             return before.is_title and before.pos_ in ("PROPN", "NOUN") and before.ent_type_ != "DATE"
         if token.lower_ in (*MONTHS, *WEEKDAYS) and token.ent_type_ != "PERSON":
             return False
-        if token.ent_type_ in NOT_NAMES or not (token.text[0].isupper() or token.shape_.startswith("xXx")):
+        if token.ent_type_ in NON_NAME_LABELS or not (
+            token.text[0].isupper() or token.shape_.startswith("xXx")
+        ):
             return False
         if "`" in token.text or (token.lower_ in STOP_WORDS and not (token.is_upper and len(token) > 1)):
             return False
-        if not _opens(token):
-            return token.pos_ in ("PROPN", "NOUN") or token.ent_type_ in KINDS or _is_strange(token)
+        if not _starts_sentence(token):
+            return (
+                token.pos_ in ("PROPN", "NOUN") or token.ent_type_ in KIND_BY_LABEL or _is_unknown_word(token)
+            )
         if token.lower_ in PLEASANTRIES or token.is_stop:
             return False
-        if key_of(token.text) in self.known or _is_strange(token):
+        if key_of(token.text) in self.known or _is_unknown_word(token):
             return True
         following = token.doc[token.i + 1 : token.i + 2].text
         if token.pos_ == "PROPN":
             acts = token.dep_ in ("nsubj", "poss") and token.head.pos_ != "AUX"
-            return (
-                acts
-                or not token.is_title
-                or following[:1].isupper()
-                or following.isdigit()
-                or not _is_word(token)
-            )
+            goes_on = following[:1].isupper() or following.isdigit()
+            return acts or not token.is_title or goes_on or not _is_in_dictionary(token)
         return token.pos_ == "NOUN" and following.isdigit()
 
 
-def _opens(token: "Token") -> bool:
-    return (
-        token.i == 0
-        or bool(token.is_sent_start)
-        or token.nbor(-1).text in ('"', "“", ":", "(", "!", ".", "?")
-    )
+def _starts_sentence(token: "Token") -> bool:
+    return token.i == 0 or bool(token.is_sent_start) or token.nbor(-1).text in OPENING_MARKS
 
 
-def _is_word(token: "Token") -> bool:
+def _is_in_dictionary(token: "Token") -> bool:
     return bool({token.lower_, token.lower_.removesuffix("s"), token.lemma_.lower()} & parser.dictionary())
 
 
-def _is_strange(token: "Token") -> bool:
+def _is_unknown_word(token: "Token") -> bool:
     """No dictionary has it, whatever the tagger makes of it."""
     is_formed = token.tag_ in ("UH", "NNS") or token.lower_.endswith(("ing", "ed", "ly")) or len(token) < 4
-    return token.is_alpha and not (_is_word(token) or is_formed or token.is_stop)
+    return token.is_alpha and not (_is_in_dictionary(token) or is_formed or token.is_stop)
 
 
 def kind_of(run: "Span") -> str:
-    labelled = KINDS.get(run[-1].ent_type_, CONCEPT)
+    labelled = KIND_BY_LABEL.get(run[-1].ent_type_, CONCEPT)
     if not all(token.is_title or token.text in PARTICLES for token in run) or len(run) > 4:
         return CONCEPT if labelled == PERSON else labelled
     root = run.root
     acts = root.dep_ == "nsubj" and root.head.lemma_ in HUMAN_VERBS
-    if key_of(run[0].text) in TITLES or (acts and (labelled == CONCEPT or _is_strange(run[0]))):
+    if key_of(run[0].text) in TITLES or (acts and (labelled == CONCEPT or _is_unknown_word(run[0]))):
         return PERSON
-    if labelled != PERSON and len(run) == 1 and root.dep_ == "nsubj" and _is_strange(root):
+    if labelled != PERSON and len(run) == 1 and root.dep_ == "nsubj" and _is_unknown_word(root):
         return CONCEPT  # spaCy takes a first name that it does not know for a firm or a place
     return labelled
 
@@ -157,4 +151,4 @@ def _concepts(sentence: "Span") -> list[Name]:
 
 def _is_plain_noun(token: "Token") -> bool:
     is_plain = token.pos_ == "NOUN" and token.is_alpha and token.is_lower and len(token) > 2
-    return is_plain and token.lemma_ not in VAGUE and not token.ent_type_
+    return is_plain and token.lemma_ not in VAGUE_NOUNS and not token.ent_type_

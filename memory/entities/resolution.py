@@ -13,19 +13,17 @@ from memory.entities.recognition import Name
 from memory.models import Entity, Memory, Mention
 from memory.text.terms import fold
 
-__all__ = ["given_names", "key_of", "link_mentions"]
-
 PERSON, CONCEPT = Entity.Kind.PERSON, Entity.Kind.CONCEPT
-KINDS = {kind.value: kind for kind in Entity.Kind} | {
+KIND_BY_TYPE = {kind.value: kind for kind in Entity.Kind} | {
     "org": Entity.Kind.ORGANISATION,
     "organization": Entity.Kind.ORGANISATION,
     "location": Entity.Kind.PLACE,
 }
-NEIGHBOURS = 12  # aliases read on each side of a name, in the order of the index
-NEARBY = 50  # entities of the same document that a name may refer back to
+ALIASES_PER_SIDE = 12  # aliases read on each side of a name, in the order of the index
+MAX_NEARBY_ENTITIES = 50  # entities of the same document that a name may refer back to
 
 # Like names sort together, so a name's candidates are a few short reads of the index, in a bank of any size.
-CANDIDATES = """
+SIMILAR_ALIASES_SQL = """
     (SELECT entity_id, key FROM memory_alias
      WHERE bank_id = %(bank)s AND key >= %(key)s ORDER BY key LIMIT %(n)s)
     UNION (SELECT entity_id, key FROM memory_alias
@@ -38,8 +36,8 @@ CANDIDATES = """
 def given_names(entities: list[dict[str, str]], *, resolve: bool) -> list[Name]:
     """The entities that a caller gave, each as `text` and `type`."""
     return [
-        Name(each["text"], KINDS.get(fold(each.get("type", "")), CONCEPT), is_exact=not resolve)
-        for each in entities
+        Name(entity["text"], KIND_BY_TYPE.get(fold(entity.get("type", "")), CONCEPT), is_exact=not resolve)
+        for entity in entities
     ]
 
 
@@ -58,36 +56,36 @@ class Resolver:
         self.unsaved: list[Mention] = []
         self.entities: dict[int, Entity] = {}  # one object for each, so that a new name is seen at once
         self.candidates: dict[str, dict[Entity, set[str]]] = {}  # by key, until an alias is added
-        self.nearby: dict[int, deque[Entity]] = defaultdict(lambda: deque(maxlen=NEARBY))  # by document
+        self.nearby: dict[int, deque[Entity]] = defaultdict(
+            lambda: deque(maxlen=MAX_NEARBY_ENTITIES)
+        )  # by document
 
     def link(self, fact: Memory, names: list[Name]) -> None:
         keyed = {key: name for name in reversed(names) if (key := key_of(name.text))}
         nearby = self.nearby[fact.source.part.document_id]
         found: dict[str, Entity] = {}
-        # Those with one candidate go first: they are the company that decides between namesakes.
+        # Those with one candidate go first: they help to decide between namesakes.
         for key in sorted(keyed, key=lambda key: (len(self.matches(key, keyed[key], nearby)) > 1, -len(key))):
             name = keyed[key]
             entity = self.choose(key, self.matches(key, name, nearby), fact, {*found.values()})
-            found[key] = self.learn(entity or self.create(name), key, name)
+            found[key] = self.update_entity(entity or self.create(name), key, name)
             if found[key] not in nearby:
                 nearby.append(found[key])
-        for key in dict.fromkeys(key_of(name.text) for name in names):
-            if key:
-                self.unsaved.append(
-                    Mention(bank=self.bank, entity=found[key], memory=fact, name=keyed[key].text)
-                )
+        for key in filter(None, dict.fromkeys(key_of(name.text) for name in names)):
+            self.unsaved.append(Mention(bank=self.bank, entity=found[key], memory=fact, name=keyed[key].text))
 
     def flush(self) -> None:
         Mention.objects.bulk_create(self.unsaved, ignore_conflicts=True, batch_size=1000)
         self.unsaved = []
 
-    def near(self, key: str) -> dict[Entity, set[str]]:
+    def similar(self, key: str) -> dict[Entity, set[str]]:
         """The entities with aliases like this key, and those aliases."""
         if key not in self.candidates:
             with connection.cursor() as cursor:
                 first = name_matching.words_of(key)[0]
                 cursor.execute(
-                    CANDIDATES, {"bank": self.bank.pk, "key": key, "first": first, "n": NEIGHBOURS}
+                    SIMILAR_ALIASES_SQL,
+                    {"bank": self.bank.pk, "key": key, "first": first, "n": ALIASES_PER_SIDE},
                 )
                 rows = [(pk, alias) for pk, alias in cursor.fetchall() if alias[0] in (key[0], first[0])]
             self.entities |= Entity.objects.in_bulk({pk for pk, _ in rows} - self.entities.keys())
@@ -97,33 +95,42 @@ class Resolver:
         return self.candidates[key]
 
     def matches(self, key: str, name: Name, nearby: deque[Entity]) -> list[Entity]:
-        near = self.near(key)
-        same = [each for each in near if key_of(each.name) == key or (each.is_curated and key in near[each])]
+        """The entities that a name may stand for: by the same name, then a longer, a respelt or a shorter."""
+        similar = self.similar(key)
+        same = [
+            entity
+            for entity in similar
+            if key_of(entity.name) == key or (entity.is_curated and key in similar[entity])
+        ]
         if name.is_exact or (same and fullness(key)[0] > 1):
             return same
         initials = name_matching.initials_of(key)
-        close = {each: None for each in nearby if initials & name_matching.initials_of(key_of(each.name))}
-        others = [each for each in {**near, **close} if each not in same]
-        longer = [each for each in others if _is_short_for(key, name, each, is_nearby=each in close)]
+        close = {
+            entity: None for entity in nearby if initials & name_matching.initials_of(key_of(entity.name))
+        }
+        others = [entity for entity in {**similar, **close} if entity not in same]
+        longer = [entity for entity in others if _is_short_for(key, name, entity, is_nearby=entity in close)]
         if same or longer:
             return same + longer
-        if respelt := [each for each in others if name_matching.is_respelling(key, key_of(each.name))]:
+        if respelt := [entity for entity in others if name_matching.is_respelling(key, key_of(entity.name))]:
             return respelt
         # "Alice Chen" is the "Alice" of before, unless another Alice has a surname and could have been.
-        shorter = [each for each in others if _is_fuller_than(key, name, each, is_nearby=each in close)]
-        rivals = [each for each in near if each not in shorter and key.split()[0] in near[each]]
-        return shorter if not rivals else [each for each in shorter if " " in key_of(each.name)]
+        shorter = [
+            entity for entity in others if _is_fuller_than(key, name, entity, is_nearby=entity in close)
+        ]
+        rivals = [entity for entity in similar if entity not in shorter and key.split()[0] in similar[entity]]
+        return shorter if not rivals else [entity for entity in shorter if " " in key_of(entity.name)]
 
-    def choose(self, key: str, matches: list[Entity], fact: Memory, company: set[Entity]) -> Entity | None:
+    def choose(self, key: str, matches: list[Entity], fact: Memory, also_named: set[Entity]) -> Entity | None:
         if len(matches) < 2:
             return matches[0] if matches else None
         # Mentions that could not be placed gather in an entity of the bare name, which is nobody's rival.
-        bare = [each for each in matches if key_of(each.name) == key]
-        rivals = [each for each in matches if each.is_curated or each not in bare]
+        bare = [entity for entity in matches if key_of(entity.name) == key]
+        rivals = [entity for entity in matches if entity.is_curated or entity not in bare]
         if len(rivals) < 2:
             rivals = matches
         self.flush()
-        best, is_clear = likeliest(rivals, fact, {each.pk for each in company})
+        best, is_clear = likeliest(rivals, fact, {entity.pk for entity in also_named})
         return best if is_clear or best in bare else next(iter(bare), None)
 
     def create(self, name: Name) -> Entity:
@@ -131,7 +138,7 @@ class Resolver:
         self.entities[entity.pk] = entity
         return entity
 
-    def learn(self, entity: Entity, key: str, name: Name) -> Entity:
+    def update_entity(self, entity: Entity, key: str, name: Name) -> Entity:
         """Take from a mention what is new: an alias, a fuller name, a kind."""
         before = entity.name, entity.kind
         if not entity.is_curated:
@@ -140,7 +147,7 @@ class Resolver:
             entity.kind = name.kind if entity.kind == CONCEPT else entity.kind
         if is_changed := before != (entity.name, entity.kind):
             entity.save(update_fields=["name", "kind"])
-        if is_changed or key not in self.near(key).get(entity, ()):
+        if is_changed or key not in self.similar(key).get(entity, ()):
             naming.add_aliases(entity, [entity.name, name.text])
             self.candidates.clear()
         return entity
@@ -148,7 +155,7 @@ class Resolver:
 
 def _is_short_for(key: str, name: Name, entity: Entity, *, is_nearby: bool) -> bool:
     full = key_of(entity.name)
-    if not _is_one_person(name.kind, entity.kind, is_nearby=is_nearby):
+    if not _may_be_one_person(name.kind, entity.kind, is_nearby=is_nearby):
         return False
     if is_nearby and name.kind == entity.kind == PERSON and name_matching.is_surname_of(key, full):
         return True
@@ -156,12 +163,12 @@ def _is_short_for(key: str, name: Name, entity: Entity, *, is_nearby: bool) -> b
 
 
 def _is_fuller_than(key: str, name: Name, entity: Entity, *, is_nearby: bool) -> bool:
-    is_person = _is_one_person(entity.kind, name.kind, is_nearby=is_nearby)
+    is_person = _may_be_one_person(entity.kind, name.kind, is_nearby=is_nearby)
     return is_person and not entity.is_curated and name_matching.is_short_for(key_of(entity.name), key)
 
 
-def _is_one_person(short: str, full: str, *, is_nearby: bool) -> bool:
-    """Only people's names shorten: Amazon is not Amazon RDS, nor Paris Paris Hilton."""
+def _may_be_one_person(short: str, full: str, *, is_nearby: bool) -> bool:
+    """Whether these kinds allow a short form. Only people's names shorten: Amazon is not Amazon RDS."""
     if full == PERSON:
         return short in (PERSON, CONCEPT) or (is_nearby and short != Entity.Kind.PLACE)
     return full == CONCEPT and short == PERSON

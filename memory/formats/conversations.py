@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from memory.formats.markdown import FRONT_MATTER, LAST_SENTENCE, LONGEST_CONTEXT, read_markdown
+from memory.formats.markdown import FRONT_MATTER, MAX_CONTEXT_LENGTH, SENTENCE_BREAK, read_markdown
 from memory.text.segments import Segment
 
 ROLES = {"user", "human", "assistant"}
-LESSER_ROLES = {"ai", "agent", "bot", "model", "system", "tool"}  # forms have these labels too
+AMBIGUOUS_ROLES = {"ai", "agent", "bot", "model", "system", "tool"}  # forms have these labels too
 LABEL = re.compile(
     r"^\ufeff?(?:\[[\d :/.,TAPMZ+-]{4,30}\] ?)?\**"
     r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [^\W_][\w.'’-]{0,30}){0,2}?)"
@@ -17,7 +17,7 @@ LABEL = re.compile(
     re.MULTILINE,
 )
 # What stands before a colon in notes and forms, and is nobody's name.
-FIELDS = frozenset(
+FORM_FIELDS = frozenset(
     """action address agenda alert answer attendee author background bcc budget bug cause cc con context
     cost date day deadline detail draft due edit email error example fact feedback fix from fyi goal hint id
     idea important info input issue item lesson memo name nb news next note option outcome output overview
@@ -26,13 +26,13 @@ FIELDS = frozenset(
     type update updated url warning week when where who why yesterday
     monday tuesday wednesday thursday friday saturday sunday""".split()
 )
-ABSTRACT = re.compile(r"\w{3}(?:tion|sion|ment|ness|ence|ship)$")
+ABSTRACT_NOUN = re.compile(r"\w{3}(?:tion|sion|ment|ness|ence|ship)$")
 SPEECH = re.compile(r"\bI\b(?![./])|(?i:\b(?:i'm|me|my|we|our|you|your|hi|hello|hey|thanks)\b)|[?!](?:\s|$)")
-OPENING = 400  # characters of a turn that show whether it is speech
+SPEECH_SAMPLE_LENGTH = 400  # characters of a turn that show whether it is speech
 
 
 def as_conversation(turns: list[list[Segment]]) -> list[Segment]:
-    """Tell each turn whom it is said to, and what it answers."""
+    """Join turns into one list, and note on each segment its listener and the question that it follows."""
     turns = [turn for turn in turns if turn]
     speakers = {turn[0].speaker for turn in turns if turn[0].speaker.lower() not in ("", "system", "tool")}
     segments: list[Segment] = []
@@ -46,60 +46,59 @@ def as_conversation(turns: list[list[Segment]]) -> list[Segment]:
 
 
 def _last_question(segment: Segment) -> str:
-    tail = replace(segment, source=segment.source[-2 * LONGEST_CONTEXT :]).plain().text
-    return LAST_SENTENCE.split(tail[: tail.rfind("?") + 1])[-1][-LONGEST_CONTEXT:]
+    tail = replace(segment, source=segment.source[-2 * MAX_CONTEXT_LENGTH :]).plain().text
+    return SENTENCE_BREAK.split(tail[: tail.rfind("?") + 1])[-1][-MAX_CONTEXT_LENGTH:]
 
 
 def read_transcript(text: str) -> list[Segment] | None:
-    """None when the text is not a transcript."""
-    labels = _speakers_labels(text)
+    """The segments of a transcript, or None when the text is not one."""
+    labels = _speaker_labels(text)
     if not labels:
         return None
     turns = [read_markdown(text[: labels[0].start()])]
-    for label, end in zip(labels, _ends(labels, text), strict=True):
+    for label, end in zip(labels, _turn_ends(labels, text), strict=True):
         said = read_markdown(text[label.end() : end], label.end())
         turns.append([replace(segment, speaker=label["name"]) for segment in said])
     return as_conversation(turns)
 
 
-def _ends(labels: list[re.Match[str]], text: str) -> list[int]:
+def _turn_ends(labels: list[re.Match[str]], text: str) -> list[int]:
     return [*(label.start() for label in labels[1:]), len(text)][: len(labels)]
 
 
-def _speakers_labels(text: str) -> list[re.Match[str]]:
-    """A label is a speaker's when it could be a name, and what follows it reads as speech."""
-    labels = _labels(text)
+def _speaker_labels(text: str) -> list[re.Match[str]]:
+    """The labels that name speakers: each could be a name, and what follows it reads as speech."""
+    labels = _possible_labels(text)
     counts = Counter(label["name"] for label in labels)
-    talk = Counter(
+    speech_counts = Counter(
         label["name"]
-        for label, end in zip(labels, _ends(labels, text), strict=True)
-        if SPEECH.search(text, label.end(), min(end, label.end() + OPENING))
+        for label, end in zip(labels, _turn_ends(labels, text), strict=True)
+        if SPEECH.search(text, label.end(), min(end, label.end() + SPEECH_SAMPLE_LENGTH))
     )
-    roles = {name for name in counts if name.lower() in ROLES | LESSER_ROLES}
-    if any(name.lower() == "assistant" for name in roles) or any(talk[name] for name in roles):
+    roles = {name for name in counts if name.lower() in ROLES | AMBIGUOUS_ROLES}
+    if any(name.lower() == "assistant" for name in roles) or any(speech_counts[name] for name in roles):
         # A label inside a long reply is no speaker, unless it opened the talk or often joins it.
         first = labels[0]["name"]
         speakers = roles | {
-            name for name in counts if (name == first and name[0].isupper()) or talk[name] > 1
+            name for name in counts if (name == first and name[0].isupper()) or speech_counts[name] > 1
         }
     else:
         names = {
             name
             for name in counts
-            if name[0].isupper() or talk[name] > 1 or (talk[name] and counts[name] > 1)
+            if name[0].isupper() or speech_counts[name] > 1 or (speech_counts[name] and counts[name] > 1)
         }
-        if 4 * sum(talk[name] for name in names) < sum(counts[name] for name in names):
+        if 4 * sum(speech_counts[name] for name in names) < sum(counts[name] for name in names):
             return []
         is_short = max(counts.values(), default=0) < 3  # then there is no telling who is a regular
-        speakers = {name for name in names if is_short or talk[name] or counts[name] > 1}
+        speakers = {name for name in names if is_short or speech_counts[name] or counts[name] > 1}
     labels = [label for label in labels if label["name"] in speakers]
     take_turns = len(speakers) > 1 and len(labels) > len(speakers)
-    return (
-        labels if labels and (take_turns or len(roles) > 1 or not text[: labels[0].start()].strip()) else []
-    )
+    is_transcript = labels and (take_turns or len(roles) > 1 or not text[: labels[0].start()].strip())
+    return labels if is_transcript else []
 
 
-def _labels(text: str) -> list[re.Match[str]]:
+def _possible_labels(text: str) -> list[re.Match[str]]:
     front = FRONT_MATTER.match(text)
     labels, is_code = [], False
     for match in LABEL.finditer(text, front.end() if front else 0):
@@ -113,10 +112,10 @@ def _labels(text: str) -> list[re.Match[str]]:
 
 def _may_be_speaker(label: re.Match[str], text: str) -> bool:
     name = label["name"]
-    if name.lower() in LESSER_ROLES or re.fullmatch(r"(?i:speaker|person|participant) \w+", name):
+    if name.lower() in AMBIGUOUS_ROLES or re.fullmatch(r"(?i:speaker|person|participant) \w+", name):
         return True
     words = name.split()
     is_name = len(words) == 1 or all(word[0].isupper() for word in words)
     speaks = text[label.end() : label.end() + 1] not in "\r\n"
-    is_field = any({word, word.removesuffix("s")} & FIELDS for word in name.lower().split())
-    return is_name and speaks and not is_field and not ABSTRACT.search(name.removesuffix("s"))
+    is_field = any({word, word.removesuffix("s")} & FORM_FIELDS for word in name.lower().split())
+    return is_name and speaks and not is_field and not ABSTRACT_NOUN.search(name.removesuffix("s"))

@@ -19,19 +19,19 @@ from memory.formats import tables
 from memory.formats.text_budget import TextBudget
 from memory.text.times import stated_date
 
-PLAIN = (".md", ".markdown", ".txt")
-OFFICE = (".docx", ".pptx", ".xlsx")
-SUFFIXES = (*PLAIN, ".pdf", *OFFICE, ".html", ".htm", ".csv", ".tsv", ".json")
+PLAIN_SUFFIXES = (".md", ".markdown", ".txt")
+OFFICE_SUFFIXES = (".docx", ".pptx", ".xlsx")
+SUFFIXES = (*PLAIN_SUFFIXES, ".pdf", *OFFICE_SUFFIXES, ".html", ".htm", ".csv", ".tsv", ".json")
 LOCKED_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")  # how both an encrypted file and one from before 2007 begin
 SLIDE_MARK = re.compile(r"^<!-- Slide number: \d+ -->$", re.MULTILINE)
-OFFICE_TEXT = re.compile(r"word/document\d*\.xml|ppt/slides/[^/]+\.xml")
+OFFICE_TEXT_MEMBER = re.compile(r"word/document\d*\.xml|ppt/slides/[^/]+\.xml")
 # Pages that declare these are seldom in them, and browsers do not believe them either.
-MISDECLARED = ["iso-8859-1", "utf-16"]
+IGNORED_ENCODINGS = ["iso-8859-1", "utf-16"]
 PICTURE = re.compile(r"!\[([^\]\n]*)\]\([^()\s]*\)")
 
 
 def item_for(name: str, file: IO[bytes]) -> dict[str, Any]:
-    """A file that states its own date is retained as of that date."""
+    """Read a file as an item to retain. A file that states its own date is retained as of that date."""
     check(name, file)
     text = _text_of(_suffix(name), file.read())
     text = unicodedata.normalize("NFC", re.sub(r"\r\n?|\f", "\n", text))
@@ -64,13 +64,13 @@ def check(name: str, file: IO[bytes]) -> None:
 def check_size(name: str, file: IO[bytes]) -> None:
     if file.seek(0, SEEK_END) > limits.FILE_BYTES:
         raise TooLarge(f"A file may be at most {_megabytes(limits.FILE_BYTES)}.")
-    if _suffix(name) in OFFICE and _unpacked_size(file) > limits.UNPACKED_BYTES:
+    if _suffix(name) in OFFICE_SUFFIXES and _unpacked_size(file) > limits.UNPACKED_BYTES:
         raise TooLarge(f"A file may unpack to at most {_megabytes(limits.UNPACKED_BYTES)}.")
     file.seek(0)
 
 
 def _unpacked_size(file: IO[bytes]) -> int:
-    """An archive that understates this gains nothing: zipfile reads no further than the stated size."""
+    """The size that an archive states. Understating it gains nothing: zipfile reads no further."""
     try:
         with zipfile.ZipFile(file) as archive:
             return sum(member.file_size for member in archive.infolist())
@@ -79,7 +79,7 @@ def _unpacked_size(file: IO[bytes]) -> int:
 
 
 def _text_of(suffix: str, data: bytes) -> str:
-    if suffix in PLAIN:
+    if suffix in PLAIN_SUFFIXES:
         return _decode(data)
     if suffix in (".csv", ".tsv"):
         return tables.as_markdown(tables.read_csv(_decode(data)), TextBudget())
@@ -91,7 +91,7 @@ def _text_of(suffix: str, data: bytes) -> str:
 def _decode(data: bytes, declared: str | None = None) -> str:
     """Read bytes by their byte-order mark or declared charset, else as UTF-8, else as Windows-1252."""
     order = [declared or "utf-8", "utf-8", "windows-1252"]
-    decoded = UnicodeDammit(data, user_encodings=order, exclude_encodings=MISDECLARED)
+    decoded = UnicodeDammit(data, user_encodings=order, exclude_encodings=IGNORED_ENCODINGS)
     text, is_a_guess = decoded.unicode_markup or "", decoded.detector.chardet_encoding
     if is_a_guess or decoded.contains_replacement_characters or "\0" in text:
         raise Refusal("This is not text in UTF-8 or Windows-1252, or it holds NUL bytes. Save it as UTF-8.")
@@ -109,7 +109,7 @@ def _convert(suffix: str, data: bytes) -> str:
             return tables.workbook_as_markdown(data)
         if suffix == ".pdf":
             return pdfs.as_markdown(data)
-        if suffix in OFFICE:
+        if suffix in OFFICE_SUFFIXES:
             _check_office_text(data)
             return _markitdown(suffix, data)
         html = _decode(data, EncodingDetector.find_declared_encoding(data, is_html=True))
@@ -127,7 +127,7 @@ def _check_office_text(data: bytes) -> None:
     """Refuse too much text while it streams past: a converter would first build the whole document."""
     budget = TextBudget()
     with zipfile.ZipFile(BytesIO(data)) as archive:
-        for name in filter(OFFICE_TEXT.fullmatch, archive.namelist()):
+        for name in filter(OFFICE_TEXT_MEMBER.fullmatch, archive.namelist()):
             parser = expat.ParserCreate()
             parser.CharacterDataHandler = lambda text: budget.spend(text.strip())
             with archive.open(name) as member:
@@ -161,7 +161,7 @@ def _markitdown(suffix: str, data: bytes) -> str:
 
 
 def _from_json(text: str) -> str:
-    """Chat messages stay as they are, since retain reads them. Other data is set out as tables and lists."""
+    """JSON as Markdown tables and lists. Chat messages stay as they are, since retain reads them."""
     parsed = TextBudget()
 
     def counted(record: dict[str, Any]) -> dict[str, Any]:

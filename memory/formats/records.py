@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 
 from banks.input import limits
 from memory.formats.conversations import as_conversation
-from memory.formats.markdown import LONGEST_CONTEXT, read_markdown
+from memory.formats.markdown import MAX_CONTEXT_LENGTH, read_markdown
 from memory.text.segments import Segment
 
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s,:{}\[\]"\ufeff]+')
-LONGEST_VALUE = 200  # characters; a longer string is read as prose, and a longer list item by item
-LONGEST_RECORD = 500
+MAX_VALUE_LENGTH = 200  # characters; a longer string is read as prose, and a longer list item by item
+MAX_RECORD_LENGTH = 500
 NAMING_KEYS = ("name", "title", "id")
 
-Path = tuple[str, ...]
+Headings = tuple[str, ...]
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Node:
 
     start: int
     end: int
-    mark: str  # its first character
+    first_character: str
     key: str = ""
     key_start: int | None = None
     children: list["Node"] = field(default_factory=list)
@@ -34,9 +34,9 @@ class Node:
 
 
 def read_json(text: str) -> list[Segment] | None:
-    """None when the text is not JSON."""
+    """The segments of JSON or JSON Lines, or None when the text is neither."""
     root = _parse(text) if _is_json(text.lstrip("\ufeff").strip()) else None
-    return as_conversation(list(Records(text).turns(root, ()))) if root else None
+    return as_conversation(list(JsonReader(text).turns(root, ()))) if root else None
 
 
 def _is_json(text: str) -> bool:
@@ -55,14 +55,14 @@ def _parse(text: str) -> Node | None:
     for token in TOKEN.finditer(text):
         if token[0] in "}]":
             stack.pop().end = token.end()
-        elif stack[-1].mark == "{" and key is None:
+        elif stack[-1].first_character == "{" and key is None:
             key = token
         else:
             node = Node(*token.span(), token[0][0])
             if key:
-                node.key, node.key_start, key = Records.words(key[0]), key.start(), None
+                node.key, node.key_start, key = JsonReader.decode(key[0]), key.start(), None
             stack[-1].children.append(node)
-            if node.mark in "{[":
+            if node.first_character in "{[":
                 stack.append(node)
             if len(stack) > limits.NESTING:
                 return None
@@ -70,71 +70,79 @@ def _parse(text: str) -> Node | None:
 
 
 @dataclass(frozen=True)
-class Records:
+class JsonReader:
     text: str
 
     @staticmethod
-    def words(literal: str) -> str:
-        return Segment("field", 0, literal[:LONGEST_CONTEXT], is_json=True).plain().text
+    def decode(literal: str) -> str:
+        return Segment("field", 0, literal[:MAX_CONTEXT_LENGTH], is_json=True).plain().text
 
     def value(self, node: Node | None) -> str:
-        return self.words(self.text[node.start : node.end]) if node and node.mark not in "{[" else ""
+        return (
+            self.decode(self.text[node.start : node.end]) if node and node.first_character not in "{[" else ""
+        )
 
-    def turns(self, node: Node, path: Path) -> Iterator[list[Segment]]:
+    def turns(self, node: Node, path: Headings) -> Iterator[list[Segment]]:
         role, content = self.value(node.get("role", "speaker")), node.get("content", "text", "parts")
         if role and content:
             name = self.value(node.get("name")) if role != "tool" else ""
             speaker = re.sub(r"[^\w .'-]", "", name or role)
-            yield [replace(each, speaker=speaker, role=role) for each in self.said(content)]
+            yield [replace(each, speaker=speaker, role=role) for each in self.message_segments(content)]
             return
         naming = node.get(*NAMING_KEYS)
         inner = (*path, name) if (name := self.value(naming)) else path
-        for run in self.runs(node.children):
+        for run in self.records(node.children):
             first = run[0]
             if self.is_short(first):
                 start = first.start if first.key_start is None else first.key_start
                 headings = path if naming in run else inner
                 yield [Segment("field", start, self.text[start : run[-1].end], headings, is_json=True)]
-            elif first.mark in "{[":
+            elif first.first_character in "{[":
                 yield from self.turns(first, (*inner, first.key) if first.key else inner)
             else:
-                yield self.prose(first, (*inner, first.key) if first.key else inner)
+                yield self.string_segments(first, (*inner, first.key) if first.key else inner)
 
     def is_short(self, node: Node) -> bool:
-        is_flat = node.mark != "{" and not any(child.mark in "{[" for child in node.children)
-        return is_flat and node.end - node.start <= LONGEST_VALUE and not (node.mark == "[" and not node.key)
+        is_flat = node.first_character != "{" and not any(
+            child.first_character in "{[" for child in node.children
+        )
+        return (
+            is_flat
+            and node.end - node.start <= MAX_VALUE_LENGTH
+            and not (node.first_character == "[" and not node.key)
+        )
 
-    def runs(self, nodes: list[Node]) -> list[list[Node]]:
-        """Short values that stand together are one record."""
+    def records(self, nodes: list[Node]) -> list[list[Node]]:
+        """Group nodes so that short values which stand together are one record."""
         runs: list[list[Node]] = []
         for node in nodes:
-            last = runs[-1][0] if runs else None
-            if (
-                last
-                and node.end - last.start <= LONGEST_RECORD
-                and self.is_short(last)
-                and self.is_short(node)
-            ):
+            fits = runs and node.end - runs[-1][0].start <= MAX_RECORD_LENGTH
+            if fits and self.is_short(runs[-1][0]) and self.is_short(node):
                 runs[-1].append(node)
             else:
                 runs.append([node])
         return runs
 
-    def said(self, content: Node) -> list[Segment]:
+    def message_segments(self, content: Node) -> list[Segment]:
         """A message's content is a string, or blocks of which some have text."""
-        blocks = content.children if content.mark == "[" else [content]
+        blocks = content.children if content.first_character == "[" else [content]
         texts = (block.get("text") or block for block in blocks)
-        return [segment for each in texts if each.mark == '"' for segment in self.prose(each, ())]
+        return [
+            segment
+            for each in texts
+            if each.first_character == '"'
+            for segment in self.string_segments(each, ())
+        ]
 
-    def prose(self, node: Node, path: Path) -> list[Segment]:
-        """A string may hold Markdown."""
-        start, end = (node.start + 1, node.end - 1) if node.mark == '"' else (node.start, node.end)
+    def string_segments(self, node: Node, path: Headings) -> list[Segment]:
+        """The segments of a string, which may hold Markdown."""
+        start, end = (node.start + 1, node.end - 1) if node.first_character == '"' else (node.start, node.end)
         decoded = Segment("prose", start, self.text[start:end], is_json=True).decoded()
         segments = []
-        for each in read_markdown(decoded.text):
-            start, end = decoded.span(each.start, each.end)
-            headings = (*path, *each.headings)
+        for inner in read_markdown(decoded.text):
+            start, end = decoded.span(inner.start, inner.end)
+            headings = (*path, *inner.headings)
             segments.append(
-                replace(each, start=start, source=self.text[start:end], headings=headings, is_json=True)
+                replace(inner, start=start, source=self.text[start:end], headings=headings, is_json=True)
             )
         return segments

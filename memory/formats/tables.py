@@ -21,7 +21,7 @@ LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|.+")
 PIPE = re.compile(r"(?<!\\)(\\*)\|")  # with the backslashes before it, which are escaped too
 ROWS_SAMPLED = 100
 SAMPLE_LENGTH = 100_000
-MOST_CELLS = 5_000_000
+MAX_CELLS = 5_000_000
 
 
 def read_csv(text: str) -> Iterator[list[str]]:
@@ -49,20 +49,20 @@ def _regularity(text: str, delimiter: str) -> int:
 
 
 def workbook_as_markdown(data: bytes) -> str:
-    """markitdown reads sheets through pandas, which takes a title for the header and rounds long numbers."""
+    """Each sheet as a table. Not by markitdown, which takes a title for the header and rounds numbers."""
     from openpyxl import load_workbook
 
     sections: list[str] = []
     budget = TextBudget()
     for sheet in load_workbook(BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # many programs state them wrongly
-        if table := as_markdown(([_shown(cell) for cell in row] for row in sheet.rows), budget):
+        if table := as_markdown(([_cell_text(cell) for cell in row] for row in sheet.rows), budget):
             is_named = not re.fullmatch(r"Sheet ?\d*", sheet.title)
             sections.append(f"## {sheet.title}\n\n{table}" if is_named or sections else table)
     return "\n\n".join(sections)
 
 
-def _shown(cell: Any) -> str:
+def _cell_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, datetime):
         return str(value.date() if value.time() == time() else value)
@@ -76,8 +76,8 @@ def _shown(cell: Any) -> str:
 
 
 def as_markdown(rows: Iterable[Sequence[str]], budget: TextBudget) -> str:
-    """Blank rows and columns are left out, and what stands above the header becomes a paragraph."""
-    if not (filled := list(_filled(rows, budget))):
+    """Rows as a table, without blank rows and columns. What stands above the header becomes a paragraph."""
+    if not (filled := list(_filled_rows(rows, budget))):
         return ""
     widest, last = max(len(_cells(row)) for row in filled), _cells(filled[-1])
     top = next(number for number, row in enumerate(filled) if _may_be_header(_cells(row), last, widest))
@@ -96,11 +96,11 @@ def as_markdown(rows: Iterable[Sequence[str]], budget: TextBudget) -> str:
     return "\n\n".join([*titles, "\n".join(lines)])
 
 
-def _filled(rows: Iterable[Sequence[str]], budget: TextBudget) -> Iterator[str]:
+def _filled_rows(rows: Iterable[Sequence[str]], budget: TextBudget) -> Iterator[str]:
     """The rows that are not blank, each joined by tabs to save memory. It stops where a limit is passed."""
-    seen = 0
+    cell_count = 0
     for row in rows:
-        _check_cells(seen := seen + max(len(row), 1))
+        _check_cells(cell_count := cell_count + max(len(row), 1))
         cells = []
         for cell in row:
             cells.append(text := " ".join(cell.split()))
@@ -120,8 +120,8 @@ def _may_be_header(row: dict[int, str], last: dict[int, str], widest: int) -> bo
 
 
 def _check_cells(count: int) -> None:
-    if count > MOST_CELLS:
-        raise TooLarge(f"A table may have at most {MOST_CELLS:,} cells. Split the file.")
+    if count > MAX_CELLS:
+        raise TooLarge(f"A table may have at most {MAX_CELLS:,} cells. Split the file.")
 
 
 def data_as_markdown(value: Any, budget: TextBudget, path: tuple[str, ...] = ()) -> str:
@@ -138,14 +138,14 @@ def data_as_markdown(value: Any, budget: TextBudget, path: tuple[str, ...] = ())
         return heading + "\n".join(budget.spend(f"- {item}") for item in items if item)
     if len(path) > limits.NESTING:
         raise RecursionError
-    nested = {key: each for key, each in value.items() if _has_parts(each)}
+    nested = {key: each for key, each in value.items() if _is_nested(each)}
     flat = {key: each for key, each in value.items() if key not in nested}
     own = "\n".join(budget.spend(f"- {key}: {text}") for key, text in _fields(flat, budget))
     below = [data_as_markdown(each, budget, (*path, _inline(key, budget))) for key, each in nested.items()]
     return "\n\n".join(filter(None, [own and heading + own, *below]))
 
 
-def _has_parts(value: Any) -> bool:
+def _is_nested(value: Any) -> bool:
     return isinstance(value, dict) or (
         isinstance(value, list) and any(isinstance(each, dict) for each in value)
     )

@@ -17,16 +17,16 @@ from memory.models import Memory, Posting
 from memory.text.terms import terms_of
 
 EXACT_SEARCH_LIMIT = 4000  # a scope of up to this many memories is scanned, so that none is missed
-MOST_REPEATS = 100
+MAX_TERM_FREQUENCY = 100
 SEARCHED_FIELDS = ("cue", "embedding", "token_count", "term_count")  # what goes with a memory's text
 
-SCAN = "SELECT id, embedding <#> %s::halfvec FROM {memories} AS memory ORDER BY 2 LIMIT %s"
-WALK = """
+EXACT_SEARCH_SQL = "SELECT id, embedding <#> %s::halfvec FROM {memories} AS memory ORDER BY 2 LIMIT %s"
+HNSW_SEARCH_SQL = """
     SELECT id, embedding::halfvec({size}) <#> %s::halfvec FROM {memories} AS memory
     WHERE vector_dims(embedding) = {size} ORDER BY 2 LIMIT %s
 """
 # Go on until enough pass the filter. Without sorting, only the index can answer, whatever the statistics say.
-WALKING = "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL enable_sort = off"
+HNSW_SETTINGS_SQL = "SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL enable_sort = off"
 
 
 def searched_text(memory: Memory) -> str:
@@ -48,7 +48,7 @@ def add(memories: Iterable[Memory]) -> None:
         for memory in memories:
             for term, frequency in Counter(terms_of(searched_text(memory))).items():
                 copy.write_row(
-                    (memory.bank_id, memory.pk, term, min(frequency, MOST_REPEATS), memory.term_count)
+                    (memory.bank_id, memory.pk, term, min(frequency, MAX_TERM_FREQUENCY), memory.term_count)
                 )
 
 
@@ -56,13 +56,13 @@ def remove(memories: Iterable[Memory] | QuerySet[Memory]) -> None:
     Posting.objects.filter(memory__in=memories).delete()
 
 
-def digits_of(vector: Vectors | list[float]) -> str:
+def vector_literal(vector: Vectors | list[float]) -> str:
     return str(np.round(np.asarray(vector, dtype=float), 5).tolist())  # all that half precision holds
 
 
 def distance(vector: Vectors | list[float], column: str = "embedding") -> MaxInnerProduct:
     """Minus the cosine, since vectors have length one."""
-    return MaxInnerProduct(column, Cast(Value(digits_of(vector)), HalfVectorField()))
+    return MaxInnerProduct(column, Cast(Value(vector_literal(vector)), HalfVectorField()))
 
 
 class EqualsAny(Lookup):
@@ -77,6 +77,7 @@ def among(keys: Iterable[int], column: str = "pk") -> EqualsAny:
 
 
 def is_small(memories: QuerySet[Memory]) -> bool:
+    """Whether there are few enough to compare every vector."""
     return not memories.values("pk")[EXACT_SEARCH_LIMIT:].exists()
 
 
@@ -93,13 +94,13 @@ def nearest(
         statement = f"(SELECT * FROM ({statement}) AS chosen (id, embedding))"
     else:
         statement, values = memories, ()
-    given = (digits_of(vector), *values, count)
+    given = (vector_literal(vector), *values, count)
     found = []
     if not exact:
         with transaction.atomic(), connection.cursor() as cursor:
-            cursor.execute(f"{WALKING}; SET LOCAL hnsw.ef_search = {min(max(count, 40), 200)}")
-            found = sql.rows(WALK.format(memories=statement, size=len(vector)), *given)
+            cursor.execute(f"{HNSW_SETTINGS_SQL}; SET LOCAL hnsw.ef_search = {min(max(count, 40), 200)}")
+            found = sql.rows(HNSW_SEARCH_SQL.format(memories=statement, size=len(vector)), *given)
             cursor.execute("SET LOCAL enable_sort = DEFAULT")
     if len(found) < count:
-        found = sql.rows(SCAN.format(memories=statement), *given)
+        found = sql.rows(EXACT_SEARCH_SQL.format(memories=statement), *given)
     return {key: -distance for key, distance in sorted(found, key=lambda row: row[1])}

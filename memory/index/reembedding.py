@@ -1,4 +1,4 @@
-"""Vectors of two embedding models cannot be compared, even when they have one size."""
+"""Embed the memories again when the embedding model changes: two models' vectors cannot be compared."""
 
 from collections.abc import Iterator
 
@@ -13,14 +13,14 @@ from memory.models import Memory
 from memory.models.memories import vector_index
 from memory.models.vectors import VectorSpace
 
-AT_ONCE = 256
+BATCH_SIZE = 256
 
 
 def check_vectors() -> None:
     """Refuse to go on with vectors that the configured model did not make."""
     if not Memory.objects.exists():
-        _finish()
-    space = _space()
+        _adopt_configured_model()
+    space = _vector_space()
     if space.model != settings.EMBEDDING_MODEL:
         raise Conflict(
             f"the memories were embedded with {space.model}, but HINDSIGHT_EMBEDDING_MODEL is "
@@ -31,8 +31,8 @@ def check_vectors() -> None:
 
 
 def reembed_all() -> Iterator[int]:
-    """Yields the size of each batch once it is saved. After an interruption, it goes on from there."""
-    space = _space()
+    """Re-embed every memory, yielding the size of each saved batch. After an interruption it resumes."""
+    space = _vector_space()
     if space.model != settings.EMBEDDING_MODEL:
         space.model, space.redone_to = settings.EMBEDDING_MODEL, 0
         space.save()
@@ -40,24 +40,24 @@ def reembed_all() -> Iterator[int]:
         for batch in reembed(Memory.objects.filter(pk__gt=space.redone_to)):
             VectorSpace.objects.update(redone_to=batch[-1].pk)
             yield len(batch)
-    _finish()
+    _adopt_configured_model()
 
 
 def reembed(memories: QuerySet[Memory]) -> Iterator[list[Memory]]:
     after = 0
-    while batch := list(memories.filter(pk__gt=after).only("text", "cue").order_by("pk")[:AT_ONCE]):
+    while batch := list(memories.filter(pk__gt=after).only("text", "cue").order_by("pk")[:BATCH_SIZE]):
         index.prepare(batch)
         Memory.objects.bulk_update(batch, ["embedding"])
         after = batch[-1].pk
         yield batch
 
 
-def _space() -> VectorSpace:
+def _vector_space() -> VectorSpace:
     return VectorSpace.objects.get_or_create(pk=1, defaults={"model": settings.EMBEDDING_MODEL})[0]
 
 
 @transaction.atomic
-def _finish() -> None:
+def _adopt_configured_model() -> None:
     wanted = vector_index(len(embed_query("size")))
     with connection.cursor() as cursor:
         present = connection.introspection.get_constraints(cursor, Memory._meta.db_table)

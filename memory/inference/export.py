@@ -13,10 +13,10 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-LONGEST_INPUT = 256  # tokens
+MAX_INPUT_TOKENS = 256
 
 
-class Network(torch.nn.Module):
+class ExportWrapper(torch.nn.Module):
     """The whole model, pooling included, behind the positional arguments that the exporter needs."""
 
     def __init__(self, model: torch.nn.Module, inputs: list[str], output: str) -> None:
@@ -38,7 +38,7 @@ def export(kind: str, name: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     exact = folder / "float.onnx"
     torch.onnx.export(
-        Network(model, inputs, "sentence_embedding" if is_embedder else "scores").eval(),
+        ExportWrapper(model, inputs, "sentence_embedding" if is_embedder else "scores").eval(),
         tuple(sample.values()),
         exact,
         input_names=inputs,
@@ -53,7 +53,7 @@ def export(kind: str, name: str, folder: Path) -> None:
     exact.unlink()
     tokenizer = model.tokenizer.backend_tokenizer
     tokenizer.no_padding()
-    tokenizer.enable_truncation(min(LONGEST_INPUT, model.tokenizer.model_max_length))
+    tokenizer.enable_truncation(min(MAX_INPUT_TOKENS, model.tokenizer.model_max_length))
     tokenizer.save(str(folder / "tokenizer.json"))
     about = {"prompts": model.prompts, "pad": model.tokenizer.pad_token_id}
     (folder / "about.json").write_text(json.dumps(about))

@@ -14,7 +14,7 @@ from memory.inference import catalogue
 Vectors = NDArray[np.float32]
 
 BATCH_TOKENS = 512  # small batches of like length waste little on padding
-LONGEST_TEXT = 4000  # characters; the networks read only the first 256 tokens
+MAX_TEXT_LENGTH = 4000  # characters; the networks read only the first 256 tokens
 THREADS = min(4, os.cpu_count() or 1)
 # More runs at once than the processor has room for only makes each of them late.
 _running = threading.BoundedSemaphore(max(2, (os.cpu_count() or 1) // THREADS))
@@ -28,9 +28,7 @@ class Network:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = THREADS
-        options.add_session_config_entry(
-            "session.intra_op.allow_spinning", "0"
-        )  # the database needs the core
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # PostgreSQL needs the core
         self.session = onnxruntime.InferenceSession(model.folder / "model.onnx", options)
         self.inputs = [each.name for each in self.session.get_inputs()]
         self.tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
@@ -39,7 +37,8 @@ class Network:
     def run(self, rows: Sequence[tuple[str, str | None]]) -> Vectors:
         """One row of output for each text or pair of texts, in the order given."""
         encoded = [
-            self.tokenizer.encode(one[:LONGEST_TEXT], other and other[:LONGEST_TEXT]) for one, other in rows
+            self.tokenizer.encode(one[:MAX_TEXT_LENGTH], other and other[:MAX_TEXT_LENGTH])
+            for one, other in rows
         ]
         waiting = sorted(range(len(rows)), key=lambda index: -len(encoded[index]))
         outputs: dict[int, Vectors] = {}

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _lock = threading.Lock()  # spaCy's vocabulary is not safe to grow from two threads
-BATCH = 64
+BATCH_SIZE = 64
 
 
 @cache
@@ -30,9 +30,9 @@ def _language() -> "Language":
 
 def parse(texts: Sequence[str]) -> list["Doc"]:
     parsed: list[Doc] = []
-    for start in range(0, len(texts), BATCH):
+    for start in range(0, len(texts), BATCH_SIZE):
         with _lock:
-            parsed += _language().pipe(texts[start : start + BATCH])
+            parsed += _language().pipe(texts[start : start + BATCH_SIZE])
     return parsed
 
 

@@ -25,22 +25,20 @@ class Quote(BaseModel):
 
 def quote_of(fact: Memory) -> Quote:
     start, end = fact.span
-    document = fact.source.part.document
-    return Quote(
-        memory_id=fact.public_id, document_id=document.public_id, start=start, end=end, quote=fact.quote
-    )
+    document_id = fact.source.part.document.public_id
+    return Quote(memory_id=fact.public_id, document_id=document_id, start=start, end=end, quote=fact.quote)
 
 
-def keys_behind(scope: Scope, beliefs: Iterable[Memory]) -> dict[int, list[int]]:
+def fact_keys_behind(scope: Scope, beliefs: Iterable[Memory]) -> dict[int, list[int]]:
     """For each belief's key, the keys of its valid facts that the scope may see."""
-    wording = {each.pk: Layout.of(each).text for each in beliefs}
+    wording = {memory.pk: Layout.of(memory).text for memory in beliefs}
     behind: dict[int, list[int]] = {key: [] for key in wording}
     if not wording:
         return behind
     # An observation that tells of an earlier state also rests on the facts of that state.
-    is_said = Q(supports=True) | Q(belief__type=Memory.Type.OBSERVATION)
+    is_cited = Q(supports=True) | Q(belief__type=Memory.Type.OBSERVATION)
     rows = Evidence.objects.filter(
-        scope.tags("fact__tags"), is_said, among(wording, "belief"), fact__state=Memory.State.VALID
+        scope.tags("fact__tags"), is_cited, among(wording, "belief"), fact__state=Memory.State.VALID
     ).order_by("-supports", "pk")
     for belief, fact, text in rows.values_list("belief", "fact", "fact__text"):
         # The fact whose words a belief uses comes first.
@@ -51,9 +49,10 @@ def keys_behind(scope: Scope, beliefs: Iterable[Memory]) -> dict[int, list[int]]
 def facts_behind(scope: Scope, memories: Iterable[Memory]) -> dict[int, list[Memory]]:
     """For each memory's key, its facts, with their sources. A fact stands behind itself."""
     memories = list(memories)
-    behind = defaultdict(list, {each.pk: [each] for each in memories if each.is_fact})
-    keys = keys_behind(scope, (each for each in memories if not each.is_fact))
-    if wanted := {key for its in keys.values() for key in its}:
-        facts = {each.pk: each for each in Memory.objects.filter(among(wanted)).with_source()}
-        behind.update({belief: [facts[key] for key in its if key in facts] for belief, its in keys.items()})
+    behind = defaultdict(list, {memory.pk: [memory] for memory in memories if memory.is_fact})
+    keys = fact_keys_behind(scope, (memory for memory in memories if not memory.is_fact))
+    if wanted := {key for fact_keys in keys.values() for key in fact_keys}:
+        facts = {memory.pk: memory for memory in Memory.objects.filter(among(wanted)).with_source()}
+        for belief, fact_keys in keys.items():
+            behind[belief] = [facts[key] for key in fact_keys if key in facts]
     return behind

@@ -7,9 +7,9 @@ from datetime import timedelta
 from itertools import pairwise
 
 from memory.models import Link, Memory
-from memory.queries.results import Named
+from memory.queries.results import EntitiesByMemory
 
-NEAR_IN_TIME = timedelta(days=7)
+MAX_TEMPORAL_GAP = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Edge:
     entity: str = ""
 
 
-def links_among(memories: list[Memory], named: Named) -> list[Edge]:
+def links_among(memories: list[Memory], named: EntitiesByMemory) -> list[Edge]:
     keys = [each.pk for each in memories]
     stored = Link.objects.filter(source__in=keys, target__in=keys).order_by("pk")
     return [
@@ -31,7 +31,7 @@ def links_among(memories: list[Memory], named: Named) -> list[Edge]:
     ]
 
 
-def _by_entity(keys: list[int], named: Named) -> Iterator[Edge]:
+def _by_entity(keys: list[int], named: EntitiesByMemory) -> Iterator[Edge]:
     """A chain through the memories that name an entity: every pair would be their number squared."""
     chains = defaultdict(list)
     for key in sorted(keys):
@@ -42,11 +42,8 @@ def _by_entity(keys: list[int], named: Named) -> Iterator[Edge]:
 
 
 def _by_time(memories: list[Memory]) -> Iterator[Edge]:
-    timed = sorted(
-        (time, each.pk)
-        for each in memories
-        if each.is_fact and (time := each.occurred_start or each.mentioned_at)
-    )
+    facts = (memory for memory in memories if memory.is_fact)
+    timed = sorted((time, fact.pk) for fact in facts if (time := fact.occurred_start or fact.mentioned_at))
     for (earlier, one), (later, other) in pairwise(timed):
-        if later - earlier < NEAR_IN_TIME:
-            yield Edge("temporal", one, other, 1 - (later - earlier) / NEAR_IN_TIME)
+        if later - earlier < MAX_TEMPORAL_GAP:
+            yield Edge("temporal", one, other, 1 - (later - earlier) / MAX_TEMPORAL_GAP)

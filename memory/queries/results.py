@@ -29,20 +29,20 @@ COLUMNS = {
     **{name: f"memory.{name}" for name in ("occurred_start", "occurred_end", "mentioned_at", "valid_until")},
 }
 # OFFSET 0 makes each a look-up by key, whatever the statistics say.
-ROWS = f"""
+RESULT_ROWS_SQL = f"""
     SELECT memory.id, {", ".join(COLUMNS.values())} FROM memory_memory AS memory
     LEFT JOIN LATERAL (SELECT * FROM memory_chunk WHERE id = chunk_id OFFSET 0) AS chunk ON true
     LEFT JOIN LATERAL (SELECT * FROM memory_part WHERE id = part_id OFFSET 0) AS part ON true
     LEFT JOIN LATERAL (SELECT * FROM memory_document WHERE id = document_id OFFSET 0) AS document ON true
     WHERE memory.id = ANY(%s::bigint[])
 """
-MENTIONS = """
+MENTIONS_SQL = """
     SELECT memory_id, {name}, entity.public_id FROM memory_mention AS mention,
         LATERAL (SELECT name, public_id FROM memory_entity WHERE id = entity_id OFFSET 0) AS entity
     WHERE memory_id = ANY(%s::bigint[]) ORDER BY mention.id + 0
 """
 
-Named = dict[int, dict[str, UUID]]  # for each memory's key, the names and ids of its entities
+EntitiesByMemory = dict[int, dict[str, UUID]]  # for each memory's key, the names and ids of its entities
 
 
 class RecallScores(BaseModel):
@@ -73,18 +73,18 @@ class RecallResult(BaseModel):
     scores: RecallScores | None = None
 
 
-def entities_of(scope: Scope, keys: Iterable[int]) -> Named:
+def entities_of(scope: Scope, keys: Iterable[int]) -> EntitiesByMemory:
     # An entity's fullest name may come from a memory that a tag filter hides.
-    statement = MENTIONS.format(name="mention.name" if scope.groups else "entity.name")
-    named: Named = defaultdict(dict)
+    statement = MENTIONS_SQL.format(name="mention.name" if scope.groups else "entity.name")
+    named: EntitiesByMemory = defaultdict(dict)
     for key, name, entity in sql.rows(statement, sql.array_of(keys)):
         named[key][name] = entity
     return named
 
 
-def results_of(behind: Mapping[int, Sequence[int]], named: Named) -> dict[int, RecallResult]:
-    """From memories' keys, each with the keys of its facts. What has just been erased is left out."""
-    found = sql.rows(ROWS, sql.array_of(set(behind).union(*behind.values())))
+def results_of(behind: Mapping[int, Sequence[int]], named: EntitiesByMemory) -> dict[int, RecallResult]:
+    """A result for each memory's key, given the keys of its facts. One that was just erased is left out."""
+    found = sql.rows(RESULT_ROWS_SQL, sql.array_of(set(behind).union(*behind.values())))
     rows = {key: dict(zip(COLUMNS, values, strict=True)) for key, *values in found}
     return {
         key: _result(rows[key], [rows[each] for each in facts if each in rows], named[key])

@@ -30,7 +30,7 @@ class Stats(BaseModel):
     last_memory_write_at: datetime | None
 
 
-def tally(rows: QuerySet, column: str) -> dict[str, int]:
+def count_by(rows: QuerySet, column: str) -> dict[str, int]:
     return dict(rows.order_by().values_list(column).annotate(Count("pk")))
 
 
@@ -43,9 +43,9 @@ def tag_counts(rows: QuerySet) -> Counter[str]:
 
 def stats_of(bank: Bank) -> Stats:
     memories, links = Memory.objects.filter(bank=bank), Link.objects.filter(bank=bank)
-    nodes = tally(memories.valid().filter(profile_of=None), "type")
-    links_by_type = tally(links, "source__type")
-    operations = tally(Operation.objects.filter(bank=bank), "status")
+    nodes = count_by(memories.valid().filter(profile_of=None), "type")
+    links_by_type = count_by(links, "source__type")
+    operations = count_by(Operation.objects.filter(bank=bank), "status")
     return Stats(
         bank_id=bank.public_id,
         total_nodes=sum(nodes.values()),
@@ -53,9 +53,9 @@ def stats_of(bank: Bank) -> Stats:
         total_documents=Document.objects.filter(bank=bank).count(),
         total_observations=nodes.get(Memory.Type.OBSERVATION, 0),
         nodes_by_fact_type=nodes,
-        links_by_link_type=tally(links, "kind"),
+        links_by_link_type=count_by(links, "kind"),
         links_by_fact_type=links_by_type,
-        links_breakdown={name: tally(links.filter(source__type=name), "kind") for name in links_by_type},
+        links_breakdown={name: count_by(links.filter(source__type=name), "kind") for name in links_by_type},
         pending_operations=sum(operations.get(status, 0) for status in Operation.UNFINISHED),
         failed_operations=operations.get(Operation.Status.FAILED, 0),
         operations_by_status=operations,

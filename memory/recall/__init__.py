@@ -16,15 +16,15 @@ from memory.recall.selection import select
 from memory.recall.successors import put_successors_first
 from memory.scope import Scope
 
-__all__ = ["RecallRequest", "Recollection", "recall"]
+__all__ = ["RecallRequest", "RecallRun", "recall"]
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Effort:
-    pool: int
-    seeds: int
+    pool: int  # candidates that are ranked
+    seeds: int  # of the best, from which the graph and their neighbours are followed
     reranked: int
 
 
@@ -32,7 +32,7 @@ EFFORT = {"low": Effort(100, 5, 0), "mid": Effort(200, 8, 12), "high": Effort(50
 
 
 @dataclass
-class Recollection:
+class RecallRun:
     """What recall found, best first, and how."""
 
     query: Query = field(init=False)
@@ -47,22 +47,23 @@ class Recollection:
         return result
 
 
-def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Recollection:
+def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> RecallRun:
+    """Search four ways, rank what is found, and keep the best that fit the token budget."""
     config, effort = scope.bank.config, EFFORT[request.budget]
-    run = Recollection()
+    run = RecallRun()
     query = run.query = run.timed(read_query, scope, request)
-    found = run.searches
-    found["semantic"] = run.timed(searches.semantic, query, effort.pool)
-    found["keyword"] = run.timed(searches.keyword, query, effort.pool) if config.enable_text_search else {}
-    found["temporal"] = (
+    scores = run.searches
+    scores["semantic"] = run.timed(searches.semantic, query, effort.pool)
+    scores["keyword"] = run.timed(searches.keyword, query, effort.pool) if config.enable_text_search else {}
+    scores["temporal"] = (
         run.timed(searches.temporal, query, effort.pool // 2) if config.enable_temporal_retrieval else {}
     )
-    pool = run.timed(candidates.load, query, candidates.fuse(found.values(), effort.pool))
+    pool = run.timed(candidates.load, query, candidates.fuse(scores.values(), effort.pool))
     ranking.score_alone(query, pool)
 
     seeds = pool[: effort.seeds] if config.enable_graph_retrieval else []
     steps = run.timed(graph, query, seeds) if seeds else {}
-    found["graph"] = {key: step.strength for key, step in steps.items()}
+    scores["graph"] = {key: step.strength for key, step in steps.items()}
     further = (steps.keys() | neighbours_of(query, pool[: effort.seeds])) - {each.key for each in pool}
     pool += run.timed(candidates.load, query, further)
     ranking.score_alone(query, pool)

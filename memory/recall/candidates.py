@@ -11,7 +11,7 @@ from memory.recall.query import Query
 from memory.recall.searches import Scores
 
 FUSION_DAMPING = 60
-CANDIDATES = """
+CANDIDATES_SQL = """
     SELECT memory.id, type, text, cue, token_count, speaker, is_lasting, authority, proof_count,
         mentioned_at, occurred_start, occurred_end, valid_until,
         (SELECT document_id FROM memory_part WHERE id = chunk.part_id), coalesce(chunk.position, 0),
@@ -49,7 +49,7 @@ class Candidate:
 
 
 def fuse(rankings: Iterable[Scores], count: int) -> list[int]:
-    """Reciprocal rank fusion picks the pool. Scores, which say more than ranks, then order it."""
+    """The best keys of several rankings, by reciprocal rank fusion. It picks the pool; scores order it."""
     votes: Scores = defaultdict(float)
     for ranking in rankings:
         for rank, key in enumerate(ranking):
@@ -58,11 +58,11 @@ def fuse(rankings: Iterable[Scores], count: int) -> list[int]:
 
 
 def load(query: Query, keys: Iterable[int]) -> list[Candidate]:
-    """Whichever search found them, each gets its exact score by meaning and by keyword."""
+    """Load memories as candidates, each with its exact score by meaning and by keyword."""
     if not (keys := list(keys)):
         return []
-    statement = CANDIDATES.format(memories=query.ground.by_key)
-    rows = sql.rows(statement, index.digits_of(query.vector), sql.array_of(keys))
+    statement = CANDIDATES_SQL.format(memories=query.space.by_key)
+    rows = sql.rows(statement, index.vector_literal(query.vector), sql.array_of(keys))
     query.keywords.complete(keys)
     by_keyword = query.scope.bank.config.enable_text_search
     return [Candidate(*row, keyword=by_keyword * query.keywords.score(row[0])) for row in rows]  # type: ignore[misc]

@@ -10,14 +10,14 @@ from memory.index import sql
 from memory.recall.candidates import Candidate
 from memory.recall.query import Query
 
-FETCHED = 3  # on each side of the best few
-REACH = 8
-FADING_FORWARD, FADING_BACK = 0.86, 0.78  # for each step; an answer follows its topic more often than not
-ONE_SITTING = timedelta(minutes=30)
-MOST_PASSED_OVER = 500  # memories of the same sitting that are outside the scope
+FETCHED_PER_SIDE = 3  # of each of the best few candidates
+MAX_GAP = 8  # in facts; one that is further away is no neighbour
+DECAY_FORWARD, DECAY_BACK = 0.86, 0.78  # for each step; an answer follows its topic more often than not
+MAX_CONVERSATION_PAUSE = timedelta(minutes=30)
+MAX_SKIPPED = 500  # memories of the same sitting that are outside the scope
 
 # OFFSET 0 makes each a look-up by key, whatever the statistics say.
-FACTS_OF_CHUNKS = """
+FACTS_OF_CHUNKS_SQL = """
     SELECT document_id, position, ARRAY(
         SELECT id FROM (SELECT * FROM memory_memory WHERE chunk_id = chunk.id OFFSET 0) AS fact
         WHERE state = 'valid' ORDER BY start, id
@@ -26,7 +26,7 @@ FACTS_OF_CHUNKS = """
     ) AS part, LATERAL (SELECT id, position FROM memory_chunk WHERE part_id = part.id OFFSET 0) AS chunk
     WHERE document_id || ':' || position = ANY(%s::text[]) ORDER BY document_id, position
 """
-SAID_NEXT = """
+SAID_NEXT_SQL = """
     SELECT key, ARRAY(
         SELECT id FROM (
             SELECT id, speaker FROM memory_memory
@@ -40,34 +40,36 @@ SAID_NEXT = """
 
 def neighbours_of(query: Query, candidates: list[Candidate]) -> set[int]:
     """The keys of the few facts on each side of these."""
-    steps = range(-FETCHED, FETCHED + 1)
-    places = _places((it.document, it.chunk + step) for it in candidates if it.document for step in steps)
+    steps = range(-FETCHED_PER_SIDE, FETCHED_PER_SIDE + 1)
+    places = _fact_positions(
+        (it.document, it.chunk + step) for it in candidates if it.document for step in steps
+    )
     wanted = {places[each.key] + step for each in candidates if each.key in places for step in steps}
     found = {key for key, place in places.items() if place in wanted}
     for is_forward in (True, False):
-        found.update(*_said_next(query, candidates, FETCHED, is_forward=is_forward).values())
+        found.update(*_said_next(query, candidates, FETCHED_PER_SIDE, is_forward=is_forward).values())
     return found
 
 
 class Neighbourhood:
-    """How much each candidate bears on each other one: 1 on itself, and 0 from out of reach."""
+    """How near each candidate stands to each other one: 1 to itself, and 0 beyond `MAX_GAP`."""
 
     def __init__(self, query: Query, candidates: list[Candidate]) -> None:
         self.candidates = list(candidates)
-        gaps = np.arange(-REACH - 1, REACH + 2)
-        by_gap = np.where(gaps > 0, FADING_FORWARD, FADING_BACK) ** abs(gaps) * (abs(gaps) <= REACH)
-        self.nearness = by_gap.astype(np.float32).take(_gaps(query, candidates) + REACH + 1, mode="clip")
+        gaps = np.arange(-MAX_GAP - 1, MAX_GAP + 2)
+        by_gap = np.where(gaps > 0, DECAY_FORWARD, DECAY_BACK) ** abs(gaps) * (abs(gaps) <= MAX_GAP)
+        self.nearness = by_gap.astype(np.float32).take(_gaps(query, candidates) + MAX_GAP + 1, mode="clip")
 
     def terms_near(self, query: Query) -> dict[Candidate, float]:
         """The share of the query's terms that stand in each candidate or near it."""
         found = np.zeros(len(self.candidates))
         if query.scope.bank.config.enable_text_search:
-            for term in query.keywords.shares.keys() - query.regular_terms:
+            for term in query.keywords.shares.keys() - query.frequent_name_terms:
                 has_it = [each.key in query.keywords.matches[term] for each in self.candidates]
                 found += query.keywords.shares[term] * self.nearness[:, has_it].max(axis=1, initial=0)
         return dict(zip(self.candidates, found.tolist(), strict=True))
 
-    def leads(self) -> dict[Candidate, float]:
+    def neighbour_leads(self) -> dict[Candidate, float]:
         """By how much a neighbour scores better than each candidate."""
         scores = np.array([each.score for each in self.candidates], dtype=np.float32)
         leads = (self.nearness * (scores - scores[:, None])).max(axis=1, initial=0)
@@ -77,23 +79,25 @@ class Neighbourhood:
 def _gaps(query: Query, candidates: list[Candidate]) -> np.ndarray:
     """For each two candidates, how many facts after the second the first was said."""
     chunks = sorted((each.document, each.chunk) for each in candidates if each.document)
-    places = _places(
+    places = _fact_positions(
         (document, position)
         for (document, first), (other, last) in pairwise(chunks)
-        if document == other and last - first <= REACH
+        if document == other and last - first <= MAX_GAP
         for position in range(first, last + 1)
     )
     rows = {each.key: row for row, each in enumerate(candidates)}
-    line = np.array([places.get(key, -(row + 1) * (REACH + 1)) for key, row in rows.items()], dtype=np.int32)
+    line = np.array(
+        [places.get(key, -(row + 1) * (MAX_GAP + 1)) for key, row in rows.items()], dtype=np.int32
+    )
     gaps = line[:, None] - line
-    for key, following in _said_next(query, candidates, REACH, is_forward=True).items():
+    for key, following in _said_next(query, candidates, MAX_GAP, is_forward=True).items():
         for gap, later in enumerate(following, 1):
             if later in rows and candidates[rows[later]].document != candidates[rows[key]].document:
                 gaps[rows[later], rows[key]], gaps[rows[key], rows[later]] = gap, -gap
     return gaps
 
 
-def _places(chunks: Iterable[tuple[int, int]]) -> dict[int, int]:
+def _fact_positions(chunks: Iterable[tuple[int, int]]) -> dict[int, int]:
     """Number the facts of some chunks, each given by document and position, in the order of their text.
 
     Where a chunk does not follow the one before it, the numbers jump out of reach.
@@ -104,8 +108,8 @@ def _places(chunks: Iterable[tuple[int, int]]) -> dict[int, int]:
     names = [f"{document}:{position}" for document, position in wanted]
     places: dict[int, int] = {}
     skipped = 0
-    for document, position, keys in sql.rows(FACTS_OF_CHUNKS, documents, names):
-        skipped += REACH * (position == 0 or (document, position - 1) not in wanted)
+    for document, position, keys in sql.rows(FACTS_OF_CHUNKS_SQL, documents, names):
+        skipped += MAX_GAP * (position == 0 or (document, position - 1) not in wanted)
         places |= {key: place for place, key in enumerate(keys, len(places) + skipped)}
     return places
 
@@ -117,6 +121,6 @@ def _said_next(
     if not (said := {it.key: it.mentioned_at for it in candidates if it.speaker and it.mentioned_at}):
         return {}
     after, order = (">", "ASC") if is_forward else ("<", "DESC")
-    statement = SAID_NEXT.format(after=after, order=order, included=query.ground.includes("later.id"))
-    limits = ONE_SITTING, ONE_SITTING, MOST_PASSED_OVER, count
+    statement = SAID_NEXT_SQL.format(after=after, order=order, included=query.space.includes("later.id"))
+    limits = MAX_CONVERSATION_PAUSE, MAX_CONVERSATION_PAUSE, MAX_SKIPPED, count
     return dict(sql.rows(statement, query.scope.bank.pk, *limits, sql.array_of(said), list(said.values())))

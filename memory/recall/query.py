@@ -1,4 +1,4 @@
-"""Read a query: its meaning, its telling terms, the entities that it names, the time that it means."""
+"""Read a query: its meaning, its terms, the entities that it names, the time that it means."""
 
 import re
 from dataclasses import dataclass
@@ -13,17 +13,17 @@ from memory.inference.networks import Vectors
 from memory.models import Entity
 from memory.recall.keywords import Keywords
 from memory.recall.request import RecallRequest
-from memory.recall.search_space import Ground
+from memory.recall.search_space import SearchSpace
 from memory.scope import Scope
 from memory.text.terms import STOP_WORDS, terms_of
 from memory.text.times import find_times
 
-WORDS_IN_A_NAME = 4
-LONGEST_QUESTION = 600  # characters; agents send whole prompts, which end with what they ask
-REGULAR_SHARE, REGULAR_COUNT = 0.05, 30  # of the memories that name a person who is all over the bank
+MAX_NAME_WORDS = 4
+MAX_QUESTION_LENGTH = 600  # characters; agents send whole prompts, which end with what they ask
+MIN_FREQUENT_SHARE, MIN_FREQUENT_COUNT = 0.05, 30  # of memories, that name one person
 ASKS_WHEN = re.compile(r"\b(when|(what|which) (date|day|week|month|year)|how long)\b", re.IGNORECASE)
 
-NAMED = """
+NAMED_ENTITIES_SQL = """
     SELECT entity_id, key, (SELECT kind FROM memory_entity WHERE id = entity_id)
     FROM unnest(%s::text[]) AS phrase, LATERAL (
         SELECT entity_id, key FROM memory_alias WHERE bank_id = %s AND key = phrase COLLATE "C" OFFSET 0
@@ -34,41 +34,43 @@ NAMED = """
 @dataclass(frozen=True)
 class Query:
     text: str
-    ground: Ground
+    space: SearchSpace
     vector: Vectors
     keywords: Keywords
     entities: dict[int, str]  # those that it names, with the name used
-    regulars: set[str]  # those names that the vector leaves out
+    frequent_names: set[str]  # of people who are all over the bank; the vector leaves them out
     window: tuple[datetime, datetime] | None
     asks_when: bool
     now: datetime
 
     @property
     def scope(self) -> Scope:
-        return self.ground.scope
+        return self.space.scope
 
     @property
-    def regular_terms(self) -> set[str]:
-        return {term for name in self.regulars for term in terms_of(name)}
+    def frequent_name_terms(self) -> set[str]:
+        return {term for name in self.frequent_names for term in terms_of(name)}
 
 
 def read_query(scope: Scope, request: RecallRequest) -> Query:
     now = request.query_timestamp or request.as_of or timezone.now()
-    ground = Ground.survey(scope, request.as_of)
-    keywords = Keywords(ground, request.query)
+    space = SearchSpace.of(scope, request.as_of)
+    keywords = Keywords(space, request.query)
     text = request.query.strip()
-    if len(text) > LONGEST_QUESTION:
-        text = f"{text[-LONGEST_QUESTION // 2 :]} {' '.join(keywords.weights)}"
-    named = sql.rows(NAMED, _phrases(text), scope.bank.pk)
-    regulars = {name for _, name, kind in named if kind == Entity.Kind.PERSON and _is_regular(name, keywords)}
+    if len(text) > MAX_QUESTION_LENGTH:
+        text = f"{text[-MAX_QUESTION_LENGTH // 2 :]} {' '.join(keywords.weights)}"
+    named = sql.rows(NAMED_ENTITIES_SQL, _phrases(text), scope.bank.pk)
+    frequent = {
+        name for _, name, kind in named if kind == Entity.Kind.PERSON and _is_frequent(name, keywords)
+    }
     window = request.temporal_window and (request.temporal_window.start, request.temporal_window.end)
     return Query(
         text=text,
-        ground=ground,
-        vector=embed_query(_without(regulars, text)),
+        space=space,
+        vector=embed_query(_without_names(frequent, text)),
         keywords=keywords,
         entities={entity: name for entity, name, _ in named},
-        regulars=regulars,
+        frequent_names=frequent,
         window=window or _window(text, now),
         asks_when=bool(ASKS_WHEN.search(text)),
         now=now,
@@ -80,18 +82,18 @@ def _phrases(text: str) -> list[str]:
     phrases = {
         " ".join(words[start : start + size])
         for start in range(len(words))
-        for size in range(1, WORDS_IN_A_NAME + 1)
+        for size in range(1, MAX_NAME_WORDS + 1)
     }
     return sorted(phrases - STOP_WORDS)
 
 
-def _is_regular(name: str, keywords: Keywords) -> bool:
+def _is_frequent(name: str, keywords: Keywords) -> bool:
     count = min((keywords.counts.get(term, 0) for term in terms_of(name)), default=0)
-    return count >= max(REGULAR_COUNT, REGULAR_SHARE * keywords.ground.size)
+    return count >= max(MIN_FREQUENT_COUNT, MIN_FREQUENT_SHARE * keywords.space.size)
 
 
-def _without(names: set[str], text: str) -> str:
-    """A name pulls a vector towards every short remark that holds it, and away from what is asked."""
+def _without_names(names: set[str], text: str) -> str:
+    """The text without these names, which would pull its vector to every short remark that has them."""
     left_out = {word for name in names for word in name.split()}
     rest = " ".join(word for word in text.split() if key_of(word) not in left_out)
     return rest if names and terms_of(rest) else text

@@ -5,98 +5,107 @@ import math
 from collections import defaultdict
 from datetime import timedelta
 
-from memory.entities.resolution import key_of
+from memory.entities.name_matching import key_of
 from memory.inference import rerank
 from memory.recall.candidates import Candidate
 from memory.recall.graph import Step
 from memory.recall.neighbours import Neighbourhood
 from memory.recall.query import Query
-from memory.recall.searches import TOLD_WITHIN
+from memory.recall.searches import MAX_MENTION_DELAY
 
-SEMANTIC = 1.0
-KEYWORD = 0.35
-PERSON = 0.22
-DATED = 0.12
-LASTING = 0.06
-TERMS_NEARBY = 0.3
-TIME = 0.25
-GRAPH = 0.8  # the share of its seed's lead that a memory gains over the strongest step
-STRONG_STEP = 0.7
-BESIDE = 0.3  # the share of a better neighbour's lead that a memory gains
-SAME_DOCUMENT = 0.15
-RERANKER = 0.04  # a logit
-UNRELATED = -9.0  # the reranker's logit for a text that does not help
-AUTHORITY = 0.04
-PROOF = 0.01
-RECENCY = 0.005
-SUPERSEDED = -0.15
+SEMANTIC_WEIGHT = 1.0
+KEYWORD_WEIGHT = 0.35
+PERSON_WEIGHT = 0.22
+DATED_WEIGHT = 0.12
+LASTING_WEIGHT = 0.06
+TERMS_NEARBY_WEIGHT = 0.3
+TIME_WEIGHT = 0.25
+GRAPH_WEIGHT = 0.8  # the share of its seed's lead that a memory gains over the strongest step
+MIN_BRIDGE_STRENGTH = 0.7
+NEIGHBOUR_WEIGHT = 0.3  # the share of a better neighbour's lead that a memory gains
+SAME_DOCUMENT_WEIGHT = 0.15
+RERANKER_WEIGHT = 0.04  # for each logit above that of an unrelated text
+UNRELATED_LOGIT = -9.0
+AUTHORITY_WEIGHT = 0.04
+PROOF_WEIGHT = 0.01
+RECENCY_WEIGHT = 0.005
+SUPERSEDED_WEIGHT = -0.15
 
 MIDPOINT, STEEPNESS = 0.65, 5.0
 
 
 def score_alone(query: Query, candidates: list[Candidate]) -> None:
+    """Score and sort the candidates that have no score yet, each by itself."""
     named = set(query.entities.values())
     is_named = {
         speaker: not named.isdisjoint({key_of(speaker), key_of(speaker).partition(" ")[0]})
-        for speaker in {each.speaker for each in candidates}
+        for speaker in {candidate.speaker for candidate in candidates}
     }
-    naming = [query.keywords.matches[term] for term in query.regular_terms]
-    for each in (each for each in candidates if not each.parts):
-        # The vector says nothing of a regular, so what names them and has no speaker counts as theirs.
-        is_theirs = is_named[each.speaker] if each.speaker else any(each.key in keys for keys in naming)
-        each.parts = {
-            "semantic": SEMANTIC * each.semantic,
-            "keyword": KEYWORD * each.keyword,
-            "person": PERSON * is_theirs,
-            "time": TIME * _timeliness(query, each),
-            "dated": DATED * bool(query.asks_when and each.occurred_start),
-            "lasting": LASTING * each.is_lasting,
+    name_matches = [query.keywords.matches[term] for term in query.frequent_name_terms]
+    for candidate in (unscored for unscored in candidates if not unscored.parts):
+        # The vector says nothing of a frequent name, so what names them and has no speaker counts as theirs.
+        is_theirs = (
+            is_named[candidate.speaker]
+            if candidate.speaker
+            else any(candidate.key in keys for keys in name_matches)
+        )
+        candidate.parts = {
+            "semantic": SEMANTIC_WEIGHT * candidate.semantic,
+            "keyword": KEYWORD_WEIGHT * candidate.keyword,
+            "person": PERSON_WEIGHT * is_theirs,
+            "time": TIME_WEIGHT * _timeliness(query, candidate),
+            "dated": DATED_WEIGHT * bool(query.asks_when and candidate.occurred_start),
+            "lasting": LASTING_WEIGHT * candidate.is_lasting,
         }
-    _order(candidates)
+    _sum_and_sort(candidates)
 
 
 def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int, Step]) -> None:
-    """An answer often stands next to the words that match its question, or one step from them."""
-    by_key = {each.key: each for each in candidates}
+    """Add to each score from its neighbours, its document and the graph: answers stand near matches."""
+    by_key = {candidate.key: candidate for candidate in candidates}
     around = Neighbourhood(query, candidates)
-    terms, leads = around.terms_near(query), around.leads()
-    best_in: dict[int | None, float] = defaultdict(float)
-    for each in candidates:
-        best_in[each.document] = max(best_in[each.document], each.score)
-    for each in candidates:
-        each.parts |= {
-            "terms nearby": TERMS_NEARBY * terms[each],
-            "beside": BESIDE * leads[each],
-            "document": SAME_DOCUMENT * (best_in[each.document] - each.score) if each.document else 0,
-            "standing": _standing(query, each),
+    terms, leads = around.terms_near(query), around.neighbour_leads()
+    best_by_document: dict[int | None, float] = defaultdict(float)
+    for candidate in candidates:
+        best_by_document[candidate.document] = max(best_by_document[candidate.document], candidate.score)
+    for candidate in candidates:
+        candidate.parts |= {
+            "terms nearby": TERMS_NEARBY_WEIGHT * terms[candidate],
+            "beside": NEIGHBOUR_WEIGHT * leads[candidate],
+            "document": SAME_DOCUMENT_WEIGHT * (best_by_document[candidate.document] - candidate.score)
+            if candidate.document
+            else 0,
+            "standing": _tie_breakers(query, candidate),
         }
-    _order(candidates)
+    _sum_and_sort(candidates)
     for key, step in steps.items():
         if step.seed and key in by_key:
-            by_key[key].parts["graph"] = _follow(step, by_key[key], by_key[step.seed])
-    _order(candidates)
+            by_key[key].parts["graph"] = _graph_gain(step, by_key[key], by_key[step.seed])
+    _sum_and_sort(candidates)
 
 
 def blend_reranker(query: Query, candidates: list[Candidate], count: int) -> None:
-    """The cross-encoder adds to the scores of the head. Alone, it orders them worse."""
+    """Add the cross-encoder's logit to the best `count` scores. Alone, it orders them worse."""
     run_reranker(query, candidates, count)
-    for each in candidates:
-        if each.reranker is not None:
-            each.parts["reranker"] = RERANKER * max(0, each.reranker - UNRELATED)
-    _order(candidates)
+    for candidate in candidates:
+        if candidate.reranker is not None:
+            candidate.parts["reranker"] = RERANKER_WEIGHT * max(0, candidate.reranker - UNRELATED_LOGIT)
+    _sum_and_sort(candidates)
 
 
 def run_reranker(query: Query, candidates: list[Candidate], count: int | None = None) -> None:
     """Give the candidates with the first `count` texts, or all, the cross-encoder's logit."""
-    texts = {each: f"{each.bridge or each.cue} {each.text}".strip() for each in candidates}
+    texts = {
+        candidate: f"{candidate.bridge or candidate.cue} {candidate.text}".strip() for candidate in candidates
+    }
     head = list(dict.fromkeys(texts.values()))[:count]
     logits = dict(zip(head, rerank(query.text, head), strict=True))
-    for each, text in texts.items():
-        each.reranker = logits.get(text)
+    for candidate, text in texts.items():
+        candidate.reranker = logits.get(text)
 
 
 def final_score(candidate: Candidate) -> float:
-    """From 0 to 1."""
+    """The score that clients see, from 0 to 1."""
     return logistic(STEEPNESS * (candidate.score - MIDPOINT))
 
 
@@ -104,40 +113,37 @@ def logistic(value: float) -> float:
     return 1 / (1 + math.exp(-value))
 
 
-def _order(candidates: list[Candidate]) -> None:
-    for each in candidates:
-        each.score = sum(each.parts.values())
-    candidates.sort(key=lambda each: (-each.score, -each.key))
+def _sum_and_sort(candidates: list[Candidate]) -> None:
+    for candidate in candidates:
+        candidate.score = sum(candidate.parts.values())
+    candidates.sort(key=lambda candidate: (-candidate.score, -candidate.key))
 
 
-def _follow(step: Step, candidate: Candidate, seed: Candidate) -> float:
+def _graph_gain(step: Step, candidate: Candidate, seed: Candidate) -> float:
     lead = max(0, seed.score * step.strength - candidate.score)
-    if lead and step.strength >= STRONG_STEP:  # it answers only together with its seed, so both are reranked
-        candidate.bridge = seed.text
-    return GRAPH * lead
+    if lead and step.strength >= MIN_BRIDGE_STRENGTH:
+        candidate.bridge = seed.text  # it answers only together with its seed, so both are reranked
+    return GRAPH_WEIGHT * lead
 
 
 def _timeliness(query: Query, candidate: Candidate) -> float:
     if not query.window:
         return 0
     start, end = query.window
-    if (
-        candidate.occurred_start
-        and candidate.occurred_start <= end
-        and start <= (candidate.occurred_end or end)
-    ):
+    began, ended = candidate.occurred_start, candidate.occurred_end
+    if began and began <= end and start <= (ended or end):
         return 1
-    if candidate.mentioned_at and start <= candidate.mentioned_at <= end + TOLD_WITHIN:
+    if candidate.mentioned_at and start <= candidate.mentioned_at <= end + MAX_MENTION_DELAY:
         return 0.8 if candidate.mentioned_at <= end else 0.5
     return 0
 
 
-def _standing(query: Query, candidate: Candidate) -> float:
+def _tie_breakers(query: Query, candidate: Candidate) -> float:
     """Small nudges, which decide only among memories that answer about equally well."""
     years = abs((query.now - candidate.mentioned_at) / timedelta(days=365)) if candidate.mentioned_at else 1
     return (
-        AUTHORITY * candidate.authority
-        + PROOF * min(2, math.log2(max(1, candidate.proof_count)))
-        + RECENCY / (1 + years)
-        + SUPERSEDED * bool(candidate.valid_until and not query.ground.as_of)
+        AUTHORITY_WEIGHT * candidate.authority
+        + PROOF_WEIGHT * min(2, math.log2(max(1, candidate.proof_count)))
+        + RECENCY_WEIGHT / (1 + years)
+        + SUPERSEDED_WEIGHT * bool(candidate.valid_until and not query.space.as_of)
     )

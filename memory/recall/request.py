@@ -13,11 +13,11 @@ from memory.scope import Scope, TagFilter
 
 Budget = Literal["low", "mid", "high"]
 DEFAULT_TYPES = (*Memory.FACT_TYPES, Memory.Type.OBSERVATION)
-LONGEST_TOKEN = 16  # characters, on average; a longer query is refused without being counted
+MAX_TOKEN_LENGTH = 16  # characters, on average; a longer query is refused without being counted
 
 
 def _within_limit(query: str) -> str:
-    if len(query) > limits.QUERY_TOKENS * LONGEST_TOKEN or count_tokens(query) > limits.QUERY_TOKENS:
+    if len(query) > limits.QUERY_TOKENS * MAX_TOKEN_LENGTH or count_tokens(query) > limits.QUERY_TOKENS:
         raise ValueError(f"a query may be at most {limits.QUERY_TOKENS} tokens long")
     return query
 
@@ -78,11 +78,11 @@ class RecallRequest(TagFilter):
     min_scores: Floors = Floors()
     include: Include = Include()
     trace: bool = False
-    include_entities: bool = True  # how older callers ask for profiles
+    include_entities: bool = True  # with `max_entity_tokens`, another way to set `include.entities`
     max_entity_tokens: Count | None = None
 
     @model_validator(mode="after")
-    def _read_older_names(self) -> Self:
+    def _apply_entity_options(self) -> Self:
         if not self.include_entities or self.max_entity_tokens is not None:
             budget = EntityBudget(max_tokens=self.max_entity_tokens or 0) if self.include_entities else None
             self.include = self.include.model_copy(update={"entities": budget})

@@ -12,17 +12,17 @@ from memory.index import sql
 from memory.models import Evidence
 from memory.scope import Scope
 
-STATISTICS_SECONDS = 300  # a large bank's figures move slowly, so each process keeps them a while
+STATISTICS_CACHE_SECONDS = 300  # a large bank's figures move slowly, so each process keeps them a while
 
-SURVEY = """
+KEYS_AND_LENGTH_SQL = """
     SELECT array_agg(id), avg(term_count)::float
     FROM (SELECT id, term_count FROM {memories} AS memory WHERE bank_id = %s LIMIT %s) AS some_of_them
 """
-BANK_SIZE = "SELECT count(*) FROM memory_memory WHERE bank_id = %s AND state = 'valid'"
+BANK_SIZE_SQL = "SELECT count(*) FROM memory_memory WHERE bank_id = %s AND state = 'valid'"
 
 
 @dataclass(frozen=True)
-class Ground:
+class SearchSpace:
     scope: Scope
     as_of: datetime | None
     by_key: str  # a subquery of them all, for a statement that goes on to name their keys
@@ -31,32 +31,34 @@ class Ground:
     average_length: float  # in terms
 
     @classmethod
-    def survey(cls, scope: Scope, as_of: datetime | None) -> "Ground":
+    def of(cls, scope: Scope, as_of: datetime | None) -> "SearchSpace":
         memories, bank = _subquery(scope, as_of), scope.bank.pk
-        name = f"large-{bank}-{hash(memories)}"
-        if not (figures := cache.get(name)):
-            [(keys, length)] = sql.rows(SURVEY.format(memories=memories), bank, index.EXACT_SEARCH_LIMIT + 1)
+        cache_key = f"large-{bank}-{hash(memories)}"
+        if not (statistics := cache.get(cache_key)):
+            [(keys, length)] = sql.rows(
+                KEYS_AND_LENGTH_SQL.format(memories=memories), bank, index.EXACT_SEARCH_LIMIT + 1
+            )
             if len(keys := keys or []) <= index.EXACT_SEARCH_LIMIT:
                 return cls(scope, as_of, memories, frozenset(keys), len(keys), length or 1)
-            figures = sql.rows(BANK_SIZE, bank)[0][0], length or 1
-            cache.set(name, figures, STATISTICS_SECONDS)
-        return cls(scope, as_of, memories, None, *figures)
+            statistics = sql.rows(BANK_SIZE_SQL, bank)[0][0], length or 1
+            cache.set(cache_key, statistics, STATISTICS_CACHE_SECONDS)
+        return cls(scope, as_of, memories, None, *statistics)
 
     def memories(self, condition: str = "true") -> str:
-        """A subquery of them, for a statement that does not name their keys."""
+        """A subquery of the memories in the space, for a statement that does not name their keys."""
         if self.keys is not None:
             keys = f"'{sql.array_of(self.keys)}'::bigint[]"
             return f"(SELECT * FROM memory_memory WHERE id = ANY({keys}) AND {condition})"
         return f"(SELECT * FROM {self.by_key} AS memory WHERE bank_id = {self.scope.bank.pk} AND {condition})"
 
     def includes(self, column: str) -> str:
-        """An SQL condition on a column of memories' keys. OFFSET 0 makes it one look-up for each row."""
+        """SQL that is true when a column holds one of their keys. OFFSET 0 makes it one look-up a row."""
         if self.keys is not None:
             return f"{column} + 0 = ANY('{sql.array_of(self.keys)}'::bigint[])"
-        return f"EXISTS (SELECT FROM {self.by_key} AS ground WHERE ground.id = {column} OFFSET 0)"
+        return f"EXISTS (SELECT FROM {self.by_key} AS space WHERE space.id = {column} OFFSET 0)"
 
-    def first_of(self, keys: list[int], count: int) -> list[int]:
-        """The first of some memories that are among them."""
+    def first_included(self, keys: list[int], count: int) -> list[int]:
+        """The first `count` of these keys that are in the space."""
         if self.keys is not None:
             return [key for key in keys if key in self.keys][:count]
         statement = f"SELECT key FROM unnest(%s::bigint[]) AS key WHERE {self.includes('key')} LIMIT %s"

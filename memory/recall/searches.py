@@ -8,16 +8,16 @@ from memory.recall.query import Query
 
 Scores = dict[int, float]
 
-TOLD_WITHIN = timedelta(days=7)  # people tell of things in the days after them
+MAX_MENTION_DELAY = timedelta(days=7)  # people tell of things in the days after them
 
-THEN = """(
+IN_WINDOW_SQL = """(
     occurred_start <= '{end}' AND occurred_end >= '{start}' OR mentioned_at BETWEEN '{start}' AND '{told}'
 )"""
-IS_CROWDED = "SELECT FROM memory_memory WHERE bank_id = %s AND {then} OFFSET %s LIMIT 1"
+HAS_MANY_SQL = "SELECT FROM memory_memory WHERE bank_id = %s AND {in_window} OFFSET %s LIMIT 1"
 
 
 def semantic(query: Query, count: int) -> Scores:
-    return index.nearest(query.ground.memories(), query.vector, count, exact=query.ground.keys is not None)
+    return index.nearest(query.space.memories(), query.vector, count, exact=query.space.keys is not None)
 
 
 def keyword(query: Query, count: int) -> Scores:
@@ -28,9 +28,8 @@ def temporal(query: Query, count: int) -> Scores:
     """What happened or was told in the query's window, nearest in meaning first."""
     if not query.window:
         return {}
-    ground, (start, end) = query.ground, query.window
-    then = THEN.format(start=start, end=end, told=end + TOLD_WITHIN)
-    exact = ground.keys is not None or not sql.rows(
-        IS_CROWDED.format(then=then), ground.scope.bank.pk, index.EXACT_SEARCH_LIMIT
-    )
-    return index.nearest(ground.memories(then), query.vector, count, exact=exact)
+    space, (start, end) = query.space, query.window
+    in_window = IN_WINDOW_SQL.format(start=start, end=end, told=end + MAX_MENTION_DELAY)
+    has_many = HAS_MANY_SQL.format(in_window=in_window)
+    exact = space.keys is not None or not sql.rows(has_many, space.scope.bank.pk, index.EXACT_SEARCH_LIMIT)
+    return index.nearest(space.memories(in_window), query.vector, count, exact=exact)

@@ -5,13 +5,13 @@ from memory.recall import candidates
 from memory.recall.candidates import Candidate
 from memory.recall.query import Query
 
-JUST_BELOW = 0.02
+SUCCESSOR_LEAD = 0.02
 
 
 def put_successors_first(query: Query, pool: list[Candidate]) -> None:
-    """A successor takes the score of what it replaced: it answers the same question, in other words."""
+    """Lift each successor just above what it replaced: it answers the same question, in other words."""
     old = {each.key: each for each in pool if each.valid_until}
-    if not old or query.ground.as_of:
+    if not old or query.space.as_of:
         return
     successors = _successors(list(old))
     by_key = {each.key: each for each in pool}
@@ -19,7 +19,7 @@ def put_successors_first(query: Query, pool: list[Candidate]) -> None:
     by_key |= {each.key: each for each in pool}
     for key in sorted(successors, key=lambda key: (old[key].valid_until, key)):  # along a chain of changes
         for new in (by_key[each] for each in successors[key] if each in by_key):
-            if (lead := old[key].score + JUST_BELOW - new.score) > 0:
+            if (lead := old[key].score + SUCCESSOR_LEAD - new.score) > 0:
                 new.parts["supersedes"] = new.parts.get("supersedes", 0) + lead
                 new.score += lead
     pool.sort(key=lambda each: (-each.score, -each.key))
@@ -33,8 +33,7 @@ def _successors(keys: list[int]) -> dict[int, list[int]]:
     backing = Evidence.objects.filter(fact__in=keys, belief__superseded_by__isnull=False)
     beliefs |= dict(backing.values_list("fact", "belief__superseded_by"))
     facts: dict[int, list[int]] = {belief: [] for belief in beliefs.values()}
-    for belief, fact in Evidence.objects.filter(belief__in=facts, supports=True).values_list(
-        "belief", "fact"
-    ):
+    evidence = Evidence.objects.filter(belief__in=facts, supports=True)
+    for belief, fact in evidence.values_list("belief", "fact"):
         facts[belief].append(fact)
     return {key: [belief, *facts[belief]] for key, belief in beliefs.items()}

@@ -1,6 +1,5 @@
 """Retain: keep a text, and the facts that it states."""
 
-import hashlib
 import uuid
 
 from banks import operations
@@ -8,6 +7,7 @@ from banks.banks import writing
 from banks.errors import Conflict, Unavailable
 from banks.models import Bank, Operation
 from banks.operations import runner
+from memory.models.documents import digest_of
 from memory.retain import job, storing
 from memory.retain.request import Item, RetainRequest
 
@@ -17,7 +17,7 @@ __all__ = ["Item", "RetainRequest", "retain"]
 def retain(bank: Bank, request: RetainRequest) -> Operation:
     """Store the text now. Its facts are extracted here too, or by a worker when the caller does not wait."""
     batch = [storing.prepare(bank, item) for item in request.items]
-    fingerprint = _fingerprint(request) if request.operation_id else ""
+    fingerprint = digest_of(request.model_dump_json(include={"items"})) if request.operation_id else ""
     with writing(bank) as change:
         if earlier := _earlier_attempt(bank, request, fingerprint):
             return earlier
@@ -43,10 +43,6 @@ def _run_now(operation: Operation) -> None:
         # A caller who thought the text lost would send it again, and an append would then stand twice.
         error.args = (f"{error} The text is saved, and operation {operation.public_id} will try again.",)
         raise
-
-
-def _fingerprint(request: RetainRequest) -> str:
-    return hashlib.sha256(request.model_dump_json(include={"items"}).encode()).hexdigest()
 
 
 def _earlier_attempt(bank: Bank, request: RetainRequest, fingerprint: str) -> Operation | None:

@@ -1,6 +1,5 @@
 """Cut a text into chunks along its structure. The chunks cover it exactly."""
 
-import hashlib
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from memory.formats.conversations import read_transcript
 from memory.formats.markdown import read_markdown
 from memory.formats.records import read_json
 from memory.models import Part
+from memory.models.documents import digest_of
 from memory.retain.engines.contract import Passage
 from memory.text.segments import MASKED, Segment
 
@@ -18,20 +18,20 @@ BREAKS = [re.compile(r"[.!?]['\")]?\s+|[。！？]"), re.compile(r"\n|\\n"), re.
 
 
 @dataclass(frozen=True)
-class Cut:
+class DraftChunk:
     start: int
     text: str
     digest: str
 
 
-def read(text: str) -> list[Segment]:
+def read_segments(text: str) -> list[Segment]:
     return read_json(text) or read_transcript(text) or read_markdown(text) or [Segment("prose", 0, text)]
 
 
-def cut(text: str, size: int, context: str) -> list[Cut]:
+def split_into_chunks(text: str, size: int, context: str) -> list[DraftChunk]:
     firsts: list[tuple[int, Segment]] = []  # where each chunk starts, and its first segment
     previous: Segment | None = None
-    for segment in (piece for whole in read(text) for piece in _pieces(whole, size)):
+    for segment in (piece for whole in read_segments(text) for piece in _split_long_segment(whole, size)):
         if previous is None:
             firsts.append((0, segment))
         elif _starts_chunk(segment, previous, segment.end - firsts[-1][0] > size):
@@ -40,7 +40,7 @@ def cut(text: str, size: int, context: str) -> list[Cut]:
         previous = segment
     ends = [*(start for start, _ in firsts[1:]), len(text)]
     return [
-        Cut(start, text[start:end], _digest(text[start:end], first, context))
+        DraftChunk(start, text[start:end], _digest(text[start:end], first, context))
         for (start, first), end in zip(firsts, ends, strict=True)
     ]
 
@@ -50,9 +50,8 @@ def passage_of(part: Part, segments: list[Segment], start: int, text: str) -> Pa
     end = start + len(text)
     first = bisect_right(segments, start, key=lambda segment: segment.end)
     last = bisect_left(segments, end, key=lambda segment: segment.start)
-    return Passage(
-        start, text, segments_within(segments[first:last], start, end), part.context, part.local_time
-    )
+    inside = segments_within(segments[first:last], start, end)
+    return Passage(start, text, inside, part.context, part.local_time)
 
 
 def segments_within(segments: list[Segment], start: int, end: int) -> list[Segment]:
@@ -70,9 +69,7 @@ def segments_within(segments: list[Segment], start: int, end: int) -> list[Segme
 def _trimmed(segment: Segment, first: int, last: int) -> Segment:
     source = segment.source[first:last]
     trimmed = source if segment.kind == "code" else source.lstrip()
-    kind = (
-        "field" if segment.kind == "row" and first else segment.kind
-    )  # its cells no longer meet their header
+    kind = "field" if segment.kind == "row" and first else segment.kind  # its cells have lost their header
     return replace(segment, kind=kind, start=segment.start + last - len(trimmed), source=trimmed.rstrip())
 
 
@@ -83,14 +80,12 @@ def _starts_chunk(segment: Segment, previous: Segment, is_full: bool) -> bool:
     return is_full or is_section
 
 
-def _pieces(segment: Segment, size: int) -> Iterator[Segment]:
+def _split_long_segment(segment: Segment, size: int) -> Iterator[Segment]:
     start, source = 0, segment.source
     while len(source) - start > size:
         window = (start + size // 3, start + size)
-        ends = next(
-            filter(None, ([m.end() for m in each.finditer(source, *window)] for each in BREAKS)), None
-        )
-        end = ends[-1] if ends else start + size
+        breaks = ([match.end() for match in pattern.finditer(source, *window)] for pattern in BREAKS)
+        end = next((ends[-1] for ends in breaks if ends), start + size)
         yield replace(segment, start=segment.start + start, source=source[start:end])
         start = end
     yield replace(segment, start=segment.start + start, source=source[start:])
@@ -98,4 +93,4 @@ def _pieces(segment: Segment, size: int) -> Iterator[Segment]:
 
 def _digest(text: str, first: Segment, context: str) -> str:
     read_with = (first.headings, first.lead, first.header, first.speaker, first.follows, context)
-    return hashlib.sha256(repr((text.rstrip(), read_with)).encode()).hexdigest()
+    return digest_of(repr((text.rstrip(), read_with)))

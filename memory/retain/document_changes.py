@@ -8,13 +8,13 @@ from django.utils import timezone
 from banks import operations
 from banks.banks import writing
 from banks.errors import NotFound, Refusal
-from banks.input import limits
 from banks.input.fields import Input, Tags
 from banks.models import Operation
 from memory import erasure, lifecycle
 from memory.models import Authority, Chunk, Document, Fact, Memory, Part
 from memory.models.documents import DocumentEvent
 from memory.retain import job, uploads
+from memory.retain.labels import check_combinations
 from memory.retain.request import ObservationScopes
 
 
@@ -35,7 +35,7 @@ def reprocess(document: Document) -> Operation:
 
 
 def retag(document: Document, changes: DocumentChanges) -> None:
-    """Its facts and its history move to the new tags, and beliefs follow. Nothing is extracted again."""
+    """Change a document's tags, scopes or authority. Facts and beliefs follow; nothing is re-extracted."""
     given = changes.given()
     if not given:
         raise Refusal("Give tags, observation_scopes or authority.")
@@ -49,8 +49,7 @@ def retag(document: Document, changes: DocumentChanges) -> None:
         for part in parts:
             for key, value in given.items():
                 setattr(part, key, value)
-            if part.observation_scopes == "all_combinations" and len(part.tags) > limits.COMBINED_TAGS:
-                raise Refusal(f"all_combinations takes at most {limits.COMBINED_TAGS} tags.")
+            check_combinations(part)
             if changes.authority:
                 part.metadata["authority"] = changes.authority
             part.save(update_fields=[*given, "metadata"])

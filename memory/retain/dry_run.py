@@ -14,11 +14,11 @@ from memory.retain import chunking, engines, storing
 from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.request import Content, Item
 
-LONGEST_TEXT = 100_000  # characters; the caller waits for all of it
+MAX_TEXT_LENGTH = 100_000  # characters; the caller waits for all of it
 
 
 class DryRunRequest(Item):
-    content: Annotated[Content, Field(max_length=LONGEST_TEXT)]
+    content: Annotated[Content, Field(max_length=MAX_TEXT_LENGTH)]
     agent_name: Name | None = None
     retain_mission: str | None = None
     retain_extraction_mode: ExtractionMode | None = None
@@ -41,8 +41,10 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
     trial.overrides = bank.overrides | {
         key: value for key, value in request.given().items() if key in Config.model_fields
     }
-    prepared, segments = storing.prepare(trial, request), chunking.read(request.content)
-    passages = [chunking.passage_of(prepared.part, segments, cut.start, cut.text) for cut in prepared.cuts]
+    prepared, segments = storing.prepare(trial, request), chunking.read_segments(request.content)
+    passages = [
+        chunking.passage_of(prepared.part, segments, chunk.start, chunk.text) for chunk in prepared.chunks
+    ]
     extracted = [each for passage in passages for each in engines.extract(trial, [passage])]
     chunks = [(passage, each.facts) for passage, each in zip(passages, extracted, strict=True)]
     return DryRun(trial, chunks, sum((each.corrections for each in extracted), Counter()))

@@ -21,7 +21,7 @@ from memory.text.segments import MASKED, plain_text
 Span = tuple[int, int]
 
 ENDS_STATEMENT = re.compile(r"[.!?。\n]\W*$")
-SHORTEST_REST = 2  # words
+MIN_REMAINDER_WORDS = 2
 
 
 @dataclass(eq=False)
@@ -32,7 +32,7 @@ class NewFact:
 
 
 def build(chunk: Chunk, drafts: list[DraftFact]) -> list[NewFact]:
-    """Drafts with no text, or with a span outside their chunk, are dropped."""
+    """Unsaved facts for a chunk's drafts. Those with no text, or a span outside the chunk, are dropped."""
     given = given_names(chunk.part.entities, resolve=chunk.part.resolve_entities)
     built = {
         number: NewFact(_fact(chunk, draft), given + draft.names)
@@ -42,7 +42,7 @@ def build(chunk: Chunk, drafts: list[DraftFact]) -> list[NewFact]:
     for number, new in built.items():
         if (cause := drafts[number].cause) is not None and cause != number:
             new.cause = built.get(cause)
-    return _outside(list(built.values()), [match.span() for match in MASKED.finditer(chunk.text)])
+    return _cut_back(list(built.values()), [match.span() for match in MASKED.finditer(chunk.text)])
 
 
 def _fact(chunk: Chunk, draft: DraftFact) -> Memory:
@@ -68,40 +68,37 @@ def save(bank: Bank, chunks: list[Chunk], built: list[NewFact], change: int) -> 
     """Store new facts. Chunks that were replaced, erased or done meanwhile are skipped."""
     read_as = {chunk.pk: (chunk.digest, chunk.text) for chunk in chunks}
     waiting = Chunk.objects.filter(pk__in=read_as, is_extracted=False, part__is_retired=False)
-    current = [
-        each for each in waiting.select_related("part") if (each.digest, each.text) == read_as[each.pk]
-    ]
+    waiting = waiting.select_related("part")
+    current = [chunk for chunk in waiting if (chunk.digest, chunk.text) == read_as[chunk.pk]]
     by_chunk = defaultdict(list)
-    for each in built:
-        by_chunk[each.fact.source.pk].append(each)
-    earlier = Earlier(current, [each.fact.text for each in built])
+    for item in built:
+        by_chunk[item.fact.source.pk].append(item)
+    previous = PreviousFacts(current, [item.fact.text for item in built])
     new = []
     for chunk in current:
-        for each in by_chunk[chunk.pk]:
-            each.fact.chunk, each.fact.changed = chunk, change
-            each.fact.tags, each.fact.authority = chunk.part.tags, chunk.part.authority
-        new += earlier.revive(chunk, by_chunk[chunk.pk], change)
-    Memory.objects.bulk_create([each.fact for each in new], batch_size=200)
-    index.add(each.fact for each in new)
-    link_mentions(bank, [(each.fact, each.names) for each in new])
+        for item in by_chunk[chunk.pk]:
+            item.fact.chunk, item.fact.changed = chunk, change
+            item.fact.tags, item.fact.authority = chunk.part.tags, chunk.part.authority
+        new += previous.revive(chunk, by_chunk[chunk.pk], change)
+    Memory.objects.bulk_create([item.fact for item in new], batch_size=200)
+    index.add(item.fact for item in new)
+    link_mentions(bank, [(item.fact, item.names) for item in new])
     _link_causes(bank, built)
     Chunk.objects.filter(pk__in=[chunk.pk for chunk in current]).update(is_extracted=True)
     return len(new)
 
 
 def _link_causes(bank: Bank, built: list[NewFact]) -> None:
-    pairs = [(each.fact.pk, each.cause.fact.pk) for each in built if each.cause]
-    Link.objects.bulk_create(
-        [
-            Link(bank=bank, kind=Link.Kind.CAUSED_BY, source_id=effect, target_id=cause)
-            for effect, cause in pairs
-            if effect and cause
-        ],
-        ignore_conflicts=True,
-    )
+    pairs = [(item.fact.pk, item.cause.fact.pk) for item in built if item.cause]
+    links = [
+        Link(bank=bank, kind=Link.Kind.CAUSED_BY, source_id=effect, target_id=cause)
+        for effect, cause in pairs
+        if effect and cause
+    ]
+    Link.objects.bulk_create(links, ignore_conflicts=True)
 
 
-class Earlier:
+class PreviousFacts:
     """What these chunks' documents said before. A fact that is said again keeps its id and its past."""
 
     def __init__(self, chunks: list[Chunk], texts: list[str]) -> None:
@@ -109,9 +106,8 @@ class Earlier:
             Q(chunk__part__is_retired=True) | Q(chunk__in=chunks),
             chunk__part__document__in={chunk.part.document_id for chunk in chunks},
         )
-        is_ruled = Q(Exists(Ruling.objects.filter(memory=OuterRef("pk"), undone_at=None))) | Q(
-            state=Memory.State.INVALIDATED
-        )
+        rulings = Ruling.objects.filter(memory=OuterRef("pk"), undone_at=None)
+        is_ruled = Q(Exists(rulings)) | Q(state=Memory.State.INVALIDATED)
         self.ruled = list(facts.filter(is_ruled).order_by("-pk"))
         self.twins = defaultdict(list)
         for fact in facts.filter(~is_ruled, text__in=texts):
@@ -121,25 +117,24 @@ class Earlier:
         """Bring back what the chunk says again. Returns what is new in it."""
         spans = self._revive_ruled(chunk, built, change)
         new = []
-        for each in built:
-            if twins := self.twins.get((chunk.part.document_id, each.fact.quote, each.fact.text)):
+        for item in built:
+            if twins := self.twins.get((chunk.part.document_id, item.fact.quote, item.fact.text)):
                 twin = twins.pop()
-                lifecycle.revive(twin, each.fact, change)
-                each.fact = twin
+                lifecycle.revive(twin, item.fact, change)
+                item.fact = twin
             else:
-                new.append(each)
-        kept = _outside(new, spans)
-        if rests := [each.fact for each in kept if each not in new]:
-            index.prepare(rests)  # slow, but only where a ruled sentence has gained a new neighbour
+                new.append(item)
+        kept = _cut_back(new, spans)
+        if remainders := [item.fact for item in kept if item not in new]:
+            index.prepare(remainders)  # slow, but only where a ruled sentence has gained a new neighbour
         return kept
 
     def _revive_ruled(self, chunk: Chunk, built: list[NewFact], change: int) -> list[Span]:
-        """A ruled fact is known by its quote, since neither its text nor the engine need be as they were."""
+        """Revive ruled facts, and return their spans. They are known by quote, as their text may differ."""
         spans = []
         for fact in list(self.ruled):
-            if fact.source.part.document_id == chunk.part.document_id and (
-                span := _place(fact, chunk, built)
-            ):
+            is_same_document = fact.source.part.document_id == chunk.part.document_id
+            if is_same_document and (span := _find_quote(fact, chunk, built)):
                 moved = copy(fact)
                 moved.chunk, (moved.start, moved.end) = chunk, span
                 moved.tags, moved.authority = chunk.part.tags, chunk.part.authority
@@ -150,13 +145,13 @@ class Earlier:
         return spans
 
 
-def _place(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None:
+def _find_quote(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None:
     """Where a chunk has a fact's quote as a whole statement: "costs 10" is not in "costs 10 a day"."""
     if fact.source != chunk and not fact.source.part.is_retired:  # it is still where it was
         return None
     if fact.source.text == chunk.text:
         return fact.start, fact.end
-    starts, ends = {each.fact.start for each in built}, {each.fact.end for each in built}
+    starts, ends = {item.fact.start for item in built}, {item.fact.end for item in built}
     for match in re.finditer(re.escape(fact.quote), chunk.text):
         start, end = match.span()
         opens = start in starts or start == 0 or ENDS_STATEMENT.search(chunk.text[max(0, start - 8) : start])
@@ -166,27 +161,27 @@ def _place(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None:
     return None
 
 
-def _outside(built: list[NewFact], closed: list[Span]) -> list[NewFact]:
-    """No new fact speaks for words that were erased or ruled on. One that does is cut back to its rest."""
-    if not closed:
+def _cut_back(built: list[NewFact], forbidden: list[Span]) -> list[NewFact]:
+    """Cut facts that overlap erased or ruled spans back to the rest of their quotes."""
+    if not forbidden:
         return built
     clear = [
-        each
-        for each in built
-        if not any(each.fact.start < end and start < each.fact.end for start, end in closed)
+        item
+        for item in built
+        if not any(item.fact.start < end and start < item.fact.end for start, end in forbidden)
     ]
-    for each in built:
-        if each not in clear:
-            taken = [*closed, *((other.fact.start, other.fact.end) for other in clear)]
-            clear += [_verbatim(each, span) for span in _gaps(each.fact, taken)]
-    return sorted(clear, key=lambda each: each.fact.start)
+    for item in built:
+        if item not in clear:
+            taken = [*forbidden, *((other.fact.start, other.fact.end) for other in clear)]
+            clear += [_verbatim(item, span) for span in _free_spans(item.fact, taken)]
+    return sorted(clear, key=lambda item: item.fact.start)
 
 
-def _gaps(fact: Memory, taken: list[Span]) -> Iterable[Span]:
+def _free_spans(fact: Memory, taken: list[Span]) -> Iterable[Span]:
     done = fact.start
     for start, end in sorted([*taken, (fact.end, fact.end)]):
         words = fact.source.text[done : min(start, fact.end)]
-        if len(re.findall(r"\w+", words)) >= SHORTEST_REST:
+        if len(re.findall(r"\w+", words)) >= MIN_REMAINDER_WORDS:
             yield done + len(words) - len(words.lstrip()), done + len(words.rstrip())
         done = max(done, end)
 
@@ -195,9 +190,8 @@ def _verbatim(whole: NewFact, span: Span) -> NewFact:
     fact = copy(whole.fact)
     fact.start, fact.end = span
     said = plain_text(fact.quote)
-    layout = Layout(
-        body=f"{fact.speaker}: {said}" if fact.speaker else said, headings=Layout.of(fact).headings
-    )
+    body = f"{fact.speaker}: {said}" if fact.speaker else said
+    layout = Layout(body=body, headings=Layout.of(fact).headings)
     fact.text, fact.layout, fact.cue = layout.text, layout.stored(), ""
     fact.occurred_start = fact.occurred_end = None
     return NewFact(fact, [name for name in whole.names if name.text in fact.text])

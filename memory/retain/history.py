@@ -14,11 +14,14 @@ from banks.models import Operation
 from memory.models import Chunk, Document, Fact, Ruling
 from memory.models.documents import DocumentEvent
 
-RULINGS = {Ruling.Kind.EDIT.value: "fact_edited", Ruling.Kind.INVALIDATE.value: "fact_invalidated"}
+ENTRY_KIND_BY_RULING = {
+    Ruling.Kind.EDIT.value: "fact_edited",
+    Ruling.Kind.INVALIDATE.value: "fact_invalidated",
+}
 
 
 @dataclass(frozen=True)
-class Entry:
+class DocumentHistoryEntry:
     kind: str
     created_at: datetime
     operation_id: UUID | None = None
@@ -27,10 +30,10 @@ class Entry:
     facts_removed: int = 0
 
 
-def history_of(document: Document) -> list[Entry]:
-    """Newest first."""
+def history_of(document: Document) -> list[DocumentHistoryEntry]:
+    """A document's events, and the rulings on its facts, newest first."""
     entries = [
-        Entry(
+        DocumentHistoryEntry(
             event.kind,
             event.created_at,
             operation_id=event.operation.public_id if event.operation else None,
@@ -39,19 +42,18 @@ def history_of(document: Document) -> list[Entry]:
         )
         for event in document.events.select_related("operation").defer("operation__payload")
     ]
-    rulings = Ruling.objects.filter(memory__chunk__part__document=document, kind__in=RULINGS)
-    for kind, fact, made, undone in rulings.values_list(
-        "kind", "memory__public_id", "created_at", "undone_at"
-    ):
-        entries.append(Entry(RULINGS[kind], made, fact_id=fact))
+    rulings = Ruling.objects.filter(memory__chunk__part__document=document, kind__in=ENTRY_KIND_BY_RULING)
+    rows = rulings.values_list("kind", "memory__public_id", "created_at", "undone_at")
+    for kind, fact, made, undone in rows:
+        entries.append(DocumentHistoryEntry(ENTRY_KIND_BY_RULING[kind], made, fact_id=fact))
         if undone:
-            undoing = "fact_restored" if kind == Ruling.Kind.INVALIDATE else RULINGS[kind]
-            entries.append(Entry(undoing, undone, fact_id=fact))
+            undoing = "fact_restored" if kind == Ruling.Kind.INVALIDATE else ENTRY_KIND_BY_RULING[kind]
+            entries.append(DocumentHistoryEntry(undoing, undone, fact_id=fact))
     return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
 
 
 @contextmanager
-def counting(operation: Operation, chunks: list[Chunk]) -> Iterator[None]:
+def counting_facts(operation: Operation, chunks: list[Chunk]) -> Iterator[None]:
     """Count what the block does to these chunks' facts. One that is said again is neither gained nor lost."""
     valid = Fact.objects.valid().filter(chunk__in=chunks)
     gone = Counter(valid.values_list("chunk__part__document", flat=True))
@@ -62,10 +64,10 @@ def counting(operation: Operation, chunks: list[Chunk]) -> Iterator[None]:
             new[document] += 1
         else:
             gone[document] -= 1
-    alike = defaultdict(list)
+    by_counts = defaultdict(list)
     for document in new.keys() | gone.keys():
-        alike[new[document], gone[document]].append(document)
-    for (added, removed), documents in alike.items():
+        by_counts[new[document], gone[document]].append(document)
+    for (added, removed), documents in by_counts.items():
         DocumentEvent.objects.filter(operation=operation, document__in=documents).update(
             facts_added=F("facts_added") + added, facts_removed=Greatest(F("facts_removed") + removed, 0)
         )

@@ -62,11 +62,13 @@ def _waiting(operation: Operation) -> QuerySet[Chunk]:
 
 def _save(operation: Operation, chunks: list[Chunk], extracted: list[Extracted]) -> None:
     built = [
-        new for chunk, its in zip(chunks, extracted, strict=True) for new in facts.build(chunk, its.facts)
+        new
+        for chunk, result in zip(chunks, extracted, strict=True)
+        for new in facts.build(chunk, result.facts)
     ]
     index.prepare([each.fact for each in built])
     counts = sum((each.corrections for each in extracted), Counter(operation.result))
-    with writing(operation.bank) as change, history.counting(operation, chunks):
+    with writing(operation.bank) as change, history.counting_facts(operation, chunks):
         # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
         still_waiting = _waiting(operation).filter(pk__in=[chunk.pk for chunk in chunks])
         lifecycle.retire(
@@ -78,9 +80,9 @@ def _save(operation: Operation, chunks: list[Chunk], extracted: list[Extracted])
 
 def _passage(chunk: Chunk, read: Callable[[Part], list[Segment]]) -> Passage:
     is_whole_part = len(chunk.text) == chunk.part.length
-    segments = chunking.read(chunk.text) if is_whole_part else read(chunk.part)
+    segments = chunking.read_segments(chunk.text) if is_whole_part else read(chunk.part)
     return chunking.passage_of(chunk.part, segments, chunk.start, chunk.text)
 
 
 def _read(part: Part) -> list[Segment]:
-    return chunking.read(part.text())
+    return chunking.read_segments(part.text())

@@ -33,13 +33,17 @@ class Labels:
             part.authority = self.first.authority
             part.metadata = part.metadata | {"authority": Authority(part.authority).label}
         part.observation_scopes = part.observation_scopes or self._scopes_for(part)
-        if part.observation_scopes == "all_combinations" and len(part.tags) > limits.COMBINED_TAGS:
-            raise Refusal(f"all_combinations takes at most {limits.COMBINED_TAGS} tags.")
+        check_combinations(part)
 
     def _scopes_for(self, part: Part) -> Any:
-        """Scopes share facts beyond their tags, so neither other tags nor a key held to tags get them."""
+        """The scopes to inherit. They share facts, so other tags and keys held to tags get none."""
         is_alike = part.tags == self.first.tags and not current_actor().tags
         return self.first.observation_scopes if is_alike else ""
+
+
+def check_combinations(part: Part) -> None:
+    if part.observation_scopes == "all_combinations" and len(part.tags) > limits.COMBINED_TAGS:
+        raise Refusal(f"all_combinations takes at most {limits.COMBINED_TAGS} tags.")
 
 
 def inherit_labels(new: list[tuple[Item, Part]], labels: Labels | None, replaced: list[Part]) -> None:

@@ -1,6 +1,5 @@
 """Store retained text as documents, parts and chunks. Only new chunks are left for extraction."""
 
-import hashlib
 import uuid
 from collections import defaultdict
 from dataclasses import dataclass
@@ -12,30 +11,31 @@ from banks.banks import needs_lock
 from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.models import Chunk, Document, Fact, Part
-from memory.models.documents import PART_SEPARATOR, DocumentEvent
-from memory.retain.chunking import Cut, cut
+from memory.models.documents import PART_SEPARATOR, DocumentEvent, digest_of
+from memory.retain.chunking import DraftChunk, split_into_chunks
 from memory.retain.labels import Labels, inherit_labels
 from memory.retain.request import Item
 from memory.retain.titles import title_of
 
 # A part that has the same text, and the same value in each of these, is unchanged.
-SETTINGS = ("context", "tags", "metadata", "observation_scopes", "entities", "resolve_entities")
+COMPARED_FIELDS = ("context", "tags", "metadata", "observation_scopes", "entities", "resolve_entities")
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedItem:
     item: Item
     part: Part  # not yet saved
-    cuts: list[Cut]
+    chunks: list[DraftChunk]
 
 
-def prepare(bank: Bank, item: Item) -> Prepared:
+def prepare(bank: Bank, item: Item) -> PreparedItem:
+    """Make an item's part and chunks, not yet saved. It needs no lock."""
     said_at = None if item.is_timeless else item.timestamp or timezone.now()
     offset = said_at and said_at.utcoffset()
     part = Part(
         bank=bank,
         length=len(item.content),
-        digest=hashlib.sha256(item.content.encode()).hexdigest(),
+        digest=digest_of(item.content),
         timestamp=said_at,
         utc_offset=int(offset.total_seconds()) if offset else 0,
         context=item.context,
@@ -47,11 +47,11 @@ def prepare(bank: Bank, item: Item) -> Prepared:
         resolve_entities=item.resolve_entities,
     )
     read_with = repr((item.context, part.entities))
-    return Prepared(item, part, cut(item.content, bank.config.retain_chunk_size, read_with))
+    return PreparedItem(item, part, split_into_chunks(item.content, bank.config.retain_chunk_size, read_with))
 
 
 @needs_lock
-def store(operation: Operation, batch: list[Prepared], change: int) -> list[Part]:
+def store(operation: Operation, batch: list[PreparedItem], change: int) -> list[Part]:
     """Store a batch of items. Returns the parts that now hold these items."""
     by_document = defaultdict(list)
     for prepared in batch:
@@ -62,16 +62,16 @@ def store(operation: Operation, batch: list[Prepared], change: int) -> list[Part
     return parts + _create_documents(operation, by_document)
 
 
-def _create_documents(operation: Operation, batches: dict[str, list[Prepared]]) -> list[Part]:
-    """All at once: an agent may send each turn of a chat as a document."""
-    for its in batches.values():
-        inherit_labels([(each.item, each.part) for each in its], None, [])
+def _create_documents(operation: Operation, batches: dict[str, list[PreparedItem]]) -> list[Part]:
+    """Create new documents in bulk: an agent may send each turn of a chat as a document."""
+    for batch in batches.values():
+        inherit_labels([(each.item, each.part) for each in batch], None, [])
     documents = Document.objects.bulk_create(
-        Document(bank=operation.bank, public_id=name, title=title_of(its[0].item))
-        for name, its in batches.items()
+        Document(bank=operation.bank, public_id=name, title=title_of(batch[0].item))
+        for name, batch in batches.items()
     )
-    chunks = [chunk for each in documents for chunk in _lay_out(each, batches[each.public_id], 0, 0)]
-    parts = Part.objects.bulk_create(each.part for its in batches.values() for each in its)
+    chunks = [chunk for each in documents for chunk in _place_parts(each, batches[each.public_id], 0, 0)]
+    parts = Part.objects.bulk_create(each.part for batch in batches.values() for each in batch)
     Chunk.objects.bulk_create(chunks, batch_size=500)
     DocumentEvent.objects.bulk_create(
         _event(operation, each, DocumentEvent.Kind.RETAIN) for each in documents
@@ -80,7 +80,7 @@ def _create_documents(operation: Operation, batches: dict[str, list[Prepared]]) 
 
 
 def _change_document(
-    operation: Operation, document: Document, batch: list[Prepared], change: int
+    operation: Operation, document: Document, batch: list[PreparedItem], change: int
 ) -> list[Part]:
     appends = batch[0].item.update_mode == "append"
     old = [] if appends else list(document.current_parts())
@@ -93,7 +93,7 @@ def _change_document(
     if old and not redated:
         for chunk in Chunk.objects.filter(part__in=old).select_related("part").order_by("-position"):
             reusable[chunk.digest].append(chunk)
-    chunks = _lay_out(document, batch, *(_end_of(document) if appends else (0, 0)))
+    chunks = _place_parts(document, batch, *(_end_of(document) if appends else (0, 0)))
     parts = Part.objects.bulk_create(prepared.part for prepared in batch)
     _store_chunks(chunks, reusable, change)
     event = _event(operation, document, DocumentEvent.Kind.APPEND if appends else DocumentEvent.Kind.RETAIN)
@@ -106,15 +106,22 @@ def _change_document(
     return parts
 
 
-def _lay_out(document: Document, batch: list[Prepared], start: int, position: int) -> list[Chunk]:
+def _place_parts(document: Document, batch: list[PreparedItem], start: int, position: int) -> list[Chunk]:
     """Give the parts their places in the document. Returns their chunks, not yet saved."""
     for prepared in batch:
         prepared.part.document, prepared.part.start = document, start
         start += prepared.part.length + len(PART_SEPARATOR)
-    cuts = [(prepared.part, piece) for prepared in batch for piece in prepared.cuts]
+    drafts = [(prepared.part, piece) for prepared in batch for piece in prepared.chunks]
     return [
-        Chunk(bank=part.bank, part=part, position=number, start=it.start, text=it.text, digest=it.digest)
-        for number, (part, it) in enumerate(cuts, position)
+        Chunk(
+            bank=part.bank,
+            part=part,
+            position=number,
+            start=draft.start,
+            text=draft.text,
+            digest=draft.digest,
+        )
+        for number, (part, draft) in enumerate(drafts, position)
     ]
 
 
@@ -137,7 +144,7 @@ def _retire(parts: list[Part], change: int) -> int:
 
 
 def _store_chunks(chunks: list[Chunk], reusable: dict[str, list[Chunk]], change: int) -> None:
-    """One that the document already had moves to its new place, with its facts."""
+    """Save chunks. One that the document already had moves to its new place, with its facts."""
     new, kept, relabelled = [], [], defaultdict(list)
     for chunk in chunks:
         if not reusable.get(chunk.digest):
@@ -150,17 +157,17 @@ def _store_chunks(chunks: list[Chunk], reusable: dict[str, list[Chunk]], change:
         kept.append(old)
     Chunk.objects.bulk_create(new, batch_size=500)
     Chunk.objects.bulk_update(kept, ["part", "position", "start", "text"], batch_size=100)
-    for part, its in relabelled.items():
-        lifecycle.relabel(Fact.objects.filter(chunk__in=its), part, change)
+    for part, moved in relabelled.items():
+        lifecycle.relabel(Fact.objects.filter(chunk__in=moved), part, change)
 
 
-def _is_redated(old: Part, new: Prepared) -> bool:
+def _is_redated(old: Part, new: PreparedItem) -> bool:
     was_given = new.item.timestamp or new.item.is_timeless
     return bool(was_given) and old.timestamp != new.part.timestamp
 
 
-def _has_same_settings(old: Part, new: Prepared) -> bool:
-    return all(getattr(old, name) == getattr(new.part, name) for name in SETTINGS)
+def _has_same_settings(old: Part, new: PreparedItem) -> bool:
+    return all(getattr(old, name) == getattr(new.part, name) for name in COMPARED_FIELDS)
 
 
 def _end_of(document: Document) -> tuple[int, int]:

@@ -2,7 +2,7 @@
 
 import re
 
-from memory.formats.markdown import LONGEST_CONTEXT, NUMBERING
+from memory.formats.markdown import MAX_CONTEXT_LENGTH, NUMBERING
 from memory.retain.request import Item
 from memory.text.segments import plain_text
 
@@ -14,4 +14,4 @@ def title_of(item: Item) -> str:
     title = item.metadata.get("title") or (NUMBERING.sub("", plain_text(heading[1])) if heading else "")
     if not (title or item.document_id):  # the id that it is given will tell a reader nothing
         title = item.metadata.get("file_name", "")
-    return title[:LONGEST_CONTEXT]
+    return title[:MAX_CONTEXT_LENGTH]

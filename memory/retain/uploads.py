@@ -36,7 +36,7 @@ def options_for(name: str, given: dict[str, Any], tags: list[str]) -> dict[str, 
 
 
 def retain_file(bank: Bank, name: str, file: IO[bytes], options: dict[str, Any]) -> Operation:
-    """`options` come from `options_for`."""
+    """Keep a file's bytes, and queue the operation that reads it. `options` come from `options_for`."""
     content = file.read()
     with writing(bank):
         operation = operations.enqueue(bank, KIND, job.payload_for([], 1))
@@ -52,7 +52,7 @@ def retain_file(bank: Bank, name: str, file: IO[bytes], options: dict[str, Any])
 
 
 def drop_waiting(bank: Bank, document_id: str) -> None:
-    """A file that still waits must not bring a deleted document back."""
+    """Delete a document's unread uploads, which would bring it back after it is deleted."""
     StoredFile.objects.filter(
         bank=bank, kind=StoredFile.Kind.UPLOAD, options__document_id=document_id
     ).delete()
@@ -85,7 +85,7 @@ def _store_text(operation: Operation, upload: StoredFile) -> None:
 
 
 def _is_overtaken(operation: Operation, item: Item) -> bool:
-    """A text that was sent after the file has already replaced the document."""
+    """Whether a text that was sent after the file has already replaced the document."""
     later = Document.objects.filter(
         bank=operation.bank,
         public_id=item.document_id or "",

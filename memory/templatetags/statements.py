@@ -7,7 +7,7 @@ from memory.models import Memory
 from memory.text.layout import Layout
 
 register = template.Library()
-LONGEST = 400
+MAX_LENGTH = 400
 
 
 @register.filter
@@ -15,5 +15,5 @@ def statement(memory: Memory) -> SafeString:
     """A memory's text for a list, with the headings that it stood under set back."""
     headings = " › ".join(Layout.of(memory).headings) + ": "
     origin = headings if memory.text.startswith(headings) else ""
-    said = Truncator(memory.text.removeprefix(origin)).chars(LONGEST)
+    said = Truncator(memory.text.removeprefix(origin)).chars(MAX_LENGTH)
     return format_html('<span class="origin">{}</span>{}', origin, said)

@@ -9,23 +9,23 @@ if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
 BECAUSE = {"because", "'cause", "cause", "cuz", "coz"}
-FOLLOWS = re.compile(
+CONSEQUENCE_OPENER = re.compile(
     r"(?:so(?=,? (?:I|we|he|she|they|it|the|(?-i:[A-Z])\w+) )|therefore|hence|thus|consequently|"
     r"as a result(?! of)|"
     r"because of th(?:is|at)|for th(?:is|at) reason|th(?:at|is)(?:['’]s| is) why|"
     r"(?:this|that|which) (?:has )?(?:led|leads|caused|causes|resulted|results|meant|means))\b",
     re.IGNORECASE,
 )
-NAMED_AFTER = re.compile(
+BEFORE_A_CAUSE = re.compile(
     r"\b(?:due to|because of|owing to|thanks to|caused by|as a result of) ", re.IGNORECASE
 )
-LEADING = {"lead": "to", "result": "in", "cause": "", "trigger": ""}  # verbs whose subject is the cause
-SHORTEST_CLAUSE = 3  # tokens
+CAUSING_VERBS = {"lead": "to", "result": "in", "cause": "", "trigger": ""}  # verbs whose subject is the cause
+MIN_CLAUSE_TOKENS = 3
 
 
 def is_consequence(statement: "Span") -> bool:
     """It opens with "So we" or "As a result": its cause is what was said before."""
-    return bool(FOLLOWS.match(statement.text))
+    return bool(CONSEQUENCE_OPENER.match(statement.text))
 
 
 def causing_clause(statement: "Span") -> "Span | None":
@@ -35,31 +35,35 @@ def causing_clause(statement: "Span") -> "Span | None":
         clause = None
         if token.lower_ in BECAUSE and token.dep_ == "mark":
             clause = doc[token.i + 1 : min(token.head.right_edge.i + 1, statement.end)]
-        elif token.i > statement.start and _turns(token) and is_consequence(doc[token.i : token.i + 6]):
+        elif (
+            token.i > statement.start
+            and _follows_a_pause(token)
+            and is_consequence(doc[token.i : token.i + 6])
+        ):
             is_purpose = any(each.lower_ in ("can", "could") for each in doc[token.i : token.i + 5])
             opening = max(statement.start, doc[token.i - 2].sent.start)
             clause = None if is_purpose else doc[opening : token.i]
-        if clause and _stands(clause := _trimmed(clause), opens=clause.start == statement.start):
+        if clause and _can_stand_alone(clause := _trimmed(clause), opens=clause.start == statement.start):
             return clause
     return None
 
 
 def causing_noun(statement: "Span") -> str:
     """The noun in "due to the storm" or "the storm led to", which another fact may tell of."""
-    if match := NAMED_AFTER.search(statement.text):
+    if match := BEFORE_A_CAUSE.search(statement.text):
         rest = [token for token in statement if token.idx >= statement.start_char + match.end()]
         return next(
             (each.lemma_.lower() for each in rest[:6] if each.dep_ == "pobj" and each.pos_ != "PRON"), ""
         )
     for verb in statement:
-        particle = LEADING.get(verb.lemma_)
+        particle = CAUSING_VERBS.get(verb.lemma_)
         if particle is not None and (not particle or any(each.lower_ == particle for each in verb.rights)):
             subjects = (each for each in verb.lefts if each.dep_ == "nsubj" and each.pos_ == "NOUN")
             return next((each.lemma_.lower() for each in subjects), "")
     return ""
 
 
-def _turns(token: "Token") -> bool:
+def _follows_a_pause(token: "Token") -> bool:
     return token.nbor(-1).text in (",", ".", "!", ";", "-", "and")
 
 
@@ -69,8 +73,10 @@ def _trimmed(clause: "Span") -> "Span":
     return clause
 
 
-def _stands(clause: "Span", *, opens: bool) -> bool:
+def _can_stand_alone(clause: "Span", *, opens: bool) -> bool:
     subject = next((token for token in clause if token.dep_ in ("nsubj", "nsubjpass", "expl")), None)
     return (
-        len(clause) >= SHORTEST_CLAUSE and subject is not None and (opens or subject.lower_ not in UNRESOLVED)
+        len(clause) >= MIN_CLAUSE_TOKENS
+        and subject is not None
+        and (opens or subject.lower_ not in UNRESOLVED)
     )

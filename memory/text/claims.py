@@ -12,7 +12,7 @@ from memory.text.terms import terms_of
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
-LONGEST = 600  # characters
+MAX_TEXT_LENGTH = 600  # characters
 ASIDE = re.compile(r"\s*\([^()]*\)|^[A-Z][\w .'-]{0,30}: |\b(?:from now on|these days|any ?more)\b")
 UNSURE = re.compile(
     r"\b(might|may(?! \d)|could|would|will|if|unless|maybe|perhaps|probably|used to|going to|sometimes|"
@@ -60,14 +60,14 @@ class Claim:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ClaimsInText:
     claims: list[Claim]
     clauses: int  # with those that claim nothing about the present
 
 
 @lru_cache(maxsize=4096)
-def read(text: str) -> Reading:
-    [doc] = parse([ASIDE.sub(" ", text[:LONGEST]).replace("’", "'").strip()])
+def find_claims(text: str) -> ClaimsInText:
+    [doc] = parse([ASIDE.sub(" ", text[:MAX_TEXT_LENGTH]).replace("’", "'").strip()])
     clauses = [(sentence, *each) for sentence in doc.sents for each in _clauses(sentence)]
     claims = [
         claim
@@ -77,14 +77,14 @@ def read(text: str) -> Reading:
     for claim in claims:
         claim.adds = bool(ADDING.search(text))
         claim.tells_change |= bool(CHANGING.search(text))
-    return Reading(claims, len(clauses))
+    return ClaimsInText(claims, len(clauses))
 
 
 @lru_cache(maxsize=4096)
 def is_event(text: str) -> bool:
     """Whether a statement only tells of something that was done, and so can be done again."""
-    said = ASIDE.sub(" ", text[:LONGEST]).strip()
-    if not said or read(text).claims:
+    said = ASIDE.sub(" ", text[:MAX_TEXT_LENGTH]).strip()
+    if not said or find_claims(text).claims:
         return False
     verb = next(parse([said])[0].sents).root
     if verb.i == 0:  # without a subject, the parser takes "Took 10 mg" for an order

@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 
 from memory.inference import embed, entail
-from memory.text.claims import BECOMING, ENDING, Claim, Value, read
+from memory.text.claims import BECOMING, ENDING, Claim, Value, find_claims
 from memory.text.terms import terms_of
 from memory.text.times import MONTHS, WEEKDAYS
 
@@ -78,7 +78,7 @@ def contradicts(old: str, new: str) -> bool:
     """Whether two statements speak of the same attribute of the same subject, and cannot both hold."""
     if not set(terms_of(old)) & set(terms_of(new)):
         return False
-    pairs = [(one, other) for one in read(old).claims for other in read(new).claims]
+    pairs = [(one, other) for one in find_claims(old).claims for other in find_claims(new).claims]
     excluding = [pair for pair in pairs if _cannot_both_hold(*pair)]
     if any(one.former or other.former or one.denies or other.denies for one, other in excluding):
         return True  # one of them says so itself

@@ -16,7 +16,7 @@ DELIBERATES = re.compile(
 PRECEDES = re.compile(r"\b(context|background|problem|motivation)\b", re.I)
 SURROUNDS = re.compile(rf"{PRECEDES.pattern}|\b(rationale|consequences)\b", re.I)
 # Words that say what sort of document or section it is, and not what it is about.
-GENERIC = """about action agenda appendix architecture attendee background change consequence content
+GENERIC_WORDS = """about action agenda appendix architecture attendee background change consequence content
     context decision definition detail document faq general guide handbook infrastructure introduction
     item location management manual meeting minute misc naming new next note outline overview policy
     process proposal purpose question readme record scope status step strategy structure summary sync
@@ -25,19 +25,19 @@ GENERIC = """about action agenda appendix architecture attendee background chang
 
 @cache
 def generic_terms() -> set[str]:
-    return set(terms_of(GENERIC))
+    return set(terms_of(GENERIC_WORDS))
 
 
 @lru_cache(maxsize=4096)
-def is_form(heading: str) -> bool:
-    """It could stand in a document on any subject."""
+def is_generic(heading: str) -> bool:
+    """Whether a heading could stand in a document on any subject."""
     plays_part = any(each.search(heading) for each in (CONCLUDES, DELIBERATES, SURROUNDS))
     return (plays_part and len(heading.split()) <= 3) or set(terms_of(heading)) <= generic_terms()
 
 
 def subject_at(headings: list[str]) -> int:
     """Which heading names what a passage is about: its chapter's, or else its document's."""
-    return 1 if len(headings) > 1 and not is_form(headings[1]) else 0
+    return 1 if len(headings) > 1 and not is_generic(headings[1]) else 0
 
 
 def unnumbered(heading: str) -> str:

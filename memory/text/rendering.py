@@ -10,7 +10,7 @@ BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
 
 
 def escape(text: str) -> str:
-    """A source's words stay words, whatever they look like. Its code spans are kept."""
+    """Escape text so that Markdown shows it as it is. Its code spans are kept."""
     inline = CODE_OR_MARK.sub(lambda match: match[1] or f"\\{match[2]}", " ".join(text.split()))
     return BLOCK_MARK.sub(r"\1\\", inline)
 
@@ -44,7 +44,7 @@ def _table(header: list[str], rows: list[list[str]]) -> str:
 
 
 def heading_level(block: str) -> int:
-    """Nought for a block that is no heading."""
+    """The level of a heading, or 0 for any other block."""
     found = re.match(r"\s*(#{1,6})[ \t]", block)
     return len(found[1]) if found else 0
 

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from memory.inference import parse
-from memory.text.causes import FOLLOWS
+from memory.text.causes import CONSEQUENCE_OPENER
 from memory.text.terms import terms_of
 
 CAUSE = "→"  # stands for the verb of a cause and its effect, however that is worded
-LONGEST_SENTENCE = 600  # characters
+MAX_SENTENCE_LENGTH = 600  # characters
 
 CAUSAL = re.compile(
-    rf"\b(?:{FOLLOWS.pattern}|"
+    rf"\b(?:{CONSEQUENCE_OPENER.pattern}|"
     r"(?P<effect_first>(?:caused|triggered) by|(?:due|owing|thanks) to|because(?: of)?|"
     r"(?:result|stem)\w* from|(?:result|effect|consequence|impact|outcome)s? of)|"
     r"(?:cause|reason)s? (?:of|for)|caus(?:e|es|ed|ing)|trigger(?:s|ed)?|(?:leads?|led) to|result\w* in)\b",
@@ -32,7 +32,7 @@ INVERTED = re.compile(
 )
 ASKS_SUBJECT = re.compile(r"\W*(?:who|what|which)\b", re.IGNORECASE)
 # "As a result" keeps a sentence with its cause.
-SENTENCE_END = re.compile(rf"(?<=[.?!])\s++(?!{FOLLOWS.pattern})|\n", re.IGNORECASE)
+SENTENCE_END = re.compile(rf"(?<=[.?!])\s++(?!{CONSEQUENCE_OPENER.pattern})|\n", re.IGNORECASE)
 CLAUSE_END = re.compile(r",|:| (?:is|are|was|were) ")
 PRONOUN = re.compile(r"\b(?:I|me|we|us|you|he|him|she|her|they|them|it)\b")
 
@@ -65,7 +65,7 @@ def cause_in(question: str) -> Relation | None:
 
 
 def _sentences(text: str) -> list[str]:
-    return [each[:LONGEST_SENTENCE] for each in SENTENCE_END.split(text.strip())]
+    return [each[:MAX_SENTENCE_LENGTH] for each in SENTENCE_END.split(text.strip())]
 
 
 def _last_sentence(text: str) -> str:

@@ -47,12 +47,12 @@ class Segment:
     def end(self) -> int:
         return self.start + len(self.source)
 
-    def decoded(self) -> "Plain":
+    def decoded(self) -> "MappedText":
         """Its source, without JSON's quotes and escapes."""
-        plain = Plain(self.source, list(range(self.start, self.end + 1)))
+        plain = MappedText(self.source, list(range(self.start, self.end + 1)))
         return plain.rewrite(JSON_ESCAPE) if self.is_json else plain
 
-    def plain(self) -> "Plain":
+    def plain(self) -> "MappedText":
         """Its words, without markup."""
         return self.decoded() if self.kind == "code" else self.decoded().rewrite(MARKUP)
 
@@ -65,13 +65,13 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Plain:
+class MappedText:
     """Text that remembers where each of its characters, and its end, stood in the source."""
 
     text: str
     offsets: list[int]
 
-    def rewrite(self, pattern: re.Pattern[str]) -> "Plain":
+    def rewrite(self, pattern: re.Pattern[str]) -> "MappedText":
         pieces, offsets, done = [], [], 0
         for match in pattern.finditer(self.text):
             if match.lastgroup == "code":
@@ -80,7 +80,7 @@ class Plain:
             pieces += [self.text[done : match.start()], new]
             offsets += self.offsets[done : match.start()] + [self.offsets[match.start()]] * len(new)
             done = match.end()
-        return Plain("".join(pieces) + self.text[done:], offsets + self.offsets[done:])
+        return MappedText("".join(pieces) + self.text[done:], offsets + self.offsets[done:])
 
     def span(self, start: int, end: int) -> tuple[int, int]:
         return self.offsets[start], self.offsets[end]

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Container
 from typing import TYPE_CHECKING
 
-from memory.text.times import AHEAD
+from memory.text.times import FUTURE_WORDS
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
-LONGEST_STORY = 420  # characters that sentences may add up to and still be one fact
+MAX_JOINED_LENGTH = 420  # characters that sentences may add up to and still be one fact
 ENDS_SENTENCE = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\beg)(?<!\bvs)(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)(?<!^\d)(?<!^\d\d)[.!?…][\"'”’)\]*]*$|[。！？]$"
 )
@@ -41,8 +41,8 @@ CLOSED_QUESTION = re.compile(
     r"(?:am|is|are|was|were|do|does|did|ha[sd]|have|can|will|would|should|shall)\b", re.I
 )
 OPEN_QUESTION = re.compile(r"(?:wh(?:at|o|ere|en|ich|y)|how)\b", re.I)
-LONGEST_BARE_ANSWER = 8  # tokens
-CONTENT = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "X", "SYM"}
+MAX_BARE_ANSWER_TOKENS = 8
+CONTENT_TAGS = {"NOUN", "PROPN", "VERB", "ADJ", "NUM", "X", "SYM"}
 FIRST_PERSON = {"i", "me", "my", "mine", "myself", "we", "us", "our", "ours"}
 SECOND_PERSON = {"you", "your", "yours", "yourself"}
 
@@ -68,8 +68,8 @@ def sentences(doc: "Doc", may_end: Callable[[int], bool]) -> list["Span"]:
     return [doc[start:end] for start, end in zip(starts, [*starts[1:], len(doc)], strict=True)]
 
 
-def stories(kept: list["Span"], resolved: Container[int]) -> list["Span"]:
-    """Join each sentence that leans on the one before to that one, so that neither is a shard."""
+def join_dependent(kept: list["Span"], resolved: Container[int]) -> list["Span"]:
+    """Join each sentence that depends on the one before to that one, so that each result stands alone."""
     joined: list[Span] = []
     for sentence in kept:
         last = joined[-1] if joined else None
@@ -77,8 +77,8 @@ def stories(kept: list["Span"], resolved: Container[int]) -> list["Span"]:
             last is not None
             and last.end == sentence.start
             and not (is_question(last) or is_question(sentence))
-            and sentence.end_char - last.start_char <= LONGEST_STORY
-            and _leans_back(sentence, resolved)
+            and sentence.end_char - last.start_char <= MAX_JOINED_LENGTH
+            and _depends_on_previous(sentence, resolved)
         ):
             joined[-1] = sentence.doc[last.start : sentence.end]
         else:
@@ -86,7 +86,7 @@ def stories(kept: list["Span"], resolved: Container[int]) -> list["Span"]:
     return joined
 
 
-def _leans_back(sentence: "Span", resolved: Container[int]) -> bool:
+def _depends_on_previous(sentence: "Span", resolved: Container[int]) -> bool:
     """`resolved` are the pronouns that can be given a name: "She lives in Porto" can then stand alone."""
     if sentence.start in resolved:
         pointing = (token for token in sentence if token.i not in resolved and token.pos_ != "SCONJ")
@@ -118,7 +118,7 @@ def is_past(sentence: "Span") -> bool:
 
 def looks_ahead(sentence: "Span") -> bool | None:
     """Whether its "on Friday" is still to come. None where the tense does not tell."""
-    if AHEAD.search(sentence.text):
+    if FUTURE_WORDS.search(sentence.text):
         return (
             None
             if not is_past(sentence)
@@ -130,7 +130,7 @@ def looks_ahead(sentence: "Span") -> bool | None:
 
 
 def is_bare_answer(sentence: "Span", question: str) -> bool:
-    if not question or is_question(sentence) or len(sentence) > LONGEST_BARE_ANSWER:
+    if not question or is_question(sentence) or len(sentence) > MAX_BARE_ANSWER_TOKENS:
         return False
     if YES_OR_NO.match(sentence.text):
         return bool(CLOSED_QUESTION.match(question)) and not any(token.pos_ == "NOUN" for token in sentence)
@@ -152,7 +152,7 @@ def is_small_talk(sentence: "Span", people: list[str]) -> bool:
         token
         for token in sentence
         if (
-            token.pos_ in CONTENT
+            token.pos_ in CONTENT_TAGS
             or not token.is_ascii
             or not (token.is_alpha or token.is_punct or token.is_stop)
         )

@@ -9,7 +9,7 @@ from memory.text.segments import Segment
 
 AGENT_ROLES = {"assistant", "ai", "agent", "bot", "model"}
 USER_ROLES = {"user", "human"}
-LONGEST_CONTEXT = 1000
+MAX_CONTEXT_LENGTH = 1000
 
 WORD = r"[A-ZÀ-Þ][^\W\d_]+"
 NAME = rf"(?-i:(?!(?:The|An|My|Our|Today|Yesterday|User|Assistant)\b){WORD}(?:[ -]{WORD}){{0,2}})"
@@ -46,7 +46,7 @@ class Speakers:
 
     @classmethod
     def of(cls, bank: Bank, context: str) -> Self:
-        """A bank that was given no name has its id, which is nobody's."""
+        """Who speaks in an item, by its context and the bank's name. A bank's id is nobody's name."""
         name, called = bank.name if bank.name != bank.public_id else "", _named(AGENTS, context)
         return cls(
             agents=frozenset(AGENT_ROLES | {bank.name.lower(), called.lower()}) - {""},
@@ -67,5 +67,7 @@ class Speakers:
 
 
 def _named(patterns: list[str], context: str) -> str:
-    matches = (re.search(pattern, context[:LONGEST_CONTEXT].strip(), re.IGNORECASE) for pattern in patterns)
+    matches = (
+        re.search(pattern, context[:MAX_CONTEXT_LENGTH].strip(), re.IGNORECASE) for pattern in patterns
+    )
     return next((match["who"] for match in matches if match), "")

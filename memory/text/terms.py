@@ -8,7 +8,7 @@ import Stemmer
 
 from memory.inference.parser import irregular_forms
 
-LONGEST_TERM = 64
+MAX_TERM_LENGTH = 64
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
 WORD = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|[^\W_{UNSPACED}]+(?:[._/-][^\W_{UNSPACED}]+)*")
 STOP_WORDS = frozenset(
@@ -46,7 +46,7 @@ def terms_of(text: str) -> list[str]:
     bases = irregular_forms()
     with _stemming:
         terms += _stemmer.stemWords([bases.get(word, word) for word in words])
-    return [term[:LONGEST_TERM] for term in terms]
+    return [term[:MAX_TERM_LENGTH] for term in terms]
 
 
 def normalised_words(text: str) -> tuple[str, ...]:

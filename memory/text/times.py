@@ -16,19 +16,8 @@ MONTHS = "january february march april may june july august september october no
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
 SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # northern
 NUMBERS = {word: n for n, word in enumerate("one two three four five six seven eight nine ten".split(), 1)}
-NUMBERS |= {
-    "a": 1,
-    "an": 1,
-    "a couple of": 2,
-    "a couple": 2,
-    "a few": 3,
-    "few": 3,
-    "eleven": 11,
-    "twelve": 12,
-    "fifteen": 15,
-    "twenty": 20,
-    "thirty": 30,
-}
+NUMBERS |= {"a": 1, "an": 1, "a couple of": 2, "a couple": 2, "a few": 3, "few": 3}
+NUMBERS |= {"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30}
 DAYS = {"the day before yesterday": -2, "the day after tomorrow": 2, "yesterday": -1, "last night": -1}
 DAYS |= {"tomorrow": 1} | dict.fromkeys(
     ["today", "tonight", "this morning", "this afternoon", "this evening"], 0
@@ -53,7 +42,9 @@ RANGE = re.compile(
     re.IGNORECASE,
 )
 PERFECT = re.compile(r"(?:\bha(?:ve|s)|['’]ve)(?: \w+ly)? (?:been|had|known|done|kept|run|taught|\w+ed)\b")
-AHEAD = re.compile(r"\b(will|shall|going to|gonna|plan(s|ning)?|next|upcoming|due|scheduled)\b|'ll\b", re.I)
+FUTURE_WORDS = re.compile(
+    r"\b(will|shall|going to|gonna|plan(s|ning)?|next|upcoming|due|scheduled)\b|'ll\b", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +55,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class Found:
+class TimeMention:
     period: Period
     start: int  # in the text
     end: int
@@ -72,8 +63,8 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Reading:
-    words: dict[str, str]
+class TimePhrase:
+    words: dict[str, str]  # the named groups of the pattern that matched it
     today: datetime
     ahead: bool  # the sentence looks to the future
     is_perfect: bool  # it tells of something that still goes on: "has lived"
@@ -113,7 +104,7 @@ def _period(start: datetime, length: relativedelta, label: str) -> Period:
     return Period(start, start + length - timedelta(seconds=1), label)
 
 
-def _around(day: datetime, unit: str) -> Period:
+def _period_containing(day: datetime, unit: str) -> Period:
     monday = day - timedelta(days=day.weekday())
     if unit == "day":
         return _period(day, relativedelta(days=1), spoken_day(day))
@@ -129,87 +120,87 @@ def _around(day: datetime, unit: str) -> Period:
     return _period(day.replace(month=1, day=1), relativedelta(years=1), str(day.year))
 
 
-def _shifted(reading: Reading, count: int) -> Period:
-    unit = reading.words["unit"]
+def _shifted(phrase: TimePhrase, count: int) -> Period:
+    unit = phrase.words["unit"]
     one = {"day": relativedelta(days=1), "month": relativedelta(months=1), "year": relativedelta(years=1)}
-    return _around(reading.today + one.get(unit, relativedelta(weeks=1)) * count, unit)
+    return _period_containing(phrase.today + one.get(unit, relativedelta(weeks=1)) * count, unit)
 
 
-def _counted(reading: Reading) -> Period:
-    count = NUMBERS.get(reading.words["count"]) or int(reading.words["count"])
-    return _shifted(reading, -count if "ago" in reading.words else count)
+def _counted(phrase: TimePhrase) -> Period:
+    count = NUMBERS.get(phrase.words["count"]) or int(phrase.words["count"])
+    return _shifted(phrase, -count if "ago" in phrase.words else count)
 
 
-def _from_now(reading: Reading) -> Period:
-    if not reading.ahead:
+def _from_now(phrase: TimePhrase) -> Period:
+    if not phrase.ahead:
         raise ValueError('"built it in two weeks" tells how long, not when')
-    return _counted(reading)
+    return _counted(phrase)
 
 
-def _until_now(reading: Reading) -> Period:
-    start = _counted(replace(reading, words=reading.words | {"ago": "ago"}))
-    return Period(start.start, _around(reading.today, "day").end, f"since {start.label}")
+def _until_now(phrase: TimePhrase) -> Period:
+    start = _counted(replace(phrase, words=phrase.words | {"ago": "ago"}))
+    return Period(start.start, _period_containing(phrase.today, "day").end, f"since {start.label}")
 
 
-def _lasting(reading: Reading) -> Period:
-    if not reading.is_perfect:
+def _ongoing(phrase: TimePhrase) -> Period:
+    if not phrase.is_perfect:
         raise ValueError('"lived there for five years" tells how long, not when')
-    return _until_now(reading)
+    return _until_now(phrase)
 
 
-def _last_weekend(reading: Reading) -> Period:
-    is_over = not reading.ahead and reading.today.weekday() < calendar.SATURDAY
-    return _around(reading.today - timedelta(weeks=is_over), "weekend")
+def _last_weekend(phrase: TimePhrase) -> Period:
+    is_over = not phrase.ahead and phrase.today.weekday() < calendar.SATURDAY
+    return _period_containing(phrase.today - timedelta(weeks=is_over), "weekend")
 
 
-def _quarter(reading: Reading) -> Period:
-    quarter, year = int(reading.words["quarter"]), int(reading.words["year"])
+def _quarter(phrase: TimePhrase) -> Period:
+    quarter, year = int(phrase.words["quarter"]), int(phrase.words["year"])
     return _period(
-        reading.today.replace(year, 3 * quarter - 2, 1), relativedelta(months=3), f"Q{quarter} {year}"
+        phrase.today.replace(year, 3 * quarter - 2, 1), relativedelta(months=3), f"Q{quarter} {year}"
     )
 
 
-def _calendar_date(reading: Reading) -> Period:
-    month = int(reading.words["number"]) if "number" in reading.words else reading.month()
-    day, unit = (int(reading.words["day"]), "day") if "day" in reading.words else (1, "month")
-    return reading.yearly(lambda year: _around(reading.today.replace(year, month, day), unit))
+def _calendar_date(phrase: TimePhrase) -> Period:
+    month = int(phrase.words["number"]) if "number" in phrase.words else phrase.month()
+    day, unit = (int(phrase.words["day"]), "day") if "day" in phrase.words else (1, "month")
+    return phrase.yearly(lambda year: _period_containing(phrase.today.replace(year, month, day), unit))
 
 
-def _numeric_date(reading: Reading) -> Period:
-    month, day = sorted((int(reading.words["first"]), int(reading.words["second"])))
+def _numeric_date(phrase: TimePhrase) -> Period:
+    month, day = sorted((int(phrase.words["first"]), int(phrase.words["second"])))
     if month < day <= 12:
         raise ValueError("01/02/2024 is January to some and February to others")
-    return _around(reading.today.replace(int(reading.words["year"]), month, day), "day")
+    return _period_containing(phrase.today.replace(int(phrase.words["year"]), month, day), "day")
 
 
-def _season(reading: Reading) -> Period:
-    name = reading.words["season"]
-    return reading.yearly(
+def _season(phrase: TimePhrase) -> Period:
+    name = phrase.words["season"]
+    return phrase.yearly(
         lambda year: _period(
-            reading.today.replace(year, SEASONS[name], 1), relativedelta(months=3), f"{name} {year}"
+            phrase.today.replace(year, SEASONS[name], 1), relativedelta(months=3), f"{name} {year}"
         )
     )
 
 
-def _weekday(reading: Reading) -> Period:
-    ahead = (
-        [name[:3] for name in WEEKDAYS].index(reading.words["weekday"][:3]) - reading.today.weekday()
-    ) % 7
-    if reading.step() > 0 or (reading.ahead and not reading.step()):
-        return _around(reading.today + timedelta(days=ahead or 7), "day")
-    return _around(reading.today + timedelta(days=ahead - 7 if ahead or reading.step() else 0), "day")
+def _weekday(phrase: TimePhrase) -> Period:
+    ahead = ([name[:3] for name in WEEKDAYS].index(phrase.words["weekday"][:3]) - phrase.today.weekday()) % 7
+    if phrase.step() > 0 or (phrase.ahead and not phrase.step()):
+        return _period_containing(phrase.today + timedelta(days=ahead or 7), "day")
+    return _period_containing(
+        phrase.today + timedelta(days=ahead - 7 if ahead or phrase.step() else 0), "day"
+    )
 
 
-def _year(reading: Reading) -> Period:
-    return _around(reading.today.replace(int(reading.words["year"]), 1, 1), "year")
+def _year(phrase: TimePhrase) -> Period:
+    return _period_containing(phrase.today.replace(int(phrase.words["year"]), 1, 1), "year")
 
 
-def _named_day(reading: Reading) -> Period:
-    return _around(reading.today + timedelta(days=DAYS[reading.words["name"]]), "day")
+def _named_day(phrase: TimePhrase) -> Period:
+    return _period_containing(phrase.today + timedelta(days=DAYS[phrase.words["name"]]), "day")
 
 
 # The most exact forms come first: words that one has taken are not read again.
-FORMS: list[tuple[re.Pattern[str], Callable[[Reading], Period]]] = [
+FORMS: list[tuple[re.Pattern[str], Callable[[TimePhrase], Period]]] = [
     (re.compile(rf"(?<![\w./-]){pattern}(?!\w|[./-]\d)", re.IGNORECASE | re.ASCII), read)
     for pattern, read in [
         (rf"{YEAR}[-/](?P<number>\d\d?)[-/]{DAY}(?:T[\d:.+Z-]+)?", _calendar_date),
@@ -228,9 +219,9 @@ FORMS: list[tuple[re.Pattern[str], Callable[[Reading], Period]]] = [
         (rf"{COUNT} {UNIT}s? from now", _counted),
         (rf"{_after('the past', 'the last')}{COUNT} {UNIT}s(?! of)", _until_now),
         (rf"in {COUNT} {UNIT}s?(?:['’] time)?", _from_now),
-        (rf"for (?:about |almost |nearly |over )?{COUNT} {UNIT}s?(?: now)?", _lasting),
+        (rf"for (?:about |almost |nearly |over )?{COUNT} {UNIT}s?(?: now)?", _ongoing),
         (r"over the weekend", _last_weekend),
-        (rf"{STEP} {UNIT}", lambda reading: _shifted(reading, reading.step())),
+        (rf"{STEP} {UNIT}", lambda phrase: _shifted(phrase, phrase.step())),
         (rf"{STEP} {SEASON}", _season),
         (rf"{STEP} {WEEKDAY}", _weekday),
         (rf"{STEP} (?-i:(?!may)){MONTH}", _calendar_date),
@@ -243,12 +234,12 @@ FORMS: list[tuple[re.Pattern[str], Callable[[Reading], Period]]] = [
 ]
 
 
-def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) -> list[Found]:
-    """In the order of the text. Relative words resolve in the offset of `now`, and not at all without it.
+def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) -> list[TimeMention]:
+    """The times in a text, in order. Relative words resolve in the offset of `now`, and need it.
 
     `ahead` says whether a bare "Friday" or "October" is the next one, for a caller that knows the tense.
     """
-    ahead = bool(AHEAD.search(text)) if ahead is None else ahead
+    ahead = bool(FUTURE_WORDS.search(text)) if ahead is None else ahead
     found = [each for match in RANGE.finditer(text) if (each := _range(match, now, ahead))]
     taken = {place for each in found for place in range(each.start, each.end)}
     today = (now or datetime.now(UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
@@ -262,32 +253,32 @@ def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) ->
             is_since = text[max(0, match.start() - 6) : match.start()].lower() == "since "
             if now or "year" in words:
                 with suppress(ValueError, OverflowError):  # no such day
-                    period = read(Reading(words, today, ahead and not is_since, is_perfect))
+                    period = read(TimePhrase(words, today, ahead and not is_since, is_perfect))
                     if 1 < period.start.year <= period.end.year < 9999:
-                        found.append(Found(period, *match.span(), is_relative="year" not in words))
+                        found.append(TimeMention(period, *match.span(), is_relative="year" not in words))
     return sorted(found, key=lambda each: each.start)
 
 
-def _range(match: re.Match[str], now: datetime | None, ahead: bool) -> Found | None:
+def _range(match: re.Match[str], now: datetime | None, ahead: bool) -> TimeMention | None:
     """One end may borrow from the other: "from 3 to 7 May", "from May 3 to 7", "from March to May 2024"."""
     first, last = match["first"], match["last"]
     if re.fullmatch(DAY, first):
         first = re.sub(DAY, first, last, count=1)
     elif re.match(rf"{DAY}(?:,|$)", last):
         last = f"{first.split()[0]} {last}"
-    if end := _alone(last, now, ahead):
-        start = _alone(first, end.period.end, ahead=False)  # the last such time before the end
+    if end := _whole_time(last, now, ahead):
+        start = _whole_time(first, end.period.end, ahead=False)  # the last such time before the end
         if start and not start.is_relative and end.is_relative:
-            end = _alone(last, start.period.start, ahead=True)
+            end = _whole_time(last, start.period.start, ahead=True)
         elif re.match(rf"{STEP}|{'|'.join(DAYS)}", first, re.IGNORECASE):
-            start = _alone(first, now, ahead)
+            start = _whole_time(first, now, ahead)
         if start and end and start.period.start <= end.period.start:
             period = Period(start.period.start, end.period.end, f"{start.period.label} to {end.period.label}")
-            return Found(period, *match.span(), is_relative=start.is_relative and end.is_relative)
+            return TimeMention(period, *match.span(), is_relative=start.is_relative and end.is_relative)
     return None
 
 
-def _alone(words: str, now: datetime | None, ahead: bool) -> Found | None:
+def _whole_time(words: str, now: datetime | None, ahead: bool) -> TimeMention | None:
     found = find_times(f"by {words}", now, ahead=ahead)
     return found[0] if found and found[0].end - found[0].start == len(words) else None
 

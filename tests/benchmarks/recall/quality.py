@@ -52,5 +52,5 @@ def _turned_off(part, bank):
         bank.overrides |= {SETTINGS[part]: False}
         yield
     else:
-        with patch.object(searches, "semantic", lambda *_: {}), patch.object(ranking, "SEMANTIC", 0):
+        with patch.object(searches, "semantic", lambda *_: {}), patch.object(ranking, "SEMANTIC_WEIGHT", 0):
             yield

@@ -100,7 +100,7 @@ def test_a_pages_scripts_do_not_count_as_its_text(small_limit):
 
 def test_a_pdf_is_read_up_to_its_limit_and_no_page_further(monkeypatch):
     line = "The kiln is fired on Fridays."
-    monkeypatch.setattr(pdfs, "MOST_CHARACTERS", 10 * len(line))
+    monkeypatch.setattr(pdfs, "MAX_CHARACTERS", 10 * len(line))
     assert text_of("a.pdf", documents.pdf(line, pages=10)).count(line) == 10
     pages_read = calls_of(monkeypatch, pdfs.pypdfium2.PdfPage, "get_textpage")
     conversions = calls_of(monkeypatch, pdfs.PdfConverter, "convert")

@@ -21,7 +21,7 @@ def test_a_new_embedding_model_is_noticed_and_one_resumable_command_follows_it(
     run, network = real.run, networks._network
     monkeypatch.setattr(real, "run", lambda rows: run(rows)[:, ::-1][:, :size])
     monkeypatch.setattr(networks, "_network", lambda model: real if model.name == "other" else network(model))
-    monkeypatch.setattr(reembedding, "AT_ONCE", 2)
+    monkeypatch.setattr(reembedding, "BATCH_SIZE", 2)
     settings.EMBEDDING_MODEL = "other"
     with pytest.raises(Conflict, match="hindsight-web reembed"):
         reembedding.check_vectors()

@@ -15,7 +15,7 @@ from memory.recall import keywords
 @pytest.fixture
 def large(api, monkeypatch):
     monkeypatch.setattr(index, "EXACT_SEARCH_LIMIT", 30)
-    monkeypatch.setattr(keywords, "COMMON", 20)
+    monkeypatch.setattr(keywords, "MAX_POSTINGS", 20)
     bank = api("large")
     bank.retain("Acme lost crate ZX-7 at sea.", "Acme crate 1 smells of quince.", tags=["old"])
     bank.retain(*(f"Acme shipped crate {number} by rail." for number in range(100, 400)))

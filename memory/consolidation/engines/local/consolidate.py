@@ -43,7 +43,7 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
         ):
             continue
         elif _are_rivals(old, new):
-            is_whole = claims.read(old.body).clauses == 1
+            is_whole = claims.find_claims(old.body).clauses == 1
             (verdict.contradicts if is_whole else verdict.contradicts_in_part).append(neighbour)
         elif may_be_one_belief(case.subject, neighbour) and _are_comparable(new.statement, old.statement):
             if not fuller and _covers(old.statement, new.statement):
@@ -59,7 +59,9 @@ def _are_rivals(old: Layout, new: Layout) -> bool:
     """Whether they contradict, about one subject: one that is named, or that like headings give."""
     if old.lead != new.lead or not contradicts(old.body, new.body):
         return False
-    return have_same_headings(old, new) or any(each.subject.is_name for each in claims.read(old.body).claims)
+    return have_same_headings(old, new) or any(
+        each.subject.is_name for each in claims.find_claims(old.body).claims
+    )
 
 
 def _are_comparable(first: str, second: str) -> bool:

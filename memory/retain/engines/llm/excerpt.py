@@ -9,29 +9,31 @@ from rapidfuzz import fuzz
 from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.engines.llm.support import NUMERAL
 from memory.text.layout import Layout
-from memory.text.segments import Plain, Segment, cells_of
+from memory.text.segments import MappedText, Segment, cells_of
 from memory.text.terms import terms_of
 
 Span = tuple[int, int]
 
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 # Models tidy punctuation and typos when they copy. A short quote has too little to be known by.
-NEAR_QUOTE_SCORE, NEAR_QUOTE_LENGTH = 88, 20
-LONG_SENTENCE = 400
+MIN_FUZZY_SCORE, MIN_FUZZY_LENGTH = 88, 20
+MAX_WIDENING = 400  # characters that a quote may gain on each side, to be whole sentences
 
 
 @dataclass(frozen=True)
 class Line:
     segment: Segment
     label: str  # what is shown before its words: a speaker, or a marker
-    words: Plain
+    words: MappedText
 
     @property
     def text(self) -> str:
         return self.label + self.words.text
 
     def part(self, start: int, end: int) -> "Line":
-        return replace(self, words=Plain(self.words.text[start:end], self.words.offsets[start : end + 1]))
+        return replace(
+            self, words=MappedText(self.words.text[start:end], self.words.offsets[start : end + 1])
+        )
 
     def sentences(self) -> list["Line"]:
         text = self.words.text
@@ -45,12 +47,12 @@ class Excerpt:
     lines: list[Line]
 
     @classmethod
-    def of(cls, passage: Passage, plain_reading: list[DraftFact]) -> "Excerpt":
-        """Speakers are called what the local engine's reading of the passage calls them."""
+    def of(cls, passage: Passage, local_drafts: list[DraftFact]) -> "Excerpt":
+        """A passage's lines, with speakers called what the local engine calls them."""
         names = {
             segment.speaker: draft.speaker
             for segment in passage.segments
-            for draft in said_in([segment], plain_reading)
+            for draft in drafts_from([segment], local_drafts)
         }
         worded = [each for each in passage.segments if each.kind != "heading"] or passage.segments
         lines = [_line(each, names.get(each.speaker, each.speaker)) for each in worded]
@@ -72,9 +74,9 @@ class Excerpt:
         pattern = re.compile(r"\s+".join(map(re.escape, quote.split())), re.IGNORECASE)
         if match := pattern.search(self.text, after) or pattern.search(self.text):
             return match.span()
-        if len(quote) < NEAR_QUOTE_LENGTH or len(quote) > 2 * len(self.text):
+        if len(quote) < MIN_FUZZY_LENGTH or len(quote) > 2 * len(self.text):
             return None
-        near = fuzz.partial_ratio_alignment(quote, self.text, score_cutoff=NEAR_QUOTE_SCORE)
+        near = fuzz.partial_ratio_alignment(quote, self.text, score_cutoff=MIN_FUZZY_SCORE)
         return (near.dest_start, near.dest_end) if near else None
 
     def around(self, span: Span) -> "Excerpt":
@@ -88,8 +90,8 @@ class Excerpt:
             place += len(line.words.text) + 1
         return Excerpt(lines)
 
-    def bearing_out(self, fact: str, span: Span) -> Span:
-        """A span that shares no word with its fact gives way to the sentence that shares most.
+    def supporting_span(self, fact: str, span: Span) -> Span:
+        """The span, or if it shares no word with its fact, the sentence that shares most.
 
         What another speaker said is only added: "Yes" is the right quote for the answer to their question.
         """
@@ -118,14 +120,14 @@ class Excerpt:
         return min(start for start, _ in places), max(end for _, end in places)
 
     def halves(self) -> list["Excerpt"]:
-        """Empty when it is one sentence."""
+        """Its two halves, or none when it is one sentence."""
         lines = self.lines if len(self.lines) > 1 else self.lines[0].sentences()
         middle = len(lines) // 2
         return [Excerpt(lines[:middle]), Excerpt(lines[middle:])] if middle else []
 
 
-def said_in(segments: list[Segment], drafts: list[DraftFact]) -> list[DraftFact]:
-    """By where a draft ends: an answer's span starts in the question, which is another speaker's."""
+def drafts_from(segments: list[Segment], drafts: list[DraftFact]) -> list[DraftFact]:
+    """The drafts that end in these segments. An answer's span starts in the question, in another's turn."""
     return [draft for draft in drafts if any(each.start < draft.end <= each.end for each in segments)]
 
 
@@ -134,7 +136,7 @@ def _line(segment: Segment, speaker: str) -> Line:
     if segment.kind != "row":
         return Line(segment, label, segment.plain())
     row = Layout("row", header=list(segment.header), cells=cells_of(segment.source)).statement
-    return Line(segment, label, Plain(row, [segment.start] * len(row) + [segment.end]))
+    return Line(segment, label, MappedText(row, [segment.start] * len(row) + [segment.end]))
 
 
 def _widened(line: Line, start: int, end: int) -> Line:
@@ -144,6 +146,5 @@ def _widened(line: Line, start: int, end: int) -> Line:
     breaks = [match.span() for match in SENTENCE_BREAK.finditer(text)]
     first = max((after for _, after in breaks if after <= start), default=0)
     last = min((before for before, _ in breaks if before >= end), default=len(text))
-    return line.part(
-        first if start - first < LONG_SENTENCE else start, last if last - end < LONG_SENTENCE else end
-    )
+    start = first if start - first < MAX_WIDENING else start
+    return line.part(start, last if last - end < MAX_WIDENING else end)

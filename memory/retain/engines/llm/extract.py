@@ -10,18 +10,17 @@ from pydantic import BaseModel, Field
 
 from banks import llm
 from banks.models import Bank
-from memory.entities.recognition import Name
+from memory.entities.recognition import MAX_NAME_LENGTH, Name
 from memory.models import Entity, Memory
 from memory.retain.engines.contract import DraftFact, Extracted, Passage
-from memory.retain.engines.llm.excerpt import Excerpt, said_in
-from memory.retain.engines.llm.support import Support
+from memory.retain.engines.llm.excerpt import Excerpt, drafts_from
+from memory.retain.engines.llm.support import SourceCheck
 from memory.text.layout import Layout
 from memory.text.times import find_times, spoken_day
 
 PURPOSE = "retain"
-MOST_SPLITS = 3  # a model that never stops writing would otherwise be asked about every sentence
-LONGEST_NAME = 80
-SHORTEST_FACT = 30  # characters of source, on average
+MAX_SPLITS = 3  # a model that never stops writing would otherwise be asked about every sentence
+SOURCE_LENGTH_PER_FACT = 30  # characters; it bounds how many facts a reply may have
 IDENTIFIER = re.compile(r"\b[a-z]+[-_]?\d{3,}\b")
 
 INSTRUCTIONS = """\
@@ -33,12 +32,12 @@ For each fact in the text give:
 - entities: the people, organisations, places, products and concepts that it names.
 - cause: the position (from 0) of another of your facts that caused it, or null.
 Skip greetings and small talk."""
-DETAIL = {
+INSTRUCTION_BY_MODE = {
     "concise": "Keep what is worth remembering. A short story is one fact.",
     "verbose": "Keep every detail, however small.",
     "custom": 'Choose and word the facts as "guidelines" says.',
 }
-MISSION = 'Keep only what serves "mission". There may be no such facts.'
+MISSION_INSTRUCTION = 'Keep only what serves "mission". There may be no such facts.'
 
 
 class ProposedEntity(BaseModel):
@@ -58,30 +57,33 @@ class Facts(BaseModel):
 
 
 def extract(bank: Bank, passage: Passage, local_drafts: list[DraftFact]) -> Extracted:
-    extraction = Extraction(bank, passage, local_drafts)
-    return Extracted(extraction.facts(), extraction.counts)
+    extraction = LlmExtraction(bank, passage, local_drafts)
+    return Extracted(extraction.facts(), extraction.corrections)
 
 
 @dataclass
-class Extraction:
+class LlmExtraction:
     bank: Bank
     passage: Passage
-    plain_reading: list[DraftFact]  # the local engine's: it knows who speaks, and what is small talk
-    counts: Counter[str] = field(default_factory=Counter)  # of what the server overruled
+    local_drafts: list[DraftFact]  # the local engine's: it knows who speaks, and what is small talk
+    corrections: Counter[str] = field(default_factory=Counter)
     drafts: list[DraftFact] = field(default_factory=list)
 
     def facts(self) -> list[DraftFact]:
-        whole = Excerpt.of(self.passage, self.plain_reading)
+        whole = Excerpt.of(self.passage, self.local_drafts)
         if whole.lines:
-            self.read(whole, whole, MOST_SPLITS)
-        if not self.narrows:
+            self.read(whole, whole, MAX_SPLITS)
+        if not self.is_selective:
             self.keep_identifiers()
         return self.drafts
 
     def read(self, excerpt: Excerpt, whole: Excerpt, splits: int) -> None:
-        shape = llm.at_most(1 + len(excerpt.text) // SHORTEST_FACT, Facts)
+        """Ask the model for an excerpt's facts. One that is too long is halved, up to `splits` times."""
+        shape = llm.at_most(1 + len(excerpt.text) // SOURCE_LENGTH_PER_FACT, Facts)
         try:
-            proposed = llm.ask(self.bank, PURPOSE, self.instructions(), self.data(excerpt), shape).facts
+            proposed = llm.ask(
+                self.bank, PURPOSE, self.instructions(), self.prompt_data(excerpt), shape
+            ).facts
         except (llm.CutOff, llm.TooLong) as error:
             halves = excerpt.halves() if splits else []
             if not halves and isinstance(error, llm.TooLong):
@@ -91,8 +93,8 @@ class Extraction:
             if not halves:
                 self.keep_whole(excerpt)
             return
-        is_excluded = not proposed and self.narrows
-        if not self.accept(proposed, excerpt, self.support(whole)) and not is_excluded:
+        is_excluded = not proposed and self.is_selective
+        if not self.accept(proposed, excerpt, self.source_check(whole)) and not is_excluded:
             self.keep_whole(excerpt)
 
     @property
@@ -102,13 +104,14 @@ class Extraction:
         return "concise" if lacks_guidelines else config.retain_extraction_mode
 
     @property
-    def narrows(self) -> bool:
+    def is_selective(self) -> bool:
         return bool(self.bank.config.retain_mission) or self.mode == "custom"
 
     def instructions(self) -> str:
-        return f"{INSTRUCTIONS} {DETAIL[self.mode]} {MISSION if self.bank.config.retain_mission else ''}"
+        mission = MISSION_INSTRUCTION if self.bank.config.retain_mission else ""
+        return f"{INSTRUCTIONS} {INSTRUCTION_BY_MODE[self.mode]} {mission}"
 
-    def setting(self, excerpt: Excerpt) -> dict[str, Any]:
+    def surroundings(self, excerpt: Excerpt) -> dict[str, Any]:
         """What stands around the text, and may lend a fact its names."""
         segments = [line.segment for line in excerpt.lines]
         return {
@@ -119,58 +122,60 @@ class Extraction:
             "speaking_to": segments[0].listener if len({each.speaker for each in segments}) == 1 else "",
         }
 
-    def data(self, excerpt: Excerpt) -> str:
+    def prompt_data(self, excerpt: Excerpt) -> str:
         config, said_at = self.bank.config, self.passage.said_at
         given = {
             "mission": config.retain_mission,
             "guidelines": config.retain_custom_instructions if self.mode == "custom" else "",
             "written_on": said_at and spoken_day(said_at),
-            **self.setting(excerpt),
+            **self.surroundings(excerpt),
             "text": excerpt.text,
         }
         return json.dumps({key: value for key, value in given.items() if value}, ensure_ascii=False)
 
-    def support(self, whole: Excerpt) -> Support:
-        around = [" ".join(each) if isinstance(each, list) else each for each in self.setting(whole).values()]
-        return Support("\n".join([*around, whole.text]), self.passage.said_at)
+    def source_check(self, whole: Excerpt) -> SourceCheck:
+        around = [
+            " ".join(each) if isinstance(each, list) else each for each in self.surroundings(whole).values()
+        ]
+        return SourceCheck("\n".join([*around, whole.text]), self.passage.said_at)
 
-    def accept(self, proposed: list[ProposedFact], excerpt: Excerpt, support: Support) -> bool:
+    def accept(self, proposed: list[ProposedFact], excerpt: Excerpt, source: SourceCheck) -> bool:
         """Add what holds of a reply to the drafts. False when none of it does."""
-        places: dict[int, int] = {}  # from the model's numbers to ours
+        indexes: dict[int, int] = {}  # from the model's numbers to ours
         after = 0
-        for number, each in enumerate(proposed):
-            found = excerpt.find(each.quote, after) if each.fact.strip() else None
+        for number, proposal in enumerate(proposed):
+            found = excerpt.find(proposal.quote, after) if proposal.fact.strip() else None
             if not found or not (quoted := excerpt.around(found)).lines:
-                self.counts["facts_dropped"] += 1
+                self.corrections["facts_dropped"] += 1
                 continue
             after = found[1]
-            if support.holds(each.fact):
-                borne = excerpt.bearing_out(each.fact, found)
-                is_moved = found[1] <= borne[0] or borne[1] <= found[0]
-                draft = self.reworded(excerpt.around(borne) if is_moved else quoted, each, support)
-                draft.start, draft.end = excerpt.around(excerpt.with_numbers_of(each.fact, borne)).span
+            if source.supports(proposal.fact):
+                supporting = excerpt.supporting_span(proposal.fact, found)
+                is_moved = found[1] <= supporting[0] or supporting[1] <= found[0]
+                draft = self.reworded(excerpt.around(supporting) if is_moved else quoted, proposal, source)
+                draft.start, draft.end = excerpt.around(
+                    excerpt.with_numbers_of(proposal.fact, supporting)
+                ).span
             else:
-                self.counts["facts_cut_back"] += 1
-                draft = as_written(quoted, self.passage, self.plain_reading)
-            said = [(other.start, other.layout.text) for other in self.drafts] + [
-                (draft.start, draft.layout.text)
-            ]
-            places[number] = said.index(said[-1])
-            if places[number] == len(self.drafts):
+                self.corrections["facts_cut_back"] += 1
+                draft = as_written(quoted, self.passage, self.local_drafts)
+            said = [(other.start, other.layout.text) for other in (*self.drafts, draft)]
+            indexes[number] = said.index(said[-1])
+            if indexes[number] == len(self.drafts):
                 self.drafts.append(draft)
-        for number, place in places.items():
-            if (cause := proposed[number].cause) in places and places[cause] != place:
-                self.drafts[place].cause = places[cause]
-        return bool(places)
+        for number, index in indexes.items():
+            if (cause := proposed[number].cause) in indexes and indexes[cause] != index:
+                self.drafts[index].cause = indexes[cause]
+        return bool(indexes)
 
-    def reworded(self, quoted: Excerpt, proposed: ProposedFact, support: Support) -> DraftFact:
-        draft = as_written(quoted, self.passage, self.plain_reading)
+    def reworded(self, quoted: Excerpt, proposed: ProposedFact, source: SourceCheck) -> DraftFact:
+        draft = as_written(quoted, self.passage, self.local_drafts)
         text = " ".join(proposed.fact.split())
-        in_fact = Support(text, None)
-        names = {name.text: name for name in draft.names if in_fact.names(name.text)}
+        in_fact = SourceCheck(text, None)
+        names = {name.text: name for name in draft.names if in_fact.has_name(name.text)}
         for entity in proposed.entities:
             name = " ".join(entity.name.split())
-            if len(name) <= LONGEST_NAME and support.names(name) and in_fact.names(name):
+            if len(name) <= MAX_NAME_LENGTH and source.has_name(name) and in_fact.has_name(name):
                 kind = entity.kind.lower().replace("organization", Entity.Kind.ORGANISATION)
                 known = names.get(name, Name(name))
                 names[name] = Name(name, kind) if kind in Entity.Kind.values else known
@@ -184,23 +189,23 @@ class Extraction:
         return draft
 
     def keep_identifiers(self) -> None:
-        """No other words can stand for a serial number, so one that no fact holds keeps its sentence."""
+        """Add the local draft for each serial number that no fact has: no words can stand for it."""
         kept = " ".join(each.layout.text for each in self.drafts).casefold()
-        for draft in self.plain_reading:
+        for draft in self.local_drafts:
             if any(each not in kept for each in IDENTIFIER.findall(draft.layout.statement.casefold())):
-                self.counts["facts_added"] += 1
+                self.corrections["facts_added"] += 1
                 self.drafts.append(replace(draft, cause=None))
 
     def keep_whole(self, excerpt: Excerpt) -> None:
-        """What a model passed over must still be found, unless it is small talk."""
-        if _within(excerpt, self.plain_reading):
-            self.counts["chunks_kept_verbatim"] += 1
-            self.drafts.append(as_written(excerpt, self.passage, self.plain_reading))
+        """Keep an excerpt that the model passed over as one fact, unless it is small talk."""
+        if _drafts_overlapping(excerpt, self.local_drafts):
+            self.corrections["chunks_kept_verbatim"] += 1
+            self.drafts.append(as_written(excerpt, self.passage, self.local_drafts))
 
 
-def as_written(excerpt: Excerpt, passage: Passage, plain_reading: list[DraftFact]) -> DraftFact:
+def as_written(excerpt: Excerpt, passage: Passage, local_drafts: list[DraftFact]) -> DraftFact:
     """An excerpt as one fact, in its own words."""
-    first, read = excerpt.lines[0].segment, _within(excerpt, plain_reading)
+    first, overlapping = excerpt.lines[0].segment, _drafts_overlapping(excerpt, local_drafts)
     layout = Layout(body=excerpt.text, headings=list(first.headings))
     if len(excerpt.lines) == 1 and first.kind in ("item", "code") and not first.speaker:
         layout.kind, layout.body = first.kind, excerpt.lines[0].words.text
@@ -208,20 +213,20 @@ def as_written(excerpt: Excerpt, passage: Passage, plain_reading: list[DraftFact
     turns = {line.segment.speaker for line in excerpt.lines}
     # A turn that the local engine took for small talk has the speaker of that person's other turns.
     theirs = [each for each in passage.segments if each.speaker in turns]
-    voices = said_in(theirs, read) or said_in(theirs, plain_reading)
-    speakers = {draft.speaker for draft in voices}
-    is_own = bool(voices) and all(draft.type == Memory.Type.EXPERIENCE for draft in voices)
+    spoken = drafts_from(theirs, overlapping) or drafts_from(theirs, local_drafts)
+    speakers = {draft.speaker for draft in spoken}
+    is_own = bool(spoken) and all(draft.type == Memory.Type.EXPERIENCE for draft in spoken)
     times = find_times(excerpt.text, passage.said_at)
     return DraftFact(
         layout,
         *excerpt.span,
         type=Memory.Type.EXPERIENCE if is_own else Memory.Type.WORLD,
         speaker=speakers.pop() if len(speakers) == 1 else "",
-        names=list(dict.fromkeys(name for draft in read for name in draft.names)),
+        names=list(dict.fromkeys(name for draft in overlapping for name in draft.names)),
         occurred=times[0].period if times else None,
     )
 
 
-def _within(excerpt: Excerpt, drafts: list[DraftFact]) -> list[DraftFact]:
+def _drafts_overlapping(excerpt: Excerpt, drafts: list[DraftFact]) -> list[DraftFact]:
     start, end = excerpt.span
     return [draft for draft in drafts if draft.start < end and start < draft.end]

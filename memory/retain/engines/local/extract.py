@@ -1,7 +1,7 @@
 """Extract facts: the source's own sentences, made to stand alone."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import groupby
 from textwrap import dedent
 from typing import TYPE_CHECKING
@@ -14,22 +14,22 @@ from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.engines.local import pronouns, voice
 from memory.text import causes, sentences
 from memory.text.layout import Layout
-from memory.text.segments import Plain, Segment, cells_of
+from memory.text.segments import MappedText, Segment, cells_of
 from memory.text.speakers import Speakers
 from memory.text.times import find_times
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
 
-SHORT_ITEM = 60  # characters; a list of such items is one fact
-SHORT_LIST = 400
-ACTION = re.compile(r"\[([a-z]+s [^\[\]]+)\]")  # a transcript's "[opens the door]"
+MAX_SHORT_ITEM_LENGTH = 60  # a list of such items is one fact
+MAX_SHORT_LIST_LENGTH = 400
+STAGE_DIRECTION = re.compile(r"\[([a-z]+s [^\[\]]+)\]")  # a transcript's "[opens the door]"
 
 
 @dataclass(frozen=True)
-class Parsed:
+class ParsedSegment:
     segment: Segment
-    plain: Plain
+    plain: MappedText
     doc: "Doc"
     referents: dict[int, pronouns.Referent] = field(default_factory=dict)
 
@@ -44,21 +44,18 @@ class Parsed:
 
 
 def extract(bank: Bank, passages: list[Passage]) -> list[list[DraftFact]]:
+    """The drafts of each passage. All passages are parsed together."""
     plains = [[segment.plain() for segment in passage.segments] for passage in passages]
     docs = parse([plain.text for each in plains for plain in each])
     finder, in_order = NameFinder.of(bank, docs), iter(docs)
-    return [
-        Extraction(passage, Speakers.of(bank, passage.context), finder).facts(
-            [
-                Parsed(segment, plain, next(in_order))
-                for segment, plain in zip(passage.segments, its, strict=True)
-            ]
-        )
-        for passage, its in zip(passages, plains, strict=True)
-    ]
+    drafts = []
+    for passage, texts in zip(passages, plains, strict=True):
+        parsed = [ParsedSegment(*pair, next(in_order)) for pair in zip(passage.segments, texts, strict=True)]
+        drafts.append(LocalExtraction(passage, Speakers.of(bank, passage.context), finder).facts(parsed))
+    return drafts
 
 
-class Extraction:
+class LocalExtraction:
     def __init__(self, passage: Passage, speakers: Speakers, finder: NameFinder) -> None:
         self.passage, self.speakers, self.finder = passage, speakers, finder
         self.referents = pronouns.Referents(finder)
@@ -66,7 +63,7 @@ class Extraction:
         self.statements: dict[int, Span] = {}  # by the index of their drafts
         self.question: DraftFact | None = None  # the last that was asked, until it is answered
 
-    def facts(self, parsed: list[Parsed]) -> list[DraftFact]:
+    def facts(self, parsed: list[ParsedSegment]) -> list[DraftFact]:
         leads = {each.segment.lead for each in parsed}
         worded = [each for each in parsed if re.search(r"\w", each.plain.text)]
         # A heading or a lead-in is said by each fact beneath it.
@@ -88,7 +85,7 @@ class Extraction:
         self.link_named_causes()
         return self.drafts
 
-    def add_segment(self, parsed: Parsed, leads: set[str]) -> None:
+    def add_segment(self, parsed: ParsedSegment, leads: set[str]) -> None:
         segment, text = parsed.segment, parsed.plain.text
         if segment.kind == "row":
             cells = cells_of(segment.decoded().text)
@@ -101,61 +98,55 @@ class Extraction:
         else:
             self.add_prose(parsed, leads)
 
-    def add_whole(self, group: list[Parsed], layout: Layout) -> DraftFact:
-        """Lists, tables and code stay in their speaker's own words."""
+    def add_whole(self, group: list[ParsedSegment], layout: Layout) -> DraftFact:
+        """Add a list, a row, a field or code as one fact, in its speaker's own words."""
         first = group[0].segment
-        names = [
-            name
-            for each in group
-            if each.segment.kind != "code"
-            for name in self.finder.names_in(each.doc[:])
-        ]
-        draft = self.add(
-            first, layout, (first.start, group[-1].segment.end), names, is_own=bool(first.speaker)
-        )
+        docs = [parsed.doc for parsed in group if parsed.segment.kind != "code"]
+        names = [name for doc in docs for name in self.finder.names_in(doc[:])]
+        span = first.start, group[-1].segment.end
+        draft = self.add(first, layout, span, names, has_speaker=bool(first.speaker))
         if draft.speaker:
             layout.lead = f"{voice.capitalised(draft.speaker)}: {layout.lead}".strip()
         if layout.kind != "code" and (times := find_times(layout.statement, self.passage.said_at)):
             draft.occurred = times[0].period
         return draft
 
-    def add_prose(self, parsed: Parsed, leads: set[str]) -> None:
+    def add_prose(self, parsed: ParsedSegment, leads: set[str]) -> None:
         segment, found = parsed.segment, parsed.sentences()
-        speaker, listener = self.people(segment)
+        speaker, listener = self.speaker_and_listener(segment)
         for sentence in found:
             parsed.referents.update(self.referents.read(sentence, speaker, listener))
-        if segment.kind == "item" and len(parsed.plain.text) <= sentences.LONGEST_STORY:
+        if segment.kind == "item" and len(parsed.plain.text) <= sentences.MAX_JOINED_LENGTH:
             self.add_statement(parsed, parsed.doc[:])
             return
-        question = self.answered_by(segment)
+        question = self.question_answered_by(segment)
         if question and sentences.is_bare_answer(found[0], segment.follows):
             answer = found.pop(0)
             draft = self.add_sentence(parsed, answer)
-            said = self.dated(answer.text.strip(), answer, draft)
+            said = self.with_dates(answer.text.strip(), answer, draft)
             draft.layout.body = f'Asked "{segment.follows}", {speaker} answered: {said}'
-            _take_in(draft, question)
+            _absorb_question(draft, question)
             question = None
         kept = [each for each in found if each.text.strip() not in leads]
         if segment.speaker or not segment.headings:
-            kept = [
-                each for each in kept if not sentences.is_small_talk(each, f"{speaker} {listener}".split())
-            ]
+            present = f"{speaker} {listener}".split()
+            kept = [sentence for sentence in kept if not sentences.is_small_talk(sentence, present)]
         is_open = bool(sentences.OPEN_QUESTION.match(segment.follows))
-        for number, story in enumerate(sentences.stories(kept, parsed.referents.keys())):
+        for number, story in enumerate(sentences.join_dependent(kept, parsed.referents.keys())):
             draft = self.add_statement(parsed, story)
             if question and is_open and not number and sentences.points_back(story, parsed.referents):
                 draft.layout.body += f' (In answer to "{segment.follows}")'
-                _take_in(draft, question)
+                _absorb_question(draft, question)
 
-    def answered_by(self, segment: Segment) -> DraftFact | None:
+    def question_answered_by(self, segment: Segment) -> DraftFact | None:
         """The question of the turn before, for the first words of this one."""
         question = self.question
-        if not (question and segment.speaker and question.speaker != self.people(segment)[0]):
+        if not (question and segment.speaker and question.speaker != self.speaker_and_listener(segment)[0]):
             return None
         self.question = None
         return question if segment.follows else None
 
-    def add_statement(self, parsed: Parsed, statement: "Span") -> DraftFact:
+    def add_statement(self, parsed: ParsedSegment, statement: "Span") -> DraftFact:
         before, clause = len(self.drafts) - 1, causes.causing_clause(statement)
         draft = self.add_sentence(parsed, statement)
         if sentences.is_question(statement):
@@ -167,15 +158,13 @@ class Extraction:
             cause = self.add_sentence(parsed, clause)
             # The whole statement says it too, and one observation is enough.
             cause.is_lasting, cause.cue = False, ""
-            cause.layout = replace(
-                cause.layout, kind="sentence", body=f"{voice.capitalised(cause.layout.body)}."
-            )
+            cause.layout.kind, cause.layout.body = "sentence", f"{voice.capitalised(cause.layout.body)}."
         elif causes.is_consequence(statement) and before in self.statements:
             draft.cause = before
         return draft
 
     def link_named_causes(self) -> None:
-        """ "Due to the storm" points to the nearest other fact that tells of a storm."""
+        """Link a fact that says "due to the storm" to the nearest other fact that tells of a storm."""
         for number, statement in self.statements.items():
             if self.drafts[number].cause is None and (noun := causes.causing_noun(statement)):
                 telling = [
@@ -187,9 +176,9 @@ class Extraction:
                 ]
                 self.drafts[number].cause = min(telling, key=lambda other: abs(other - number), default=None)
 
-    def add_sentence(self, parsed: Parsed, sentence: "Span") -> DraftFact:
+    def add_sentence(self, parsed: ParsedSegment, sentence: "Span") -> DraftFact:
         segment = parsed.segment
-        is_own = bool(segment.speaker or (self.speakers.narrator and voice.first_person(sentence)))
+        has_speaker = bool(segment.speaker or (self.speakers.narrator and voice.first_person(sentence)))
         edits = pronouns.named(sentence, parsed.referents)
         names = self.finder.names_in(sentence)
         names += [
@@ -198,21 +187,21 @@ class Extraction:
             if at in parsed.referents and _is_proper(parsed.referents[at])
         ]
         layout = Layout("item" if segment.kind == "item" else "sentence")
-        draft = self.add(segment, layout, parsed.span(sentence), names, is_own=is_own)
-        text = self.spoken(segment, sentence, edits) if is_own else voice.apply(sentence, edits)
-        layout.body = self.dated(text, sentence, draft)
-        if layout.kind == "sentence" and not is_own and not sentences.has_clause(sentence):
+        draft = self.add(segment, layout, parsed.span(sentence), names, has_speaker=has_speaker)
+        text = self.in_third_person(segment, sentence, edits) if has_speaker else voice.apply(sentence, edits)
+        layout.body = self.with_dates(text, sentence, draft)
+        if layout.kind == "sentence" and not has_speaker and not sentences.has_clause(sentence):
             layout.kind = "sentence" if text.endswith((".", "!", "?", "。")) else "field"
         if segment.speaker:
             draft.is_lasting = not (sentences.is_question(sentence) or sentences.is_reaction(sentence))
             draft.cue = segment.follows
-            listener = self.people(segment)[1]
+            listener = self.speaker_and_listener(segment)[1]
             if listener[:1].isupper() and listener in layout.body:
                 draft.names.append(Name(listener, PERSON))
         return draft
 
-    def spoken(self, segment: Segment, sentence: "Span", edits: voice.Edits) -> str:
-        speaker, listener = self.people(segment)
+    def in_third_person(self, segment: Segment, sentence: "Span", edits: voice.Edits) -> str:
+        speaker, listener = self.speaker_and_listener(segment)
         if sentences.is_question(sentence):
             asked = f"{speaker} asked {listener}".strip()
             question = voice.apply(sentence, edits | voice.calls(sentence, listener))
@@ -221,46 +210,44 @@ class Extraction:
         text = voice.without_opener(
             voice.apply(sentence, edits | own | voice.of_listener(sentence, listener))
         )
-        if action := ACTION.fullmatch(text):
+        if action := STAGE_DIRECTION.fullmatch(text):
             text = f"{speaker} {action[1]}."
         elif not own and not text.startswith(f"{speaker}'s"):
             text = f"{speaker}: {text}"
         return voice.capitalised(text)
 
-    def dated(self, text: str, sentence: "Span", draft: DraftFact) -> str:
+    def with_dates(self, text: str, sentence: "Span", draft: DraftFact) -> str:
         """Follow "yesterday" with the day that it was, and give the draft its time."""
         times = find_times(text, self.passage.said_at, ahead=sentences.looks_ahead(sentence))
         in_lead = find_times(draft.layout.lead, self.passage.said_at)
         draft.occurred = next((each.period for each in (*times, *in_lead)), None)
         for found in reversed(times):
-            if found.is_relative and found.period.label != text[found.start : found.end]:
-                is_begun = found.period.label.startswith(
-                    text[found.start : found.end]
-                )  # "March" of "March 2025"
-                text = text if is_begun else f"{text[: found.end]} ({found.period.label}){text[found.end :]}"
+            # "March" needs no "(March 2025)".
+            if found.is_relative and not found.period.label.startswith(text[found.start : found.end]):
+                text = f"{text[: found.end]} ({found.period.label}){text[found.end :]}"
         return text
 
     def add(
-        self, segment: Segment, layout: Layout, span: tuple[int, int], names: list[Name], *, is_own: bool
+        self, segment: Segment, layout: Layout, span: tuple[int, int], names: list[Name], *, has_speaker: bool
     ) -> DraftFact:
-        """`is_own` when a speaker is behind the words."""
         layout.headings, layout.lead = list(segment.headings), segment.lead
-        speaker, listener = self.people(segment) if is_own else ("", "")
-        names = [_in_full(name, speaker, listener) for name in names]
+        speaker, listener = self.speaker_and_listener(segment) if has_speaker else ("", "")
+        names = [_full_name(name, speaker, listener) for name in names]
         if speaker[:1].isupper():
             names = [Name(speaker, PERSON), *names]
-        kind = Memory.Type.EXPERIENCE if is_own and self.speakers.is_agent(segment) else Memory.Type.WORLD
+        kind = (
+            Memory.Type.EXPERIENCE if has_speaker and self.speakers.is_agent(segment) else Memory.Type.WORLD
+        )
         self.drafts.append(DraftFact(layout, *span, type=kind, speaker=speaker, names=names))
         return self.drafts[-1]
 
-    def people(self, segment: Segment) -> tuple[str, str]:
-        return self.speakers.name(segment.speaker or self.speakers.narrator), self.speakers.name(
-            segment.listener
-        )
+    def speaker_and_listener(self, segment: Segment) -> tuple[str, str]:
+        speaker = segment.speaker or self.speakers.narrator
+        return self.speakers.name(speaker), self.speakers.name(segment.listener)
 
 
-def _take_in(answer: DraftFact, question: DraftFact) -> None:
-    """An answer that needs its question says it, and so quotes it too."""
+def _absorb_question(answer: DraftFact, question: DraftFact) -> None:
+    """Stretch an answer's span and names over its question, which its text now repeats."""
     answer.start, answer.cue, answer.names = question.start, "", answer.names + question.names[1:]
 
 
@@ -270,14 +257,13 @@ def _is_proper(referent: pronouns.Referent) -> bool:
     )
 
 
-def _in_full(name: Name, *present: str) -> Name:
-    """Those who talk call each other by short names."""
-    return next(
-        (Name(each, PERSON) for each in present if len(name.text) > 1 and each.startswith(name.text)), name
-    )
+def _full_name(name: Name, *present: str) -> Name:
+    """The full name of whoever is present, where `name` is short for it."""
+    fuller = (person for person in present if len(name.text) > 1 and person.startswith(name.text))
+    return next((Name(person, PERSON) for person in fuller), name)
 
 
-def _is_short_list(group: list[Parsed]) -> bool:
+def _is_short_list(group: list[ParsedSegment]) -> bool:
     lengths = [len(each.plain.text) for each in group]
     is_list = group[0].segment.kind == "item" and len(group) > 1 and bool(group[0].segment.lead)
-    return is_list and max(lengths) <= SHORT_ITEM and sum(lengths) <= SHORT_LIST
+    return is_list and max(lengths) <= MAX_SHORT_ITEM_LENGTH and sum(lengths) <= MAX_SHORT_LIST_LENGTH

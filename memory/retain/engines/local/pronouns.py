@@ -23,8 +23,8 @@ ANIMATE = GENDERS.keys() | set(
     """baby boss cat child client coach colleague cousin customer doctor dog friend kid kitten manager mentor
     neighbor neighbour nurse partner person pet pup puppy roommate student teacher user someone""".split()
 )
-REACH = 3  # sentences that a pronoun may look back
-MOST_IN_MIND = 20
+MAX_SENTENCES_BACK = 3  # that a pronoun may look back
+MAX_REFERENTS = 20
 
 
 @dataclass
@@ -47,8 +47,8 @@ class Referents:
     def read(self, sentence: "Span", speaker: str, listener: str) -> dict[int, Referent]:
         """What its pronouns stand for, by their index."""
         self.sentence += 1
-        self.recent = [each for each in self.recent if each.sentence >= self.sentence - REACH]
-        named = {run[-1].i: run for run in self.finder.runs(sentence)}
+        self.recent = [each for each in self.recent if each.sentence >= self.sentence - MAX_SENTENCES_BACK]
+        named = {run[-1].i: run for run in self.finder.proper_names(sentence)}
         found: dict[int, Referent] = {}
         subjects: dict[int, Referent] = {}  # by the index of their verb
         for token in sentence:
@@ -137,7 +137,7 @@ class Referents:
 
     def note(self, referent: Referent) -> Referent:
         referent.sentence = self.sentence
-        self.recent = [*self.recent[-MOST_IN_MIND:], referent]
+        self.recent = [*self.recent[-MAX_REFERENTS:], referent]
         return referent
 
 
