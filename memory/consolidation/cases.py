@@ -35,13 +35,13 @@ def tag_scopes_of(fact: Memory) -> set[Tags]:
     """The sets of tags under which a fact is consolidated."""
     tags, setting = tuple(fact.tags), fact.source.part.observation_scopes
     if isinstance(setting, list) and setting:
-        return {tuple(each) for each in setting}
+        return {tuple(listed) for listed in setting}
     if setting == "shared":
         return {()}
     if setting == "per_tag" and tags:
         return {(tag,) for tag in tags}
     if setting == "all_combinations" and tags:
-        return {each for size in range(1, len(tags) + 1) for each in combinations(tags, size)}
+        return {subset for size in range(1, len(tags) + 1) for subset in combinations(tags, size)}
     return {tags}
 
 
@@ -73,12 +73,12 @@ def _with_neighbours(bank: Bank, tags: Tags, subjects: list[Memory]) -> list[Cas
     near_now = nearest_to_each(subjects, current, MAX_NEIGHBOURS, MIN_NEIGHBOUR_COSINE)
     near_past = _past_neighbours(bank, observations, subjects)
     known = Memory.objects.in_bulk(set().union(*near_now.values(), *near_past.values()))
-    vectors = np.array([each.embedding for each in subjects])
+    vectors = np.array([memory.embedding for memory in subjects])
     cases = []
     for position, subject in enumerate(subjects):
         before = zip(subjects, vectors[:position] @ vectors[position], strict=False)
         near = {known[key]: cosine for key, cosine in near_now[subject.pk].items() if key in known}
-        near |= {each: cosine for each, cosine in before if cosine >= MIN_NEIGHBOUR_COSINE}
+        near |= {earlier: cosine for earlier, cosine in before if cosine >= MIN_NEIGHBOUR_COSINE}
         others = filterfalse(
             partial(is_recurrence, subject), sorted(near, key=near.__getitem__, reverse=True)
         )
@@ -102,7 +102,7 @@ def _past_neighbours(
     found = {key: list(cosines) for key, cosines in nearest.items()}
     last_change = superseded.aggregate(last=Max("valid_until"))["last"]
     is_small = bool(last_change) and index.is_small(superseded)
-    for subject in (each for each in subjects if last_change and last_true_at(each) < last_change):
+    for subject in (memory for memory in subjects if last_change and last_true_at(memory) < last_change):
         pool = superseded.exclude(pk=subject.pk).filter(valid_until__gt=last_true_at(subject))
         if true_period(subject):
             pool = pool.filter(~Exists(pool.filter(superseded_by=OuterRef("pk"))))
@@ -118,8 +118,8 @@ def verdicts_on_repeats(bank: Bank, tags: Tags, cases: list[Case]) -> dict[Memor
     verdicts = {}
     for case in cases:
         if (fact := case.subject).is_fact:
-            twins = [each for each in case.neighbours if are_twins(fact, each)]
-            twins.sort(key=lambda each: each.valid_until is None)  # one that held in its day comes first
+            twins = [neighbour for neighbour in case.neighbours if are_twins(fact, neighbour)]
+            twins.sort(key=lambda twin: twin.valid_until is None)  # one that held in its day comes first
             ruled_pairs = [*ruled[fact.text], *ruled[fact.source.part.document_id, fact.quote]]
             same = [
                 belief for old, belief in ruled_pairs if day_of_event(old) in (None, day_of_event(fact))
@@ -151,7 +151,7 @@ def uncompared_in_series(verdicts: dict[Memory, Verdict], compared: list[Case]) 
     for verdict in verdicts.values():
         for other in (*verdict.same, *verdict.contradicts):
             done.add(frozenset((verdict.subject, other)))
-            ours, theirs = (series.setdefault(each, [each]) for each in (verdict.subject, other))
+            ours, theirs = (series.setdefault(memory, [memory]) for memory in (verdict.subject, other))
             if ours is not theirs:
                 theirs += ours
                 series |= dict.fromkeys(ours, theirs)
@@ -160,9 +160,9 @@ def uncompared_in_series(verdicts: dict[Memory, Verdict], compared: list[Case]) 
     for members in {
         id(series[fact]): series[fact] for fact in verdicts if verdicts[fact].contradicts
     }.values():
-        members.sort(key=lambda each: (last_true_at(each), positions.get(each, -1), each.pk))
+        members.sort(key=lambda memory: (last_true_at(memory), positions.get(memory, -1), memory.pk))
         for pair in pairwise(members):
-            other, subject = sorted(pair, key=lambda each: positions.get(each, -1))
+            other, subject = sorted(pair, key=lambda memory: positions.get(memory, -1))
             if subject in positions and frozenset(pair) not in done:
                 missed[subject].append(other)
     return [Case(subject, missed[subject]) for subject in verdicts if subject in missed]

@@ -61,9 +61,9 @@ def _save_outcome(conflict: Conflict, cause: str, change: int) -> Conflict:
     conflict.save()
     sides = (conflict.standing, conflict.contrary)
     beliefs.record_history(
-        *(BeliefChange(each, cause, each.text, author=current_actor().name) for each in sides)
+        *(BeliefChange(side, cause, side.text, author=current_actor().name) for side in sides)
     )
-    propagation.update_observations(conflict.bank, {each.pk for each in sides}, change)
-    propagation.queue_recheck(*(each.pk for each in sides))
+    propagation.update_observations(conflict.bank, {side.pk for side in sides}, change)
+    propagation.queue_recheck(*(side.pk for side in sides))
     lifecycle.queue_next_work(conflict.bank)
     return Conflict.objects.filter(pk=conflict.pk).first() or conflict  # one that decides nothing is dropped

@@ -43,7 +43,7 @@ def affected_by(keys: set[int]) -> set[ProfileKey]:
 def refresh(bank: Bank, keys: set[ProfileKey], change: int) -> None:
     """Rewrite these profiles, and delete those whose entities have too few facts."""
     existing = Memory.objects.filter(profile_of__in={entity for entity, _ in keys})
-    profiles = {(each.profile_of_id, tuple(each.tags)): each for each in existing}
+    profiles = {(row.profile_of_id, tuple(row.tags)): row for row in existing}
     for key in sorted(keys):
         profile = profiles.get(key)
         if lines := _choose_observations(key, profile):
@@ -114,10 +114,10 @@ def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     text = " ".join(line if line[-1] in ".!?…" else f"{line}." for line in map(wording_of, lines))
     facts_of = defaultdict(list)
     for belief, fact in (
-        _evidence_of([each.pk for each in lines]).order_by("pk").values_list("belief", "fact")
+        _evidence_of([line.pk for line in lines]).order_by("pk").values_list("belief", "fact")
     ):
         facts_of[belief].append(fact)
-    facts = dict.fromkeys(fact for each in lines for fact in facts_of[each.pk])
+    facts = dict.fromkeys(fact for line in lines for fact in facts_of[line.pk])
     known = set(profile.evidence.values_list("fact", flat=True)) if profile.pk else set()
     previous = profile.text
     if text == previous and known == facts.keys():
@@ -133,7 +133,7 @@ def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     profile.save()
     # A correction may keep the words of any fact that its observation once had, and erasure must find them.
     former_evidence = AddedEvidence.objects.filter(
-        entry__belief__in=[each.pk for each in lines if each.is_pinned]
+        entry__belief__in=[line.pk for line in lines if line.is_pinned]
     )
     added += sorted(set(former_evidence.values_list("fact", flat=True)) - facts.keys())
     cause = "created" if not previous else "refined" if text != previous else "reinforced"

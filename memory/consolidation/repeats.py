@@ -36,7 +36,7 @@ def is_recurrence(one: Memory, other: Memory) -> bool:
 def have_same_headings(one: Layout, other: Layout) -> bool:
     """Whether their headings agree, apart from years and versions. Having none agrees with any."""
     first, second = (
-        normalised_words(YEAR_OR_VERSION.sub("", " ".join(each.headings))) for each in (one, other)
+        normalised_words(YEAR_OR_VERSION.sub("", " ".join(layout.headings))) for layout in (one, other)
     )
     return first == second or not (first and second)
 
@@ -51,5 +51,5 @@ def may_be_one_belief(one: Memory, other: Memory) -> bool:
     if have_same_headings(old, new) or len(terms_of(new.statement)) >= MIN_SELF_CONTAINED_TERMS:
         return True
     return new.kind == "sentence" and any(
-        each.subject.is_name for each in claims.find_claims(new.body).claims
+        claim.subject.is_name for claim in claims.find_claims(new.body).claims
     )

@@ -50,7 +50,7 @@ class Side:
 
     @property
     def last(self) -> datetime | None:
-        return max((each.last for each in self.times), default=None)
+        return max((period.last for period in self.times), default=None)
 
 
 @dataclass
@@ -104,11 +104,9 @@ def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ())
     predecessors = Memory.objects.filter(superseded_by__in=keys).values_list("pk", flat=True)
     conflicts = [*conflicts_involving(keys).order_by("pk"), *new_conflicts]
     reached = {*keys, *predecessors, *_belief_keys(conflicts)}
-    conflicts[:0] = _losing_conflicts(reached - keys).exclude(
-        pk__in=[each.pk for each in conflicts if each.pk]
-    )
+    conflicts[:0] = _losing_conflicts(reached - keys).exclude(pk__in=[row.pk for row in conflicts if row.pk])
     sides = _load_sides(reached | _belief_keys(conflicts), with_times=_belief_keys(conflicts))
-    disputed = _belief_keys(each for each in conflicts if each.pk and not each.outcome)
+    disputed = _belief_keys(row for row in conflicts if row.pk and not row.outcome)
     ends = _decide(conflicts, sides)
     resolution, needing_note = Resolution(), set(keys)
     for key in sorted(reached & sides.keys()):
@@ -121,14 +119,14 @@ def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ())
         if _supersede(belief, until, winner, change):
             resolution.changed.add(key)
     kept = _prune(conflicts, sides, deciding=[conflict for *_, conflict in ends.values()])
-    disputed -= _belief_keys(each for each in kept if not each.outcome)
+    disputed -= _belief_keys(row for row in kept if not row.outcome)
     resolution.to_recheck |= {key for key in disputed if sides[key].belief.is_current}
     _update_earlier_notes(needing_note, change)
     return resolution
 
 
 def _belief_keys(conflicts: Iterable[Conflict]) -> set[int]:
-    return {key for each in conflicts for key in (each.standing_id, each.contrary_id)}
+    return {key for conflict in conflicts for key in (conflict.standing_id, conflict.contrary_id)}
 
 
 def _losing_conflicts(keys: set[int]) -> QuerySet[Conflict]:
@@ -185,15 +183,15 @@ def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Con
     is_deciding = set(map(id, deciding))  # rows that are not yet saved cannot be hashed
     for conflict in conflicts:
         pair = [sides[conflict.standing_id].belief, sides[conflict.contrary_id].belief]
-        is_ruled = conflict.settled_by or any(each.state == Memory.State.INVALIDATED for each in pair)
-        is_open = not conflict.outcome and all(each.is_current for each in pair)
+        is_ruled = conflict.settled_by or any(belief.state == Memory.State.INVALIDATED for belief in pair)
+        is_open = not conflict.outcome and all(belief.is_current for belief in pair)
         if is_ruled or id(conflict) in is_deciding or (is_open and (conflict.pk or not shown >= {*pair})):
             kept.append(conflict)
             shown.update(pair if is_open else ())
         elif conflict.pk:
             dropped.append(conflict.pk)
     Conflict.objects.filter(pk__in=dropped).delete()
-    Conflict.objects.bulk_create(each for each in kept if not each.pk)
+    Conflict.objects.bulk_create(row for row in kept if not row.pk)
     return kept
 
 
@@ -210,15 +208,15 @@ def _wins_over(new: Side, old: Side) -> bool:
         return False
     if new.last != old.last:
         return new.last > old.last
-    announces_change = [bool(CHANGE_WORDS.search(beliefs.wording_of(each.belief))) for each in (new, old)]
+    announces_change = [bool(CHANGE_WORDS.search(beliefs.wording_of(side.belief))) for side in (new, old)]
     return announces_change == [True, False]  # at the same time, the one that says "now" or "moved" is newer
 
 
 def _superseded_at(loser: Side, winner: Side, conflict: Conflict) -> datetime:
     if not (last := loser.last):
         return conflict.settled_at or conflict.created_at
-    later = [max(each.start, last) for each in winner.times if each.last >= last]
-    return min(later or [each.start for each in loser.times])  # with nothing later, it never held
+    later = [max(period.start, last) for period in winner.times if period.last >= last]
+    return min(later or [period.start for period in loser.times])  # with nothing later, it never held
 
 
 def _supersede(belief: Memory, until: datetime | None, winner: int | None, change: int) -> bool:
@@ -255,7 +253,7 @@ def _update_earlier_notes(keys: set[int], change: int) -> None:
     """End each belief's text with "(earlier: ...)" for what it superseded, with that state's facts."""
     superseded = Memory.objects.valid().filter(superseded_by__in=keys).defer("embedding")
     last = superseded.order_by("superseded_by", "-valid_until", "-pk").distinct("superseded_by")
-    predecessors = {each.superseded_by_id: each for each in last}
+    predecessors = {belief.superseded_by_id: belief for belief in last}
     noted = set(Evidence.objects.filter(belief__in=keys, supports=False).values_list("belief", flat=True))
     for belief in Observation.objects.filter(pk__in=keys, profile_of=None).defer("embedding").order_by("pk"):
         earlier = predecessors.get(belief.pk)

@@ -28,7 +28,7 @@ class VerdictWriter:
 
     def apply(self, verdicts: list[Verdict]) -> None:
         self.create_observations(
-            [each.subject for each in verdicts if each.subject.is_fact and not each.same]
+            [verdict.subject for verdict in verdicts if verdict.subject.is_fact and not verdict.same]
         )
         for verdict in verdicts:
             if verdict.same:
@@ -63,11 +63,13 @@ class VerdictWriter:
         subject, wording = verdict.subject, verdict.wording
         own = self.observation_of(subject)
         as_judged = {
-            target: each for each in verdict.same if (target := self.observation_of(each)) and target != own
+            target: other
+            for other in verdict.same
+            if (target := self.observation_of(other)) and target != own
         }
         # New words were chosen against what the engine read, and an earlier verdict may have changed that.
         is_stale = any(
-            wording_of(target) != wording_of(each) for target, each in as_judged.items() if wording
+            wording_of(target) != wording_of(other) for target, other in as_judged.items() if wording
         )
         is_stale |= bool(own and wording_of(own) != wording_of(subject))
         targets = (
@@ -82,11 +84,11 @@ class VerdictWriter:
                 propagation.queue_recheck(target.pk)
             return
         keeper, previous = targets[0], targets[0].text
-        absorbed = [each for each in (*targets[1:], own) if each and self.may_absorb(keeper, each)]
+        absorbed = [other for other in (*targets[1:], own) if other and self.may_absorb(keeper, other)]
         if own and not absorbed:
             return
-        for each in absorbed:
-            self.absorb(keeper, each)
+        for other in absorbed:
+            self.absorb(keeper, other)
         added = [] if own else [subject.pk]
         beliefs.add_evidence([(keeper, fact) for fact in added])
         if wording:

@@ -66,7 +66,7 @@ def merge_entities(bank: Bank, public_id: str | UUID, merge: Merge) -> Entity:
     """Merge other entities into this one, which takes their mentions and names."""
     with writing(bank) as change:
         entity = find_entity(bank, public_id)
-        others = {find_entity(bank, each) for each in merge.entity_ids}
+        others = {find_entity(bank, other_id) for other_id in merge.entity_ids}
         if entity in others:
             raise Refusal("An entity cannot be merged with itself.")
         for other in others:
@@ -84,14 +84,16 @@ def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
         of_facts = entity.mentions.filter(memory__type__in=Memory.FACT_TYPES)
         moved = _mentions_to_move(of_facts, split)
         names = [mention.name for mention in moved]
-        names_left = list(of_facts.exclude(pk__in=[each.pk for each in moved]).values_list("name", flat=True))
+        names_left = list(
+            of_facts.exclude(pk__in=[mention.pk for mention in moved]).values_list("name", flat=True)
+        )
         if not names_left:
             raise Refusal("A split must leave the entity at least one fact. To change its name, rename it.")
         name = split.name or naming.fullest(names)
         new = _other_entity_named(entity, name) or Entity(bank=bank, name=name, kind=entity.kind)
         new.kind = split.kind or new.kind
         new.save()
-        mentions = Mention.objects.filter(pk__in=[each.pk for each in moved])
+        mentions = Mention.objects.filter(pk__in=[mention.pk for mention in moved])
         mentions.filter(memory__in=new.mentions.values("memory")).delete()  # those that name both
         mentions.update(entity=new)
         _move_beliefs(entity, new)
@@ -107,9 +109,9 @@ def _other_entity_named(entity: Entity, name: str) -> Entity | None:
     """The other entity that has this name, or that a person gave it to as an alias."""
     key = key_of(name)
     others = Entity.objects.filter(aliases__bank=entity.bank_id, aliases__key=key).exclude(pk=entity.pk)
-    called = [each for each in others if key_of(each.name) == key]
+    called = [other for other in others if key_of(other.name) == key]
     if not called and " " in key:  # a first name alone is an alias of everyone who has it
-        called = [each for each in others if each.is_curated]
+        called = [other for other in others if other.is_curated]
     if len(called) > 1:
         raise Refusal(f"Several entities are called {name!r}. Rename or merge them first.")
     return called[0] if called else None
@@ -118,11 +120,11 @@ def _other_entity_named(entity: Entity, name: str) -> Entity | None:
 def _mentions_to_move(mentions: QuerySet[Mention], split: Split) -> list[Mention]:
     rows = list(mentions.select_related("memory").only("name", "entity", "memory__public_id"))
     ids, keys = set(split.memory_ids), {key_of(name): name for name in split.aliases}
-    if unknown := ids - {each.memory.public_id for each in rows}:
+    if unknown := ids - {row.memory.public_id for row in rows}:
         raise Refusal(f"The memory {min(unknown)} is not a fact that names this entity.")
-    if unused := keys.keys() - {key_of(each.name) for each in rows}:
+    if unused := keys.keys() - {key_of(row.name) for row in rows}:
         raise Refusal(f"No fact calls this entity {keys[min(unused)]!r}.")
-    return [each for each in rows if each.memory.public_id in ids or key_of(each.name) in keys]
+    return [row for row in rows if row.memory.public_id in ids or key_of(row.name) in keys]
 
 
 def _move_beliefs(old: Entity, new: Entity) -> None:
@@ -133,7 +135,10 @@ def _move_beliefs(old: Entity, new: Entity) -> None:
 
     affected = old.mentions.filter(memory__in=resting_on(new))
     Mention.objects.bulk_create(
-        (Mention(bank_id=new.bank_id, entity=new, memory_id=it.memory_id, name=it.name) for it in affected),
+        (
+            Mention(bank_id=new.bank_id, entity=new, memory_id=row.memory_id, name=row.name)
+            for row in affected
+        ),
         ignore_conflicts=True,
     )
     affected.exclude(memory__in=resting_on(old)).delete()

@@ -61,7 +61,7 @@ class NameFinder:
         proper = [
             Name(ACRONYM_PLURAL.sub("", run.text), kind_of(run))
             for run in self.proper_names(sentence)
-            if not any(run.text in each.text for each in identifiers)
+            if not any(run.text in name.text for name in identifiers)
         ]
         names = (*identifiers, *proper, *_concepts(sentence))
         return [name for name in names if len(name.text) <= MAX_NAME_LENGTH]
@@ -144,7 +144,7 @@ def _concepts(sentence: "Span") -> list[Name]:
     for token in sentence[1:]:
         before = token.nbor(-1)
         is_compound = before.dep_ == "compound" and before.head == token and token.dep_ != "compound"
-        if is_compound and not before.n_lefts and all(_is_plain_noun(each) for each in (before, token)):
+        if is_compound and not before.n_lefts and all(_is_plain_noun(noun) for noun in (before, token)):
             names.append(Name(f"{before.lower_} {token.lemma_}"))
     return names
 

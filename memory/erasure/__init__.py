@@ -73,7 +73,7 @@ def delete_memories(bank: Bank, of_type: Type | None) -> int:
 def _erase_facts(bank: Bank, facts: Sequence[Memory], change: int, also: Sequence[int] = ()) -> int:
     """Mask these facts in their documents and erase them, with the memories whose keys are in `also`."""
     # Read again under the lock: copies are found before it is taken.
-    plans = masking.plan(list(Fact.objects.filter(index.among([it.pk for it in facts])).with_source()))
+    plans = masking.plan(list(Fact.objects.filter(index.among([fact.pk for fact in facts])).with_source()))
     for plan in plans:
         plan.save(change)
     erase(bank, [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.borrowers))], change)

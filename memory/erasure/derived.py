@@ -54,9 +54,9 @@ class ErasurePlan:
             belief for belief, fact in support.values_list("belief", "fact") if fact not in erased
         }
         touched = [
-            _affected_belief(each, erased) for each in Memory.objects.filter(index.among(still_supported))
+            _affected_belief(belief, erased) for belief in Memory.objects.filter(index.among(still_supported))
         ]
-        staying = {each.belief.pk: each for each in touched if not _is_opinion_to_erase(each)}
+        staying = {item.belief.pk: item for item in touched if not _is_opinion_to_erase(item)}
         return cls(erased | (resting - staying.keys()), staying)
 
 

@@ -46,7 +46,7 @@ class MaskingPlan:
     @cached_property
     def vanished_terms(self) -> set[str]:
         """The terms that the document no longer has anywhere."""
-        left = (each.text for each in self.chunks.values() if not each.part.is_retired)
+        left = (chunk.text for chunk in self.chunks.values() if not chunk.part.is_retired)
         return set(terms_of(" ".join(fact.quote for fact in self.facts))) - set(terms_of(" ".join(left)))
 
     def classify_facts(self) -> "MaskingPlan":
@@ -115,8 +115,8 @@ class MaskingPlan:
 
         part.context = part.context if stays(part.context) else ""
         part.metadata = {key: value for key, value in part.metadata.items() if stays(key, value)}
-        names = [each["text"] for each in part.entities if not stays(each["text"])]
-        part.entities = [each for each in part.entities if each["text"] not in names]
+        names = [entity["text"] for entity in part.entities if not stays(entity["text"])]
+        part.entities = [entity for entity in part.entities if entity["text"] not in names]
         # The erased facts keep theirs a while longer: through them, erasure finds the entities.
         mentions = Mention.objects.filter(memory__chunk__part=part, name__in=names)
         mentions.exclude(memory__in=self.erased).delete()

@@ -165,7 +165,7 @@ def _from_json(text: str) -> str:
     parsed = TextBudget()
 
     def counted(record: dict[str, Any]) -> dict[str, Any]:
-        parsed.spend(" ".join(each for each in record.values() if isinstance(each, str)))
+        parsed.spend(" ".join(field for field in record.values() if isinstance(field, str)))
         return record
 
     try:

@@ -87,7 +87,7 @@ class JsonReader:
         if role and content:
             name = self.value(node.get("name")) if role != "tool" else ""
             speaker = re.sub(r"[^\w .'-]", "", name or role)
-            yield [replace(each, speaker=speaker, role=role) for each in self.message_segments(content)]
+            yield [replace(segment, speaker=speaker, role=role) for segment in self.message_segments(content)]
             return
         naming = node.get(*NAMING_KEYS)
         inner = (*path, name) if (name := self.value(naming)) else path
@@ -129,9 +129,9 @@ class JsonReader:
         texts = (block.get("text") or block for block in blocks)
         return [
             segment
-            for each in texts
-            if each.first_character == '"'
-            for segment in self.string_segments(each, ())
+            for text in texts
+            if text.first_character == '"'
+            for segment in self.string_segments(text, ())
         ]
 
     def string_segments(self, node: Node, path: Headings) -> list[Segment]:

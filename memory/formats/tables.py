@@ -28,7 +28,7 @@ def read_csv(text: str) -> Iterator[list[str]]:
     text = FENCE.sub("", text)
     hint = EXCEL_HINT.match(text)
     text = EXCEL_HINT.sub("\n", text)
-    delimiter = hint[1] if hint else max(DELIMITERS, key=lambda each: _regularity(text, each))
+    delimiter = hint[1] if hint else max(DELIMITERS, key=lambda mark: _regularity(text, mark))
     lines = (match[0] for match in LINE.finditer(text))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 0
@@ -127,27 +127,27 @@ def _check_cells(count: int) -> None:
 def data_as_markdown(value: Any, budget: TextBudget, path: tuple[str, ...] = ()) -> str:
     """Records become a table, and other values a list, each under the keys that lead to it."""
     heading = budget.spend(f"## {' › '.join(path)}\n\n") if path else ""
-    if isinstance(value, list) and value and all(isinstance(each, dict) for each in value):
-        records = [dict(_fields(each, budget)) for each in value]
+    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
+        records = [dict(_fields(item, budget)) for item in value]
         header = list(dict.fromkeys(key for record in records for key in record))
         _check_cells(len(header) * len(records))
         rows = ([record.get(key, "") for key in header] for record in records)
         return heading + as_markdown(chain([header], rows), budget)
     if not isinstance(value, dict):
-        items = (_inline(each, budget) for each in (value if isinstance(value, list) else [value]))
+        items = (_inline(item, budget) for item in (value if isinstance(value, list) else [value]))
         return heading + "\n".join(budget.spend(f"- {item}") for item in items if item)
     if len(path) > limits.NESTING:
         raise RecursionError
-    nested = {key: each for key, each in value.items() if _is_nested(each)}
-    flat = {key: each for key, each in value.items() if key not in nested}
+    nested = {key: item for key, item in value.items() if _is_nested(item)}
+    flat = {key: item for key, item in value.items() if key not in nested}
     own = "\n".join(budget.spend(f"- {key}: {text}") for key, text in _fields(flat, budget))
-    below = [data_as_markdown(each, budget, (*path, _inline(key, budget))) for key, each in nested.items()]
+    below = [data_as_markdown(item, budget, (*path, _inline(key, budget))) for key, item in nested.items()]
     return "\n\n".join(filter(None, [own and heading + own, *below]))
 
 
 def _is_nested(value: Any) -> bool:
     return isinstance(value, dict) or (
-        isinstance(value, list) and any(isinstance(each, dict) for each in value)
+        isinstance(value, list) and any(isinstance(item, dict) for item in value)
     )
 
 
@@ -162,7 +162,7 @@ def _fields(record: dict[str, Any], budget: TextBudget, prefix: str = "") -> Ite
 
 def _inline(value: Any, budget: TextBudget) -> str:
     if isinstance(value, list):
-        return ", ".join(filter(None, (_inline(each, budget) for each in value)))
+        return ", ".join(filter(None, (_inline(item, budget) for item in value)))
     if isinstance(value, dict):
         return f"({', '.join(f'{key}: {text}' for key, text in _fields(value, budget))})"
     return " ".join(value.split()) if isinstance(value, str) else "" if value is None else json.dumps(value)

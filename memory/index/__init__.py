@@ -35,7 +35,7 @@ def searched_text(memory: Memory) -> str:
 
 def prepare(memories: Sequence[Memory]) -> None:
     """Fill in the searched fields. This is slow, so call it before taking the write lock."""
-    for memory, vector in zip(memories, embed([searched_text(each) for each in memories]), strict=True):
+    for memory, vector in zip(memories, embed([searched_text(memory) for memory in memories]), strict=True):
         memory.embedding = vector.tolist()
         memory.token_count = count_tokens(memory.text)
         memory.term_count = len(terms_of(searched_text(memory)))

@@ -30,7 +30,7 @@ class Network:
         options.intra_op_num_threads = THREADS
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # PostgreSQL needs the core
         self.session = onnxruntime.InferenceSession(model.folder / "model.onnx", options)
-        self.inputs = [each.name for each in self.session.get_inputs()]
+        self.inputs = [node.name for node in self.session.get_inputs()]
         self.tokenizer = Tokenizer.from_file(str(model.folder / "tokenizer.json"))
         self.about = json.loads((model.folder / "about.json").read_text())
 

@@ -22,7 +22,7 @@ class Edge:
 
 
 def links_among(memories: list[Memory], named: EntitiesByMemory) -> list[Edge]:
-    keys = [each.pk for each in memories]
+    keys = [memory.pk for memory in memories]
     stored = Link.objects.filter(source__in=keys, target__in=keys).order_by("pk")
     return [
         *(Edge(*row) for row in stored.values_list("kind", "source", "target", "weight")),

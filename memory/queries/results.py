@@ -87,7 +87,7 @@ def results_of(behind: Mapping[int, Sequence[int]], named: EntitiesByMemory) -> 
     found = sql.rows(RESULT_ROWS_SQL, sql.array_of(set(behind).union(*behind.values())))
     rows = {key: dict(zip(COLUMNS, values, strict=True)) for key, *values in found}
     return {
-        key: _result(rows[key], [rows[each] for each in facts if each in rows], named[key])
+        key: _result(rows[key], [rows[fact] for fact in facts if fact in rows], named[key])
         for key, facts in behind.items()
         if key in rows
     }

@@ -52,7 +52,7 @@ class Step:
 
 def graph(query: Query, best: list[Candidate]) -> dict[int, Step]:
     """The best step to each memory that the seeds lead to, best first."""
-    seeds = {each.key: each.score for each in best}
+    seeds = {candidate.key: candidate.score for candidate in best}
     steps = chain(_through_entities(query, seeds), _through_links(query, seeds), _through_time(query, best))
     strongest: dict[int, Step] = {}
     for step in sorted(steps, key=lambda step: -step.strength * seeds.get(step.seed or 0, 0)):

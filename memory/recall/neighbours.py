@@ -42,9 +42,9 @@ def neighbours_of(query: Query, candidates: list[Candidate]) -> set[int]:
     """The keys of the few facts on each side of these."""
     steps = range(-FETCHED_PER_SIDE, FETCHED_PER_SIDE + 1)
     places = _fact_positions(
-        (it.document, it.chunk + step) for it in candidates if it.document for step in steps
+        (fact.document, fact.chunk + step) for fact in candidates if fact.document for step in steps
     )
-    wanted = {places[each.key] + step for each in candidates if each.key in places for step in steps}
+    wanted = {places[fact.key] + step for fact in candidates if fact.key in places for step in steps}
     found = {key for key, place in places.items() if place in wanted}
     for is_forward in (True, False):
         found.update(*_said_next(query, candidates, FETCHED_PER_SIDE, is_forward=is_forward).values())
@@ -65,27 +65,27 @@ class Neighbourhood:
         found = np.zeros(len(self.candidates))
         if query.scope.bank.config.enable_text_search:
             for term in query.keywords.shares.keys() - query.frequent_name_terms:
-                has_it = [each.key in query.keywords.matches[term] for each in self.candidates]
+                has_it = [candidate.key in query.keywords.matches[term] for candidate in self.candidates]
                 found += query.keywords.shares[term] * self.nearness[:, has_it].max(axis=1, initial=0)
         return dict(zip(self.candidates, found.tolist(), strict=True))
 
     def neighbour_leads(self) -> dict[Candidate, float]:
         """By how much a neighbour scores better than each candidate."""
-        scores = np.array([each.score for each in self.candidates], dtype=np.float32)
+        scores = np.array([candidate.score for candidate in self.candidates], dtype=np.float32)
         leads = (self.nearness * (scores - scores[:, None])).max(axis=1, initial=0)
         return dict(zip(self.candidates, leads.tolist(), strict=True))
 
 
 def _gaps(query: Query, candidates: list[Candidate]) -> np.ndarray:
     """For each two candidates, how many facts after the second the first was said."""
-    chunks = sorted((each.document, each.chunk) for each in candidates if each.document)
+    chunks = sorted((fact.document, fact.chunk) for fact in candidates if fact.document)
     places = _fact_positions(
         (document, position)
         for (document, first), (other, last) in pairwise(chunks)
         if document == other and last - first <= MAX_GAP
         for position in range(first, last + 1)
     )
-    rows = {each.key: row for row, each in enumerate(candidates)}
+    rows = {candidate.key: row for row, candidate in enumerate(candidates)}
     line = np.array(
         [places.get(key, -(row + 1) * (MAX_GAP + 1)) for key, row in rows.items()], dtype=np.int32
     )
@@ -118,7 +118,9 @@ def _said_next(
     query: Query, candidates: list[Candidate], count: int, *, is_forward: bool
 ) -> dict[int, list[int]]:
     """For each fact with a speaker, the next ones of its sitting: each turn may be a document of its own."""
-    if not (said := {it.key: it.mentioned_at for it in candidates if it.speaker and it.mentioned_at}):
+    if not (
+        said := {fact.key: fact.mentioned_at for fact in candidates if fact.speaker and fact.mentioned_at}
+    ):
         return {}
     after, order = (">", "ASC") if is_forward else ("<", "DESC")
     statement = SAID_NEXT_SQL.format(after=after, order=order, included=query.space.includes("later.id"))

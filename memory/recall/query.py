@@ -78,7 +78,7 @@ def read_query(scope: Scope, request: RecallRequest) -> Query:
 
 
 def _phrases(text: str) -> list[str]:
-    words = [word for each in text.split() for word in key_of(each).split()]
+    words = [word for token in text.split() for word in key_of(token).split()]
     phrases = {
         " ".join(words[start : start + size])
         for start in range(len(words))
@@ -101,4 +101,6 @@ def _without_names(names: set[str], text: str) -> str:
 
 def _window(text: str, now: datetime) -> tuple[datetime, datetime] | None:
     periods = [found.period for found in find_times(text, now)]
-    return (min(each.start for each in periods), max(each.end for each in periods)) if periods else None
+    return (
+        (min(period.start for period in periods), max(period.end for period in periods)) if periods else None
+    )

@@ -51,17 +51,17 @@ class RecallReply(BaseModel):
 def reply_to(request: RecallRequest, run: RecallRun) -> RecallReply:
     scope, include = run.query.scope, request.include
     of_beliefs = _fact_keys_of_beliefs(scope, run.results)
-    behind = {each.key: of_beliefs.get(each.key, [each.key]) for each in run.results}
+    behind = {result.key: of_beliefs.get(result.key, [result.key]) for result in run.results}
     named = entities_of(scope, behind)
     results = results_of(behind, named)
-    ranked = [each for each in run.results if each.key in results]
-    for each in ranked:
-        results[each.key].scores = _scores(each)
+    ranked = [result for result in run.results if result.key in results]
+    for result in ranked:
+        results[result.key].scores = _scores(result)
     reply = RecallReply(results=list(results.values()))
     if include.source_facts:
         keys, reply.source_facts_truncated = _source_facts(list(of_beliefs.values()), include.source_facts)
         facts = results_of({key: [key] for key in keys}, entities_of(scope, keys))
-        reply.source_facts = {each.id: each for each in facts.values()}
+        reply.source_facts = {fact.id: fact for fact in facts.values()}
     if include.chunks:
         passages = _chunks_by_rank([key for facts in behind.values() for key in facts[:1]])
         reply.chunks = _chunks_within(passages, include.chunks.max_tokens)
@@ -69,12 +69,12 @@ def reply_to(request: RecallRequest, run: RecallRun) -> RecallReply:
         in_order = {name: entity for key in results for name, entity in named[key].items()}
         reply.entities = _profiles(scope, in_order, include.entities.max_tokens)
     if request.trace:
-        reply.trace = _trace(run, {results[each.key].id: each for each in ranked})
+        reply.trace = _trace(run, {results[result.key].id: result for result in ranked})
     return reply
 
 
 def _fact_keys_of_beliefs(scope: Scope, results: list[Candidate]) -> dict[int, list[int]]:
-    if not (keys := [each.key for each in results if each.type not in Memory.FACT_TYPES]):
+    if not (keys := [result.key for result in results if result.type not in Memory.FACT_TYPES]):
         return {}
     behind = fact_keys_behind(scope, Memory.objects.filter(among(keys)).only("text", "layout"))
     return {key: behind.get(key, []) for key in keys}
@@ -98,7 +98,7 @@ def _source_facts(of_beliefs: list[list[int]], budget: SourceFactBudget) -> tupl
     chosen, truncated = [], False
     for keys in of_beliefs:
         belief_left = per_belief
-        for key in (each for each in keys if each in sizes):
+        for key in (fact for fact in keys if fact in sizes):
             if sizes[key] > min(tokens_left, belief_left):
                 truncated = True
                 continue
@@ -115,7 +115,7 @@ def _chunks_by_rank(facts: list[int]) -> list[Chunk]:
     chunk_facts = Memory.objects.filter(among(hits, "chunk")).valid()
     sizes = dict(chunk_facts.values_list("chunk").annotate(Count("pk")))
     best, rest = list(hits)[:1], sorted(list(hits)[1:], key=lambda key: 2 * hits[key] <= sizes.get(key, 0))
-    chunks = {each.pk: each for each in Chunk.objects.filter(among(hits))}
+    chunks = {chunk.pk: chunk for chunk in Chunk.objects.filter(among(hits))}
     return [chunks[key] for key in (*best, *rest) if key in chunks]
 
 

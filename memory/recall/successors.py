@@ -10,19 +10,19 @@ SUCCESSOR_LEAD = 0.02
 
 def put_successors_first(query: Query, pool: list[Candidate]) -> None:
     """Lift each successor just above what it replaced: it answers the same question, in other words."""
-    old = {each.key: each for each in pool if each.valid_until}
+    old = {candidate.key: candidate for candidate in pool if candidate.valid_until}
     if not old or query.space.as_of:
         return
     successors = _successors(list(old))
-    by_key = {each.key: each for each in pool}
+    by_key = {candidate.key: candidate for candidate in pool}
     pool += candidates.load(query, {key for keys in successors.values() for key in keys} - by_key.keys())
-    by_key |= {each.key: each for each in pool}
+    by_key |= {candidate.key: candidate for candidate in pool}
     for key in sorted(successors, key=lambda key: (old[key].valid_until, key)):  # along a chain of changes
-        for new in (by_key[each] for each in successors[key] if each in by_key):
+        for new in (by_key[successor] for successor in successors[key] if successor in by_key):
             if (lead := old[key].score + SUCCESSOR_LEAD - new.score) > 0:
                 new.parts["supersedes"] = new.parts.get("supersedes", 0) + lead
                 new.score += lead
-    pool.sort(key=lambda each: (-each.score, -each.key))
+    pool.sort(key=lambda candidate: (-candidate.score, -candidate.key))
 
 
 def _successors(keys: list[int]) -> dict[int, list[int]]:

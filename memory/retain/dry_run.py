@@ -45,6 +45,6 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
     passages = [
         chunking.passage_of(prepared.part, segments, chunk.start, chunk.text) for chunk in prepared.chunks
     ]
-    extracted = [each for passage in passages for each in engines.extract(trial, [passage])]
-    chunks = [(passage, each.facts) for passage, each in zip(passages, extracted, strict=True)]
-    return DryRun(trial, chunks, sum((each.corrections for each in extracted), Counter()))
+    extracted = [result for passage in passages for result in engines.extract(trial, [passage])]
+    chunks = [(passage, result.facts) for passage, result in zip(passages, extracted, strict=True)]
+    return DryRun(trial, chunks, sum((result.corrections for result in extracted), Counter()))

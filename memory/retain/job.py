@@ -39,7 +39,7 @@ def extract_waiting_chunks(operation: Operation) -> bool:
     size = engines.chunks_per_batch(bank, in_background=payload["async"])
     read = lru_cache(maxsize=1)(_read)
     while chunks := list(waiting.select_related("part").order_by("part", "start")[:size]):
-        passages = [_passage(each, read) for each in chunks]
+        passages = [_passage(chunk, read) for chunk in chunks]
         done: list[Extracted] = []
         try:
             for extracted in engines.extract(bank, passages):
@@ -66,8 +66,8 @@ def _save(operation: Operation, chunks: list[Chunk], extracted: list[Extracted])
         for chunk, result in zip(chunks, extracted, strict=True)
         for new in facts.build(chunk, result.facts)
     ]
-    index.prepare([each.fact for each in built])
-    counts = sum((each.corrections for each in extracted), Counter(operation.result))
+    index.prepare([item.fact for item in built])
+    counts = sum((result.corrections for result in extracted), Counter(operation.result))
     with writing(operation.bank) as change, history.counting_facts(operation, chunks):
         # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
         still_waiting = _waiting(operation).filter(pk__in=[chunk.pk for chunk in chunks])

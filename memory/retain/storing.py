@@ -65,16 +65,18 @@ def store(operation: Operation, batch: list[PreparedItem], change: int) -> list[
 def _create_documents(operation: Operation, batches: dict[str, list[PreparedItem]]) -> list[Part]:
     """Create new documents in bulk: an agent may send each turn of a chat as a document."""
     for batch in batches.values():
-        inherit_labels([(each.item, each.part) for each in batch], None, [])
+        inherit_labels([(prepared.item, prepared.part) for prepared in batch], None, [])
     documents = Document.objects.bulk_create(
         Document(bank=operation.bank, public_id=name, title=title_of(batch[0].item))
         for name, batch in batches.items()
     )
-    chunks = [chunk for each in documents for chunk in _place_parts(each, batches[each.public_id], 0, 0)]
-    parts = Part.objects.bulk_create(each.part for batch in batches.values() for each in batch)
+    chunks = [
+        chunk for document in documents for chunk in _place_parts(document, batches[document.public_id], 0, 0)
+    ]
+    parts = Part.objects.bulk_create(prepared.part for batch in batches.values() for prepared in batch)
     Chunk.objects.bulk_create(chunks, batch_size=500)
     DocumentEvent.objects.bulk_create(
-        _event(operation, each, DocumentEvent.Kind.RETAIN) for each in documents
+        _event(operation, document, DocumentEvent.Kind.RETAIN) for document in documents
     )
     return parts
 
@@ -84,7 +86,7 @@ def _change_document(
 ) -> list[Part]:
     appends = batch[0].item.update_mode == "append"
     old = [] if appends else list(document.current_parts())
-    inherit_labels([(each.item, each.part) for each in batch], Labels.of_document(document), old)
+    inherit_labels([(prepared.item, prepared.part) for prepared in batch], Labels.of_document(document), old)
     same_text = [part.digest for part in old] == [prepared.part.digest for prepared in batch]
     redated = same_text and any(map(_is_redated, old, batch))
     if same_text and not redated and all(map(_has_same_settings, old, batch)):

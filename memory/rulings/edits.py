@@ -48,13 +48,13 @@ def values_of(memory: Memory) -> dict[str, Any]:
 def edit_to_restore(memory: Memory, before: dict[str, Any]) -> Edit:
     values = {name: before[name] for name in EDITED_FIELDS}
     values |= {name: before[name] and datetime.fromisoformat(before[name]) for name in TIME_FIELDS}
-    return _embedded_edit(memory, values, [Name(*each) for each in before["names"]])
+    return _embedded_edit(memory, values, [Name(*pair) for pair in before["names"]])
 
 
 def edit_requested(memory: Memory, changes: MemoryChanges) -> Edit | None:
     """The edit that these changes come to, or None if they change nothing."""
     values = {name: getattr(memory, name) for name in EDITED_FIELDS}
-    names = [Name(*each) for each in memory.mentions.order_by("pk").values_list("name", "entity__kind")]
+    names = [Name(*pair) for pair in memory.mentions.order_by("pk").values_list("name", "entity__kind")]
     before = dict(values), {name.text for name in names}
     if changes.text and (text := changes.text.strip()) not in (memory.text, wording_of(memory)):
         values |= {"text": text, "layout": _layout_for(memory, text)} | _changed_times(memory, text)
@@ -72,7 +72,7 @@ def edit_requested(memory: Memory, changes: MemoryChanges) -> Edit | None:
         raise Refusal("occurred_end cannot be before occurred_start.")
     values["type"] = changes.fact_type or memory.type
     if changes.entities is not None:
-        names = [Name(each, is_exact=not changes.resolve_entities) for each in changes.entities]
+        names = [Name(name, is_exact=not changes.resolve_entities) for name in changes.entities]
     return (
         None if before == (values, {name.text for name in names}) else _embedded_edit(memory, values, names)
     )
@@ -98,7 +98,7 @@ def _layout_for(memory: Memory, text: str) -> dict[str, Any]:
 
 def _changed_times(memory: Memory, text: str) -> dict[str, datetime | None]:
     said_at = memory.source.part.local_time if memory.is_fact else memory.mentioned_at
-    old, new = ([each.period for each in find_times(it, said_at)] for it in (memory.text, text))
+    old, new = ([time.period for time in find_times(wording, said_at)] for wording in (memory.text, text))
     if old == new:
         return {}
     return {"occurred_start": new[0].start if new else None, "occurred_end": new[0].end if new else None}

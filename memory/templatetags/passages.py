@@ -16,7 +16,7 @@ MIN_MARKED_LENGTH = 3  # letters; shorter words of a search are everywhere
 def passage(text: str) -> SafeString:
     """A source, with its headings in bold, and its wrapped lines left to flow."""
     return format_html_join(
-        "", "{}{}", ((plain, _as_html(it)) for plain, it in _split_around(HEADING_OR_WRAP, text))
+        "", "{}{}", ((plain, _as_html(match)) for plain, match in _split_around(HEADING_OR_WRAP, text))
     )
 
 
@@ -28,7 +28,7 @@ def marked(text: str, search: str) -> SafeString:
         return format_html("{}", text)
     pieces = _split_around(re.compile(rf"\b((?:{'|'.join(words)})\w*)", re.IGNORECASE), text)
     return format_html_join(
-        "", "{}{}", ((plain, it and format_html("<mark>{}</mark>", it)) for plain, it in pieces)
+        "", "{}{}", ((plain, match and format_html("<mark>{}</mark>", match)) for plain, match in pieces)
     )
 
 

@@ -40,7 +40,7 @@ def causing_clause(statement: "Span") -> "Span | None":
             and _follows_a_pause(token)
             and is_consequence(doc[token.i : token.i + 6])
         ):
-            is_purpose = any(each.lower_ in ("can", "could") for each in doc[token.i : token.i + 5])
+            is_purpose = any(word.lower_ in ("can", "could") for word in doc[token.i : token.i + 5])
             opening = max(statement.start, doc[token.i - 2].sent.start)
             clause = None if is_purpose else doc[opening : token.i]
         if clause and _can_stand_alone(clause := _trimmed(clause), opens=clause.start == statement.start):
@@ -53,13 +53,13 @@ def causing_noun(statement: "Span") -> str:
     if match := BEFORE_A_CAUSE.search(statement.text):
         rest = [token for token in statement if token.idx >= statement.start_char + match.end()]
         return next(
-            (each.lemma_.lower() for each in rest[:6] if each.dep_ == "pobj" and each.pos_ != "PRON"), ""
+            (token.lemma_.lower() for token in rest[:6] if token.dep_ == "pobj" and token.pos_ != "PRON"), ""
         )
     for verb in statement:
         particle = CAUSING_VERBS.get(verb.lemma_)
-        if particle is not None and (not particle or any(each.lower_ == particle for each in verb.rights)):
-            subjects = (each for each in verb.lefts if each.dep_ == "nsubj" and each.pos_ == "NOUN")
-            return next((each.lemma_.lower() for each in subjects), "")
+        if particle is not None and (not particle or any(token.lower_ == particle for token in verb.rights)):
+            subjects = (token for token in verb.lefts if token.dep_ == "nsubj" and token.pos_ == "NOUN")
+            return next((subject.lemma_.lower() for subject in subjects), "")
     return ""
 
 

@@ -68,7 +68,7 @@ class ClaimsInText:
 @lru_cache(maxsize=4096)
 def find_claims(text: str) -> ClaimsInText:
     [doc] = parse([ASIDE.sub(" ", text[:MAX_TEXT_LENGTH]).replace("’", "'").strip()])
-    clauses = [(sentence, *each) for sentence in doc.sents for each in _clauses(sentence)]
+    clauses = [(sentence, *clause) for sentence in doc.sents for clause in _clauses(sentence)]
     claims = [
         claim
         for sentence, subject, verb, rest in clauses
@@ -89,7 +89,11 @@ def is_event(text: str) -> bool:
     verb = next(parse([said])[0].sents).root
     if verb.i == 0:  # without a subject, the parser takes "Took 10 mg" for an order
         verb = parse([f"I {verb.lower_}{said[len(verb) :]}"])[0][1]
-    return verb.pos_ == "VERB" and verb.tag_ in ("VBD", "VBN") and all(it.pos_ != "AUX" for it in verb.lefts)
+    return (
+        verb.pos_ == "VERB"
+        and verb.tag_ in ("VBD", "VBN")
+        and all(token.pos_ != "AUX" for token in verb.lefts)
+    )
 
 
 def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token"]]]:
@@ -97,12 +101,12 @@ def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token
     root, doc = sentence.root, sentence.doc
     if not (subject := _subject(root)):
         # The parser often takes a verb such as "runs" or "costs" for a plural noun.
-        verb = next((each for each in sentence[1:-1] if re.fullmatch("[a-z]+[^s]s", each.text)), None)
-        if verb is None or any(each.tag_ in ("VBD", "VBP") for each in sentence):
+        verb = next((token for token in sentence[1:-1] if re.fullmatch("[a-z]+[^s]s", token.text)), None)
+        if verb is None or any(token.tag_ in ("VBD", "VBP") for token in sentence):
             return [([], root, [])]
         return [(list(doc[sentence.start : verb.i]), verb, list(doc[verb.i + 1 : sentence.end]))]
-    verbs = sorted([root, *(each for each in root.conjuncts if each.pos_ in ("VERB", "AUX"))])
-    ends = [max(each.left_edge.i, last.i + 1) for last, each in pairwise(verbs)]
+    verbs = sorted([root, *(token for token in root.conjuncts if token.pos_ in ("VERB", "AUX"))])
+    ends = [max(token.left_edge.i, last.i + 1) for last, token in pairwise(verbs)]
     return [
         (_subject(verb) or subject, verb, list(doc[verb.i + 1 : end]))
         for verb, end in zip(verbs, [*ends, sentence.end], strict=True)
@@ -110,18 +114,18 @@ def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token
 
 
 def _subject(verb: "Token") -> list["Token"]:
-    lefts = [*verb.lefts, *(each for helper in verb.lefts if helper.pos_ == "AUX" for each in helper.lefts)]
-    return next((list(each.subtree) for each in lefts if each.dep_ in ("nsubj", "nsubjpass")), [])
+    lefts = [*verb.lefts, *(token for helper in verb.lefts if helper.pos_ == "AUX" for token in helper.lefts)]
+    return next((list(token.subtree) for token in lefts if token.dep_ in ("nsubj", "nsubjpass")), [])
 
 
 def _claim(subject: list["Token"], verb: "Token", rest: list["Token"]) -> Claim | None:
     lemma = verb.lemma_.lower()
     if rest and f"{lemma} {rest[0].lower_}" in ENDING | BECOMING:
         lemma, rest = f"{lemma} {rest[0].lower_}", rest[1:]
-    helpers = [each for each in verb.lefts if each.pos_ == "AUX"]
+    helpers = [token for token in verb.lefts if token.pos_ == "AUX"]
     is_past = (helpers[0].tag_ == "VBD") if helpers else verb.tag_ in ("VBD", "VBN")
     is_past |= not helpers and verb.lower_ in ("quit", "cut")  # the same in both tenses
-    is_done = verb.tag_ == "VBN" and [each.lemma_ for each in helpers] == ["have"]
+    is_done = verb.tag_ == "VBN" and [helper.lemma_ for helper in helpers] == ["have"]
     is_change = lemma in ENDING | BECOMING and (is_past or is_done or verb.tag_ == "VBN")
     if (is_past or is_done) and not is_change:
         return None  # what happened once stays true
@@ -129,13 +133,13 @@ def _claim(subject: list["Token"], verb: "Token", rest: list["Token"]) -> Claim 
         lemma += "s"  # "the train leaves at six" tells of a habit, and ends nothing
     if len(subject) == 1 and subject[0].pos_ == "PRON" and subject[0].lower_ not in ("we", "i"):
         return None
-    head = next((each for each in subject if each.head not in subject), subject[-1])
+    head = next((token for token in subject if token.head not in subject), subject[-1])
     about = _value(subject)
     if not about.terms:
         about = Value(about.text, frozenset([about.text.lower()]), False)
     claim = Claim(about, head.lower_, lemma, tells_change=is_change)
     between = list(verb.doc[subject[-1].i + 1 : verb.i])[-4:]
-    claim.is_negated = any(each.lower_ in ("not", "n't", "never", "no") for each in [*between, *rest[:1]])
+    claim.is_negated = any(token.lower_ in ("not", "n't", "never", "no") for token in [*between, *rest[:1]])
     _fill(claim, rest)
     return claim
 
@@ -154,19 +158,21 @@ def _fill(claim: Claim, rest: list["Token"]) -> None:
     given_up = ["instead"]
     if claim.verb in BECOMING:
         given_up.append("" if claim.verb == "replace" else "from")
-    claim.former = frozenset().union(*(values.pop(each).terms for each in given_up if each in values))
+    claim.former = frozenset().union(*(values.pop(slot).terms for slot in given_up if slot in values))
     claim.former -= {"instead"}
     claim.slots = values
 
 
 def _value(tokens: list["Token"]) -> Value:
-    kept = [each for each in tokens if each.lower_ not in NOISE or (each.is_title and each.i > 0)]
+    kept = [token for token in tokens if token.lower_ not in NOISE or (token.is_title and token.i > 0)]
     while kept and kept[-1].pos_ == "CCONJ":
         kept.pop()
-    text = "".join(each.text_with_ws for each in kept).strip(" .,!")
-    words = [each for each in kept if each.text[0].isalpha() and each.lower_ not in ("the", "a", "an")]
+    text = "".join(token.text_with_ws for token in kept).strip(" .,!")
+    words = [token for token in kept if token.text[0].isalpha() and token.lower_ not in ("the", "a", "an")]
     is_name = bool(words) and all(
-        each.text[0].isupper() and (each.i > 0 or each.pos_ != "PRON") for each in words
+        word.text[0].isupper() and (word.i > 0 or word.pos_ != "PRON") for word in words
     )
-    letters = {each.lower_ for each in kept if len(each) == 1 and each.is_upper and each.i > 0}  # "plan A"
+    letters = {
+        token.lower_ for token in kept if len(token) == 1 and token.is_upper and token.i > 0
+    }  # "plan A"
     return Value(text, frozenset(terms_of(text)) | letters, is_name)

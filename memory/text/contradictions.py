@@ -43,7 +43,7 @@ ATTRIBUTES = {
     "school": "study at, transfer to",
     "car": "drive",
 }
-GIVEN_BY = {name: {each.strip() for each in ways.split(",")} for name, ways in ATTRIBUTES.items()}
+GIVEN_BY = {name: {way.strip() for way in ways.split(",")} for name, ways in ATTRIBUTES.items()}
 # A thing is in one of the states of each line.
 STATES = [
     line.split(",")
@@ -170,7 +170,7 @@ def _attribute(one: Claim, other: Claim) -> bool:
         if (set(_differing(one, other)) - {our_role, their_role}) & one.slots.keys() & other.slots.keys():
             continue  # "in Oslo in summer", "at Bosch on Fridays"
         if (
-            any(each.verb == "be" and each.subject.is_name for each in (one, other))
+            any(claim.verb == "be" and claim.subject.is_name for claim in (one, other))
             and one.verb != other.verb
         ):
             continue  # a person who is in Madrid may live in Leeds
@@ -184,16 +184,16 @@ def _attribute(one: Claim, other: Claim) -> bool:
 
 def _identity(one: Claim, other: Claim) -> bool:
     """ "The gate code is 5582": the subject is itself an attribute."""
-    values = [each.slots.get("to" if each.verb in BECOMING else "") for each in (one, other)]
+    values = [claim.slots.get("to" if claim.verb in BECOMING else "") for claim in (one, other)]
     if not ({one.verb, other.verb} <= BECOMING | {"be"} and values[0] and values[1]):
         return False
     if values[0].terms <= values[1].terms or values[1].terms <= values[0].terms or one.subject.is_name:
         return False
     if values[0].is_name and values[1].is_name:
         return not _stems(one.head) & _stems(ONE_OF_MANY)
-    if any(len(each.slots) > 1 or len(each.terms) > 8 for each in (one, other)):
+    if any(len(claim.slots) > 1 or len(claim.terms) > 8 for claim in (one, other)):
         return False
-    has_digits = [bool(re.search(r"[\d@]", each.text)) for each in values if each]
+    has_digits = [bool(re.search(r"[\d@]", value.text)) for value in values if value]
     return bool(one.subject.terms & _stems(ONE_OF_A_KIND)) and has_digits[0] == has_digits[1]
 
 
@@ -210,7 +210,11 @@ def _replacement(new: Claim, old: Claim) -> bool:
     if new.former:
         return new.former <= _said(old) and not _said(new) <= _said(old)
     differing = _differing(new, old)
-    if new.verb == old.verb and len(differing) == 1 and all(differing[0] in it.slots for it in (new, old)):
+    if (
+        new.verb == old.verb
+        and len(differing) == 1
+        and all(differing[0] in claim.slots for claim in (new, old))
+    ):
         ours, theirs = new.slots[differing[0]], old.slots[differing[0]]
         if ours.terms <= theirs.terms or theirs.terms <= ours.terms:
             return False

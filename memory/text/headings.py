@@ -31,7 +31,7 @@ def generic_terms() -> set[str]:
 @lru_cache(maxsize=4096)
 def is_generic(heading: str) -> bool:
     """Whether a heading could stand in a document on any subject."""
-    plays_part = any(each.search(heading) for each in (CONCLUDES, DELIBERATES, SURROUNDS))
+    plays_part = any(pattern.search(heading) for pattern in (CONCLUDES, DELIBERATES, SURROUNDS))
     return (plays_part and len(heading.split()) <= 3) or set(terms_of(heading)) <= generic_terms()
 
 

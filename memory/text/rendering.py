@@ -23,12 +23,12 @@ def markdown(layouts: list[Layout], *, is_numbered: bool = False) -> str:
     """One statement, or several that belong to one list or table."""
     first = layouts[0]
     if first.kind == "row":
-        body = _table(first.header, [each.cells for each in layouts])
+        body = _table(first.header, [layout.cells for layout in layouts])
     elif first.kind == "code":
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", first.body))])
         body = f"{fence}\n{first.body}\n{fence}"
     elif first.kind in ("list", "item"):
-        items = enumerate((item for each in layouts for item in each.cells or [each.body]), 1)
+        items = enumerate((item for layout in layouts for item in layout.cells or [layout.body]), 1)
         body = "\n".join(f"{f'{number}.' if is_numbered else '-'} {escape(item)}" for number, item in items)
     else:
         body = escape(first.body)

@@ -47,13 +47,15 @@ class Relation:
 def reversed_verbs(question: str, *texts: str) -> set[str]:
     """The verbs of a question whose two roles these texts give only the other way round."""
     terms = set(terms_of(question))
-    sentences = [it for text in texts for it in _sentences(text) if terms.intersection(terms_of(it))]
-    told = [each for sentence in sentences for each in _relations(sentence)]
+    sentences = [
+        sentence for text in texts for sentence in _sentences(text) if terms.intersection(terms_of(sentence))
+    ]
+    told = [relation for sentence in sentences for relation in _relations(sentence)]
     found = set()
     for asked in _relations(_last_sentence(question)):
-        same = [each for each in told if each.verb == asked.verb]
-        if any(_fits(asked, it.patient, it.agent) for it in same) and not any(
-            _fits(asked, it.agent, it.patient) for it in same
+        same = [relation for relation in told if relation.verb == asked.verb]
+        if any(_fits(asked, relation.patient, relation.agent) for relation in same) and not any(
+            _fits(asked, relation.agent, relation.patient) for relation in same
         ):
             found.add(asked.verb)
     return found
@@ -65,7 +67,7 @@ def cause_in(question: str) -> Relation | None:
 
 
 def _sentences(text: str) -> list[str]:
-    return [each[:MAX_SENTENCE_LENGTH] for each in SENTENCE_END.split(text.strip())]
+    return [sentence[:MAX_SENTENCE_LENGTH] for sentence in SENTENCE_END.split(text.strip())]
 
 
 def _last_sentence(text: str) -> str:
@@ -76,7 +78,7 @@ def _fits(asked: Relation, agent: str, patient: str) -> bool:
     """Whether each side has the words of that side of the question. A name in neither is not held to."""
     names = terms_of(" ".join(re.findall(r"\b[A-Z]\w*", f"{asked.agent} {asked.patient}")))
     absent = set(names).difference(terms_of(f"{agent} {patient}"))
-    wanted = [set(terms_of(each)) - absent for each in (asked.agent, asked.patient)]
+    wanted = [set(terms_of(side)) - absent for side in (asked.agent, asked.patient)]
     return any(wanted) and wanted[0] <= set(terms_of(agent)) and wanted[1] <= set(terms_of(patient))
 
 
@@ -101,18 +103,18 @@ def _causes(sentence: str) -> Iterator[Relation]:
 def _actions(sentence: str) -> Iterator[Relation]:
     """Each verb that has both roles. A preposition that follows it is part of it: "depend on"."""
     [parsed] = parse([sentence])
-    for token in (each for each in parsed[1:] if terms_of(each.text)):
+    for token in (word for word in parsed[1:] if terms_of(word.text)):
         following = parsed[token.i + 1 : token.i + 2]
-        particle = next((each.lower_ for each in following if each.tag_ in ("IN", "TO", "RP")), "")
+        particle = next((word.lower_ for word in following if word.tag_ in ("IN", "TO", "RP")), "")
         before, after = parsed[: token.i].text, parsed[token.i + 1 + bool(particle) :].text
         inverted = _inversion(before)
         if inverted and inverted["do"]:  # the parser takes such verbs for nouns, so any word may be the one
             has_both = bool(inverted["gap"]) or _names_something(after)
-        elif token.tag_ == "VBN" and not any(each.lemma_ == "have" for each in token.lefts):
+        elif token.tag_ == "VBN" and not any(word.lemma_ == "have" for word in token.lefts):
             has_both = particle == "by"
         else:
             has_both = token.pos_ == "VERB" and bool(
-                particle or any(it.dep_ == "dobj" for it in token.rights)
+                particle or any(word.dep_ == "dobj" for word in token.rights)
             )
         verb, (first, second) = terms_of(token.text)[0], _sides(before, after)
         if has_both and particle == "by" and token.tag_ == "VBN":

@@ -59,8 +59,8 @@ class Segment:
     def unbroken(self) -> list[range]:
         """Where in the part's text a full stop ends no sentence."""
         return [
-            range(self.start + each.start(), self.start + each.end())
-            for each in UNBROKEN.finditer(self.source)
+            range(self.start + match.start(), self.start + match.end())
+            for match in UNBROKEN.finditer(self.source)
         ]
 
 

@@ -90,7 +90,9 @@ def _depends_on_previous(sentence: "Span", resolved: Container[int]) -> bool:
     """`resolved` are the pronouns that can be given a name: "She lives in Porto" can then stand alone."""
     if sentence.start in resolved:
         pointing = (token for token in sentence if token.i not in resolved and token.pos_ != "SCONJ")
-        return is_past(sentence) or any(each.lower_ in UNRESOLVED | PERSONAL | {"there"} for each in pointing)
+        return is_past(sentence) or any(
+            token.lower_ in UNRESOLVED | PERSONAL | {"there"} for token in pointing
+        )
     if LEANING.match(sentence.text):
         return True
     for token in sentence:  # a pronoun that comes before any noun it could stand for
@@ -175,7 +177,7 @@ def _tells_something(token: "Token") -> bool:
         return "neg" in children and token.lemma_ not in ("worry", "know", "do", "tell", "wait")
     if token.pos_ != "NOUN":
         return False
-    is_own = any(each.dep_ == "nsubj" and each.lower_ in FIRST_PERSON for each in token.head.children)
+    is_own = any(child.dep_ == "nsubj" and child.lower_ in FIRST_PERSON for child in token.head.children)
     return (
         children.get("poss") in ("my", "our")
         or (

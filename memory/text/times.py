@@ -82,7 +82,11 @@ class TimePhrase:
         near = [in_year(self.today.year + shift) for shift in (-2, -1, 0, 1)]
         if self.step():
             before = [period for period in near if period.end < self.today]
-            return before[-1] if self.step() < 0 else next(each for each in near if each.start > self.today)
+            return (
+                before[-1]
+                if self.step() < 0
+                else next(period for period in near if period.start > self.today)
+            )
         if "step" in self.words:
             return min(
                 near, key=lambda period: abs(period.start + (period.end - period.start) / 2 - self.today)
@@ -240,8 +244,8 @@ def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) ->
     `ahead` says whether a bare "Friday" or "October" is the next one, for a caller that knows the tense.
     """
     ahead = bool(FUTURE_WORDS.search(text)) if ahead is None else ahead
-    found = [each for match in RANGE.finditer(text) if (each := _range(match, now, ahead))]
-    taken = {place for each in found for place in range(each.start, each.end)}
+    found = [span for match in RANGE.finditer(text) if (span := _range(match, now, ahead))]
+    taken = {place for time in found for place in range(time.start, time.end)}
     today = (now or datetime.now(UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
     is_perfect = bool(PERFECT.search(text))
     for pattern, read in FORMS:
@@ -256,7 +260,7 @@ def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) ->
                     period = read(TimePhrase(words, today, ahead and not is_since, is_perfect))
                     if 1 < period.start.year <= period.end.year < 9999:
                         found.append(TimeMention(period, *match.span(), is_relative="year" not in words))
-    return sorted(found, key=lambda each: each.start)
+    return sorted(found, key=lambda time: time.start)
 
 
 def _range(match: re.Match[str], now: datetime | None, ahead: bool) -> TimeMention | None:

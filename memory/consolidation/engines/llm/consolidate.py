@@ -70,7 +70,9 @@ def _judge_batch(bank: Bank, cases: list[Case], fallback: Judge) -> list[Verdict
 
 def _ask(bank: Bank, cases: list[Case]) -> list[Verdict]:
     verdicts = {case.subject: Verdict(case.subject) for case in cases}
-    older = dict.fromkeys(each for case in cases for each in case.neighbours if each not in verdicts)
+    older = dict.fromkeys(
+        neighbour for case in cases for neighbour in case.neighbours if neighbour not in verdicts
+    )
     shown = dict(enumerate([*older, *verdicts], 1))
     statements = []
     parts: dict[int, Memory] = {}
@@ -82,7 +84,9 @@ def _ask(bank: Bank, cases: list[Case]) -> list[Verdict]:
     data = Question(mission=bank.config.observations_mission, statements=statements)
     reply = llm.ask(bank, PURPOSE, INSTRUCTIONS, data.model_dump_json(exclude_defaults=True), Consolidation)
     contradicting = [
-        pair for each in reply.contradictions if len(pair := _memories_with_ids(each.ids, shown | parts)) == 2
+        pair
+        for proposed in reply.contradictions
+        if len(pair := _memories_with_ids(proposed.ids, shown | parts)) == 2
     ]
     for first, second in contradicting:
         subject, other = (second, first) if second in verdicts else (first, second)
@@ -130,8 +134,8 @@ def _terms(memory: Memory) -> set[str]:
 
 def _is_faithful(text: str, members: list[Memory]) -> bool:
     """Whether a merged text invents no name or number, loses no number or statement, and hides no change."""
-    sources = [Layout.of(each).statement for each in members]
-    said, known = set(terms_of(text)), [_terms(each) for each in members]
+    sources = [Layout.of(member).statement for member in members]
+    said, known = set(terms_of(text)), [_terms(member) for member in members]
     numbers = set(terms_of(" ".join(re.findall(r"\w*\d\w*", " ".join(sources)))))
     common = set.intersection(*known)
     return (
@@ -148,7 +152,7 @@ def _wording_for(text: str, members: list[Memory]) -> Memory | None:
         if normalised_words(Layout.of(member).text) == normalised_words(text):
             return None if member == members[0] else member
     wording = Memory(text=text)
-    if len({(each.occurred_start, each.occurred_end) for each in members}) == 1:
+    if len({(memory.occurred_start, memory.occurred_end) for memory in members}) == 1:
         wording.occurred_start, wording.occurred_end = members[0].occurred_start, members[0].occurred_end
     index.prepare([wording])
     return wording

@@ -26,7 +26,7 @@ def judge(cases: list[Case]) -> list[Verdict]:
     overtaken: set[Memory] = set()  # subjects that a later one has contradicted
     for case in cases:
         verdicts[case.subject] = verdict = _judge_case(case, overtaken)
-        overtaken.update(each for each in verdict.contradicts if each in verdicts)
+        overtaken.update(rival for rival in verdict.contradicts if rival in verdicts)
     return list(verdicts.values())
 
 
@@ -60,7 +60,7 @@ def _are_rivals(old: Layout, new: Layout) -> bool:
     if old.lead != new.lead or not contradicts(old.body, new.body):
         return False
     return have_same_headings(old, new) or any(
-        each.subject.is_name for each in claims.find_claims(old.body).claims
+        claim.subject.is_name for claim in claims.find_claims(old.body).claims
     )
 
 

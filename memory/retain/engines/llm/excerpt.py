@@ -54,8 +54,8 @@ class Excerpt:
             for segment in passage.segments
             for draft in drafts_from([segment], local_drafts)
         }
-        worded = [each for each in passage.segments if each.kind != "heading"] or passage.segments
-        lines = [_line(each, names.get(each.speaker, each.speaker)) for each in worded]
+        worded = [segment for segment in passage.segments if segment.kind != "heading"] or passage.segments
+        lines = [_line(segment, names.get(segment.speaker, segment.speaker)) for segment in worded]
         return cls([line for line in lines if line.words.text.strip()])
 
     @cached_property
@@ -101,7 +101,7 @@ class Excerpt:
         def shared(line: Line) -> int:
             return len(wanted.intersection(terms_of(line.words.text)))
 
-        best = max((each for line in self.lines for each in line.sentences()), key=shared)
+        best = max((sentence for line in self.lines for sentence in line.sentences()), key=shared)
         if any(map(shared, quoted)) or not shared(best):
             return span
         start, end = self.find(best.words.text, 0) or span
@@ -128,7 +128,9 @@ class Excerpt:
 
 def drafts_from(segments: list[Segment], drafts: list[DraftFact]) -> list[DraftFact]:
     """The drafts that end in these segments. An answer's span starts in the question, in another's turn."""
-    return [draft for draft in drafts if any(each.start < draft.end <= each.end for each in segments)]
+    return [
+        draft for draft in drafts if any(segment.start < draft.end <= segment.end for segment in segments)
+    ]
 
 
 def _line(segment: Segment, speaker: str) -> Line:

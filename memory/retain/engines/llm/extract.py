@@ -116,10 +116,12 @@ class LlmExtraction:
         segments = [line.segment for line in excerpt.lines]
         return {
             "context": self.passage.context,
-            "headings": list(dict.fromkeys(heading for each in segments for heading in each.headings)),
+            "headings": list(dict.fromkeys(heading for segment in segments for heading in segment.headings)),
             "lead_in": segments[0].lead,
             "in_reply_to": segments[0].follows,
-            "speaking_to": segments[0].listener if len({each.speaker for each in segments}) == 1 else "",
+            "speaking_to": segments[0].listener
+            if len({segment.speaker for segment in segments}) == 1
+            else "",
         }
 
     def prompt_data(self, excerpt: Excerpt) -> str:
@@ -135,7 +137,8 @@ class LlmExtraction:
 
     def source_check(self, whole: Excerpt) -> SourceCheck:
         around = [
-            " ".join(each) if isinstance(each, list) else each for each in self.surroundings(whole).values()
+            " ".join(value) if isinstance(value, list) else value
+            for value in self.surroundings(whole).values()
         ]
         return SourceCheck("\n".join([*around, whole.text]), self.passage.said_at)
 
@@ -190,9 +193,11 @@ class LlmExtraction:
 
     def keep_identifiers(self) -> None:
         """Add the local draft for each serial number that no fact has: no words can stand for it."""
-        kept = " ".join(each.layout.text for each in self.drafts).casefold()
+        kept = " ".join(fact.layout.text for fact in self.drafts).casefold()
         for draft in self.local_drafts:
-            if any(each not in kept for each in IDENTIFIER.findall(draft.layout.statement.casefold())):
+            if any(
+                identifier not in kept for identifier in IDENTIFIER.findall(draft.layout.statement.casefold())
+            ):
                 self.corrections["facts_added"] += 1
                 self.drafts.append(replace(draft, cause=None))
 
@@ -212,7 +217,7 @@ def as_written(excerpt: Excerpt, passage: Passage, local_drafts: list[DraftFact]
     layout.lead = first.lead
     turns = {line.segment.speaker for line in excerpt.lines}
     # A turn that the local engine took for small talk has the speaker of that person's other turns.
-    theirs = [each for each in passage.segments if each.speaker in turns]
+    theirs = [segment for segment in passage.segments if segment.speaker in turns]
     spoken = drafts_from(theirs, overlapping) or drafts_from(theirs, local_drafts)
     speakers = {draft.speaker for draft in spoken}
     is_own = bool(spoken) and all(draft.type == Memory.Type.EXPERIENCE for draft in spoken)

@@ -49,12 +49,12 @@ class SourceCheck:
 
     def _is_derived(self, period: Period) -> bool:
         """Whether a period follows from the source's times. It may be coarser, and never finer."""
-        known = [(each.start, each.end) for each in self.periods]
+        known = [(source.start, source.end) for source in self.periods]
         known += [(self.said_at, self.said_at)] if self.said_at and not known else []
         return any(period.start <= start and end <= period.end for start, end in known)
 
 
 def _numbers(text: str) -> set[str]:
-    numerals = {THOUSANDS_COMMA.sub("", each).lstrip("0") for each in NUMERAL.findall(fold(text))}
+    numerals = {THOUSANDS_COMMA.sub("", numeral).lstrip("0") for numeral in NUMERAL.findall(fold(text))}
     words = set(WORD.findall(fold(text)))
     return numerals | {NUMBER_WORDS[word] for word in words & NUMBER_WORDS.keys()} | (words & MAGNITUDES)

@@ -36,7 +36,7 @@ class ParsedSegment:
     def sentences(self) -> list["Span"]:
         unbroken = self.segment.unbroken()
         return sentences.sentences(
-            self.doc, lambda place: not any(self.plain.offsets[place] in each for each in unbroken)
+            self.doc, lambda place: not any(self.plain.offsets[place] in span for span in unbroken)
         )
 
     def span(self, words: "Span") -> tuple[int, int]:
@@ -46,7 +46,7 @@ class ParsedSegment:
 def extract(bank: Bank, passages: list[Passage]) -> list[list[DraftFact]]:
     """The drafts of each passage. All passages are parsed together."""
     plains = [[segment.plain() for segment in passage.segments] for passage in passages]
-    docs = parse([plain.text for each in plains for plain in each])
+    docs = parse([plain.text for texts in plains for plain in texts])
     finder, in_order = NameFinder.of(bank, docs), iter(docs)
     drafts = []
     for passage, texts in zip(passages, plains, strict=True):
@@ -64,24 +64,26 @@ class LocalExtraction:
         self.question: DraftFact | None = None  # the last that was asked, until it is answered
 
     def facts(self, parsed: list[ParsedSegment]) -> list[DraftFact]:
-        leads = {each.segment.lead for each in parsed}
-        worded = [each for each in parsed if re.search(r"\w", each.plain.text)]
+        leads = {piece.segment.lead for piece in parsed}
+        worded = [piece for piece in parsed if re.search(r"\w", piece.plain.text)]
         # A heading or a lead-in is said by each fact beneath it.
         said = [
-            each
-            for each in worded
-            if each.segment.kind != "heading" and f"{each.plain.text.strip().rstrip(':')}:" not in leads
+            piece
+            for piece in worded
+            if piece.segment.kind != "heading" and f"{piece.plain.text.strip().rstrip(':')}:" not in leads
         ]
-        for _, run in groupby(said, lambda each: (each.segment.kind, each.segment.group, each.segment.lead)):
+        for _, run in groupby(
+            said, lambda piece: (piece.segment.kind, piece.segment.group, piece.segment.lead)
+        ):
             group = list(run)
             if _is_short_list(group):
-                self.add_whole(group, Layout("list", cells=[each.plain.text.strip() for each in group]))
+                self.add_whole(group, Layout("list", cells=[piece.plain.text.strip() for piece in group]))
             else:
-                for each in group:
-                    self.add_segment(each, leads)
+                for piece in group:
+                    self.add_segment(piece, leads)
         if not said:  # headings alone, or symbols
-            for each in parsed:
-                self.add_whole([each], Layout("field", each.plain.text.strip()))
+            for piece in parsed:
+                self.add_whole([piece], Layout("field", piece.plain.text.strip()))
         self.link_named_causes()
         return self.drafts
 
@@ -127,7 +129,7 @@ class LocalExtraction:
             draft.layout.body = f'Asked "{segment.follows}", {speaker} answered: {said}'
             _absorb_question(draft, question)
             question = None
-        kept = [each for each in found if each.text.strip() not in leads]
+        kept = [sentence for sentence in found if sentence.text.strip() not in leads]
         if segment.speaker or not segment.headings:
             present = f"{speaker} {listener}".split()
             kept = [sentence for sentence in kept if not sentences.is_small_talk(sentence, present)]
@@ -220,7 +222,7 @@ class LocalExtraction:
         """Follow "yesterday" with the day that it was, and give the draft its time."""
         times = find_times(text, self.passage.said_at, ahead=sentences.looks_ahead(sentence))
         in_lead = find_times(draft.layout.lead, self.passage.said_at)
-        draft.occurred = next((each.period for each in (*times, *in_lead)), None)
+        draft.occurred = next((time.period for time in (*times, *in_lead)), None)
         for found in reversed(times):
             # "March" needs no "(March 2025)".
             if found.is_relative and not found.period.label.startswith(text[found.start : found.end]):
@@ -264,6 +266,6 @@ def _full_name(name: Name, *present: str) -> Name:
 
 
 def _is_short_list(group: list[ParsedSegment]) -> bool:
-    lengths = [len(each.plain.text) for each in group]
+    lengths = [len(piece.plain.text) for piece in group]
     is_list = group[0].segment.kind == "item" and len(group) > 1 and bool(group[0].segment.lead)
     return is_list and max(lengths) <= MAX_SHORT_ITEM_LENGTH and sum(lengths) <= MAX_SHORT_LIST_LENGTH

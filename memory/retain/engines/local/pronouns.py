@@ -47,7 +47,9 @@ class Referents:
     def read(self, sentence: "Span", speaker: str, listener: str) -> dict[int, Referent]:
         """What its pronouns stand for, by their index."""
         self.sentence += 1
-        self.recent = [each for each in self.recent if each.sentence >= self.sentence - MAX_SENTENCES_BACK]
+        self.recent = [
+            referent for referent in self.recent if referent.sentence >= self.sentence - MAX_SENTENCES_BACK
+        ]
         named = {run[-1].i: run for run in self.finder.proper_names(sentence)}
         found: dict[int, Referent] = {}
         subjects: dict[int, Referent] = {}  # by the index of their verb
@@ -72,12 +74,15 @@ class Referents:
 
     def meant(self, pronoun: str, excluded: Referent | None) -> Referent | None:
         fitting = [
-            each
-            for each in self.recent
-            if each is not excluded and (each.pronoun == pronoun or (not each.pronoun and pronoun != "they"))
+            referent
+            for referent in self.recent
+            if referent is not excluded
+            and (referent.pronoun == pronoun or (not referent.pronoun and pronoun != "they"))
         ]
-        latest = [each for each in fitting if each.sentence == max(other.sentence for other in fitting)]
-        if pronoun != "they" and all(each.pronoun for each in latest):
+        latest = [
+            referent for referent in fitting if referent.sentence == max(other.sentence for other in fitting)
+        ]
+        if pronoun != "they" and all(referent.pronoun for referent in latest):
             fitting = latest
         if len(fitting) != 1 or not fitting[0].is_sure:
             return None
@@ -93,11 +98,11 @@ class Referents:
             run.text.istitle() and run[-1].is_alpha and (kind == CONCEPT or is_subject)
         ):
             return None
-        for each in self.recent:
-            known = key_of(each.name)
+        for referent in self.recent:
+            known = key_of(referent.name)
             if key == known or is_short_for(key, known) or is_surname_of(key, known):
-                each.sentence = self.sentence
-                return each
+                referent.sentence = self.sentence
+                return referent
         if root.dep_ == "appos" and self.recent and self.recent[-1].word == root.head.text:  # my sister Ana
             self.recent[-1].name, self.recent[-1].word = run.text, run[0].text
             return self.recent[-1]
@@ -132,7 +137,7 @@ class Referents:
         pronoun = "they" if is_plural else GENDERS.get(token.lemma_.lower(), "")
         # "They" is also said of a firm or a family, so only a subject or somebody's own is taken for it.
         is_sure = bool(whose) or token.dep_ in ("nsubj", "nsubjpass") or not is_plural
-        self.recent = [each for each in self.recent if each.name != name]
+        self.recent = [referent for referent in self.recent if referent.name != name]
         return self.note(Referent(name, token.text, pronoun, is_sure and token.pos_ == "NOUN"))
 
     def note(self, referent: Referent) -> Referent:

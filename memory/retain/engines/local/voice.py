@@ -203,9 +203,9 @@ def _finite_verbs(subject: "Token") -> list["Token"]:
     shared = [verb for verb in head.conjuncts if verb.i > head.i and not _has_own_subject(verb)]
     # "I live here and teach": the second verb is often tagged as bare.
     return [*contracted, finite] + [
-        each
+        finite_verb
         for verb in shared
-        if (each := _finite(verb)).tag_ == "VBP" or (finite == head and head.tag_ == "VBP")
+        if (finite_verb := _finite(verb)).tag_ == "VBP" or (finite == head and head.tag_ == "VBP")
     ]
 
 
