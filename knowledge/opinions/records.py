@@ -10,26 +10,23 @@ from knowledge.models.opinions import Outlook
 from knowledge.opinions.confidence import confidence
 from memory import index
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory
+from memory.models.memories import REASONS_LABEL
 from memory.scope import Scope, TagFilter
 from memory.text.terms import terms_of
 
-# The reasons are part of an opinion's text, so that recall, history, rulings and erasure all cover them.
-REASONS = " Reasons: "
-WORDING_COLUMNS = ("text", "embedding", "token_count", "term_count")
+WORDING_COLUMNS = ("text", "reasons", "embedding", "token_count", "term_count")
 
 
 def judgement_of(opinion: Memory) -> str:
-    return opinion.text.partition(REASONS)[0]
-
-
-def reasons_of(opinion: Memory) -> str:
-    return opinion.text.partition(REASONS)[2]
+    """An opinion's text without its reasons, which end it so that recall and history have them too."""
+    return opinion.text.removesuffix(REASONS_LABEL + opinion.reasons)
 
 
 def prepare_opinion(judgement: str, reasons: str, cue: str) -> Memory:
     """An opinion that is ready to be saved. This is slow, so call it before taking the write lock."""
     judgement += "." if judgement[-1].isalnum() else ""
-    opinion = Memory(type=Memory.Type.OPINION, text=judgement + (reasons and REASONS + reasons), cue=cue)
+    text = judgement + (reasons and REASONS_LABEL + reasons)
+    opinion = Memory(type=Memory.Type.OPINION, text=text, reasons=reasons, cue=cue)
     index.prepare([opinion])
     return opinion
 

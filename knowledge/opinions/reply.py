@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import BaseModel
 
-from knowledge.opinions.records import judgement_of, reasons_of
+from knowledge.opinions.records import judgement_of
 from memory.models import Evidence, Memory
 from memory.queries.citing import Quote, quote_of
 from memory.scope import Scope
@@ -35,7 +35,7 @@ def describe_opinions(scope: Scope, opinions: list[Memory]) -> list[OpinionReply
         OpinionReply(
             id=opinion.public_id,
             text=judgement_of(opinion),
-            reasons=reasons_of(opinion),
+            reasons=opinion.reasons,
             confidence=opinion.confidence,
             state=opinion.state,
             tags=opinion.tags,

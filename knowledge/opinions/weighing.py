@@ -13,6 +13,7 @@ from knowledge.opinions.engines import Weighing, fact_weigher
 from memory import index
 from memory.inference import embed, entail
 from memory.models import Memory, Ruling
+from memory.models.memories import REASONS_LABEL
 
 KIND = "weigh_opinions"
 MIN_FACT_COSINE = 0.3  # the cosine from which a fact is shown to the model
@@ -82,11 +83,12 @@ def _new_facts(outlook: Outlook) -> list[Memory]:
 
 def _checked_rewording(opinion: Memory, weighed: Weighing) -> Memory | None:
     """It may qualify the judgement. To turn it round would leave its evidence on the wrong sides."""
-    old, new = records.judgement_of(opinion), weighed.reworded.partition(records.REASONS)[0]
+    old = records.judgement_of(opinion)
+    new = weighed.reworded.partition(REASONS_LABEL)[0]  # the LLM saw the reasons, and may repeat them
     grounds = [opinion.text, *(fact.text for fact in weighed.supports)]
     if not new or new == old or not records.is_grounded(new, grounds):
         return None
     ours, theirs = embed([old, new])
     if ours @ theirs < MIN_REWORDING_COSINE or entail([(new, old)])[0][1] >= MIN_CONTRADICTION_CHANCE:
         return None
-    return records.prepare_opinion(new, records.reasons_of(opinion), opinion.cue)
+    return records.prepare_opinion(new, opinion.reasons, opinion.cue)
