@@ -35,17 +35,14 @@ def _answer(bank: Bank, form: forms.Form) -> dict[str, Any]:
         with errors_on(form):
             wanted = ReflectRequest.model_validate(form.cleaned_data | {"include": {"tool_calls": {}}})
             reflection = reflect(bank, wanted)
-            reply, sources = reply_to(wanted.scope(bank), wanted, reflection), reflection.draft.cited
-            lists_origins = reply.engine == "local" and sources and not reply.canonical
-            text = _without_origins(reply.text) if lists_origins else reply.text
-            return {"form": form, "reply": reply, "text": text, "sources": sources}
+            reply, draft = reply_to(wanted.scope(bank), wanted, reflection), reflection.draft
+            return {
+                "form": form,
+                "reply": reply,
+                "text": draft.text_without_source_list,
+                "sources": draft.cited,
+            }
     return {"form": form}
-
-
-def _without_origins(text: str) -> str:
-    """The local engine names its sources in a last paragraph, for clients that show only the text."""
-    said, found, rest = text.rpartition("\n\n[1]")
-    return "\n\n".join([said, *rest.split("\n\n")[1:]]) if found else text
 
 
 @allow(Rank.READER, "GET")
