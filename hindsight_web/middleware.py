@@ -56,7 +56,7 @@ def content_policy(get_response: Handler) -> Handler:
 
 
 def who(request: HttpRequest) -> dict[str, Any]:
-    """For templates: who calls, and their rank in this bank."""
+    """Give templates the caller, and the actor that they are in this bank."""
     return {"caller": caller_of(request), "actor": current_actor()}
 
 

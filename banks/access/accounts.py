@@ -21,7 +21,7 @@ def has_accounts() -> bool:
 
 
 def setup_token() -> str:
-    """The token that creates the first admin, and is of no use after that. Every host has the same one."""
+    """Return the token that creates the first admin. Every host has the same one."""
     return salted_hmac("first admin", "", algorithm="sha256").hexdigest()[:32]
 
 
@@ -36,7 +36,7 @@ def create_first_admin(user: User) -> None:
 
 
 def set_role(bank: Bank, user: User, role: str) -> None:
-    """A blank role ends the membership."""
+    """Give a user a role in a bank. A blank role ends the membership."""
     with writing(bank):
         if role:
             Membership.objects.update_or_create(bank=bank, user=user, defaults={"role": role})

@@ -36,7 +36,7 @@ class Caller:
         return self.user.username if self.user else OWNER.name if self.is_owner else "visitor"
 
     def rank_in(self, bank_id: str | None) -> Rank:
-        """With None, the rank over the whole site. The bank need not exist: a prefix covers future ones."""
+        """Return the caller's rank in a bank, which need not exist yet. With None, over the whole site."""
         if self.is_site_admin:
             return Rank.SITE_ADMIN
         if self.key and (bank_id or "").startswith(tuple(self.key.bank_prefixes)):
@@ -55,7 +55,7 @@ class Caller:
         return Actor(self.name, rank >= Rank.CURATOR and not tags, rank, tags)
 
     def banks(self, least: Rank = Rank.PUBLIC) -> QuerySet[Bank]:
-        """The banks in which the caller has at least this rank."""
+        """Return the banks in which the caller has at least this rank."""
         if self.is_site_admin:
             return Bank.objects.all()
         reached = Q(is_public=True) if least <= Rank.PUBLIC else Q(pk__in=[])
@@ -70,5 +70,5 @@ class Caller:
 
 
 def caller_of(request: Any) -> Caller:
-    """Whom the gate found to be calling."""
+    """Return whom the gate found to be calling."""
     return getattr(request, "caller", Caller())

@@ -39,7 +39,7 @@ class NewKey(Input):
 
 @transaction.atomic
 def create_key(wanted: NewKey, creator: User | None = None) -> tuple[ApiKey, str]:
-    """The key's row, and its secret, which cannot be had again."""
+    """Create a key. Return its row and its secret, which cannot be had again."""
     secret = f"hsw_{secrets.token_urlsafe(32)}"
     key = ApiKey.objects.create(
         name=wanted.name,
@@ -60,7 +60,7 @@ def revoke_key(key: ApiKey) -> None:
 
 
 def use_key(secret: str) -> ApiKey:
-    """The key with this secret, if it is good and within its rate."""
+    """Return the key with this secret, and count the request. Refuse one that is ended or over its rate."""
     key = ApiKey.objects.filter(digest=_digest(secret)).first()
     if key is None or key.state != "active":
         raise Unauthorised(f"This API key is {key.state if key else 'not known'}.")

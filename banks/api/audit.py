@@ -10,7 +10,7 @@ from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
 from banks.input.fields import Time
-from banks.input.finding import find_by_uuid
+from banks.input.finding import find_by_uuid, where_given
 from banks.models import AuditEntry
 
 
@@ -76,11 +76,10 @@ class AuditLog(BankView):
     @endpoint(Rank.ADMIN)
     def get(self, query: AuditFilter) -> AuditList:
         """List who changed what, newest first."""
-        conditions = query.model_dump(include={"action", "actor", "transport"})
-        conditions |= {"created_at__gte": query.start_date, "created_at__lt": query.end_date}
-        given = {lookup: value for lookup, value in conditions.items() if value}
-        rows = AuditEntry.objects.filter(bank=self.bank, **given).order_by("-pk")
-        items = [describe(entry) for entry in query.of(rows)]
+        named = where_given(action=query.action, actor=query.actor, transport=query.transport)
+        dated = where_given(created_at__gte=query.start_date, created_at__lt=query.end_date)
+        rows = AuditEntry.objects.filter(named, dated, bank=self.bank).order_by("-pk")
+        items = [describe(entry) for entry in query.page(rows)]
         return AuditList(bank_id=self.bank_id, items=items, **query.counts(rows))
 
 
@@ -88,14 +87,12 @@ class AuditStats(BankView):
     @endpoint(Rank.ADMIN)
     def get(self, query: AuditPeriod) -> AuditSeries:
         """Count the changes over a period, by action."""
-        rows = AuditEntry.objects.filter(bank=self.bank)
-        counts = query.tally(
-            rows.filter(action=query.action) if query.action else rows, "created_at", "action"
-        )
+        rows = AuditEntry.objects.filter(where_given(action=query.action), bank=self.bank)
+        counts = query.tally(rows, "created_at", "action").items()
         buckets = [
-            AuditBucket(time=time, actions=its, total=sum(its.values())) for time, its in counts.items()
+            AuditBucket(time=time, actions=actions, total=sum(actions.values())) for time, actions in counts
         ]
-        return AuditSeries(**query.heading(self.bank_id), buckets=buckets)
+        return AuditSeries(**query.series_fields(self.bank_id), buckets=buckets)
 
 
 class AuditDetail(BankView):

@@ -71,8 +71,7 @@ class Profile(BankView):
     @endpoint(Rank.CURATOR)
     def put(self, body: NewDisposition) -> BankProfile:
         """Set a bank's disposition."""
-        changes = BankChanges(disposition=body.disposition)
-        return profile(update_bank(self.bank, changes))
+        return profile(update_bank(self.bank, BankChanges(disposition=body.disposition)))
 
 
 class Background(BankView):

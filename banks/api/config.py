@@ -46,8 +46,7 @@ class BankConfig(BankView):
     @endpoint(Rank.CURATOR)
     def patch(self, body: ConfigUpdate) -> ConfigReply:
         """Change some of a bank's settings."""
-        updates = body.updates
-        return _reply(update_bank(self.bank, BankChanges(**updates.given())))
+        return _reply(update_bank(self.bank, BankChanges(**body.updates.given())))
 
     @endpoint(Rank.CURATOR)
     def delete(self) -> ConfigReply:

@@ -52,7 +52,7 @@ class Directives(DirectiveView):
     def get(self, query: DirectiveFilter) -> DirectiveList:
         """List directives, highest priority first."""
         rows = query.apply(directives.directives_of(self.bank))
-        return DirectiveList(items=list(map(self.describe, query.of(rows))), **query.counts(rows))
+        return DirectiveList(items=list(map(self.describe, query.page(rows))), **query.counts(rows))
 
     @endpoint(Rank.CURATOR)
     def post(self, body: NewDirective) -> DirectiveReply:

@@ -15,6 +15,7 @@ from banks.api.periods import Period, Series
 from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
 from banks.input.fields import Input, Time
+from banks.input.finding import where_given
 from banks.llm import gateway, health
 from banks.models import Bank, ModelCall
 
@@ -147,18 +148,20 @@ class Calls(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, query: CallFilter) -> CallList:
         """List the calls to the LLM, newest first."""
-        conditions = {
-            "purpose": query.operation or query.scope,
-            "status": None if query.status == "error" else query.status,
-            "model__startswith": query.provider and f"{query.provider}/",
-            "operation__public_id": query.trace_id,
-            "started_at__gte": query.start_date,
-            "started_at__lt": query.end_date,
-        }
-        calls = ModelCall.objects.filter(bank=self.bank, **{key: it for key, it in conditions.items() if it})
+        conditions = where_given(
+            purpose=query.operation or query.scope,
+            status=None if query.status == "error" else query.status,
+            model__startswith=query.provider and f"{query.provider}/",
+            operation__public_id=query.trace_id,
+            started_at__gte=query.start_date,
+            started_at__lt=query.end_date,
+        )
+        calls = ModelCall.objects.filter(conditions, bank=self.bank)
         if query.status == "error":
             calls = calls.exclude(error="")
-        page = query.of(calls.select_related("operation").defer("operation__payload").order_by("-started_at"))
+        page = query.page(
+            calls.select_related("operation").defer("operation__payload").order_by("-started_at")
+        )
         items = [_row(self.bank, call) for call in page]
         return CallList(bank_id=self.bank_id, items=items, **query.counts(calls))
 
@@ -168,12 +171,11 @@ class CallStats(BankView):
     def get(self, query: CallPeriod) -> CallSeries:
         """Count the LLM's calls, tokens and cost over a period."""
         calls = ModelCall.objects.filter(bank=self.bank, started_at__gte=query.times()[0])
-        if query.operation:
-            calls = calls.filter(purpose=query.operation)
+        calls = calls.filter(where_given(purpose=query.operation))
         by_time = defaultdict(list)
         for group in calls.values("status", time=Trunc("started_at", query.unit)).annotate(
             calls=Count("pk"), sent=Sum("input_tokens"), received=Sum("output_tokens"), paid=Sum("cost")
         ):
             by_time[group["time"]].append(dict(group))
         buckets = [_bucket(time, by_time[time]) for time in sorted(by_time)]
-        return CallSeries(**query.heading(self.bank_id), buckets=buckets)
+        return CallSeries(**query.series_fields(self.bank_id), buckets=buckets)

@@ -9,6 +9,7 @@ from banks.access.actors import Rank
 from banks.api.parsing import Paging
 from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
+from banks.input.finding import where_given
 from banks.models import Operation
 from banks.operations import find_operation
 
@@ -83,12 +84,9 @@ class Operations(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, query: OperationFilter) -> OperationList:
         """List background operations, newest first."""
-        rows = Operation.objects.filter(bank=self.bank).order_by("-pk")
-        if query.status:
-            rows = rows.filter(status=query.status)
-        if query.type:
-            rows = rows.filter(kind=query.type)
-        page = [describe(row) for row in query.of(rows)]
+        conditions = where_given(status=query.status, kind=query.type)
+        rows = Operation.objects.filter(conditions, bank=self.bank).order_by("-pk")
+        page = [describe(row) for row in query.page(rows)]
         return OperationList(bank_id=self.bank_id, operations=page, **query.counts(rows))
 
 

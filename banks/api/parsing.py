@@ -31,10 +31,11 @@ class Paging(Input):
     limit: int = Field(100, ge=0, le=limits.PAGE_SIZE)
     offset: Count = 0
 
-    def of(self, rows: Any) -> Any:
+    def page(self, rows: Any) -> Any:
         return rows[self.offset : self.offset + self.limit]
 
     def counts(self, rows: Any) -> dict[str, int]:
+        """Return the fields of a `Listing`."""
         total = len(rows) if isinstance(rows, list) else rows.count()
         return {"total": total, "limit": self.limit, "offset": self.offset}
 

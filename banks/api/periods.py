@@ -30,17 +30,17 @@ class Period(Input):
         return PERIODS[self.period][1]
 
     def times(self) -> list[datetime]:
-        """When each bucket starts, in UTC. The last one holds the present."""
+        """Return when each bucket starts, in UTC. The last one holds the present."""
         last = timezone.now().replace(microsecond=0, **dict.fromkeys(FINER[self.unit], 0))  # type: ignore[arg-type]
         step = timedelta(**{f"{self.unit}s": 1})
         return [last - step * back for back in reversed(range(PERIODS[self.period][0]))]
 
-    def heading(self, bank_id: str) -> dict[str, Any]:
-        """The fields of a `Series`."""
+    def series_fields(self, bank_id: str) -> dict[str, Any]:
+        """Return the fields of a `Series`."""
         return {"bank_id": bank_id, "period": self.period, "trunc": self.unit, "start": self.times()[0]}
 
     def tally(self, rows: QuerySet, time_column: str, column: str) -> dict[datetime, dict[str, int]]:
-        """For every bucket, how many of its rows have each value of the column."""
+        """Count the rows in each bucket of time, by their value in the column."""
         buckets: dict[datetime, dict[str, int]] = {time: {} for time in self.times()}
         timed = rows.filter(**{f"{time_column}__gte": min(buckets)}).annotate(
             bucket=Trunc(time_column, self.unit)

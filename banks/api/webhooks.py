@@ -78,7 +78,7 @@ class Webhooks(WebhookView):
     def get(self, query: Paging) -> WebhookList:
         """List webhooks."""
         rows = webhooks.webhooks_of(self.bank)
-        return WebhookList(items=list(map(self.describe, query.of(rows))), **query.counts(rows))
+        return WebhookList(items=list(map(self.describe, query.page(rows))), **query.counts(rows))
 
     @endpoint(Rank.CURATOR, status=201)
     def post(self, body: NewWebhook) -> WebhookReply:
@@ -108,5 +108,5 @@ class Deliveries(BankView):
         rows = webhook.deliveries.order_by("-pk")
         found = list((rows.filter(pk__lte=int(query.cursor)) if query.cursor else rows)[: query.limit + 1])
         following = str(found.pop().pk) if len(found) > query.limit else None
-        items = [describe_delivery(each, webhook) for each in found]
+        items = [describe_delivery(delivery, webhook) for delivery in found]
         return DeliveryList(items=items, next_cursor=following)

@@ -22,7 +22,7 @@ class EditForm(forms.Form):
             field.show_hidden_initial = True
 
     def changes(self) -> dict[str, Any]:
-        """The values, less those that came back as they were shown."""
+        """Return the form's values, less those that came back as they were shown."""
         shown = {field.name for field in self if field.html_initial_name in self.data}
         untouched = shown - set(self.changed_data)
         return {name: value for name, value in self.cleaned_data.items() if name not in untouched}

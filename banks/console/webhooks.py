@@ -69,7 +69,7 @@ def webhook_detail(request: HttpRequest, bank: Bank, webhook_id: str) -> HttpRes
             messages.success(request, "The webhook is saved.")
             return redirect(request.path)
     page = paged(request, webhook.deliveries.order_by("-pk"))
-    is_sending = webhook.enabled and any(each.status == Delivery.Status.PENDING for each in page)
+    is_sending = webhook.enabled and any(delivery.status == Delivery.Status.PENDING for delivery in page)
     context = {"form": form, "webhook": webhook, "page": page, "is_sending": is_sending}
     return TemplateResponse(request, "settings/webhook.html", context)
 

@@ -47,7 +47,7 @@ class Input(BaseModel):
 
     @classmethod
     def null_clears(cls) -> set[str]:
-        """The fields for which null is a value of its own."""
+        """Return the fields for which null is a value of its own."""
         return set()
 
     @model_validator(mode="before")

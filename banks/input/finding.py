@@ -1,13 +1,18 @@
-"""Find a row by an id that a caller gave, which may be any text."""
+"""Find rows by what a caller gave: an id, which may be any text, or optional filters."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 from banks.errors import NotFound
 
 Row = TypeVar("Row", bound=Model)
+
+
+def where_given(**conditions: Any) -> Q:
+    """Return a filter of the conditions that have a value."""
+    return Q(**{lookup: value for lookup, value in conditions.items() if value})
 
 
 def with_uuid(rows: QuerySet[Row], public_id: str | UUID) -> QuerySet[Row]:

@@ -83,9 +83,13 @@ def check_may_create(request: HttpRequest, bank_id: str) -> None:
         transaction.set_rollback(True)
 
 
-def _upload(request: Request) -> IO[bytes]:
-    if int(request.META.get("CONTENT_LENGTH") or 0) > limits.FILE_BYTES + limits.MEGABYTE:
+def check_archive_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
         raise TooLarge(f"An uploaded archive may be at most {limits.FILE_BYTES // limits.MEGABYTE} MB.")
+
+
+def _upload(request: Request) -> IO[bytes]:
+    check_archive_size(int(request.META.get("CONTENT_LENGTH") or 0) - limits.MEGABYTE)  # room for the form
     refuse_near_misses(request.data)
     if not (file := request.FILES.get("file")):
         raise Refusal("Send the archive as the multipart field `file`.")
@@ -148,8 +152,7 @@ class DocumentImport(BankView):
     @endpoint(Rank.CURATOR, status=202, form=UPLOAD)
     def post(self, query: DocumentImportQuery) -> TransferQueued:
         """Retain an archive of documents in this bank."""
-        on_conflict = query.on_conflict
-        return _queued(import_documents(self.bank_id, _upload(self.request), on_conflict))
+        return _queued(import_documents(self.bank_id, _upload(self.request), query.on_conflict))
 
 
 class Download(ApiView):

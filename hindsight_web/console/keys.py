@@ -35,8 +35,8 @@ class SiteKeyForm(KeyForm):
     def clean(self) -> dict[str, Any]:
         given = self.cleaned_data.get("banks", [])
         return self.cleaned_data | {
-            "banks": [each for each in given if not each.endswith("*")],
-            "prefixes": [each[:-1] for each in given if each.endswith("*")],
+            "banks": [name for name in given if not name.endswith("*")],
+            "prefixes": [name[:-1] for name in given if name.endswith("*")],
         }
 
 

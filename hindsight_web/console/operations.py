@@ -17,9 +17,9 @@ from memory.models.documents import DocumentEvent
 
 
 def _subjects(bank: Bank, listed: list[Operation]) -> dict[int, dict[str, str]]:
-    """For each operation's key, the addresses and names of its mental model or its documents."""
+    """Map each operation's key to the addresses and names of its mental model or its documents."""
     subjects: dict[int, dict[str, str]] = defaultdict(dict)
-    asked = {each.pk: each.payload.get("mental_model_id", "") for each in listed}
+    asked = {operation.pk: operation.payload.get("mental_model_id", "") for operation in listed}
     models = MentalModel.objects.filter(bank=bank, public_id__in=asked.values(), page__trashed_at=None)
     names = dict(models.values_list("public_id", "name"))
     for key, model_id in asked.items():
@@ -40,7 +40,12 @@ def operation_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     page = paged(request, rows.filter(status=status) if status else rows)
     about = _subjects(bank, list(page))
     named = [
-        (each, DOING.get(each.kind, each.kind.replace("_", " ")), [*about[each.pk].items()]) for each in page
+        (
+            operation,
+            DOING.get(operation.kind, operation.kind.replace("_", " ")),
+            [*about[operation.pk].items()],
+        )
+        for operation in page
     ]
     context = {"rows": named, "page": page, "status": status, "statuses": Operation.Status.values}
     return TemplateResponse(request, "banks/operations.html", context)

@@ -94,7 +94,7 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
         "unconsolidated": unconsolidated(bank).count(),
         "page_count": pages.count(),
         "pages": pages.order_by(F("model__revision__created_at").desc(nulls_last=True))[:RECENT],
-        "stale": [(each, stale_message(each)) for each in stale],
+        "stale": [(model, stale_message(model)) for model in stale],
         "troubles": Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT],
         "growth": list(zip(added, held, strict=True)),
         "tokens": list(_by_day(calls, "started_at", Sum(F("input_tokens") + F("output_tokens"))).items()),

@@ -8,10 +8,9 @@ from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import errors_on
 from banks.console.views import bank_view
-from banks.errors import TooLarge
 from banks.input import limits
 from banks.models import Bank, Operation
-from hindsight_web.api.transfer import check_may_create
+from hindsight_web.api.transfer import check_archive_size, check_may_create
 from hindsight_web.transfer import jobs
 from hindsight_web.transfer.unpacking import read_manifest
 
@@ -29,10 +28,7 @@ def transfer(request: HttpRequest, bank: Bank) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             archive, target = form.cleaned_data["archive"], form.cleaned_data["bank_id"]
-            if archive.size > limits.FILE_BYTES:
-                raise TooLarge(
-                    f"An uploaded archive may be at most {limits.FILE_BYTES // limits.MEGABYTE} MB."
-                )
+            check_archive_size(archive.size)
             read_manifest(archive, limits.UNPACKED_BYTES)
             check_may_create(request, target)
             archive.seek(0)

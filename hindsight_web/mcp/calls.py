@@ -42,7 +42,8 @@ def call(bank_id: str, name: str, arguments: dict[str, Any]) -> str:
         return tool.run(find_bank(bank_id)) if tool.access.read_only else _run_audited(bank_id, tool)
     except pydantic.ValidationError as invalid:
         problems = [
-            f"{'.'.join(map(str, it['loc']))}: {it['msg']}".lstrip(": ") for it in invalid.errors()[:20]
+            f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
+            for problem in invalid.errors()[:20]
         ]
         raise Refusal("; ".join(problems)) from None
 

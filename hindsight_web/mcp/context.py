@@ -34,11 +34,11 @@ class StandingContext(Tool):
 
     def run(self, bank: Bank) -> str:
         scope = scope_of(bank, self.tags)
-        kept, left = _rules(scope), self._chosen(scope)
+        kept, left = _mission_and_directives(scope), self._chosen(scope)
         if (least := count_tokens(_joined(kept, left))) > self.max_tokens:
             raise Refusal(f"The mission and directives are never cut. Ask for at least {least} tokens.")
         for model in list(left)[:MOST_MODELS]:
-            longer, rest = [*kept, pages.text_of(model)], [each for each in left if each != model]
+            longer, rest = [*kept, pages.text_of(model)], [other for other in left if other != model]
             if count_tokens(_joined(longer, rest)) <= self.max_tokens:
                 kept, left = longer, rest
         named = _joined(kept, left, with_ids=True)
@@ -46,16 +46,16 @@ class StandingContext(Tool):
 
     def _chosen(self, scope: Scope) -> list[MentalModel]:
         if self.ids:
-            return list(dict.fromkeys(pages.find(scope, each) for each in self.ids))
+            return list(dict.fromkeys(pages.find(scope, public_id) for public_id in self.ids))
         return list(pages.models_in(scope).filter(page=None, revision__isnull=False).order_by("pk"))
 
 
-def _rules(scope: Scope) -> list[str]:
+def _mission_and_directives(scope: Scope) -> list[str]:
     directives = directives_of(scope.bank).filter(Q(tags=[]) | scope.tags(), is_active=True)
     sections = {
         "Mission": scope.bank.mission,
         "Background": scope.bank.background,
-        "Directives": "\n".join(f"- {each.name}: {each.content}" for each in directives),
+        "Directives": "\n".join(f"- {directive.name}: {directive.content}" for directive in directives),
     }
     return [f"# {title}\n\n{text}" for title, text in sections.items() if text]
 

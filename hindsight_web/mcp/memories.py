@@ -47,7 +47,7 @@ class Retain(Tool):
         wanted = RetainRequest.model_validate({"items": [item], "async": self.in_background})
         operation = self._operation = retain(bank, wanted)
         documents = Document.objects.filter(pk__in=operation.payload["documents"])
-        saved = "".join(f" as document {each.public_id}" for each in documents)
+        saved = "".join(f" as document {document.public_id}" for document in documents)
         if self.in_background:
             return f"Saved{saved}. Its facts are being extracted."
         return f"Saved{saved}. New facts: {operation.result.get('facts', 0)}."
@@ -112,5 +112,5 @@ def _line(result: RecallResult) -> str:
 def _source(cited: reflection.Cited) -> str:
     if cited.mental_model_id:
         return f"[{cited.number}] mental model {cited.mental_model_id}"
-    documents = dict.fromkeys(f"document {each.document_id}" for each in cited.evidence)
+    documents = dict.fromkeys(f"document {quote.document_id}" for quote in cited.evidence)
     return f"[{cited.number}] {', '.join(documents) or f'memory {cited.memory_id}'}"

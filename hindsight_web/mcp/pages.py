@@ -38,7 +38,7 @@ def models_in(scope: Scope) -> QuerySet[MentalModel]:
 
 
 def find(scope: Scope, public_id: str) -> MentalModel:
-    """By its own id or by its page's."""
+    """Find a mental model by its own id or by its page's."""
     model = models_in(scope).filter(Q(public_id=public_id) | Q(page__public_id=public_id)).first()
     if model is None:
         raise NotFound(f"There is no page or mental model {public_id!r} in this bank.")
@@ -50,7 +50,7 @@ def id_of(model: MentalModel) -> str:
 
 
 def title_of(model: MentalModel) -> str:
-    return " / ".join(each.name for each in ancestors(getattr(model, "page", None))) or model.name
+    return " / ".join(node.name for node in ancestors(getattr(model, "page", None))) or model.name
 
 
 def question_of(model: MentalModel) -> str:
@@ -58,7 +58,7 @@ def question_of(model: MentalModel) -> str:
 
 
 def text_of(model: MentalModel) -> str:
-    """Under a line that says which it is, and whether to trust it."""
+    """Return a mental model's text, under a line with its name, its revision and whether it is stale."""
     notes = [id_of(model), f"revision {model.revision_number}", f"{model.changed_at:%Y-%m-%d}"]
     notes += ["stale: recall may know more"] * bool(stale_message(model))
     return (
@@ -78,7 +78,10 @@ class ListPages(Tool):
 
     def run(self, bank: Bank) -> str:
         models, end = models_in(scope_of(bank, self.tags)), self.offset + LISTED
-        lines = [f"- {title_of(it)} ({id_of(it)}): {question_of(it)}" for it in models[self.offset : end]]
+        lines = [
+            f"- {title_of(model)} ({id_of(model)}): {question_of(model)}"
+            for model in models[self.offset : end]
+        ]
         if (more := models.count() - end) > 0:
             lines.append(f"{more} more follow, from offset {end}.")
         return "\n".join(lines) or "There are none."

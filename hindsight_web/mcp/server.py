@@ -125,12 +125,12 @@ class _Handlers:
         models, end = pages.models_in(Scope(bank)).exclude(page=None), int(cursor) + pages.LISTED
         resources = [
             types.Resource(
-                uri=PAGES + pages.id_of(each),
-                name=pages.title_of(each),
-                description=pages.question_of(each),
+                uri=PAGES + pages.id_of(model),
+                name=pages.title_of(model),
+                description=pages.question_of(model),
                 mime_type=MARKDOWN,
             )
-            for each in models[int(cursor) : end]
+            for model in models[int(cursor) : end]
         ]
         return types.ListResourcesResult(
             resources=resources, next_cursor=str(end) if models.count() > end else None

@@ -27,7 +27,7 @@ class Tool(Input):
     def run(self, bank: Bank) -> str: ...
 
     def audited(self) -> dict[str, Any]:
-        """For a tool that changes something, the ids to record once it has run."""
+        """Return the ids to put in the audit log, once a tool that changes something has run."""
         return {}
 
     @classmethod

@@ -26,10 +26,14 @@ class Exclusions(BankView):
         """List the statements and headings that are kept off a mental model, newest first."""
         found = list_exclusions(find_model(self.bank, model_id))
         items = [
-            ExclusionReply(id=each.id, text=each.text, evidence=[quote_of(each.fact)] if each.fact else [])
-            for each in found[query.offset : query.offset + query.limit]
+            ExclusionReply(
+                id=exclusion.id,
+                text=exclusion.text,
+                evidence=[quote_of(exclusion.fact)] if exclusion.fact else [],
+            )
+            for exclusion in query.page(found)
         ]
-        return ExclusionList(items=items, total=len(found), limit=query.limit, offset=query.offset)
+        return ExclusionList(items=items, **query.counts(found))
 
     @endpoint(Rank.CURATOR)
     def delete(self, model_id: str) -> Gone:

@@ -14,7 +14,7 @@ from banks.access.actors import Rank
 from banks.api.parsing import Paging
 from banks.api.views import BankView, endpoint
 from knowledge.api.mental_models import ModelReply, RefreshRequest, model_response
-from knowledge.api.revisions import BlockReply, describe_blocks, on_revision
+from knowledge.api.revisions import BlockReply, describe_blocks, with_if_match
 from knowledge.models import MentalModel, Revision
 from knowledge.pages.editing import find_revision
 from knowledge.pages.history import cited_memories, published_revisions
@@ -24,6 +24,7 @@ from knowledge.refresh import staleness
 from knowledge.refresh.engines.contract import Edit, Outcome, Plan
 from knowledge.refresh.planning import plan_refresh
 from knowledge.refresh.triggers import TYPE_TAG, trigger_of
+from memory.api.retain import TokenUsage
 
 
 class Change(BaseModel):
@@ -83,8 +84,8 @@ def describe_plan(model: MentalModel, plan: Plan) -> DryRun:
     trigger, used = trigger_of(model), cited_memories(plan.blocks)
     before, after = body_of(plan.before), body_of(plan.blocks)
     mode = "full" if plan.is_full else "delta"
-    texts = {each.public_id: each.text for each in plan.before}
-    made = [it for it in plan.edits.applied if it.op != "replace" or it.text != texts[it.block]]
+    texts = {block.public_id: block.text for block in plan.before}
+    made = [edit for edit in plan.edits.applied if edit.op != "replace" or edit.text != texts[edit.block]]
     return DryRun(
         mental_model_id=model.public_id,
         name=model.name,
@@ -103,8 +104,8 @@ def describe_plan(model: MentalModel, plan: Plan) -> DryRun:
             "created_before": timezone.now(),
         },
         facts={
-            "retrieved": Counter(each.memory.type for each in plan.statements),
-            "used": {kind: len(its) for kind, its in used.items() if its},
+            "retrieved": Counter(statement.memory.type for statement in plan.statements),
+            "used": {kind: len(memories) for kind, memories in used.items() if memories},
         },
         based_on=used,
         current_content=before,
@@ -112,8 +113,8 @@ def describe_plan(model: MentalModel, plan: Plan) -> DryRun:
         preview_content=after,
         diff=diff_of(before, after),
         delta_operations={
-            "applied": [_describe_edit(each) for each in made],
-            "skipped": [_describe_edit(each) | {"reason": why} for each, why in plan.edits.skipped],
+            "applied": [_describe_edit(edit) for edit in made],
+            "skipped": [_describe_edit(edit) | {"reason": why} for edit, why in plan.edits.skipped],
         },
         trace={"effective_mode": mode, "outcome": plan.outcome},
         warnings=[plan.failure] if plan.failure else [],
@@ -128,7 +129,7 @@ class History(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, model_id: str, query: Paging) -> ChangeList:
         """List a mental model's revisions, newest first."""
-        revisions = query.of(published_revisions(find_model(self.bank, model_id)))
+        revisions = query.page(published_revisions(find_model(self.bank, model_id)))
         return ChangeList([describe_change(revision) for revision in revisions])
 
 
@@ -144,7 +145,7 @@ class Restore(BankView):
     @endpoint(Rank.CURATOR, replies={200: ModelReply})
     def post(self, model_id: str, number: int, body: Restoration) -> Response:
         """Publish an earlier revision again."""
-        wanted = on_revision(self.request, body)
+        wanted = with_if_match(self.request, body)
         return model_response(self.request, restore_revision(self.bank, model_id, number, wanted))
 
 
@@ -157,8 +158,6 @@ class DryRunRefresh(BankView):
         with llm.metering() as usage:
             plan = plan_refresh(model, in_full=body.mode == "full")
         reply = describe_plan(model, plan)
-        reply.usage = {
-            name: getattr(usage, name) for name in ("input_tokens", "output_tokens", "total_tokens")
-        }
+        reply.usage = dict(TokenUsage.of(usage))
         reply.duration_ms = round(1000 * (time.monotonic() - started))
         return reply

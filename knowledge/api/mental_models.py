@@ -12,7 +12,7 @@ from banks.access.actors import Rank
 from banks.api.parsing import Paging
 from banks.api.views import BankView, Gone, Listing, endpoint
 from banks.input.fields import Input
-from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
+from knowledge.api.revisions import BlockReply, describe_blocks, etag_response, with_if_match
 from knowledge.models import MentalModel
 from knowledge.pages import mental_models, tree
 from knowledge.pages.history import cited_memories
@@ -109,7 +109,7 @@ def describe_model(model: MentalModel, detail: Detail) -> ModelReply:
 
 def model_response(request: Request, model: MentalModel, detail: Detail = "full") -> Response:
     staleness.update_staleness([model])
-    return tagged(request, model, describe_model(model, detail))
+    return etag_response(request, model, describe_model(model, detail))
 
 
 class Models(BankView):
@@ -118,7 +118,7 @@ class Models(BankView):
         """List mental models."""
         models = visible_models(Scope(self.bank, query.groups())).select_related("bank", "revision", "page")
         models = (models.filter(page=None) if query.exclude_knowledge_pages else models).order_by("-pk")
-        items = [describe_model(each, query.detail) for each in query.of(models)]
+        items = [describe_model(model, query.detail) for model in query.page(models)]
         return ModelList(items=items, **query.counts(models))
 
     @endpoint(Rank.CURATOR)
@@ -145,7 +145,7 @@ class ModelDetail(BankView):
 
         With `If-Match` or `base_revision`, a change to an older revision is refused with 409.
         """
-        changes = on_revision(self.request, body)
+        changes = with_if_match(self.request, body)
         if page := getattr(find_model(self.bank, model_id), "page", None):
             tree.update_node(self.bank, page.public_id, tree.NodeChanges(**changes.given()))
         else:
@@ -182,7 +182,7 @@ class BlockDetail(BankView):
     @endpoint(Rank.CURATOR, replies={200: ModelReply})
     def patch(self, model_id: str, block_id: str, body: BlockChanges) -> Response:
         """Edit, pin or unpin a block."""
-        changes = on_revision(self.request, body)
+        changes = with_if_match(self.request, body)
         return model_response(
             self.request, mental_models.update_block(self.bank, model_id, block_id, changes)
         )
@@ -190,7 +190,7 @@ class BlockDetail(BankView):
     @endpoint(Rank.CURATOR, replies={200: ModelReply})
     def delete(self, model_id: str, block_id: str) -> Response:
         """Remove a block."""
-        changes = on_revision(self.request, BlockChanges(text=""))
+        changes = with_if_match(self.request, BlockChanges(text=""))
         return model_response(
             self.request, mental_models.update_block(self.bank, model_id, block_id, changes)
         )

@@ -13,7 +13,7 @@ from banks.access.actors import Rank
 from banks.api.views import BankView, Gone, endpoint
 from banks.errors import NotFound
 from banks.models import Bank, Operation
-from knowledge.api.revisions import BlockReply, describe_blocks, on_revision, tagged
+from knowledge.api.revisions import BlockReply, describe_blocks, etag_response, with_if_match
 from knowledge.models import Node
 from knowledge.pages import tree
 from knowledge.pages.export import export_files, page_markdown
@@ -104,7 +104,7 @@ def describe_node(node: Node, children: list[tree.Branch] | None = None) -> Node
         name=node.name,
         parent_id=node.parent.public_id if node.parent else None,
         timestamp=node.created_at,
-        children=[describe_node(each.node, each.children) for each in children or []],
+        children=[describe_node(branch.node, branch.children) for branch in children or []],
     )
     if model := node.model:
         reply.mental_model_id, reply.description, reply.tags = model.public_id, model.question, model.tags
@@ -135,7 +135,7 @@ def _page_response(request: Request, page: Node) -> Response:
         revision=model.revision_number,
         blocks=describe_blocks(model.revision),
     )
-    return tagged(request, model, reply)
+    return etag_response(request, model, reply)
 
 
 def _check_page(request: HttpRequest, bank: Bank, page_id: str) -> None:
@@ -148,7 +148,7 @@ class Tree(BankView):
     def get(self, query: TagQuery) -> TreeReply:
         """Get the tree of folders and pages."""
         roots = tree.read_tree(Scope(self.bank, query.groups()))
-        return TreeReply(roots=[describe_node(each.node, each.children) for each in roots])
+        return TreeReply(roots=[describe_node(branch.node, branch.children) for branch in roots])
 
 
 class Folders(BankView):
@@ -178,7 +178,7 @@ class PageDetail(BankView):
     def patch(self, page_id: str, body: tree.NodeChanges) -> Response:
         """Change a page's settings or content."""
         tree.find_page(self.bank, page_id)
-        tree.update_node(self.bank, page_id, on_revision(self.request, body))
+        tree.update_node(self.bank, page_id, with_if_match(self.request, body))
         return _page_response(self.request, tree.find_page(self.bank, page_id))
 
 
@@ -186,7 +186,7 @@ class NodeDetail(BankView):
     @endpoint(Rank.CURATOR)
     def patch(self, node_id: str, body: tree.NodeChanges) -> NodeReply:
         """Rename, move or change a folder or a page."""
-        changes = on_revision(self.request, body)
+        changes = with_if_match(self.request, body)
         return describe_node(tree.update_node(self.bank, node_id, changes))
 
     @endpoint(Rank.CURATOR)

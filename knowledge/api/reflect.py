@@ -56,7 +56,7 @@ class Opinions(BankView):
         """List the opinions that reflect has formed."""
         scope = Scope(self.bank, query.groups())
         rows = scope.visible().filter(type=Memory.Type.OPINION, state=query.state).order_by("-pk")
-        items = describe_opinions(scope, list(query.of(rows.defer("embedding"))))
+        items = describe_opinions(scope, list(query.page(rows.defer("embedding"))))
         return OpinionList(items=items, **query.counts(rows))
 
 

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from banks.access.actors import Rank
 from banks.api.parsing import Paging
 from banks.api.views import BankView, Listing, endpoint
-from knowledge.api.revisions import on_revision
+from banks.input.finding import where_given
+from knowledge.api.revisions import with_if_match
 from knowledge.erasure.redaction import hidden_block
 from knowledge.models import Review
 from knowledge.pages.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
@@ -79,13 +80,13 @@ def describe_review(review: Review) -> ReviewReply:
         name=model.name,
         author=review.author or None,
         block_id=review.block_id or None,
-        text=next((each.text for each in blocks if each.public_id == review.block_id), None),
+        text=next((block.text for block in blocks if block.public_id == review.block_id), None),
     )
     if review.revision:
         reply.note, reply.suggested_text = review.revision.cause, body_of(settling.proposed_blocks(review))
         reply.diff = diff_of(body_of(blocks), reply.suggested_text)
         new = facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
-        cited = dict.fromkeys(fact for each in cited_blocks(review.revision) for fact in each.facts())
+        cited = dict.fromkeys(fact for block in cited_blocks(review.revision) for fact in block.facts())
         reply.evidence = [quote_of(fact) for fact in cited if fact.pk in new]
     elif review.fact:
         reply.suggested_text = review.note
@@ -121,16 +122,13 @@ class Reviews(BankView):
         """
         scope = Scope(self.bank, query.groups())
         rows, conflicts = settling.waiting_reviews(scope).order_by("pk"), settling.waiting_conflicts(scope)
-        if query.kind:
-            rows = rows.filter(kind=query.kind)
-        if query.mental_model_id:
-            rows = rows.filter(model__public_id=query.mental_model_id)
+        rows = rows.filter(where_given(kind=query.kind, model__public_id=query.mental_model_id))
         if query.mental_model_id or query.kind not in (None, "conflict"):
             conflicts = conflicts.none()
         count = rows.count()
-        items: list[ReviewReply | ConflictReview] = [describe_review(each) for each in query.of(rows)]
+        items: list[ReviewReply | ConflictReview] = [describe_review(review) for review in query.page(rows)]
         rest = Paging(limit=query.limit - len(items), offset=max(query.offset - count, 0))
-        items += [describe_conflict(each, scope) for each in rest.of(conflicts)]
+        items += [describe_conflict(conflict, scope) for conflict in rest.page(conflicts)]
         total = count + conflicts.count()
         return ReviewList(items=items, total=total, limit=query.limit, offset=query.offset)
 
@@ -144,7 +142,7 @@ class Accept(BankView):
     @endpoint(Rank.CURATOR)
     def post(self, review_id: str, body: settling.Acceptance) -> Settled:
         """Accept a proposal, a challenge or a flag."""
-        settling.accept(self.bank, review_id, on_revision(self.request, body))
+        settling.accept(self.bank, review_id, with_if_match(self.request, body))
         return Settled(id=review_id, outcome="accepted")
 
 

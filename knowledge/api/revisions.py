@@ -39,17 +39,17 @@ def describe_blocks(revision: Revision | None) -> list[BlockReply]:
     ]
 
 
-def tagged(request: Request, model: MentalModel, reply: BaseModel) -> Response:
-    """The tag names the revision, for If-Match, and the whole reply, for If-None-Match."""
+def etag_response(request: Request, model: MentalModel, reply: BaseModel) -> Response:
+    """Respond with an ETag. It names the revision, for If-Match, and the whole reply, for If-None-Match."""
     tag = f'"{model.revision_number}-{sha256(reply.model_dump_json().encode()).hexdigest()[:16]}"'
-    held = {each.removeprefix("W/") for each in parse_etags(request.headers.get("If-None-Match", ""))}
+    held = {etag.removeprefix("W/") for etag in parse_etags(request.headers.get("If-None-Match", ""))}
     if request.method == "GET" and held & {tag, "*"}:
         return Response(status=304, headers={"ETag": tag})
     return Response(reply, headers={"ETag": tag})
 
 
-def on_revision(request: Request, changes: Changes) -> Changes:
-    """Read If-Match into the request's `base_revision`."""
+def with_if_match(request: Request, changes: Changes) -> Changes:
+    """Set the changes' `base_revision` from the header If-Match, and return them."""
     wanted = request.headers.get("If-Match", "*").strip()
     if wanted != "*":
         found = re.fullmatch(r'(?:W/)?"?(\d{1,9})(?:-\w+)?"?', wanted)

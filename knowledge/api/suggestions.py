@@ -36,13 +36,13 @@ class Suggestions(BankView):
         found = proposing.suggestions(self.bank)
         items = [
             SuggestionReply(
-                id=each.id,
-                name=each.topic.name,
-                folder=each.topic.folder,
-                source_query=each.topic.question,
-                fact_count=len(each.topic.facts),
+                id=suggestion.id,
+                name=suggestion.topic.name,
+                folder=suggestion.topic.folder,
+                source_query=suggestion.topic.question,
+                fact_count=len(suggestion.topic.facts),
             )
-            for each in query.of(found)
+            for suggestion in query.page(found)
         ]
         return SuggestionList(items=items, **query.counts(found))
 
@@ -52,7 +52,7 @@ class AcceptSuggestions(BankView):
     def post(self, body: proposing.Choice) -> Accepted:
         """Create suggested pages."""
         created = proposing.accept(self.bank, body)
-        return Accepted(items=[describe_creation(*each) for each in created])
+        return Accepted(items=[describe_creation(*creation) for creation in created])
 
 
 class DismissSuggestions(BankView):

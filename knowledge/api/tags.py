@@ -18,8 +18,8 @@ class TagSearch(Paging):
     q: str = Field("", max_length=limits.NAME_LENGTH, description="A whole tag; `*` stands for any text.")
     source: Literal["memories", "mental_models"] = "memories"
 
-    def among(self, counts: Counter[str]) -> list[str]:
-        """The tags that match in any letter case, the most used first."""
+    def matching(self, counts: Counter[str]) -> list[str]:
+        """Return the tags that match in any letter case, the most used first."""
         pattern = "*".join(map(glob.escape, self.q.casefold().split("*"))) or "*"
         found = [tag for tag in counts if fnmatchcase(tag.casefold(), pattern)]
         return sorted(found, key=lambda tag: (-counts[tag], tag))
@@ -42,6 +42,6 @@ class Tags(BankView):
         counts = tag_counts(
             scope.memories().filter(profile_of=None) if query.source == "memories" else visible_models(scope)
         )
-        tags = query.among(counts)
-        items = [TagCount(tag=tag, count=counts[tag]) for tag in query.of(tags)]
+        tags = query.matching(counts)
+        items = [TagCount(tag=tag, count=counts[tag]) for tag in query.page(tags)]
         return TagList(items=items, **query.counts(tags))

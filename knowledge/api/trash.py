@@ -30,12 +30,12 @@ class Trash(BankView):
         nodes = trash.trashed(self.bank)
         items = [
             TrashedReply(
-                id=it.public_id,
-                kind="page" if it.is_page else "folder",
-                name=it.name,
-                deleted_at=it.trashed_at,
+                id=node.public_id,
+                kind="page" if node.is_page else "folder",
+                name=node.name,
+                deleted_at=node.trashed_at,
             )
-            for it in query.of(nodes)
+            for node in query.page(nodes)
         ]
         return TrashList(items=items, **query.counts(nodes))
 

@@ -25,8 +25,10 @@ MOST_TICKS = 500  # a form may post only so many fields
 def erase_memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpResponse:
     memory = find_memory(bank, memory_id)
     if request.method != "POST":
-        return _ask(request, bank, memory, memory.text, reverse("memory", args=[bank.public_id, memory_id]))
-    erasure.delete_memory(bank, memory_id, _ticked(request, memory))
+        return _confirm(
+            request, bank, memory, memory.text, reverse("memory", args=[bank.public_id, memory_id])
+        )
+    erasure.delete_memory(bank, memory_id, _ticked_copies(request, memory))
     messages.success(request, "It is erased, with all that rested on it.")
     return redirect("memories", bank.public_id)
 
@@ -35,21 +37,27 @@ def erase_memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpRespon
 def erase_document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     document = get_object_or_404(Document, bank=bank, pk=key)
     if request.method != "POST":
-        return _ask(request, bank, document, document.label, reverse("document", args=[bank.public_id, key]))
-    document_changes.delete(document, _ticked(request, document))
+        return _confirm(
+            request, bank, document, document.label, reverse("document", args=[bank.public_id, key])
+        )
+    document_changes.delete(document, _ticked_copies(request, document))
     messages.success(request, "The document is erased, with all that rested on it.")
     return redirect("documents", bank.public_id)
 
 
-def _ask(request: HttpRequest, bank: Bank, source: Memory | Document, what: str, back: str) -> HttpResponse:
-    """Copies are offered by document, all ticked."""
+def _confirm(
+    request: HttpRequest, bank: Bank, source: Memory | Document, what: str, back: str
+) -> HttpResponse:
+    """Show what an erasure would change, and offer the source's copies by document, all ticked."""
     copies, by_document = copies_of(source), defaultdict(list)
     for copy in copies:
         by_document[copy.source.part.document].append(copy)
     offered = list(by_document.items())[:MOST_TICKS]
     context = {
         "what": what,
-        "effect": preview(bank, source, [copy for _, its in offered for copy in its], include_copies=True),
+        "effect": preview(
+            bank, source, [copy for _, group in offered for copy in group], include_copies=True
+        ),
         "copies": offered,
         "unlisted": len(by_document) - len(offered),
         "back": back,
@@ -57,8 +65,8 @@ def _ask(request: HttpRequest, bank: Bank, source: Memory | Document, what: str,
     return TemplateResponse(request, "knowledge/erase.html", context)
 
 
-def _ticked(request: HttpRequest, source: Memory | Document) -> list[Memory]:
+def _ticked_copies(request: HttpRequest, source: Memory | Document) -> list[Memory]:
     ticked = set(request.POST.getlist("copies_in"))
     return (
-        [each for each in copies_of(source) if str(each.source.part.document_id) in ticked] if ticked else []
+        [copy for copy in copies_of(source) if str(copy.source.part.document_id) in ticked] if ticked else []
     )

@@ -13,7 +13,7 @@ from knowledge.pages import tree
 from knowledge.refresh.triggers import trigger_of
 from memory.scope import Scope
 
-OCCASIONS = [
+REFRESH_TIMES = [
     ("consolidation", "When new knowledge arrives"),
     ("schedule", "On a schedule"),
     ("manual", "Only when asked"),
@@ -34,9 +34,8 @@ class MarkdownField(forms.CharField):
         super().__init__(required=False, strip=False, **options)
 
     def to_python(self, value: str | None) -> str:
-        return (super().to_python(value) or "").replace(
-            "\r\n", "\n"
-        )  # a browser's line ends, not the writer's
+        text = super().to_python(value) or ""
+        return text.replace("\r\n", "\n")  # a browser's line ends, not the writer's
 
 
 class NamedForm(EditForm):
@@ -47,7 +46,7 @@ class NamedForm(EditForm):
         if folder := self.fields.get("parent_id"):
             folder.choices = [("", "Top level"), *_folders(tree.read_tree(Scope(bank), names_only=True), "")]  # type: ignore[attr-defined]
 
-    def wanted(self, given: dict[str, Any]) -> dict[str, Any]:
+    def api_fields(self, given: dict[str, Any]) -> dict[str, Any]:
         """Turn the values of some or all fields into those that the API takes."""
         return given
 
@@ -65,7 +64,7 @@ class ModelForm(NamedForm):
     tags = TagsField("Optional. Its scope: it reads only the memories that match these tags.")
     tags_match = forms.ChoiceField(label="How tags match", choices=MATCHES, initial="all_strict")
     layer = forms.ChoiceField(label="Reads", choices=LAYERS, initial="observation", required=False)
-    occasion = forms.ChoiceField(label="Refreshes", choices=OCCASIONS)
+    refreshes = forms.ChoiceField(label="Refreshes", choices=REFRESH_TIMES)
     refresh_cron = forms.CharField(
         label="Schedule",
         required=False,
@@ -74,37 +73,37 @@ class ModelForm(NamedForm):
     mode = forms.ChoiceField(label="A refresh", choices=MODES)
     needs_approval = forms.BooleanField(label="A curator must approve each refresh", required=False)
 
-    ADVANCED = ("tags", "tags_match", "layer", "occasion", "refresh_cron", "mode", "needs_approval")
+    ADVANCED = ("tags", "tags_match", "layer", "refreshes", "refresh_cron", "mode", "needs_approval")
 
     @staticmethod
     def initial_for(model: MentalModel) -> dict[str, Any]:
         trigger = trigger_of(model)
-        occasion = "schedule" if trigger.refresh_cron else "manual"
+        refreshes = "schedule" if trigger.refresh_cron else "manual"
         return {
             "name": model.name,
             "source_query": model.question,
             "tags": model.tags,
             "tags_match": trigger.tags_match or "all_strict",
             "layer": "observation" if trigger.fact_types == ["observation"] else "",
-            "occasion": "consolidation" if trigger.refresh_after_consolidation else occasion,
+            "refreshes": "consolidation" if trigger.refresh_after_consolidation else refreshes,
             "refresh_cron": trigger.refresh_cron,
             "mode": trigger.mode,
             "needs_approval": model.needs_approval,
         }
 
     def clean(self) -> None:
-        if self.cleaned_data.get("occasion") == "schedule" and not self.cleaned_data.get("refresh_cron"):
+        if self.cleaned_data.get("refreshes") == "schedule" and not self.cleaned_data.get("refresh_cron"):
             self.add_error("refresh_cron", "Say when it should refresh.")
 
-    def wanted(self, given: dict[str, Any]) -> dict[str, Any]:
+    def api_fields(self, given: dict[str, Any]) -> dict[str, Any]:
         trigger: dict[str, Any] = {name: given[name] for name in ("mode", "tags_match") if name in given}
-        if given.keys() & {"occasion", "refresh_cron"}:
-            occasion, cron = self.cleaned_data["occasion"], self.cleaned_data["refresh_cron"]
-            trigger["refresh_after_consolidation"] = occasion == "consolidation"
-            trigger["refresh_cron"] = cron if occasion == "schedule" else None
+        if given.keys() & {"refreshes", "refresh_cron"}:
+            refreshes, cron = self.cleaned_data["refreshes"], self.cleaned_data["refresh_cron"]
+            trigger["refresh_after_consolidation"] = refreshes == "consolidation"
+            trigger["refresh_cron"] = cron if refreshes == "schedule" else None
         if "layer" in given:
             trigger["fact_types"] = [given["layer"]] if given["layer"] else None
-        in_trigger = ("mode", "tags_match", "occasion", "refresh_cron", "layer")
+        in_trigger = ("mode", "tags_match", "refreshes", "refresh_cron", "layer")
         return {name: value for name, value in given.items() if name not in in_trigger} | {"trigger": trigger}
 
 

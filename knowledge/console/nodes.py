@@ -18,7 +18,7 @@ from knowledge.pages import mental_models, trash, tree
 from knowledge.suggestions import proposing
 
 
-def _settings(
+def _settings_screen(
     request: HttpRequest,
     bank: Bank,
     form: NamedForm,
@@ -27,59 +27,63 @@ def _settings(
 ) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
-            model = save(form.wanted(form.changes() if "edited" in context else form.cleaned_data))
+            model = save(form.api_fields(form.changes() if "edited" in context else form.cleaned_data))
             return redirect(address_of(model)) if model else redirect("wiki", bank.public_id)
     return wiki_response(request, bank, "knowledge/node_form.html", context | {"form": form})
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")
 def new_folder(request: HttpRequest, bank: Bank) -> HttpResponse:
+    def create(fields: dict[str, Any]) -> None:
+        tree.create_folder(bank, tree.NewFolder(**fields))
+
     form = FolderForm(bank, request.POST or None, initial=request.GET.dict())
-    return _settings(
-        request, bank, form, lambda it: tree.create_folder(bank, tree.NewFolder(**it)).model, kind="folder"
-    )
+    return _settings_screen(request, bank, form, create, kind="folder")
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")
 def new_page(request: HttpRequest, bank: Bank) -> HttpResponse:
+    def create(fields: dict[str, Any]) -> MentalModel | None:
+        return tree.create_page(bank, tree.NewPage(**fields))[0].model
+
     form = PageForm(bank, request.POST or None, initial=request.GET.dict())
-    return _settings(
-        request, bank, form, lambda it: tree.create_page(bank, tree.NewPage(**it))[0].model, kind="page"
-    )
+    return _settings_screen(request, bank, form, create, kind="page")
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")
 def new_model(request: HttpRequest, bank: Bank) -> HttpResponse:
-    def create(wanted: dict[str, Any]) -> MentalModel:
-        return mental_models.create_model(bank, mental_models.NewModel(**wanted))[0]
+    def create(fields: dict[str, Any]) -> MentalModel:
+        return mental_models.create_model(bank, mental_models.NewModel(**fields))[0]
 
-    return _settings(request, bank, NewModelForm(bank, request.POST or None), create, kind="mental model")
+    return _settings_screen(
+        request, bank, NewModelForm(bank, request.POST or None), create, kind="mental model"
+    )
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")
 def edit_node(request: HttpRequest, bank: Bank, node_id: str) -> HttpResponse:
-    def update(wanted: dict[str, Any]) -> MentalModel | None:
-        return tree.update_node(bank, node_id, tree.NodeChanges(**wanted)).model if wanted else None
+    def update(fields: dict[str, Any]) -> MentalModel | None:
+        return tree.update_node(bank, node_id, tree.NodeChanges(**fields)).model if fields else None
 
     node = tree.find_node(bank, node_id)
     initial = ModelForm.initial_for(node.model) if node.model else {}
     initial |= {"name": node.name, "parent_id": node.parent and node.parent.public_id}
     form = (PageForm if node.is_page else FolderForm)(bank, request.POST or None, initial=initial)
-    return _settings(
+    return _settings_screen(
         request, bank, form, update, node=node, edited=node, kind="page" if node.is_page else "folder"
     )
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")
 def edit_model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
-    def update(wanted: dict[str, Any]) -> MentalModel:
-        return mental_models.update_model(bank, model_id, mental_models.ModelChanges(**wanted))
+    def update(fields: dict[str, Any]) -> MentalModel:
+        return mental_models.update_model(bank, model_id, mental_models.ModelChanges(**fields))
 
     model = mental_models.find_model(bank, model_id)
     if hasattr(model, "page"):
         return redirect("edit-node", bank.public_id, model.page.public_id)
     form = ModelForm(bank, request.POST or None, initial=ModelForm.initial_for(model))
-    return _settings(request, bank, form, update, edited=model, kind="mental model")
+    return _settings_screen(request, bank, form, update, edited=model, kind="mental model")
 
 
 @action(Rank.CURATOR)

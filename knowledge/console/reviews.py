@@ -21,8 +21,8 @@ from memory.models import Conflict, Memory
 from memory.queries.citing import facts_behind
 from memory.scope import Scope
 
-SHOWN = 10
-QUOTES = 3
+REVIEWS_ON_A_PAGE = 10
+MOST_QUOTES = 3
 
 
 def waiting_count(bank: Bank) -> int:
@@ -30,41 +30,47 @@ def waiting_count(bank: Bank) -> int:
 
 
 def _sides(conflict: Conflict) -> list[tuple[str, Memory]]:
-    """The one with more authority comes first."""
+    """Return a conflict's two memories with their roles, the one with more authority first."""
     sides = [("standing", conflict.standing), ("contrary", conflict.contrary)]
     return sorted(sides, key=lambda side: -side[1].authority)
 
 
-def _disputes(bank: Bank, rows: QuerySet[Conflict]) -> list[tuple[Conflict, list[Any]]]:
-    behind = facts_behind(Scope(bank), [side for each in rows for side in (each.standing, each.contrary)])
-    return [(each, [(name, it, behind[it.pk][:QUOTES]) for name, it in _sides(each)]) for each in rows]
+def _describe_conflicts(bank: Bank, rows: QuerySet[Conflict]) -> list[tuple[Conflict, list[Any]]]:
+    behind = facts_behind(
+        Scope(bank), [side for conflict in rows for side in (conflict.standing, conflict.contrary)]
+    )
+    return [
+        (conflict, [(name, side, behind[side.pk][:MOST_QUOTES]) for name, side in _sides(conflict)])
+        for conflict in rows
+    ]
 
 
-def _described(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int]]:
-    """Each with the present text and revision of its mental model."""
+def _describe_reviews(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int]]:
+    """Describe the reviews, each with the present text and revision of its mental model."""
     rows = rows.select_related("model__page").prefetch_related(
         "model__revision__blocks__citations",
         "revision__base__blocks__citations",
         with_sources("revision__blocks__citations"),
     )
     return [
-        (describe_review(each), body_of(each.model.blocks()), each.model.revision_number) for each in rows
+        (describe_review(review), body_of(review.model.blocks()), review.model.revision_number)
+        for review in rows
     ]
 
 
 @bank_view(Rank.CURATOR, "GET")
 def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
-    """Conflicts come first, then the reviews of mental models; each oldest first."""
+    """List conflicts, and then the reviews of mental models; each oldest first."""
     disputed, waiting = conflicts.open_conflicts(bank), settling.waiting_reviews(Scope(bank)).order_by("pk")
     model = find_model(bank, request.GET["model"]) if "model" in request.GET else None
     if model:
         disputed, waiting = disputed.none(), waiting.filter(model=model)
     before = disputed.count()
-    page = Paginator(range(before + waiting.count()), SHOWN).get_page(request.GET.get("page"))
-    start, end = (page.number - 1) * SHOWN, page.number * SHOWN
+    page = Paginator(range(before + waiting.count()), REVIEWS_ON_A_PAGE).get_page(request.GET.get("page"))
+    start, end = (page.number - 1) * REVIEWS_ON_A_PAGE, page.number * REVIEWS_ON_A_PAGE
     context = {
-        "conflicts": _disputes(bank, disputed[start:end]),
-        "reviews": _described(waiting[max(start - before, 0) : max(end - before, 0)]),
+        "conflicts": _describe_conflicts(bank, disputed[start:end]),
+        "reviews": _describe_reviews(waiting[max(start - before, 0) : max(end - before, 0)]),
         "model": model,
         "page": page,
         "count": page.paginator.count,

@@ -40,14 +40,14 @@ CHALLENGED = "A challenge to its text awaits review."
 
 
 def wiki_response(request: HttpRequest, bank: Bank, template: str, context: dict[str, Any]) -> HttpResponse:
-    """A screen with the tree beside it."""
+    """Render a screen with the tree beside it."""
     branches = tree.read_tree(Scope(bank), names_only=True)
-    beside = {"branches": branches, "is_small": _size(branches) <= MOST_UNFOLDED}
+    beside = {"branches": branches, "is_small": _count_nodes(branches) <= MOST_UNFOLDED}
     return TemplateResponse(request, template, context | beside)
 
 
-def _size(branches: list[tree.Branch]) -> int:
-    return sum(1 + _size(each.children) for each in branches)
+def _count_nodes(branches: list[tree.Branch]) -> int:
+    return sum(1 + _count_nodes(branch.children) for branch in branches)
 
 
 def address_of(model: MentalModel) -> str:
@@ -59,7 +59,7 @@ def address_of(model: MentalModel) -> str:
 @bank_view(Rank.PUBLIC, "GET")
 def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
     if "folder" in request.GET:
-        return _folder(request, bank, tree.find_node(bank, request.GET["folder"]))
+        return _show_folder(request, bank, tree.find_node(bank, request.GET["folder"]))
     text = request.GET.get("q", "").strip()[:LONGEST_SEARCH]
     context = {"q": text, "hits": search_pages(Scope(bank), text, MOST_HITS, is_typing=True) if text else []}
     if request.headers.get("HX-Target") == "hits":
@@ -72,21 +72,21 @@ def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
 @bank_view(Rank.PUBLIC, "GET")
 def page(request: HttpRequest, bank: Bank, page_id: str) -> HttpResponse:
     node = tree.find_page(bank, page_id)
-    return _read(request, bank, node.content, {"node": node, "folders": tree.ancestors(node.parent)})
+    return _show_model(request, bank, node.content, {"node": node, "folders": tree.ancestors(node.parent)})
 
 
 @bank_view(Rank.PUBLIC, "GET")
 def models(request: HttpRequest, bank: Bank) -> HttpResponse:
     rows = visible_models(Scope(bank)).filter(page=None).select_related("revision").order_by("name", "pk")
     listed = paged(request, rows)
-    context = {"page": listed, "rows": [(each, stale_message(each)) for each in listed]}
+    context = {"page": listed, "rows": [(model, stale_message(model)) for model in listed]}
     return wiki_response(request, bank, "knowledge/models.html", context)
 
 
 @bank_view(Rank.PUBLIC, "GET")
 def model(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
-    return redirect(address_of(found)) if hasattr(found, "page") else _read(request, bank, found, {})
+    return redirect(address_of(found)) if hasattr(found, "page") else _show_model(request, bank, found, {})
 
 
 @bank_view(Rank.READER, "GET")
@@ -94,8 +94,12 @@ def revisions(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
     listed = paged(request, history.published_revisions(found).prefetch_related("blocks", "base__blocks"))
     rows = [
-        (each, body_of(list(each.base.blocks.all())) if each.base else "", body_of(list(each.blocks.all())))
-        for each in listed
+        (
+            revision,
+            body_of(list(revision.base.blocks.all())) if revision.base else "",
+            body_of(list(revision.blocks.all())),
+        )
+        for revision in listed
     ]
     return wiki_response(
         request, bank, "knowledge/history.html", {"model": found, "page": listed, "rows": rows}
@@ -112,7 +116,7 @@ def download(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     return HttpResponse(text, "text/markdown; charset=utf-8", headers={"Content-Disposition": saved_as})
 
 
-def _folder(request: HttpRequest, bank: Bank, folder: Node) -> HttpResponse:
+def _show_folder(request: HttpRequest, bank: Bank, folder: Node) -> HttpResponse:
     if folder.model:
         return redirect(address_of(folder.model))
     inside = tree.nodes_of(bank).filter(parent=folder).alias(has_text=Q(model__isnull=False))
@@ -121,12 +125,12 @@ def _folder(request: HttpRequest, bank: Bank, folder: Node) -> HttpResponse:
     return wiki_response(request, bank, "knowledge/folder.html", context)
 
 
-def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str, Any]) -> HttpResponse:
+def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str, Any]) -> HttpResponse:
     blocks = cited_blocks(model.revision)
     reviews = defaultdict(set)
     for block_id, kind in open_reviews(model).values_list("block_id", "kind"):
         reviews[block_id].add(kind)
-    for block_id in _disputed(model):
+    for block_id in _disputed_blocks(model):
         reviews[block_id].add("conflict")
     numbers: dict[Memory, int] = {}
     rows = []
@@ -139,19 +143,21 @@ def _read(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str,
         "blocks": rows,
         "sources": sources,
         "contents": [
-            (each.public_id, plain_text(each.text.lstrip("# "))) for each in blocks if each.text[:1] == "#"
+            (block.public_id, plain_text(block.text.lstrip("# ")))
+            for block in blocks
+            if block.text[:1] == "#"
         ],
         "kept_off": [] if current_actor().is_reader else list_exclusions(model),
-        "related": _related(model, [each.pk for each in sources]),
+        "related": _related_pages(model, [document.pk for document in sources]),
         "stale_cause": CHALLENGED
-        if any("challenge" in each for each in reviews.values())
+        if any("challenge" in kinds for kinds in reviews.values())
         else stale_message(model),
     }
     return wiki_response(request, bank, "knowledge/page.html", context | place)
 
 
-def _disputed(model: MentalModel) -> set[str]:
-    """The blocks that state one side of an open conflict."""
+def _disputed_blocks(model: MentalModel) -> set[str]:
+    """Return the ids of the blocks that state one side of an open conflict."""
     conflicts = open_conflicts(model.bank)
     sides = Q(belief__in=conflicts.values("standing")) | Q(belief__in=conflicts.values("contrary"))
     citing = Citation.objects.filter(sides, block__revision=model.revision)
@@ -160,8 +166,8 @@ def _disputed(model: MentalModel) -> set[str]:
     }
 
 
-def _related(model: MentalModel, documents: list[int]) -> QuerySet[Node]:
-    """The pages that draw most on the same documents."""
+def _related_pages(model: MentalModel, documents: list[int]) -> QuerySet[Node]:
+    """Return the pages that draw most on the same documents."""
     citing = Citation.objects.filter(fact__chunk__part__document__in=documents)
     pages = (
         tree.nodes_of(model.bank).filter(model__revision__blocks__citations__in=citing).exclude(model=model)

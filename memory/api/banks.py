@@ -56,7 +56,7 @@ class Banks(ApiView):
         """List the banks that the caller may read."""
         reached = caller_of(self.request).banks(Rank.READ_KEY)
         rows = reached.filter(Q(public_id__icontains=query.q) | Q(name__icontains=query.q))
-        banks = list(query.of(rows.select_related("clock").order_by("-updated_at", "pk")))
+        banks = list(query.page(rows.select_related("clock").order_by("-updated_at", "pk")))
         facts = dict(
             Fact.objects.valid().filter(bank__in=banks).values_list("bank").annotate(count=Count("*"))
         )
@@ -89,5 +89,5 @@ class MemoryTimeseries(BankView):
     def get(self, query: MemoryPeriod) -> MemorySeries:
         """Count memories over a period, by type."""
         counts = query.tally(Scope(self.bank).memories().filter(profile_of=None), query.time_field, "type")
-        buckets = [MemoryBucket(time=time, **its) for time, its in counts.items()]
-        return MemorySeries(**query.heading(self.bank_id), time_field=query.time_field, buckets=buckets)
+        buckets = [MemoryBucket(time=time, **by_type) for time, by_type in counts.items()]
+        return MemorySeries(**query.series_fields(self.bank_id), time_field=query.time_field, buckets=buckets)

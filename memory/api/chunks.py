@@ -44,8 +44,8 @@ class Chunks(BelowDocument):
         """List a document's chunks."""
         document = find_document(self.bank, document_id)
         chunks = Chunk.objects.filter(part__document=document, part__is_retired=False)
-        page = query.of(chunks.select_related("bank", "part__document").order_by("position"))
-        return ChunkList(items=[_describe(each) for each in page], **query.counts(chunks))
+        page = query.page(chunks.select_related("bank", "part__document").order_by("position"))
+        return ChunkList(items=[_describe(chunk) for chunk in page], **query.counts(chunks))
 
 
 class ChunkDetail(ApiView):

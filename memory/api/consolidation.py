@@ -77,4 +77,4 @@ class Scopes(BankView):
         """List the sets of tags under which there are observations."""
         observations = Scope(self.bank, types=(Memory.Type.OBSERVATION,)).memories().filter(profile_of=None)
         rows = observations.values("tags").annotate(count=Count("pk")).order_by("-count", "tags")
-        return ScopeList(scopes=list(query.of(rows)), **query.counts(rows))
+        return ScopeList(scopes=list(query.page(rows)), **query.counts(rows))

@@ -116,11 +116,12 @@ class Documents(BankView):
             )
             rows = rows.filter(Q(public_id__icontains=query.q) | Exists(says_it))
         with_parts = rows.prefetch_related(Prefetch("parts", _parts()))
-        documents = list(query.of(with_parts.order_by(f"-{query.time_field}", "-pk")))
+        documents = list(query.page(with_parts.order_by(f"-{query.time_field}", "-pk")))
         facts = Fact.objects.valid().filter(chunk__part__document__in=documents)
         counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
         items = [
-            _row(self.bank_id, each, list(each.parts.all()), counts.get(each.pk, 0)) for each in documents
+            _row(self.bank_id, document, list(document.parts.all()), counts.get(document.pk, 0))
+            for document in documents
         ]
         return DocumentList(items=items, **query.counts(rows))
 
@@ -182,5 +183,5 @@ class History(BelowDocument):
     def get(self, document_id: str, query: Paging) -> EventList:
         """List the changes to a document."""
         entries = history_of(find_document(self.bank, document_id))
-        items = [Event(document_id=document_id, **vars(entry)) for entry in query.of(entries)]
+        items = [Event(document_id=document_id, **vars(entry)) for entry in query.page(entries)]
         return EventList(document_id=document_id, items=items, **query.counts(entries))

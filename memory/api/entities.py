@@ -9,6 +9,7 @@ from banks.api.parsing import Paging
 from banks.api.views import BankView, Listing, endpoint
 from banks.errors import NotFound
 from banks.input import limits
+from banks.input.finding import where_given
 from memory.api.filters import TagQuery
 from memory.entities import curation, listing
 from memory.entities.curation import EntityChanges, Merge, Split
@@ -87,7 +88,7 @@ def describe(scope: Scope, entity: Entity) -> EntityReply:
     profiles = scope.visible().valid().filter(profile_of=entity).order_by("pk")
     return EntityReply(
         **dict(_row(found[0] if found else EntitySummary(entity, entity.name, [], 0, None, None))),
-        observations=[Profile(**each) for each in profiles.values("text", "mentioned_at")],
+        observations=[Profile(**profile) for profile in profiles.values("text", "mentioned_at")],
     )
 
 
@@ -96,16 +97,14 @@ class Entities(BankView):
     def get(self, query: EntityFilter) -> EntityList:
         """List entities."""
         scope = Scope(self.bank, query.groups())
-        mentions = listing.mentions_in(scope)
-        if query.kind:
-            mentions = mentions.filter(entity__kind=query.kind)
+        mentions = listing.mentions_in(scope).filter(where_given(entity__kind=query.kind))
         if query.q:
             named = mentions.filter(name__icontains=query.q)
             if not scope.groups:
                 named |= mentions.filter(entity__name__icontains=query.q)
             mentions = mentions.filter(entity__in=named.values("entity"))
         rows = listing.mention_counts(mentions)
-        items = [_row(each) for each in listing.summaries(scope, query.of(rows))]
+        items = [_row(row) for row in listing.summaries(scope, query.page(rows))]
         return EntityList(items=items, **query.counts(rows))
 
 
@@ -118,15 +117,15 @@ class EntityGraph(BankView):
         strongest = [pair for pair, count in counts.most_common(query.limit) if count >= query.min_count]
         mentions = listing.mentions_in(scope).filter(entity__in={key for pair in strongest for key in pair})
         shown = listing.summaries(scope, listing.mention_counts(mentions))
-        ids = {each.entity.pk: each.entity.public_id for each in shown}
+        ids = {row.entity.pk: row.entity.public_id for row in shown}
         nodes = [
             {
-                "id": ids[each.entity.pk],
-                "label": each.name,
-                "mentionCount": each.count,
-                "kind": each.entity.kind,
+                "id": ids[row.entity.pk],
+                "label": row.name,
+                "mentionCount": row.count,
+                "kind": row.entity.kind,
             }
-            for each in shown
+            for row in shown
         ]
         edges = [
             {"id": f"{ids[one]}-{ids[other]}", "source": ids[one], "target": ids[other]}
@@ -139,8 +138,8 @@ class EntityGraph(BankView):
             if one in ids and other in ids
         ]
         return EntityGraphReply(
-            nodes=[Element(data=each) for each in nodes],
-            edges=[Element(data=each) for each in edges],
+            nodes=[Element(data=node) for node in nodes],
+            edges=[Element(data=edge) for edge in edges],
             total_entities=len(nodes),
             total_edges=len(edges),
             limit=query.limit,

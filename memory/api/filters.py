@@ -7,6 +7,7 @@ from pydantic import field_validator
 
 from banks.api.parsing import Paging, read_json
 from banks.input.fields import Time
+from banks.input.finding import where_given
 from memory.scope import TagFilter
 
 
@@ -15,7 +16,7 @@ class TagQuery(TagFilter):
     @classmethod
     def _from_json(cls, given: list[str]) -> list[Any]:
         parsed = map(read_json, given)
-        return [group for each in parsed for group in (each if isinstance(each, list) else [each])]
+        return [group for value in parsed for group in (value if isinstance(value, list) else [value])]
 
 
 class ListFilter(Paging, TagQuery):
@@ -24,5 +25,4 @@ class ListFilter(Paging, TagQuery):
     end_date: Time | None = None
 
     def between(self, column: str) -> Q:
-        bounds = {f"{column}__gte": self.start_date, f"{column}__lt": self.end_date}
-        return Q(**{lookup: time for lookup, time in bounds.items() if time})
+        return where_given(**{f"{column}__gte": self.start_date, f"{column}__lt": self.end_date})

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from banks.access.actors import Rank
 from banks.api.views import BankView, endpoint
 from banks.input import limits
+from banks.input.finding import where_given
 from memory.api.entities import Element
 from memory.api.filters import TagQuery
 from memory.models import Memory
@@ -27,13 +28,10 @@ class GraphFilter(TagQuery):
     chunk_id: UUID | None = None
 
     def apply(self, memories: QuerySet[Memory]) -> QuerySet[Memory]:
-        conditions = {
-            "type": self.type,
-            "text__icontains": self.q,
-            "chunk__part__document__public_id": self.document_id,
-            "chunk__public_id": self.chunk_id,
-        }
-        return memories.filter(**{lookup: value for lookup, value in conditions.items() if value})
+        source = where_given(
+            chunk__part__document__public_id=self.document_id, chunk__public_id=self.chunk_id
+        )
+        return memories.filter(source, where_given(type=self.type, text__icontains=self.q))
 
 
 class GraphReply(BaseModel):
@@ -70,9 +68,9 @@ class Graph(BankView):
         scope = Scope(self.bank, query.groups())
         found = query.apply(scope.memories().with_source())
         memories = list(found.order_by("-pk")[: query.limit])
-        ids = {each.pk: each.public_id for each in memories}
+        ids = {memory.pk: memory.public_id for memory in memories}
         named = entities_of(scope, ids)
-        rows = [_row(each, list(named[each.pk])) for each in memories]
+        rows = [_row(memory, list(named[memory.pk])) for memory in memories]
         edges = [
             {"id": f"{edge.kind}-{number}", "source": ids[edge.source], "target": ids[edge.target]}
             | {"linkType": edge.kind, "weight": edge.weight, "entityName": edge.entity}
@@ -80,7 +78,7 @@ class Graph(BankView):
         ]
         return GraphReply(
             nodes=[_node(row) for row in rows],
-            edges=[Element(data=each) for each in edges],
+            edges=[Element(data=edge) for edge in edges],
             table_rows=rows,
             total_units=found.count(),
             limit=query.limit,

@@ -7,10 +7,11 @@ from pydantic import BaseModel, RootModel
 
 from banks.access.actors import Rank
 from banks.api.views import BankView, Deleted, Listing, endpoint
+from banks.input.finding import where_given
 from memory.api.filters import ListFilter
 from memory.consolidation import freshness
 from memory.erasure import ErasureOptions, delete_memory
-from memory.models import Memory, Mention, Ruling
+from memory.models import HistoryEntry, Memory, Mention, Ruling
 from memory.queries.citing import facts_behind, quote_of
 from memory.queries.finding import find_memory
 from memory.queries.results import RecallResult, describe_all
@@ -29,19 +30,15 @@ class MemoryFilter(ListFilter):
     )
 
     def apply(self, memories: QuerySet[Memory]) -> QuerySet[Memory]:
-        equal = {
-            "type": self.type,
-            "state": self.state,
-            "chunk__part__document__public_id": self.document_id,
-        }
+        equal = where_given(
+            type=self.type, state=self.state, chunk__part__document__public_id=self.document_id
+        )
         if self.entity_id:  # a profile is listed only with its entity
             named = Mention.objects.filter(entity__public_id=self.entity_id).values("memory")
             memories = memories.filter(Q(pk__in=named) | Q(profile_of__public_id=self.entity_id))
         else:
             memories = memories.filter(profile_of=None)
-        memories = memories.filter(
-            self.between(self.time_field), **{key: it for key, it in equal.items() if it}
-        )
+        memories = memories.filter(self.between(self.time_field), equal)
         if "time_field" in self.model_fields_set:
             memories = memories.filter(**{f"{self.time_field}__isnull": False})
             memories = memories.order_by(f"-{self.time_field}", "-pk")
@@ -111,7 +108,7 @@ class MemoryChangeList(RootModel[list[MemoryChange]]):
 
 def _record(memory: Memory, facts: list[Memory], result: RecallResult) -> dict[str, Any]:
     date = memory.occurred_start or memory.mentioned_at
-    ruled = {each.kind: each for each in memory.rulings.all() if not each.undone_at}
+    ruled = {ruling.kind: ruling for ruling in memory.rulings.all() if not ruling.undone_at}
     edit, invalidation = ruled.get(Ruling.Kind.EDIT), ruled.get(Ruling.Kind.INVALIDATE)
     return dict(result) | {
         "consolidation_failed_at": memory.consolidation_failed_at,
@@ -144,19 +141,38 @@ def describe(scope: Scope, memory: Memory) -> MemoryReply:
     )
 
 
+def _describe_change(entry: HistoryEntry) -> MemoryChange:
+    facts = [
+        HistoryFact(id=fact.public_id, text=fact.text, type=fact.type, context=fact.source.part.context)
+        for fact in entry.added.all()
+    ]
+    return MemoryChange(
+        previous_text=entry.previous_text,
+        text=entry.text,
+        cause=entry.cause,
+        author=entry.author or None,
+        confidence=entry.confidence,
+        changed_at=entry.created_at,
+        new_source_memory_ids=[fact.id for fact in facts],
+        source_facts=facts,
+    )
+
+
 class Memories(BankView):
     @endpoint(Rank.READ_KEY, tagged_keys=True)
     def get(self, query: MemoryFilter) -> MemoryList:
         """List memories, newest first."""
         scope = Scope(self.bank, query.groups())
         rows = query.apply(scope.visible().with_source().order_by("-pk"))
-        memories = list(query.of(rows.prefetch_related("rulings")))
+        memories = list(query.page(rows.prefetch_related("rulings")))
         behind = facts_behind(scope, memories)
-        results = describe_all(scope, {each: behind[each.pk] for each in memories})
+        results = describe_all(scope, {memory: behind[memory.pk] for memory in memories})
         records = [
-            _record(each, behind[each.pk], results[each.pk]) for each in memories if each.pk in results
+            _record(memory, behind[memory.pk], results[memory.pk])
+            for memory in memories
+            if memory.pk in results
         ]
-        items = [MemoryRow(**each | {"entities": ", ".join(each["entities"])}) for each in records]
+        items = [MemoryRow(**record | {"entities": ", ".join(record["entities"])}) for record in records]
         return MemoryList(items=items, **query.counts(rows))
 
 
@@ -184,28 +200,5 @@ class MemoryHistory(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, memory_id: str) -> MemoryChangeList:
         """List the changes to an observation or an opinion, newest first."""
-        entries = (
-            find_memory(self.bank, memory_id).history.prefetch_related("added__chunk__part").order_by("-pk")
-        )
-        changes = [
-            MemoryChange(
-                previous_text=entry.previous_text,
-                text=entry.text,
-                cause=entry.cause,
-                author=entry.author or None,
-                confidence=entry.confidence,
-                changed_at=entry.created_at,
-                new_source_memory_ids=[fact.public_id for fact in entry.added.all()],
-                source_facts=[
-                    HistoryFact(
-                        id=fact.public_id,
-                        text=fact.text,
-                        type=fact.type,
-                        context=fact.source.part.context,
-                    )
-                    for fact in entry.added.all()
-                ],
-            )
-            for entry in entries
-        ]
-        return MemoryChangeList(changes)
+        entries = find_memory(self.bank, memory_id).history.prefetch_related("added__chunk__part")
+        return MemoryChangeList([_describe_change(entry) for entry in entries.order_by("-pk")])

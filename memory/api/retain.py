@@ -154,7 +154,7 @@ class RetainFiles(BankView):
                 raise TooLarge(f"{name}: {error}") from None
             checked.append((name, file, uploads.options_for(name, given, wanted.document_tags)))
         bank = ensure_bank(self.bank_id)
-        return FilesReply(operation_ids=[uploads.retain_file(bank, *each).public_id for each in checked])
+        return FilesReply(operation_ids=[uploads.retain_file(bank, *upload).public_id for upload in checked])
 
 
 class DryRunExtract(BankView):
@@ -169,7 +169,7 @@ class DryRunExtract(BankView):
                 for number, (_, drafts) in enumerate(run.chunks)
                 for draft in drafts
             ],
-            chunks=[ExtractedChunk(text=chunk.text, fact_count=len(its)) for chunk, its in run.chunks],
+            chunks=[ExtractedChunk(text=chunk.text, fact_count=len(drafts)) for chunk, drafts in run.chunks],
             usage=TokenUsage.of(usage),
             engine=engines.engine_name(run.bank),
             overruled=run.counts,

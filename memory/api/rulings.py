@@ -84,7 +84,7 @@ class Rulings(BankView):
         rows = Ruling.objects.filter(bank=self.bank).select_related("memory").defer("memory__embedding")
         if query.memory_id:
             rows = rows.filter(memory=find_memory(self.bank, query.memory_id))
-        items = [_ruling(each) for each in query.of(rows.order_by("-pk"))]
+        items = [_ruling(ruling) for ruling in query.page(rows.order_by("-pk"))]
         return RulingList(items=items, **query.counts(rows))
 
 
@@ -100,15 +100,16 @@ class Conflicts(BankView):
     def get(self, memory_id: str, query: Paging) -> ConflictList:
         """List a memory's conflicts."""
         rows = conflicts.conflicts_of(find_memory(self.bank, memory_id))
-        return ConflictList(items=[_conflict(each) for each in query.of(rows)], **query.counts(rows))
+        return ConflictList(
+            items=[_conflict(conflict) for conflict in query.page(rows)], **query.counts(rows)
+        )
 
 
 class SettleConflict(BankView):
     @endpoint(Rank.CURATOR)
     def post(self, conflict_id: str, body: Settlement) -> ConflictReply:
         """Settle a conflict."""
-        keep = body.keep
-        return _conflict(conflicts.settle_conflict(self.bank, conflict_id, keep))
+        return _conflict(conflicts.settle_conflict(self.bank, conflict_id, body.keep))
 
 
 class ReopenConflict(BankView):

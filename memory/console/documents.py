@@ -44,8 +44,11 @@ class PasteForm(forms.Form):
     tags = TagsField()
 
 
-def _retain(bank: Bank, item: dict[str, Any]) -> None:
-    retain(bank, RetainRequest.model_validate({"items": [Item.model_validate(item)], "async": True}))
+def _retain(bank: Bank, pasted: dict[str, Any]) -> None:
+    text = pasted["content"].replace("\r\n", "\n")  # a browser's line ends, not the writer's
+    given = {name: value for name, value in pasted.items() if value}
+    item = Item.model_validate(given | {"content": text, "timestamp": stated_date(text)})
+    retain(bank, RetainRequest.model_validate({"items": [item], "async": True}))
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")
@@ -53,18 +56,7 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = PasteForm(request.POST or None)
     if form.is_valid():
         with errors_on(form):
-            given = form.cleaned_data
-            text = given["content"].replace("\r\n", "\n")  # a browser's line ends, not the writer's
-            _retain(
-                bank,
-                given
-                | {
-                    "content": text,
-                    "document_id": given["document_id"] or None,
-                    "tags": given["tags"] or None,
-                    "timestamp": stated_date(text),
-                },
-            )
+            _retain(bank, form.cleaned_data)
             messages.success(request, "The text is saved. Its facts will appear in a moment.")
             return redirect("documents", bank.public_id)
     name = request.GET.get("q", "").strip()
@@ -72,17 +64,17 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     page = paged(request, Document.objects.filter(named, bank=bank).order_by("-updated_at", "-pk"))
     facts = Fact.objects.valid().filter(chunk__part__document__in=list(page))
     counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
-    untitled = [each for each in page if not each.title]
+    untitled = [document for document in page if not document.title]
     firsts = Chunk.objects.filter(part__document__in=untitled, part__is_retired=False, position=0)
     openings = dict(firsts.values_list("part__document", Left("text", OPENING_LENGTH)))
-    rows = [(each, counts.get(each.pk, 0), openings.get(each.pk, "")) for each in page]
+    rows = [(document, counts.get(document.pk, 0), openings.get(document.pk, "")) for document in page]
     context = {"form": form, "page": page, "rows": rows, "q": name, "suffixes": files.SUFFIXES}
-    context |= {"settings_warnings": settings_warnings(bank), "troubles": _troubles(bank)}
+    context |= {"settings_warnings": settings_warnings(bank), "troubles": _recent_errors(bank)}
     return TemplateResponse(request, "memory/documents.html", context)
 
 
-def _troubles(bank: Bank) -> list[str]:
-    """Why work waits, and why a text or a file was not read."""
+def _recent_errors(bank: Bank) -> list[str]:
+    """Return the errors that say why work waits, or why a text or a file was not read."""
     failed = Q(
         status=Operation.Status.FAILED,
         kind__in=[job.KIND, uploads.KIND],
@@ -92,7 +84,7 @@ def _troubles(bank: Bank) -> list[str]:
         error=""
     )
     latest = troubled.values("error").annotate(at=Max("updated_at")).order_by("-at")
-    return [each["error"] for each in latest[:MOST_TROUBLES]]
+    return [row["error"] for row in latest[:MOST_TROUBLES]]
 
 
 @bank_view(Rank.CURATOR, "POST")

@@ -27,31 +27,31 @@ RECENT_FACTS = 2000  # whose other entities make an entity's neighbourhood
 def _graph(
     bank: Bank, entities: dict[Entity, int], pairs: dict[tuple[int, int], int]
 ) -> list[dict[str, Any]]:
-    """Elements for Cytoscape."""
-    shown = {each.pk for each in entities}
+    """Return the entities and their links, as elements for Cytoscape."""
+    shown = {entity.pk for entity in entities}
     linked = {key for pair in pairs if set(pair) <= shown for key in pair}
     nodes = [
         {
-            "id": each.pk,
-            "name": each.name,
+            "id": entity.pk,
+            "name": entity.name,
             "count": count,
-            "url": reverse("entity", args=[bank.public_id, each.public_id]),
+            "url": reverse("entity", args=[bank.public_id, entity.public_id]),
         }
-        for each, count in entities.items()
-        if each.pk in linked
+        for entity, count in entities.items()
+        if entity.pk in linked
     ]
     edges = [
         {"source": one, "target": other, "count": count}
         for (one, other), count in pairs.items()
         if {one, other} <= shown
     ]
-    return [{"data": each} for each in (*nodes, *edges)]
+    return [{"data": element} for element in (*nodes, *edges)]
 
 
-def _lines(profile: Memory) -> list[tuple[str, str]]:
-    """A profile's text, cut where a statement opens with the headings that it stood under."""
+def _split_at_headings(profile: Memory) -> list[tuple[str, str]]:
+    """Split a profile's text where a statement opens with the headings that it stood under."""
     facts = Fact.objects.filter(backs__belief=profile).defer("embedding")
-    origins = {" › ".join(headings) + ": " for each in facts if (headings := Layout.of(each).headings)}
+    origins = {" › ".join(headings) + ": " for fact in facts if (headings := Layout.of(fact).headings)}
     pattern = "|".join(map(re.escape, sorted(origins, key=len, reverse=True)))
     pieces = ["", *(re.split(f"({pattern})", profile.text) if origins else [profile.text])]
     return [(origin, said) for origin, said in zip(pieces[::2], pieces[1::2], strict=True) if origin or said]
@@ -81,17 +81,18 @@ def entity(request: HttpRequest, bank: Bank, entity_id: str) -> HttpResponse:
     page = paged(request, facts.with_source())
     beside = Mention.objects.filter(memory__in=facts.values("pk")[:RECENT_FACTS]).exclude(entity=found)
     counts = dict(beside.values_list("entity").annotate(count=Count("*")).order_by("-count")[:GRAPH_SIZE])
-    near = {each: counts[each.pk] for each in Entity.objects.filter(pk__in=counts).order_by("name")}
+    neighbours = {other: counts[other.pk] for other in Entity.objects.filter(pk__in=counts).order_by("name")}
     drawn = list(counts.items())[:NEAREST_DRAWN]
     context = {
         "entity": found,
         "page": page,
-        "near": near,
+        "near": neighbours,
         "profiles": [
-            (each, _lines(each)) for each in found.profiles.filter(state="valid").defer("embedding")
+            (profile, _split_at_headings(profile))
+            for profile in found.profiles.filter(state="valid").defer("embedding")
         ],
         "graph": _graph(
-            bank, {found: page.paginator.count} | near, {(found.pk, key): it for key, it in drawn}
+            bank, {found: page.paginator.count} | neighbours, {(found.pk, key): count for key, count in drawn}
         ),
         "kinds": Entity.Kind.values,
         "names": Entity.objects.filter(bank=bank)

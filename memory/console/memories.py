@@ -14,6 +14,7 @@ from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view, paged
+from banks.input.finding import where_given
 from banks.models import Bank
 from memory import rulings
 from memory.consolidation import conflicts
@@ -42,14 +43,13 @@ class FilterForm(forms.Form):
 
     def apply(self, memories: QuerySet) -> QuerySet:
         given = self.cleaned_data
-        wanted = {
-            "state": given["state"] or Memory.State.VALID,
-            "type": given["type"],
-            "tags__contains": given["tags"],
-            "when__gte": given["since"] and datetime.combine(given["since"], time.min, UTC),
-            "when__lte": given["until"] and datetime.combine(given["until"], time.max, UTC),
-        }
-        memories = memories.filter(**{lookup: value for lookup, value in wanted.items() if value})
+        conditions = where_given(
+            type=given["type"],
+            tags__contains=given["tags"],
+            when__gte=given["since"] and datetime.combine(given["since"], time.min, UTC),
+            when__lte=given["until"] and datetime.combine(given["until"], time.max, UTC),
+        )
+        memories = memories.filter(conditions, state=given["state"] or Memory.State.VALID)
         if given["entity"]:
             named = Mention.objects.filter(
                 memory=OuterRef("pk"), entity__aliases__key=key_of(given["entity"])
@@ -95,10 +95,12 @@ def memory(request: HttpRequest, bank: Bank, memory_id: str) -> HttpResponse:
             rulings.rule(bank, memory_id, MemoryChanges(**form.cleaned_data))
             messages.success(request, "The correction is saved. What rests on it will follow.")
             return redirect(request.path)
-    return TemplateResponse(request, "memory/memory.html", {"memory": found, "form": form} | _about(found))
+    return TemplateResponse(
+        request, "memory/memory.html", {"memory": found, "form": form} | _details_of(found)
+    )
 
 
-def _about(memory: Memory) -> dict[str, Any]:
+def _details_of(memory: Memory) -> dict[str, Any]:
     history = list(memory.history.order_by("-pk")[:MOST_SHOWN])
     citations = memory.citations if memory.is_fact else memory.belief_citations
     current = citations.filter(
@@ -110,9 +112,9 @@ def _about(memory: Memory) -> dict[str, Any]:
         "beliefs": Memory.objects.filter(evidence__fact=memory).defer("embedding")[:MOST_SHOWN],
         "history": history,
         "confidence": [
-            (f"{each.created_at.day} {each.created_at:%b %Y}", each.confidence)
-            for each in history[::-1]
-            if each.confidence is not None
+            (f"{entry.created_at.day} {entry.created_at:%b %Y}", entry.confidence)
+            for entry in history[::-1]
+            if entry.confidence is not None
         ],
         "used_by": current.order_by()
         .values_list("block__revision__model__public_id", "block__revision__model__name")

@@ -74,7 +74,7 @@ def find_fact(bank: Bank, memory_id: str | UUID) -> Memory:
 
 
 def _pieces(chunks: list[Chunk], quoted: Memory | None) -> Iterator[tuple[str, Memory | None]]:
-    """The text in runs, each with the fact that quotes it. Where two overlap, the one asked for wins."""
+    """Yield the text in runs, each with the fact that quotes it. Of two that overlap, `quoted` wins."""
     facts: dict[int | None, list[Memory]] = {chunk.pk: [] for chunk in chunks}
     for fact in (
         Fact.objects.valid()
