@@ -12,6 +12,7 @@ class HindsightWebConfig(AppConfig):
     def ready(self) -> None:
         from banks import operations
         from banks.access.accounts import drop_ended_sessions
+        from banks.access.throttle import drop_ended_tallies
         from banks.webhooks import sending
         from hindsight_web import events
         from hindsight_web.access.routes import check_views_declare_access
@@ -26,4 +27,5 @@ class HindsightWebConfig(AppConfig):
         operations.on_sweep(sending.drop_old_deliveries)
         operations.on_sweep(jobs.drop_old_archives)
         operations.on_sweep(drop_ended_sessions)
+        operations.on_sweep(drop_ended_tallies)
         operations.operation_ended.connect(events.tell_of_operation)

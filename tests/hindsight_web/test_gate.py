@@ -12,6 +12,8 @@ from django.utils import timezone
 from banks.access.accounts import set_public
 from banks.access.rules import access_by_method
 from banks.models import ApiKey, AuditEntry, Bank
+from banks.models.access import Tally
+from banks.operations import runner
 from hindsight_web.access.routes import all_routes, route_label
 from memory.models import Chunk
 from tests.api import BankApi
@@ -240,6 +242,9 @@ def test_each_key_has_a_rate_of_its_own(bank, settings):
     assert [each.status_code for each in allowed] == [200, 200]
     assert refused.status_code == 429 and 0 < int(refused["Retry-After"]) <= 60
     assert quiet.get("/profile")
+    assert Tally.objects.update(ends_at=timezone.now() - timedelta(seconds=1)) == 2
+    runner.sweep()
+    assert not Tally.objects.exists()
 
 
 def test_a_session_cannot_be_ridden_from_another_site(bank):
