@@ -52,7 +52,7 @@ def queries(bank, address):
 
 
 def test_lists_are_paged_and_cost_as_many_queries_in_a_larger_bank(bank, monkeypatch):
-    monkeypatch.setattr(inbox, "SHOWN", 50)
+    monkeypatch.setattr(inbox, "REVIEWS_ON_A_PAGE", 50)
     grow(bank, TOWNS[:2])
     model = MentalModel.objects.earliest("pk")
     history = f"wiki/models/{model.public_id}/history"
@@ -69,13 +69,13 @@ def test_lists_are_paged_and_cost_as_many_queries_in_a_larger_bank(bank, monkeyp
     assert {address: queries(bank, address) for address in addresses} == few
 
     monkeypatch.setattr(views, "ROWS_ON_A_PAGE", 2)
-    monkeypatch.setattr(inbox, "SHOWN", 2)
+    monkeypatch.setattr(inbox, "REVIEWS_ON_A_PAGE", 2)
     for address in (*LISTS, history):
         assert "1–2 of " in open_screen(bank, address).text, address
 
 
 def test_the_inbox_shows_each_review_on_one_page(bank, monkeypatch):
-    monkeypatch.setattr(inbox, "SHOWN", 3)
+    monkeypatch.setattr(inbox, "REVIEWS_ON_A_PAGE", 3)
     grow(bank, TOWNS[:1])
     pages = [open_screen(bank, f"reviews?page={number}").text for number in (1, 2)]
     for each in (*Conflict.objects.filter(outcome=""), *Review.objects.filter(outcome="")):
