@@ -5,9 +5,9 @@ from typing import Annotated
 from django.db.models import QuerySet
 from pydantic import Field
 
-from banks.banks import writing
 from banks.input.fields import Input, Name, Tags, Text
 from banks.input.finding import find_by_uuid
+from banks.lock import writing
 from banks.models import Bank, Directive
 
 LONGEST_RULE = 8000  # characters; every rule goes whole into the prompts that it governs

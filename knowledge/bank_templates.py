@@ -8,10 +8,11 @@ from django.db import transaction
 from pydantic import BaseModel, Field, model_validator
 
 from banks import directives
-from banks.banks import BankChanges, BankSettings, ensure_bank, overrides_of, update_bank, writing
+from banks.banks import BankChanges, BankSettings, ensure_bank, overrides_of, update_bank
 from banks.directives import DirectiveChanges, NewDirective
 from banks.errors import Conflict
 from banks.input.fields import Input
+from banks.lock import writing
 from banks.models import Bank
 from knowledge.models import MentalModel
 from knowledge.pages import mental_models

@@ -6,8 +6,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from banks.banks import writing
 from banks.errors import Conflict
+from banks.lock import writing
 from banks.models import Bank, Membership
 
 HOW_TO_BEGIN = (

@@ -5,8 +5,8 @@ from django.template.response import TemplateResponse
 from django_htmx.http import trigger_client_event
 
 from banks.access.actors import Rank
-from banks.banks import latest_change
 from banks.console.views import bank_view
+from banks.lock import latest_change
 from banks.models import Bank, Operation
 
 DOING = {

@@ -12,8 +12,9 @@ from django.template.response import TemplateResponse
 from banks.access.actors import Rank
 from banks.access.rules import allow
 from banks.api.rendering import explain
-from banks.banks import find_bank, latest_change
+from banks.banks import find_bank
 from banks.errors import Refusal
+from banks.lock import latest_change
 
 View = Callable[..., HttpResponse]
 BANK_CONSOLE = "banks/<bank_id>/"

@@ -10,9 +10,9 @@ from django.utils import timezone
 from httpx import URL
 from pydantic_core import from_json, to_json
 
-from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
 from banks.input.finding import find_by_uuid
+from banks.lock import writing
 from banks.models import Bank, Delivery, Webhook
 from banks.webhooks.request import HIDDEN, Event, HttpConfig, NewWebhook, WebhookChanges
 

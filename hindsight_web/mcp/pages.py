@@ -6,9 +6,9 @@ from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 from pydantic import Field
 
-from banks.banks import writing
 from banks.errors import NotFound, Refusal
 from banks.input.fields import Count, Id, Text
+from banks.lock import writing
 from banks.models import Bank
 from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
 from knowledge.api.mental_models import ModelDetail, Models

@@ -2,7 +2,8 @@
 
 from importlib.resources import files
 
-from banks.banks import BankChanges, ensure_bank, update_bank, writing
+from banks.banks import BankChanges, ensure_bank, update_bank
+from banks.lock import writing
 from banks.models import Bank
 from knowledge.pages import tree
 from memory.retain import Item, RetainRequest, retain

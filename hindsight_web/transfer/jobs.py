@@ -9,9 +9,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import writing
 from banks.errors import Conflict, Refusal, TooLarge
 from banks.input import limits
+from banks.lock import writing
 from banks.models import Bank, Operation, StoredFile
 from hindsight_web.transfer.documents import pack_documents
 from hindsight_web.transfer.packing import pack

@@ -15,7 +15,8 @@ from django.db import connection, models, transaction
 from pgvector.django import HalfVectorField
 from pydantic_core import to_json
 
-from banks.banks import find_bank, latest_change
+from banks.banks import find_bank
+from banks.lock import latest_change
 from banks.models import Bank
 from hindsight_web import __version__
 from hindsight_web.transfer import tables

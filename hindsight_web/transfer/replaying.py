@@ -13,7 +13,7 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Length
 
 from banks.access.actors import acting_as, current_actor
-from banks.banks import writing
+from banks.lock import writing
 from banks.models import Bank
 from hindsight_web.transfer.rulings import (
     COPIED_FIELDS,

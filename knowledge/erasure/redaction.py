@@ -9,7 +9,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.pages.events import open_review

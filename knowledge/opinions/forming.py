@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.utils import timezone
 
-from banks.banks import writing
+from banks.lock import writing
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
 from knowledge.opinions.weighing import queue_weighing

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from knowledge.models.opinions import Outlook
 from knowledge.opinions.confidence import confidence
 from memory import index

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Max, Q, QuerySet
 
 from banks import operations
-from banks.banks import latest_change, writing
+from banks.lock import latest_change, writing
 from banks.models import Bank, Operation
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records

@@ -9,8 +9,8 @@ from itertools import pairwise
 from rapidfuzz import fuzz, process
 
 from banks.access.actors import current_actor
-from banks.banks import needs_lock, writing
 from banks.errors import Conflict, NotFound, TooLarge
+from banks.lock import needs_lock, writing
 from knowledge.models import MentalModel, Review, Revision
 from knowledge.models.mental_models import Exclusion
 from knowledge.pages.origins import OriginFinder, inherit_citations

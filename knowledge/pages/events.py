@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.webhooks import emit
 from knowledge.models import MentalModel, Review
 

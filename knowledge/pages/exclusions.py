@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from banks.banks import writing
 from banks.errors import NotFound
+from banks.lock import writing
 from banks.models import Bank
 from knowledge.models import Block, Exclusion, MentalModel
 from knowledge.pages.editing import digest_of

@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from banks.access.actors import current_actor
-from banks.banks import needs_lock, writing
 from banks.errors import Conflict, NotFound
 from banks.input.fields import Count, Id, Input, Name, Tags
+from banks.lock import needs_lock, writing
 from banks.models import Bank, Operation
 from knowledge.models import MentalModel
 from knowledge.models.mental_models import new_id

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from django.db.models import Max, Prefetch, QuerySet, prefetch_related_objects
 from django.utils import timezone
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.pages.events import emit_page_changed, open_review
 from memory.text.rendering import heading_level, is_heading

@@ -2,9 +2,9 @@
 
 from django.db.models import F, QuerySet
 
-from banks.banks import writing
 from banks.errors import NotFound
 from banks.input.fields import Input, Name
+from banks.lock import writing
 from banks.models import Bank
 from knowledge.models import MentalModel, Node
 from knowledge.pages import tree

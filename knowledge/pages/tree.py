@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from banks.banks import needs_lock, writing
 from banks.errors import Conflict, NotFound, Refusal
 from banks.input import limits
 from banks.input.fields import Id, Input, Name
+from banks.lock import needs_lock, writing
 from banks.models import Bank, Operation
 from knowledge.models import MentalModel, Node
 from knowledge.models.mental_models import new_id

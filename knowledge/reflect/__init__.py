@@ -5,8 +5,8 @@ from typing import Any
 
 from banks import llm
 from banks.access.actors import current_actor
-from banks.banks import latest_change
 from banks.errors import Refusal
+from banks.lock import latest_change
 from banks.models import Bank
 from knowledge import opinions
 from knowledge.models import MentalModel

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from banks import operations
 from banks.access.actors import current_actor
-from banks.banks import writing
+from banks.lock import writing
 from banks.models import Directive, Operation
 from knowledge.models import MentalModel
 from knowledge.models.canonical import Clearance

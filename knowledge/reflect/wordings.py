@@ -3,8 +3,8 @@
 from uuid import UUID
 
 from banks.access.actors import current_actor
-from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
+from banks.lock import writing
 from banks.models import Bank
 from knowledge.models import Wording
 from knowledge.pages.mental_models import find_model

@@ -5,8 +5,8 @@ from typing import NotRequired, TypedDict
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import latest_change, needs_lock, writing
 from banks.errors import Postponed, Refusal
+from banks.lock import latest_change, needs_lock, writing
 from banks.models import Operation
 from knowledge.models import MentalModel
 from knowledge.pages.revisions import blocks_of, body_of, close_reviews, open_reviews, propose, publish

@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import latest_change, writing
 from banks.errors import Busy, NotFound
+from banks.lock import latest_change, writing
 from banks.models import Bank, Operation
 from knowledge.models import Block, MentalModel, Review
 from knowledge.pages.revisions import close_reviews

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import F, Min, Q, QuerySet
 
 from banks.access.actors import OWNER, acting_as
-from banks.banks import latest_change, needs_lock
+from banks.lock import latest_change, needs_lock
 from knowledge.models import Citation, MentalModel
 from knowledge.refresh.relevance import Question, keys_by_entity
 from knowledge.refresh.triggers import scope_of

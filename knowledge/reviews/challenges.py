@@ -1,6 +1,6 @@
 """Hold new facts against pinned blocks. Contrary evidence raises a challenge; it never overwrites."""
 
-from banks.banks import writing
+from banks.lock import writing
 from knowledge.models import MentalModel, Review
 from knowledge.pages.events import open_review
 from knowledge.pages.restatements import with_restatements

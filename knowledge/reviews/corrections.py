@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from banks.banks import writing
+from banks.lock import writing
 from banks.models import Bank
 from knowledge.models import MentalModel, Review
 from knowledge.pages.events import open_review

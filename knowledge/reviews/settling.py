@@ -6,10 +6,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from pydantic import Field
 
 from banks.access.actors import current_actor
-from banks.banks import writing
 from banks.errors import Conflict, NotFound, Refusal
 from banks.input.fields import Id, Input, Text
 from banks.input.finding import with_uuid
+from banks.lock import writing
 from banks.models import Bank
 from knowledge.erasure import redaction
 from knowledge.models import MentalModel, Review

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Q, QuerySet
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, NameSource, Node
 from knowledge.suggestions.topics import question_about

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from pydantic import Field
 
-from banks.banks import writing
 from banks.errors import NotFound
 from banks.input.fields import Id, Input
 from banks.input.limits import PAGE_SIZE
+from banks.lock import writing
 from banks.models import Bank, Operation
 from knowledge.models import Citation, Dismissal, Node
 from knowledge.pages import tree

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank
 from memory import index
 from memory.inference import count_tokens

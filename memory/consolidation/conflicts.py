@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from banks import errors
 from banks.access.actors import current_actor
-from banks.banks import writing
 from banks.input.finding import find_by_uuid
+from banks.lock import writing
 from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, propagation, supersession

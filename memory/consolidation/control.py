@@ -2,8 +2,8 @@
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from banks.banks import writing
 from banks.errors import Refusal
+from banks.lock import writing
 from banks.models import Bank, Operation
 from memory import index, lifecycle
 from memory.consolidation import propagation

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import writing
+from banks.lock import writing
 from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.consolidation import cases, engines, linking, pasted_memories, propagation

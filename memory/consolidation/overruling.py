@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 from django.utils import timezone
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from memory import index, lifecycle
 from memory.consolidation.beliefs import supporting_evidence, wording_of
 from memory.models import Memory, Ruling

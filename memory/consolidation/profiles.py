@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from django.db.models import QuerySet
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of

@@ -5,7 +5,7 @@ from collections.abc import Set
 
 from django.db.models import Exists, OuterRef, Q
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
 from memory.consolidation import beliefs, overruling, profiles, supersession

@@ -14,7 +14,7 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from memory import index
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence

@@ -6,11 +6,11 @@ from uuid import UUID
 from django.db.models import QuerySet
 from pydantic import Field, field_validator, model_validator
 
-from banks.banks import writing
 from banks.errors import Refusal
 from banks.input import limits
 from banks.input.fields import Input, Name
 from banks.input.finding import find_by_uuid
+from banks.lock import writing
 from banks.models import Bank
 from memory import lifecycle
 from memory.entities import naming

@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 
 from django.db import connection
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank
 from memory.entities import name_matching, naming
 from memory.entities.name_matching import fullness, key_of

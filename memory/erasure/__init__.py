@@ -8,9 +8,9 @@ from pydantic import Field
 
 from banks import webhooks
 from banks.access import audit
-from banks.banks import writing
 from banks.errors import Refusal
 from banks.input.fields import Input
+from banks.lock import writing
 from banks.models import Bank
 from memory import index
 from memory.consolidation import control

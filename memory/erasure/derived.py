@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from django.db.models import F, Min
 from django.utils import timezone
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank, StoredFile
 from memory import index, lifecycle
 from memory.consolidation import beliefs, propagation, supersession

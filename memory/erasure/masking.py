@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from memory import index
 from memory.consolidation import beliefs
 from memory.models import Chunk, Document, Fact, Memory, Mention, Part

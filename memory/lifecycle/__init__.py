@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank, Operation
 from memory import index
 from memory.lifecycle.signals import memories_changed

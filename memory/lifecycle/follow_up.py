@@ -3,7 +3,7 @@
 from typing import Any
 
 from banks import operations
-from banks.banks import writing
+from banks.lock import writing
 from banks.models import Operation
 from memory import lifecycle
 

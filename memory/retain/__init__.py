@@ -3,8 +3,8 @@
 import uuid
 
 from banks import operations
-from banks.banks import writing
 from banks.errors import Conflict, Unavailable
+from banks.lock import writing
 from banks.models import Bank, Operation
 from banks.operations import runner
 from memory.models.documents import digest_of

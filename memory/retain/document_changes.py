@@ -6,9 +6,9 @@ from typing import Literal
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import writing
 from banks.errors import NotFound, Refusal
 from banks.input.fields import Input, Tags
+from banks.lock import writing
 from banks.models import Operation
 from memory import erasure, lifecycle
 from memory.models import Authority, Chunk, Document, Fact, Memory, Part

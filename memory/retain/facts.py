@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
 from memory.entities.recognition import Name

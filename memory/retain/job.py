@@ -8,7 +8,7 @@ from typing import TypedDict
 from django.db.models import QuerySet
 
 from banks import operations
-from banks.banks import writing
+from banks.lock import writing
 from banks.models import Operation
 from memory import index, lifecycle
 from memory.models import Chunk, Fact, Part

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Max
 from django.utils import timezone
 
-from banks.banks import needs_lock
+from banks.lock import needs_lock
 from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.models import Chunk, Document, Fact, Part

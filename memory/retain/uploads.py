@@ -6,10 +6,10 @@ from typing import IO, Any
 from pydantic import Field
 
 from banks import operations
-from banks.banks import writing
 from banks.errors import Refusal
 from banks.input import limits
 from banks.input.fields import Input, Tags
+from banks.lock import writing
 from banks.models import Bank, Operation, StoredFile
 from memory.formats import files
 from memory.models import Document

@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from banks.access.actors import current_actor
-from banks.banks import writing
 from banks.errors import Conflict, Refusal
 from banks.input.finding import find_by_uuid
+from banks.lock import writing
 from banks.models import Bank
 from memory import lifecycle
 from memory.consolidation import beliefs, overruling, propagation

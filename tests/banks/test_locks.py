@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from banks import banks
+from banks import lock
 from banks.models import Operation
 from banks.operations import runner
 
@@ -17,7 +17,7 @@ RETAIN = {"items": [{"content": "The van is red."}]}
 
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
-    monkeypatch.setattr(banks, "LOCK_SECONDS", 1)
+    monkeypatch.setattr(lock, "LOCK_SECONDS", 1)
 
 
 @contextmanager

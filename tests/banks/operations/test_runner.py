@@ -5,8 +5,8 @@ import pytest
 from django.utils import timezone
 
 from banks import operations
-from banks.banks import writing
 from banks.errors import Refusal, Unavailable
+from banks.lock import writing
 from banks.models import Operation
 from banks.operations import runner
 from memory import lifecycle

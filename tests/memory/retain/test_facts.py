@@ -1,4 +1,4 @@
-from banks.banks import writing
+from banks.lock import writing
 from memory import index
 from memory.models import Chunk, Fact, Link, Ruling
 from memory.retain import facts
