@@ -14,7 +14,7 @@ from typing import Any
 from django.urls import Resolver404, resolve
 
 from banks.access.rules import Access, access_for
-from banks.banks import RETRY_AFTER
+from banks.lock import RETRY_AFTER
 from hindsight_web.mcp.calls import TOOLS
 
 logger = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from banks.api.parsing import BadFields
-from banks.banks import RETRY_AFTER
 from banks.errors import DATABASE_IS_DOWN, Busy, Refusal, TooMany
+from banks.lock import RETRY_AFTER
 from banks.outages import log_outage
 
 # A field that takes only null is an option of the Hindsight API that we refuse.
