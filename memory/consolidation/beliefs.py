@@ -35,9 +35,7 @@ def wording_of(belief: Memory) -> str:
 
 def supporting_evidence() -> QuerySet[Evidence]:
     """The rows that link facts to the observations that they support. Profiles are left out."""
-    return Evidence.objects.filter(
-        supports=True, belief__type=Memory.Type.OBSERVATION, belief__profile_of=None
-    )
+    return Evidence.objects.filter(supports=True, belief__type="observation", belief__profile_of=None)
 
 
 def supporting_facts(belief: Memory) -> QuerySet[Memory]:
@@ -126,11 +124,8 @@ def recount_evidence(belief: Memory) -> None:
 
     Only independent sources count: a document once, and words that are retained again or read back once.
     """
-    rows = list(
-        supporting_facts(belief)
-        .order_by("pk")
-        .values_list("chunk__part__document", QUOTE, "text", "authority", "mentioned_at")
-    )
+    facts = supporting_facts(belief).order_by("pk")
+    rows = list(facts.values_list("chunk__part__document", QUOTE, "text", "authority", "mentioned_at"))
     documents, seen_wordings = set(), set()
     for document, quoted, text, _, _ in rows:
         if normalised_words(quoted) not in seen_wordings:

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable
 from datetime import UTC, datetime
-from functools import partial
-from itertools import chain, combinations, filterfalse, islice, pairwise
+from itertools import chain, combinations, islice, pairwise
 
 import numpy as np
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
@@ -15,8 +14,8 @@ from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.linking import nearest_to_each
 from memory.consolidation.repeats import are_twins, day_of_event, is_recurrence
-from memory.consolidation.supersession import true_period
-from memory.models import Conflict, Memory, Observation, Ruling
+from memory.consolidation.supersession import settled_by_people, true_period
+from memory.models import Memory, Observation, Ruling
 
 Tags = tuple[str, ...]
 
@@ -79,9 +78,8 @@ def _with_neighbours(bank: Bank, tags: Tags, subjects: list[Memory]) -> list[Cas
         before = zip(subjects, vectors[:position] @ vectors[position], strict=False)
         near = {known[key]: cosine for key, cosine in near_now[subject.pk].items() if key in known}
         near |= {earlier: cosine for earlier, cosine in before if cosine >= MIN_NEIGHBOUR_COSINE}
-        others = filterfalse(
-            partial(is_recurrence, subject), sorted(near, key=near.__getitem__, reverse=True)
-        )
+        nearest_first = sorted(near, key=lambda other: -near[other])
+        others = (other for other in nearest_first if not is_recurrence(subject, other))
         past = (known[key] for key in near_past[subject.pk] if key in known and key != subject.pk)
         cases.append(Case(subject, list(dict.fromkeys([*islice(others, MAX_NEIGHBOURS), *past]))))
     return cases
@@ -95,8 +93,7 @@ def _past_neighbours(
     In a series only one value held at a time, so a late statement meets that one and the next, and no others.
     """
     superseded = observations.filter(state=Memory.State.VALID, valid_until__isnull=False)
-    settled = Conflict.objects.filter(bank=bank).exclude(settled_by="").values_list("standing", "contrary")
-    is_overruled = Q(state=Memory.State.VALID, valid_until__isnull=False, pk__in=set().union(*settled))
+    is_overruled = Q(state=Memory.State.VALID, valid_until__isnull=False, pk__in=settled_by_people(bank))
     ruled_out = observations.filter(is_overruled | Q(state=Memory.State.INVALIDATED))
     nearest = nearest_to_each(subjects, ruled_out, MAX_PAST_NEIGHBOURS, MIN_NEIGHBOUR_COSINE)
     found = {key: list(cosines) for key, cosines in nearest.items()}
@@ -121,11 +118,9 @@ def verdicts_on_repeats(bank: Bank, tags: Tags, cases: list[Case]) -> dict[Memor
             twins = [neighbour for neighbour in case.neighbours if are_twins(fact, neighbour)]
             twins.sort(key=lambda twin: twin.valid_until is None)  # one that held in its day comes first
             ruled_pairs = [*ruled[fact.text], *ruled[fact.source.part.document_id, fact.quote]]
-            same = [
-                belief for old, belief in ruled_pairs if day_of_event(old) in (None, day_of_event(fact))
-            ] + twins
-            if same:
-                verdicts[fact] = Verdict(fact, same=same[:1])
+            same = [belief for old, belief in ruled_pairs if day_of_event(old) in (None, day_of_event(fact))]
+            if same or twins:
+                verdicts[fact] = Verdict(fact, same=(same + twins)[:1])
     return verdicts
 
 
@@ -157,9 +152,8 @@ def uncompared_in_series(verdicts: dict[Memory, Verdict], compared: list[Case]) 
                 series |= dict.fromkeys(ours, theirs)
     positions = {subject: position for position, subject in enumerate(verdicts)}
     missed = defaultdict(list)
-    for members in {
-        id(series[fact]): series[fact] for fact in verdicts if verdicts[fact].contradicts
-    }.values():
+    disputed = {id(series[fact]): series[fact] for fact in verdicts if verdicts[fact].contradicts}
+    for members in disputed.values():
         members.sort(key=lambda memory: (last_true_at(memory), positions.get(memory, -1), memory.pk))
         for pair in pairwise(members):
             other, subject = sorted(pair, key=lambda memory: positions.get(memory, -1))

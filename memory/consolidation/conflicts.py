@@ -60,9 +60,8 @@ def conflicts_of(belief: Memory) -> QuerySet[Conflict]:
 def _save_outcome(conflict: Conflict, cause: str, change: int) -> Conflict:
     conflict.save()
     sides = (conflict.standing, conflict.contrary)
-    beliefs.record_history(
-        *(BeliefChange(side, cause, side.text, author=current_actor().name) for side in sides)
-    )
+    author = current_actor().name
+    beliefs.record_history(*(BeliefChange(side, cause, side.text, author=author) for side in sides))
     propagation.update_observations(conflict.bank, {side.pk for side in sides}, change)
     propagation.queue_recheck(*(side.pk for side in sides))
     lifecycle.queue_next_work(conflict.bank)

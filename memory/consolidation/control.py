@@ -6,9 +6,9 @@ from banks.errors import Refusal
 from banks.lock import writing
 from banks.models import Bank, Operation
 from memory import index, lifecycle
-from memory.consolidation import propagation
+from memory.consolidation import propagation, supersession
 from memory.consolidation.beliefs import supporting_evidence
-from memory.models import Conflict, Evidence, Fact, Memory, Observation, Ruling
+from memory.models import Evidence, Fact, Memory, Observation, Ruling
 
 CLEAR_BATCH_SIZE = 500  # in one hold of the bank's lock
 
@@ -18,9 +18,8 @@ def trigger(bank: Bank) -> tuple[Operation, bool]:
     with writing(bank):
         if bank.config.enable_observations:
             placed = supporting_evidence().filter(fact=OuterRef("pk"))
-            lifecycle.mark_unconsolidated(
-                Fact.objects.valid().filter(~Exists(placed), bank=bank, is_lasting=True)
-            )
+            unplaced = Fact.objects.valid().filter(~Exists(placed), bank=bank, is_lasting=True)
+            lifecycle.mark_unconsolidated(unplaced)
         waiting = Operation.objects.filter(bank=bank, lane=lifecycle.CONSOLIDATION, status="pending").exists()
         return lifecycle.queue_consolidation(bank), waiting
 
@@ -58,9 +57,7 @@ def rebuild_observations_of(fact: Memory) -> int:
 def _clear(bank: Bank, observations: QuerySet[Memory], change: int) -> int:
     """Delete observations, except those that a person ruled on, and mark their facts as waiting."""
     ruled = set(Ruling.objects.filter(bank=bank, undone_at=None).values_list("memory", flat=True))
-    ruled.update(
-        *Conflict.objects.filter(bank=bank).exclude(settled_by="").values_list("standing", "contrary")
-    )
+    ruled |= supersession.settled_by_people(bank)
     keys = set(observations.filter(profile_of=None).values_list("pk", flat=True)) - ruled
     evidence = Evidence.objects.filter(index.among(keys, "belief"), supports=True)
     facts = list(evidence.values_list("fact", flat=True))

@@ -33,9 +33,8 @@ def affected(scope: Scope, observations: Iterable[Memory]) -> set[int]:
         if observation.profile_of_id:
             is_affected = any((observation.profile_of_id, fact.pk) in mentions for fact in in_scope)
         else:
-            is_affected = any(
-                np.dot(fact.embedding, observation.embedding) >= MIN_AFFECTING_COSINE for fact in in_scope
-            )
+            cosines = (np.dot(fact.embedding, observation.embedding) for fact in in_scope)
+            is_affected = any(cosine >= MIN_AFFECTING_COSINE for cosine in cosines)
         if is_affected:
             found.add(observation.pk)
     return found

@@ -19,10 +19,11 @@ from memory.lifecycle.signals import memories_changed
 from memory.models import Evidence, Link, Memory
 
 Item = TypeVar("Item")
+VerdictsByFact = dict[Memory, dict[cases.Tags, Verdict]]
 
 # The work of one hold of the bank's lock, in new observations. Writers get their turn between two holds.
 MAX_WORK_PER_LOCK = 100
-WORK_PER_CHANGE = 10  # to join, oppose or follow an observation takes that many times the queries
+WORK_PER_CHANGE = 10  # to merge, contradict or update an observation takes that many times the queries
 
 
 def consolidate(operation: Operation) -> bool:
@@ -54,7 +55,7 @@ def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
             lifecycle.retire(Memory.objects.filter(pk__in=set(pasted) & set(part)), change)
             propagation.after_facts_changed(bank, list(facts.filter(pk__in=part)), change)
     batch = sorted(facts.all(), key=cases.last_true_at)
-    verdicts: dict[Memory, dict[cases.Tags, Verdict]] = {fact: {} for fact in batch}
+    verdicts: VerdictsByFact = {fact: {} for fact in batch}
     for tags, case_by_fact in cases.cases_by_scope(bank, batch).items():
         judged = _judge(bank, tags, list(case_by_fact.values()))
         for fact, case in case_by_fact.items():
@@ -78,26 +79,21 @@ def _judge(bank: Bank, tags: cases.Tags, batch: list[Case]) -> dict[Memory, Verd
     return verdicts
 
 
-def _apply(
-    operation: Operation, verdicts: dict[Memory, dict[cases.Tags, Verdict]], links: list[Link]
-) -> None:
+def _apply(operation: Operation, verdicts: VerdictsByFact, links: list[Link]) -> None:
     """Write the verdicts on each fact, a part at a time. If another writer comes between, the rest wait."""
     every_verdict = (verdict for scoped in verdicts.values() for verdict in scoped.values())
     read = chain(verdicts, *map(_memories_in, every_verdict))
     versions = dict(sorted(((memory.pk, memory.changed) for memory in read), reverse=True))  # as first read
-    watched, merged_into = set(versions), dict[int, int]()
-    for part in _split_by_work(
-        {fact: sum(map(_work_of, scoped.values())) for fact, scoped in verdicts.items()}
-    ):
+    bank, watched, merged_into = operation.bank, set(versions), dict[int, int]()
+    work = {fact: sum(map(_work_of, scoped.values())) for fact, scoped in verdicts.items()}
+    for part in _split_by_work(work):
         with _locked(operation) as change:
             if _versions(watched) != versions:
                 return
             facts = Memory.objects.filter(pk__in=[fact.pk for fact in part])
             facts.update(consolidated_at=timezone.now(), consolidation_failed_at=None)
             scopes = dict.fromkeys(tags for fact in part for tags in verdicts[fact])
-            writers = {
-                tags: VerdictWriter(operation.bank, list(tags), change, merged_into) for tags in scopes
-            }
+            writers = {tags: VerdictWriter(bank, list(tags), change, merged_into) for tags in scopes}
             for tags, writer in writers.items():
                 writer.apply([verdicts[fact][tags] for fact in part if tags in verdicts[fact]])
             linking.save([link for link in links if link.source in part])

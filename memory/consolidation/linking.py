@@ -53,7 +53,6 @@ def semantic_links(bank: Bank, facts: list[Memory]) -> list[Link]:
 
 def save(links: list[Link]) -> None:
     """Store links, except those whose target has been deleted meanwhile."""
-    existing = set(
-        Memory.objects.filter(pk__in=[link.target_id for link in links]).values_list("pk", flat=True)
-    )
+    targets = Memory.objects.filter(pk__in=[link.target_id for link in links])
+    existing = set(targets.values_list("pk", flat=True))
     Link.objects.bulk_create([link for link in links if link.target_id in existing], ignore_conflicts=True)

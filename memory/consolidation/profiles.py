@@ -73,14 +73,9 @@ def _choose_observations(key: ProfileKey, profile: Memory | None) -> list[Memory
     candidates = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
     lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(set(names.values()))))
     name_terms = frozenset(covered)
-    for observation in sorted(
-        candidates,
-        key=lambda observation: (-_importance(observation, names[observation.pk]), -observation.pk),
-    ):
-        if (
-            observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
-            and Layout.of(observation).kind != "code"
-        ):
+    for observation in sorted(candidates, key=lambda row: (-_importance(row, names[row.pk]), -row.pk)):
+        fits = observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
+        if fits and Layout.of(observation).kind != "code":
             terms = set(terms_of(Layout.of(observation).statement)) - name_terms
             if not terms or len(terms & covered) <= MAX_REPEATED_RATIO * len(terms):
                 lines.append(observation)
@@ -113,9 +108,8 @@ def _evidence_of(observations: list[int]) -> QuerySet[Evidence]:
 def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     text = " ".join(line if line[-1] in ".!?…" else f"{line}." for line in map(wording_of, lines))
     facts_of = defaultdict(list)
-    for belief, fact in (
-        _evidence_of([line.pk for line in lines]).order_by("pk").values_list("belief", "fact")
-    ):
+    evidence = _evidence_of([line.pk for line in lines]).order_by("pk")
+    for belief, fact in evidence.values_list("belief", "fact"):
         facts_of[belief].append(fact)
     facts = dict.fromkeys(fact for line in lines for fact in facts_of[line.pk])
     known = set(profile.evidence.values_list("fact", flat=True)) if profile.pk else set()
@@ -132,9 +126,8 @@ def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     beliefs.recount_evidence(profile)
     profile.save()
     # A correction may keep the words of any fact that its observation once had, and erasure must find them.
-    former_evidence = AddedEvidence.objects.filter(
-        entry__belief__in=[line.pk for line in lines if line.is_pinned]
-    )
+    pinned = [line.pk for line in lines if line.is_pinned]
+    former_evidence = AddedEvidence.objects.filter(entry__belief__in=pinned)
     added += sorted(set(former_evidence.values_list("fact", flat=True)) - facts.keys())
     cause = "created" if not previous else "refined" if text != previous else "reinforced"
     beliefs.record_history(BeliefChange(profile, cause, previous, added))

@@ -1,7 +1,7 @@
 """Update the observations and profiles that rest on a changed memory. No model is called."""
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, Q
 
@@ -12,6 +12,8 @@ from memory.consolidation import beliefs, overruling, profiles, supersession
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
 from memory.consolidation.cases import Tags, tag_scopes_of
 from memory.models import Evidence, Memory, Observation
+
+Keys = Collection[int]
 
 DERIVED_FIELDS = ("state", "proof_count", "authority", "mentioned_at", "occurred_start", "occurred_end")
 
@@ -98,21 +100,14 @@ def _leave_scope(belief: Memory, facts: list[Memory], change: int) -> None:
 
 @needs_lock
 def update_observations(
-    bank: Bank,
-    keys: Set[int],
-    change: int,
-    *,
-    weakened: Set[int] = frozenset(),
-    up_to_date: Set[int] = frozenset(),
+    bank: Bank, keys: Keys, change: int, *, weakened: Keys = (), up_to_date: Keys = ()
 ) -> None:
     """Update these observations from their evidence, then what they supersede, then their profiles.
 
     The `weakened` have lost evidence, or it has changed. For the `up_to_date`, only profiles are left to do.
     """
-    weakened = {
-        *weakened,
-        *update_overruled_facts(overruling.facts_to_check({*keys, *weakened, *up_to_date}), change),
-    }
+    to_check = overruling.facts_to_check({*keys, *weakened, *up_to_date})
+    weakened = {*weakened, *update_overruled_facts(to_check, change)}
     keys = {*keys, *weakened}
     profile_keys = profiles.affected_by(keys)
     observations = Observation.objects.filter(pk__in=keys, profile_of=None)
@@ -123,9 +118,8 @@ def update_observations(
         _update_from_evidence(belief, change, belief.pk in weakened)
     resolved = supersession.resolve(keys - emptied, change)
     queue_recheck(*resolved.to_recheck)
-    profiles.refresh(
-        bank, profile_keys | profiles.affected_by({*keys, *up_to_date, *resolved.changed}), change
-    )
+    profile_keys |= profiles.affected_by({*keys, *up_to_date, *resolved.changed})
+    profiles.refresh(bank, profile_keys, change)
 
 
 @needs_lock

@@ -14,9 +14,7 @@ YEAR_OR_VERSION = re.compile(r"\b(?:(?:19|20)\d\d|v\d[\d.]*)\b")
 
 def are_twins(one: Memory, other: Memory) -> bool:
     """Whether they have the same words, about the same thing."""
-    return may_be_one_belief(one, other) and normalised_words(Layout.of(one).statement) == normalised_words(
-        Layout.of(other).statement
-    )
+    return _have_same_words(one, other) and may_be_one_belief(one, other)
 
 
 def day_of_event(memory: Memory) -> date | None:
@@ -28,9 +26,11 @@ def day_of_event(memory: Memory) -> date | None:
 
 def is_recurrence(one: Memory, other: Memory) -> bool:
     """Whether the same words tell of events on two days."""
-    if normalised_words(Layout.of(one).statement) != normalised_words(Layout.of(other).statement):
-        return False
-    return len({day_of_event(one), day_of_event(other)} - {None}) == 2
+    return _have_same_words(one, other) and len({day_of_event(one), day_of_event(other)} - {None}) == 2
+
+
+def _have_same_words(one: Memory, other: Memory) -> bool:
+    return normalised_words(Layout.of(one).statement) == normalised_words(Layout.of(other).statement)
 
 
 def have_same_headings(one: Layout, other: Layout) -> bool:
@@ -50,6 +50,4 @@ def may_be_one_belief(one: Memory, other: Memory) -> bool:
         return new.headings == old.headings
     if have_same_headings(old, new) or len(terms_of(new.statement)) >= MIN_SELF_CONTAINED_TERMS:
         return True
-    return new.kind == "sentence" and any(
-        claim.subject.is_name for claim in claims.find_claims(new.body).claims
-    )
+    return new.kind == "sentence" and claims.has_named_subject(new.body)

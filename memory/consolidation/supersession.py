@@ -1,7 +1,7 @@
-"""Which of two beliefs that cannot both hold does hold now.
+"""Decide which of two conflicting beliefs holds now, and supersede the other.
 
 What is superseded follows from Conflict rows, so when a side gains evidence, loses it or is ruled on, the
-same reckoning simply runs again. Only the rows that decide something are kept, so a series of values is a
+same decision simply runs again. Only the rows that decide something are kept, so a series of values is a
 chain, and a change reaches no further than its neighbours in it.
 """
 
@@ -15,6 +15,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from banks.lock import needs_lock
+from banks.models import Bank
 from memory import index
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence
@@ -98,6 +99,12 @@ def rivals_of(keys: Set[int]) -> set[int]:
     return {key for pair in conflicts_involving(keys).values_list("standing", "contrary") for key in pair}
 
 
+def settled_by_people(bank: Bank) -> set[int]:
+    """The keys of both sides of the conflicts that a person settled."""
+    settled = Conflict.objects.filter(bank=bank).exclude(settled_by="")
+    return set().union(*settled.values_list("standing", "contrary"))
+
+
 @needs_lock
 def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ()) -> Resolution:
     """Decide these beliefs' conflicts, with the unsaved `new_conflicts`, and supersede the losers."""
@@ -147,10 +154,8 @@ def _load_sides(keys: set[int], with_times: set[int]) -> dict[int, Side]:
     for belief in Observation.objects.filter(index.among(keys), profile_of=None).defer("embedding"):
         own_facts = facts[belief.pk]
         authority = max((fact.authority for fact in own_facts), default=belief.authority)
-        times = [
-            period for fact in own_facts if fact.authority == authority and (period := true_period(fact))
-        ]
-        sides[belief.pk] = Side(belief, authority, times)
+        periods = (true_period(fact) for fact in own_facts if fact.authority == authority)
+        sides[belief.pk] = Side(belief, authority, list(filter(None, periods)))
     return sides
 
 
@@ -167,9 +172,8 @@ def _decide(conflicts: list[Conflict], sides: dict[int, Side]) -> dict[int, tupl
         if outcome in (Outcome.STANDING, Outcome.CONTRARY):
             winner, loser = (standing, contrary) if outcome == Outcome.STANDING else (contrary, standing)
             if winner.belief.state == Memory.State.VALID:
-                ends[loser.belief.pk].append(
-                    (_superseded_at(loser, winner, conflict), winner.belief.pk, conflict)
-                )
+                until = _superseded_at(loser, winner, conflict)
+                ends[loser.belief.pk].append((until, winner.belief.pk, conflict))
     return {key: min(losses, key=lambda end: end[:2]) for key, losses in ends.items()}
 
 
@@ -238,15 +242,13 @@ def update_valid_until(keys: list[int], change: int) -> None:
     ends: dict[int, list[datetime | None]] = {key: [] for key in keys}
     for fact, until in supporting_evidence().filter(fact__in=keys).values_list("fact", "belief__valid_until"):
         ends[fact].append(until)
-    moved = defaultdict(list)
+    moved, now = defaultdict(list), timezone.now()
     for key, stored in Memory.objects.filter(pk__in=keys).values_list("pk", "valid_until"):
         until = max(filter(None, ends[key]), default=None) if all(ends[key]) else None
         if until != stored:
             moved[until].append(key)
     for until, facts in moved.items():
-        Memory.objects.filter(pk__in=facts).update(
-            valid_until=until, changed=change, updated_at=timezone.now()
-        )
+        Memory.objects.filter(pk__in=facts).update(valid_until=until, changed=change, updated_at=now)
 
 
 def _update_earlier_notes(keys: set[int], change: int) -> None:
@@ -278,13 +280,12 @@ def _write_earlier_note(belief: Memory, earlier: Memory | None, change: int) -> 
         belief.layout = layout.as_dict() if earlier else layout.stored()  # it keeps the bare wording
         beliefs.set_text(belief, text, change)
     if text != previous or added:
-        beliefs.record_history(
-            BeliefChange(belief, "changed" if facts else "evidence withdrawn", previous, added)
-        )
+        cause = "changed" if facts else "evidence withdrawn"
+        beliefs.record_history(BeliefChange(belief, cause, previous, added))
 
 
 def _was_once_true(earlier: Memory, belief: Memory) -> bool:
-    """False if a person found that the belief which was superseded never held."""
+    """Whether a superseded belief ever held. It did not if a person kept one that is no newer."""
     if not conflicts_between(belief, earlier).exclude(settled_by="").exists():
         return True
     keys = {belief.pk, earlier.pk}

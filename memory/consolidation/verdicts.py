@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from django.db.models import Q
 from django.utils import timezone
 
 from banks.models import Bank
@@ -27,9 +26,8 @@ class VerdictWriter:
     weakened: set[int] = field(default_factory=set)
 
     def apply(self, verdicts: list[Verdict]) -> None:
-        self.create_observations(
-            [verdict.subject for verdict in verdicts if verdict.subject.is_fact and not verdict.same]
-        )
+        unmatched = [verdict.subject for verdict in verdicts if not verdict.same]
+        self.create_observations([subject for subject in unmatched if subject.is_fact])
         for verdict in verdicts:
             if verdict.same:
                 self.merge(verdict)
@@ -62,22 +60,14 @@ class VerdictWriter:
         """Put the subject and the statements that say the same into one observation, where allowed."""
         subject, wording = verdict.subject, verdict.wording
         own = self.observation_of(subject)
-        as_judged = {
-            target: other
-            for other in verdict.same
-            if (target := self.observation_of(other)) and target != own
-        }
+        pairs = ((self.observation_of(other), other) for other in verdict.same)
+        as_judged = {target: other for target, other in pairs if target and target != own}
         # New words were chosen against what the engine read, and an earlier verdict may have changed that.
-        is_stale = any(
-            wording_of(target) != wording_of(other) for target, other in as_judged.items() if wording
-        )
+        is_stale = any(wording_of(now) != wording_of(then) for now, then in as_judged.items() if wording)
         is_stale |= bool(own and wording_of(own) != wording_of(subject))
-        targets = (
-            []
-            if is_stale
-            else [target for target in as_judged if self.may_merge_into(target, own or subject, wording)]
-        )
-        if not targets or (not wording and targets[0] != next(iter(as_judged))):
+        candidates = [] if is_stale else list(as_judged)
+        targets = [target for target in candidates if self.may_merge_into(target, own or subject, wording)]
+        if not targets or (not wording and targets[0] != candidates[0]):
             if not own:
                 self.create_observations([subject])
             if (is_stale or (subject.is_fact and not wording)) and (target := self.observation_of(subject)):
@@ -104,10 +94,8 @@ class VerdictWriter:
             return False
         if wording:  # neither a person's words nor a stronger source's are rewritten
             is_free = not (target.is_pinned or subject.is_pinned) and target.is_current
-            is_weakest = subject.authority < target.authority or (
-                wording != subject and subject.authority > target.authority
-            )
-            return is_free and not is_weakest
+            is_stronger = wording != subject and subject.authority > target.authority
+            return is_free and subject.authority >= target.authority and not is_stronger
         if target.valid_until and subject.is_fact:  # a state that comes back is a new belief
             return supersession.belongs_to_past_state(subject, target)
         return subject.is_fact or target.is_current
@@ -121,7 +109,7 @@ class VerdictWriter:
         facts = Evidence.objects.filter(belief=other, supports=True).values_list("fact", flat=True)
         beliefs.add_evidence([(keeper, fact) for fact in facts])
         HistoryEntry.objects.filter(belief=other).update(belief=keeper)
-        for conflict in Conflict.objects.filter(Q(standing=other) | Q(contrary=other)):
+        for conflict in supersession.conflicts_involving({other.pk}):
             side = "standing" if conflict.standing_id == other.pk else "contrary"
             rival = conflict.contrary if side == "standing" else conflict.standing
             self.to_update.add(rival.pk)

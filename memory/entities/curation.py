@@ -84,16 +84,15 @@ def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
         of_facts = entity.mentions.filter(memory__type__in=Memory.FACT_TYPES)
         moved = _mentions_to_move(of_facts, split)
         names = [mention.name for mention in moved]
-        names_left = list(
-            of_facts.exclude(pk__in=[mention.pk for mention in moved]).values_list("name", flat=True)
-        )
+        moved_keys = [mention.pk for mention in moved]
+        names_left = list(of_facts.exclude(pk__in=moved_keys).values_list("name", flat=True))
         if not names_left:
             raise Refusal("A split must leave the entity at least one fact. To change its name, rename it.")
         name = split.name or naming.fullest(names)
         new = _other_entity_named(entity, name) or Entity(bank=bank, name=name, kind=entity.kind)
         new.kind = split.kind or new.kind
         new.save()
-        mentions = Mention.objects.filter(pk__in=[mention.pk for mention in moved])
+        mentions = Mention.objects.filter(pk__in=moved_keys)
         mentions.filter(memory__in=new.mentions.values("memory")).delete()  # those that name both
         mentions.update(entity=new)
         _move_beliefs(entity, new)
@@ -134,13 +133,8 @@ def _move_beliefs(old: Entity, new: Entity) -> None:
         return Evidence.objects.filter(fact__mentions__entity=entity).values("belief")
 
     affected = old.mentions.filter(memory__in=resting_on(new))
-    Mention.objects.bulk_create(
-        (
-            Mention(bank_id=new.bank_id, entity=new, memory_id=row.memory_id, name=row.name)
-            for row in affected
-        ),
-        ignore_conflicts=True,
-    )
+    copies = [Mention(bank=new.bank, entity=new, memory_id=row.memory_id, name=row.name) for row in affected]
+    Mention.objects.bulk_create(copies, ignore_conflicts=True)
     affected.exclude(memory__in=resting_on(old)).delete()
 
 

@@ -14,9 +14,7 @@ MIN_CLEAR_LEAD = 0.25
 
 def likeliest(namesakes: list[Entity], fact: Memory, also_named: set[int]) -> tuple[Entity, bool]:
     """The namesake that a fact most likely means, and whether it clearly leads the others."""
-    scores = sorted(
-        ((_score(entity, fact, also_named), entity.pk, entity) for entity in namesakes), reverse=True
-    )
+    scores = sorted([(_score(entity, fact, also_named), entity.pk, entity) for entity in namesakes])[::-1]
     return scores[0][2], len(scores) == 1 or scores[0][0] - scores[1][0] >= MIN_CLEAR_LEAD
 
 

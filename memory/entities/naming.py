@@ -31,9 +31,8 @@ def drop_names(entity: Entity, dropped: Iterable[str], left: list[str]) -> None:
     if left and entity.name not in left and not entity.is_curated:
         entity.name = fullest(left)
         entity.save(update_fields=["name"])
-    entity.aliases.filter(
-        key__in=alias_keys(entity, dropped) - alias_keys(entity, [entity.name, *left])
-    ).delete()
+    unused = alias_keys(entity, dropped) - alias_keys(entity, [entity.name, *left])
+    entity.aliases.filter(key__in=unused).delete()
 
 
 def forget_erased_names(erased: set[int]) -> None:

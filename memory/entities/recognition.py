@@ -49,10 +49,9 @@ class NameFinder:
         capitals = [token for doc in docs for token in doc if token.is_title]
         opening = {key_of(token.text) for token in capitals if _starts_sentence(token)}
         aliases = Alias.objects.filter(bank_id=bank.pk, key__in=opening)
+        proper = (token for token in capitals if token.pos_ == "PROPN")
         sure = {
-            key_of(token.text)
-            for token in capitals
-            if token.pos_ == "PROPN" and (token.ent_type_ in KIND_BY_LABEL or token.dep_ == "nsubj")
+            key_of(noun.text) for noun in proper if noun.ent_type_ in KIND_BY_LABEL or noun.dep_ == "nsubj"
         }
         return cls(sure | set(aliases.values_list("key", flat=True)))
 
@@ -77,11 +76,8 @@ class NameFinder:
         }
         runs = [list(run) for is_name, run in groupby(sentence, lambda token: token.i in marked) if is_name]
         spans = [sentence.doc[run[0].i : run[-1].i + 1] for run in runs]
-        return [
-            span
-            for span in spans
-            if len(span.text) > 1 and not span[0].is_digit and key_of(span.text) not in TITLES
-        ]
+        spans = [span for span in spans if len(span.text) > 1 and not span[0].is_digit]
+        return [span for span in spans if key_of(span.text) not in TITLES]
 
     def _is_part_of_name(self, token: "Token") -> bool:
         if token.is_digit:  # Invoice 7741
@@ -89,16 +85,14 @@ class NameFinder:
             return before.is_title and before.pos_ in ("PROPN", "NOUN") and before.ent_type_ != "DATE"
         if token.lower_ in (*MONTHS, *WEEKDAYS) and token.ent_type_ != "PERSON":
             return False
-        if token.ent_type_ in NON_NAME_LABELS or not (
-            token.text[0].isupper() or token.shape_.startswith("xXx")
-        ):
+        has_capital = token.text[0].isupper() or token.shape_.startswith("xXx")
+        if token.ent_type_ in NON_NAME_LABELS or not has_capital:
             return False
         if "`" in token.text or (token.lower_ in STOP_WORDS and not (token.is_upper and len(token) > 1)):
             return False
         if not _starts_sentence(token):
-            return (
-                token.pos_ in ("PROPN", "NOUN") or token.ent_type_ in KIND_BY_LABEL or _is_unknown_word(token)
-            )
+            is_noun = token.pos_ in ("PROPN", "NOUN")
+            return is_noun or token.ent_type_ in KIND_BY_LABEL or _is_unknown_word(token)
         if token.lower_ in PLEASANTRIES or token.is_stop:
             return False
         if key_of(token.text) in self.known or _is_unknown_word(token):

@@ -20,7 +20,7 @@ KIND_BY_TYPE = {kind.value: kind for kind in Entity.Kind} | {
     "location": Entity.Kind.PLACE,
 }
 ALIASES_PER_SIDE = 12  # aliases read on each side of a name, in the order of the index
-MAX_NEARBY_ENTITIES = 50  # entities of the same document that a name may refer back to
+MAX_NEARBY = 50  # entities of the same document that a name may refer back to
 
 # Like names sort together, so a name's candidates are a few short reads of the index, in a bank of any size.
 SIMILAR_ALIASES_SQL = """
@@ -56,9 +56,7 @@ class Resolver:
         self.unsaved: list[Mention] = []
         self.entities: dict[int, Entity] = {}  # one object for each, so that a new name is seen at once
         self.candidates: dict[str, dict[Entity, set[str]]] = {}  # by key, until an alias is added
-        self.nearby: dict[int, deque[Entity]] = defaultdict(
-            lambda: deque(maxlen=MAX_NEARBY_ENTITIES)
-        )  # by document
+        self.nearby: dict[int, deque[Entity]] = defaultdict(lambda: deque(maxlen=MAX_NEARBY))  # by document
 
     def link(self, fact: Memory, names: list[Name]) -> None:
         keyed = {key: name for name in reversed(names) if (key := key_of(name.text))}
@@ -83,10 +81,13 @@ class Resolver:
         if key not in self.candidates:
             with connection.cursor() as cursor:
                 first = name_matching.words_of(key)[0]
-                cursor.execute(
-                    SIMILAR_ALIASES_SQL,
-                    {"bank": self.bank.pk, "key": key, "first": first, "n": ALIASES_PER_SIDE},
-                )
+                values: dict[str, int | str] = {
+                    "bank": self.bank.pk,
+                    "key": key,
+                    "first": first,
+                    "n": ALIASES_PER_SIDE,
+                }
+                cursor.execute(SIMILAR_ALIASES_SQL, values)
                 rows = [(pk, alias) for pk, alias in cursor.fetchall() if alias[0] in (key[0], first[0])]
             self.entities |= Entity.objects.in_bulk({pk for pk, _ in rows} - self.entities.keys())
             self.candidates[key] = defaultdict(set)
@@ -105,19 +106,15 @@ class Resolver:
         if name.is_exact or (same and fullness(key)[0] > 1):
             return same
         initials = name_matching.initials_of(key)
-        close = {
-            entity: None for entity in nearby if initials & name_matching.initials_of(key_of(entity.name))
-        }
-        others = [entity for entity in {**similar, **close} if entity not in same]
+        close = [entity for entity in nearby if initials & name_matching.initials_of(key_of(entity.name))]
+        others = [entity for entity in dict.fromkeys([*similar, *close]) if entity not in same]
         longer = [entity for entity in others if _is_short_for(key, name, entity, is_nearby=entity in close)]
         if same or longer:
             return same + longer
         if respelt := [entity for entity in others if name_matching.is_respelling(key, key_of(entity.name))]:
             return respelt
         # "Alice Chen" is the "Alice" of before, unless another Alice has a surname and could have been.
-        shorter = [
-            entity for entity in others if _is_fuller_than(key, name, entity, is_nearby=entity in close)
-        ]
+        shorter = [other for other in others if _is_fuller_than(key, name, other, is_nearby=other in close)]
         rivals = [entity for entity in similar if entity not in shorter and key.split()[0] in similar[entity]]
         return shorter if not rivals else [entity for entity in shorter if " " in key_of(entity.name)]
 

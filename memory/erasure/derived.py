@@ -45,17 +45,13 @@ class ErasurePlan:
     @classmethod
     def of(cls, keys: list[int]) -> "ErasurePlan":
         erased = set(keys)
-        formerly_resting = AddedEvidence.objects.filter(index.among(keys, "fact")).values_list(
+        added = AddedEvidence.objects.filter(index.among(keys, "fact")).values_list(
             "entry__belief", flat=True
         )
-        resting = (propagation.beliefs_resting_on(keys) | set(formerly_resting)) - erased
+        resting = (propagation.beliefs_resting_on(keys) | set(added)) - erased
         support = Evidence.objects.filter(index.among(resting, "belief"), supports=True)
-        still_supported = {
-            belief for belief, fact in support.values_list("belief", "fact") if fact not in erased
-        }
-        touched = [
-            _affected_belief(belief, erased) for belief in Memory.objects.filter(index.among(still_supported))
-        ]
+        supported = {belief for belief, fact in support.values_list("belief", "fact") if fact not in erased}
+        touched = [_affected_belief(row, erased) for row in Memory.objects.filter(index.among(supported))]
         staying = {item.belief.pk: item for item in touched if not _is_opinion_to_erase(item)}
         return cls(erased | (resting - staying.keys()), staying)
 
@@ -66,15 +62,9 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     plan = ErasurePlan.of(keys)
     to_delete, to_rebuild = plan.to_delete, plan.to_rebuild.values()
     entities = set(Mention.objects.filter(index.among(to_delete, "memory")).values_list("entity", flat=True))
-    observations = {
-        affected.belief.pk: affected
-        for affected in to_rebuild
-        if affected.belief.type == Memory.Type.OBSERVATION
-    }
+    observations = {item.belief.pk: item for item in to_rebuild if item.belief.type == "observation"}
     weakened = {
-        key
-        for key, affected in observations.items()
-        if affected.lost_support and not affected.belief.profile_of_id
+        key for key, item in observations.items() if item.lost_support and not item.belief.profile_of_id
     }
     rivals = supersession.rivals_of(weakened) - to_delete
 
@@ -113,9 +103,8 @@ def _is_opinion_to_erase(affected: AffectedBelief) -> bool:
     """Whether it is an opinion worded from the erased facts: without an LLM it cannot be reworded."""
     if affected.belief.type != Memory.Type.OPINION:
         return False
-    reworded = affected.belief.history.filter(pk__gte=affected.first_entry, author="").exclude(
-        text=F("previous_text")
-    )
+    entries = affected.belief.history.filter(pk__gte=affected.first_entry, author="")
+    reworded = entries.exclude(text=F("previous_text"))
     return reworded.exists() or affected.has_erased_terms(affected.belief.text)
 
 
@@ -142,10 +131,9 @@ def _redact_history(affected: AffectedBelief) -> None:
     clean = {fact.text for fact in affected.other_facts}
     clean.update(history.filter(pk__lt=affected.first_entry).values_list("text", flat=True))
     clean.update(Memory.objects.filter(pk=key).values_list("text", flat=True))
+    later = history.filter(pk__gte=affected.first_entry)
     for column in ("text", "previous_text"):
-        history.filter(pk__gte=affected.first_entry).exclude(**{f"{column}__in": clean}).update(
-            **{column: ""}
-        )
+        later.exclude(**{f"{column}__in": clean}).update(**{column: ""})
     for ruling in Ruling.objects.filter(memory=key):
         if ruling.before.get("text") not in clean:
             ruling.before = {}

@@ -74,9 +74,8 @@ class MaskingPlan:
     def borrows_erased_words(self, fact: Memory) -> bool:
         if (self.vanished_terms & set(terms_of(fact.text))) - set(terms_of(f"{fact.speaker} {fact.quote}")):
             return True
-        return any(
-            map(self.reveals_erased, [fact.layout.get("lead", ""), *fact.layout.get("headings", [])[-1:]])
-        )
+        above = [fact.layout.get("lead", ""), *fact.layout.get("headings", [])[-1:]]
+        return any(map(self.reveals_erased, above))
 
     def reveals_erased(self, text: str) -> bool:
         flat = _padded_words(text.rstrip("…"))

@@ -70,28 +70,28 @@ def _speaker_labels(text: str) -> list[re.Match[str]]:
     """The labels that name speakers: each could be a name, and what follows it reads as speech."""
     labels = _possible_labels(text)
     counts = Counter(label["name"] for label in labels)
-    speech_counts = Counter(
+    spoken = Counter(  # how many of each label's turns read as speech
         label["name"]
         for label, end in zip(labels, _turn_ends(labels, text), strict=True)
         if SPEECH.search(text, label.end(), min(end, label.end() + SPEECH_SAMPLE_LENGTH))
     )
     roles = {name for name in counts if name.lower() in ROLES | AMBIGUOUS_ROLES}
-    if any(name.lower() == "assistant" for name in roles) or any(speech_counts[name] for name in roles):
+    if any(name.lower() == "assistant" for name in roles) or any(spoken[name] for name in roles):
         # A label inside a long reply is no speaker, unless it opened the talk or often joins it.
         first = labels[0]["name"]
         speakers = roles | {
-            name for name in counts if (name == first and name[0].isupper()) or speech_counts[name] > 1
+            name for name in counts if (name == first and name[0].isupper()) or spoken[name] > 1
         }
     else:
         names = {
             name
             for name in counts
-            if name[0].isupper() or speech_counts[name] > 1 or (speech_counts[name] and counts[name] > 1)
+            if name[0].isupper() or spoken[name] > 1 or (spoken[name] and counts[name] > 1)
         }
-        if 4 * sum(speech_counts[name] for name in names) < sum(counts[name] for name in names):
+        if 4 * sum(spoken[name] for name in names) < sum(counts[name] for name in names):
             return []
         is_short = max(counts.values(), default=0) < 3  # then there is no telling who is a regular
-        speakers = {name for name in names if is_short or speech_counts[name] or counts[name] > 1}
+        speakers = {name for name in names if is_short or spoken[name] or counts[name] > 1}
     labels = [label for label in labels if label["name"] in speakers]
     take_turns = len(speakers) > 1 and len(labels) > len(speakers)
     is_transcript = labels and (take_turns or len(roles) > 1 or not text[: labels[0].start()].strip())

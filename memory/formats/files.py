@@ -38,10 +38,8 @@ def item_for(name: str, file: IO[bytes]) -> dict[str, Any]:
     text = UNSTORABLE.sub("", text)
     TextBudget().spend(text)
     if not text.strip():
-        is_scan = _suffix(name) == ".pdf"
-        raise Refusal(
-            "The PDF holds no text. If it is a scan, run OCR on it." if is_scan else "The file holds no text."
-        )
+        scan = "The PDF holds no text. If it is a scan, run OCR on it."
+        raise Refusal(scan if _suffix(name) == ".pdf" else "The file holds no text.")
     date = stated_date(text)
     return {"content": text, "document_id": name, "timestamp": date and date.isoformat()}
 

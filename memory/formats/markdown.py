@@ -82,9 +82,8 @@ class MarkdownReader:
             self.lists.append((start, self.lead()))
         elif token.type == "fence":
             is_closed = last > first + 1 and self.line(last - 1).strip("> \t\r\n").startswith(token.markup)
-            self.add(
-                "code", self.line_starts[first + 1], self.line_starts[last - is_closed], start, self.lead()
-            )
+            inside = self.line_starts[first + 1], self.line_starts[last - is_closed]
+            self.add("code", *inside, start, self.lead())
         elif token.type == "code_block":
             self.add_indented(first, last)
         elif token.type == "paragraph_open":
@@ -151,9 +150,8 @@ class MarkdownReader:
             before, after = self.line(number - 1).strip(), self.line(number).strip()
             is_wrapped = before.rpartition(" ")[2] in STOP_WORDS or after[:1].islower()
             is_open = is_wrapped or before.endswith((",", ".", "!", "?"))
-            if (FIELD.match(before) and FIELD.match(after)) or (
-                len(before) < MIN_WRAPPED_LINE_LENGTH and not is_open
-            ):
+            is_short = len(before) < MIN_WRAPPED_LINE_LENGTH
+            if (FIELD.match(before) and FIELD.match(after)) or (is_short and not is_open):
                 yield self.line_starts[number]
         yield self.line_starts[last]
 
@@ -171,10 +169,8 @@ class MarkdownReader:
             return ""
         if sentence.endswith(":"):
             return sentence
-        is_label = bool(self.lists) or (
-            before.kind == "prose" and sentence[-1:].isalnum() and ":" not in sentence
-        )
-        return f"{sentence.rstrip('.')}:" if is_label else ""
+        is_label = before.kind == "prose" and sentence[-1:].isalnum() and ":" not in sentence
+        return f"{sentence.rstrip('.')}:" if self.lists or is_label else ""
 
     def add(self, kind: Kind, start: int, end: int, group: int = -1, lead: str = "") -> None:
         source = self.text[start:end].rstrip()

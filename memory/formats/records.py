@@ -24,7 +24,7 @@ class Node:
 
     start: int
     end: int
-    first_character: str
+    opener: str  # its first character, which tells its type
     key: str = ""
     key_start: int | None = None
     children: list["Node"] = field(default_factory=list)
@@ -55,14 +55,14 @@ def _parse(text: str) -> Node | None:
     for token in TOKEN.finditer(text):
         if token[0] in "}]":
             stack.pop().end = token.end()
-        elif stack[-1].first_character == "{" and key is None:
+        elif stack[-1].opener == "{" and key is None:
             key = token
         else:
             node = Node(*token.span(), token[0][0])
             if key:
                 node.key, node.key_start, key = JsonReader.decode(key[0]), key.start(), None
             stack[-1].children.append(node)
-            if node.first_character in "{[":
+            if node.opener in "{[":
                 stack.append(node)
             if len(stack) > limits.NESTING:
                 return None
@@ -78,9 +78,7 @@ class JsonReader:
         return Segment("field", 0, literal[:MAX_CONTEXT_LENGTH], is_json=True).plain().text
 
     def value(self, node: Node | None) -> str:
-        return (
-            self.decode(self.text[node.start : node.end]) if node and node.first_character not in "{[" else ""
-        )
+        return self.decode(self.text[node.start : node.end]) if node and node.opener not in "{[" else ""
 
     def turns(self, node: Node, path: Headings) -> Iterator[list[Segment]]:
         role, content = self.value(node.get("role", "speaker")), node.get("content", "text", "parts")
@@ -97,20 +95,15 @@ class JsonReader:
                 start = first.start if first.key_start is None else first.key_start
                 headings = path if naming in run else inner
                 yield [Segment("field", start, self.text[start : run[-1].end], headings, is_json=True)]
-            elif first.first_character in "{[":
+            elif first.opener in "{[":
                 yield from self.turns(first, (*inner, first.key) if first.key else inner)
             else:
                 yield self.string_segments(first, (*inner, first.key) if first.key else inner)
 
     def is_short(self, node: Node) -> bool:
-        is_flat = node.first_character != "{" and not any(
-            child.first_character in "{[" for child in node.children
-        )
-        return (
-            is_flat
-            and node.end - node.start <= MAX_VALUE_LENGTH
-            and not (node.first_character == "[" and not node.key)
-        )
+        is_flat = node.opener != "{" and not any(child.opener in "{[" for child in node.children)
+        is_unnamed_list = node.opener == "[" and not node.key
+        return is_flat and node.end - node.start <= MAX_VALUE_LENGTH and not is_unnamed_list
 
     def records(self, nodes: list[Node]) -> list[list[Node]]:
         """Group nodes so that short values which stand together are one record."""
@@ -125,18 +118,13 @@ class JsonReader:
 
     def message_segments(self, content: Node) -> list[Segment]:
         """A message's content is a string, or blocks of which some have text."""
-        blocks = content.children if content.first_character == "[" else [content]
+        blocks = content.children if content.opener == "[" else [content]
         texts = (block.get("text") or block for block in blocks)
-        return [
-            segment
-            for text in texts
-            if text.first_character == '"'
-            for segment in self.string_segments(text, ())
-        ]
+        return [segment for text in texts if text.opener == '"' for segment in self.string_segments(text, ())]
 
     def string_segments(self, node: Node, path: Headings) -> list[Segment]:
         """The segments of a string, which may hold Markdown."""
-        start, end = (node.start + 1, node.end - 1) if node.first_character == '"' else (node.start, node.end)
+        start, end = (node.start + 1, node.end - 1) if node.opener == '"' else (node.start, node.end)
         decoded = Segment("prose", start, self.text[start:end], is_json=True).decoded()
         segments = []
         for inner in read_markdown(decoded.text):

@@ -146,9 +146,8 @@ def data_as_markdown(value: Any, budget: TextBudget, path: tuple[str, ...] = ())
 
 
 def _is_nested(value: Any) -> bool:
-    return isinstance(value, dict) or (
-        isinstance(value, list) and any(isinstance(item, dict) for item in value)
-    )
+    items = value if isinstance(value, list) else [value]
+    return any(isinstance(item, dict) for item in items)
 
 
 def _fields(record: dict[str, Any], budget: TextBudget, prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -17,7 +17,7 @@ from memory.models import Memory, Posting
 from memory.text.terms import terms_of
 
 EXACT_SEARCH_LIMIT = 4000  # a scope of up to this many memories is scanned, so that none is missed
-MAX_TERM_FREQUENCY = 100
+MAX_FREQUENCY = 100  # of one term in one memory
 SEARCHED_FIELDS = ("cue", "embedding", "token_count", "term_count")  # what goes with a memory's text
 
 EXACT_SEARCH_SQL = "SELECT id, embedding <#> %s::halfvec FROM {memories} AS memory ORDER BY 2 LIMIT %s"
@@ -46,9 +46,9 @@ def add(memories: Iterable[Memory]) -> None:
     columns = "bank_id, memory_id, term, frequency, length"
     with connection.cursor() as cursor, cursor.copy(f"COPY memory_posting ({columns}) FROM STDIN") as copy:
         for memory in memories:
-            for term, frequency in Counter(terms_of(searched_text(memory))).items():
+            for term, count in Counter(terms_of(searched_text(memory))).items():
                 copy.write_row(
-                    (memory.bank_id, memory.pk, term, min(frequency, MAX_TERM_FREQUENCY), memory.term_count)
+                    (memory.bank_id, memory.pk, term, min(count, MAX_FREQUENCY), memory.term_count)
                 )
 
 

@@ -64,6 +64,5 @@ def _adopt_configured_model() -> None:
     if wanted.name not in present:
         with connection.schema_editor() as editor:
             editor.add_index(Memory, wanted)
-    VectorSpace.objects.update_or_create(
-        pk=1, defaults={"model": settings.EMBEDDING_MODEL, "redone_to": None}
-    )
+    done = {"model": settings.EMBEDDING_MODEL, "redone_to": None}
+    VectorSpace.objects.update_or_create(pk=1, defaults=done)

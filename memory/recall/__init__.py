@@ -64,10 +64,8 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reca
     seeds = pool[: effort.seeds] if config.enable_graph_retrieval else []
     steps = run.timed(graph, query, seeds) if seeds else {}
     scores["graph"] = {key: step.strength for key, step in steps.items()}
-    further = (steps.keys() | neighbours_of(query, pool[: effort.seeds])) - {
-        candidate.key for candidate in pool
-    }
-    pool += run.timed(candidates.load, query, further)
+    further = steps.keys() | neighbours_of(query, pool[: effort.seeds])
+    pool += run.timed(candidates.load, query, further - {candidate.key for candidate in pool})
     ranking.score_alone(query, pool)
     run.timed(ranking.add_surroundings, query, pool, steps)
 

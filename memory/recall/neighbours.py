@@ -118,9 +118,8 @@ def _said_next(
     query: Query, candidates: list[Candidate], count: int, *, is_forward: bool
 ) -> dict[int, list[int]]:
     """For each fact with a speaker, the next ones of its sitting: each turn may be a document of its own."""
-    if not (
-        said := {fact.key: fact.mentioned_at for fact in candidates if fact.speaker and fact.mentioned_at}
-    ):
+    said = {fact.key: fact.mentioned_at for fact in candidates if fact.speaker and fact.mentioned_at}
+    if not said:
         return {}
     after, order = (">", "ASC") if is_forward else ("<", "DESC")
     statement = SAID_NEXT_SQL.format(after=after, order=order, included=query.space.includes("later.id"))

@@ -60,9 +60,8 @@ def read_query(scope: Scope, request: RecallRequest) -> Query:
     if len(text) > MAX_QUESTION_LENGTH:
         text = f"{text[-MAX_QUESTION_LENGTH // 2 :]} {' '.join(keywords.weights)}"
     named = sql.rows(NAMED_ENTITIES_SQL, _phrases(text), scope.bank.pk)
-    frequent = {
-        name for _, name, kind in named if kind == Entity.Kind.PERSON and _is_frequent(name, keywords)
-    }
+    people = (name for _, name, kind in named if kind == Entity.Kind.PERSON)
+    frequent = {name for name in people if _is_frequent(name, keywords)}
     window = request.temporal_window and (request.temporal_window.start, request.temporal_window.end)
     return Query(
         text=text,

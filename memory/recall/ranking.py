@@ -44,11 +44,8 @@ def score_alone(query: Query, candidates: list[Candidate]) -> None:
     name_matches = [query.keywords.matches[term] for term in query.frequent_name_terms]
     for candidate in (unscored for unscored in candidates if not unscored.parts):
         # The vector says nothing of a frequent name, so what names them and has no speaker counts as theirs.
-        is_theirs = (
-            is_named[candidate.speaker]
-            if candidate.speaker
-            else any(candidate.key in keys for keys in name_matches)
-        )
+        names_them = any(candidate.key in keys for keys in name_matches)
+        is_theirs = is_named[candidate.speaker] if candidate.speaker else names_them
         candidate.parts = {
             "semantic": SEMANTIC_WEIGHT * candidate.semantic,
             "keyword": KEYWORD_WEIGHT * candidate.keyword,
@@ -69,12 +66,11 @@ def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int,
     for candidate in candidates:
         best_by_document[candidate.document] = max(best_by_document[candidate.document], candidate.score)
     for candidate in candidates:
+        behind_best = best_by_document[candidate.document] - candidate.score if candidate.document else 0
         candidate.parts |= {
             "terms nearby": TERMS_NEARBY_WEIGHT * terms[candidate],
             "beside": NEIGHBOUR_WEIGHT * leads[candidate],
-            "document": SAME_DOCUMENT_WEIGHT * (best_by_document[candidate.document] - candidate.score)
-            if candidate.document
-            else 0,
+            "document": SAME_DOCUMENT_WEIGHT * behind_best,
             "standing": _tie_breakers(query, candidate),
         }
     _sum_and_sort(candidates)
@@ -95,9 +91,7 @@ def blend_reranker(query: Query, candidates: list[Candidate], count: int) -> Non
 
 def run_reranker(query: Query, candidates: list[Candidate], count: int | None = None) -> None:
     """Give the candidates with the first `count` texts, or all, the cross-encoder's logit."""
-    texts = {
-        candidate: f"{candidate.bridge or candidate.cue} {candidate.text}".strip() for candidate in candidates
-    }
+    texts = {memory: f"{memory.bridge or memory.cue} {memory.text}".strip() for memory in candidates}
     head = list(dict.fromkeys(texts.values()))[:count]
     logits = dict(zip(head, rerank(query.text, head), strict=True))
     for candidate, text in texts.items():

@@ -149,22 +149,15 @@ def _profiles(scope: Scope, entities: dict[str, UUID], tokens_left: int) -> dict
 
 
 def _trace(run: RecallRun, ranked: dict[UUID, Candidate]) -> dict[str, Any]:
+    query = run.query
     ranks = {name: {key: rank for rank, key in enumerate(keys, 1)} for name, keys in run.searches.items()}
     return {
-        "query": {
-            "text": run.query.text,
-            "terms": list(run.query.keywords.weights),
-            "window": run.query.window,
-        },
+        "query": {"text": query.text, "terms": list(query.keywords.weights), "window": query.window},
         "milliseconds": {stage: round(1000 * seconds, 1) for stage, seconds in run.seconds.items()},
         "results": [
             {
                 "id": public_id,
-                "ranks": {
-                    name: rank_of[candidate.key]
-                    for name, rank_of in ranks.items()
-                    if candidate.key in rank_of
-                },
+                "ranks": {name: ranks[name][candidate.key] for name in ranks if candidate.key in ranks[name]},
                 "score_parts": {name: round(value, 4) for name, value in candidate.parts.items() if value},
             }
             for public_id, candidate in ranked.items()

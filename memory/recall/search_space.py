@@ -35,9 +35,8 @@ class SearchSpace:
         memories, bank = _subquery(scope, as_of), scope.bank.pk
         cache_key = f"large-{bank}-{hash(memories)}"
         if not (statistics := cache.get(cache_key)):
-            [(keys, length)] = sql.rows(
-                KEYS_AND_LENGTH_SQL.format(memories=memories), bank, index.EXACT_SEARCH_LIMIT + 1
-            )
+            statement = KEYS_AND_LENGTH_SQL.format(memories=memories)
+            [(keys, length)] = sql.rows(statement, bank, index.EXACT_SEARCH_LIMIT + 1)
             if len(keys := keys or []) <= index.EXACT_SEARCH_LIMIT:
                 return cls(scope, as_of, memories, frozenset(keys), len(keys), length or 1)
             statistics = sql.rows(BANK_SIZE_SQL, bank)[0][0], length or 1

@@ -31,11 +31,8 @@ def _above_min_scores(query: Query, candidates: list[Candidate], floors: Floors)
     if not floors.reranker:
         return passing
     run_reranker(query, [candidate for candidate in passing if candidate.reranker is None])
-    return [
-        candidate
-        for candidate in passing
-        if candidate.reranker is not None and logistic(candidate.reranker) >= floors.reranker
-    ]
+    logits = {candidate: candidate.reranker for candidate in passing if candidate.reranker is not None}
+    return [candidate for candidate, logit in logits.items() if logistic(logit) >= floors.reranker]
 
 
 def _has_min_scores(candidate: Candidate, floors: Floors) -> bool:
@@ -53,9 +50,8 @@ def _without_repeats(candidates: list[Candidate]) -> list[Candidate]:
     for candidate in candidates:
         by_text[candidate.text].append(candidate)
     kept = {text: same[:1] for text, same in by_text.items()}
-    if repeated := {
-        events[0].key: events for events in map(_one_per_time, by_text.values()) if len(events) > 1
-    }:
+    per_time = map(_one_per_time, by_text.values())
+    if repeated := {events[0].key: events for events in per_time if len(events) > 1}:
         for memory in Memory.objects.filter(among(repeated)).only("text", "layout"):
             if is_event(Layout.of(memory).body):
                 kept[memory.text] = repeated[memory.pk]
@@ -78,15 +74,8 @@ def _are_apart(one: Candidate, other: Candidate) -> bool:
 
 def _observations_for_facts(candidates: list[Candidate], tokens_left: int) -> list[Candidate]:
     """Put each observation in the place of the best fact that it covers."""
-    observations = {
-        candidate.key: candidate
-        for candidate in candidates
-        if candidate.type == Memory.Type.OBSERVATION and candidate.token_count <= tokens_left
-    }
-    covered = dict(
-        Evidence.objects.filter(belief__in=observations, supports=True).values_list("fact", "belief")
-    )
-    return [
-        observations[covered[candidate.key]] if candidate.key in covered else candidate
-        for candidate in candidates
-    ]
+    fitting = (candidate for candidate in candidates if candidate.token_count <= tokens_left)
+    observations = {memory.key: memory for memory in fitting if memory.type == Memory.Type.OBSERVATION}
+    evidence = Evidence.objects.filter(belief__in=observations, supports=True)
+    covering = {fact: observations[belief] for fact, belief in evidence.values_list("fact", "belief")}
+    return [covering.get(candidate.key, candidate) for candidate in candidates]

@@ -27,9 +27,8 @@ def put_successors_first(query: Query, pool: list[Candidate]) -> None:
 
 def _successors(keys: list[int]) -> dict[int, list[int]]:
     """For a belief or the fact behind it: the belief that replaced it, and that belief's facts."""
-    beliefs = dict(
-        Memory.objects.filter(pk__in=keys, superseded_by__isnull=False).values_list("pk", "superseded_by")
-    )
+    superseded = Memory.objects.filter(pk__in=keys, superseded_by__isnull=False)
+    beliefs = dict(superseded.values_list("pk", "superseded_by"))
     backing = Evidence.objects.filter(fact__in=keys, belief__superseded_by__isnull=False)
     beliefs |= dict(backing.values_list("fact", "belief__superseded_by"))
     facts: dict[int, list[int]] = {belief: [] for belief in beliefs.values()}

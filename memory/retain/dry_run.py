@@ -38,9 +38,8 @@ class DryRun:
 def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
     trial = copy(bank)
     trial.name = request.agent_name or bank.name
-    trial.overrides = bank.overrides | {
-        key: value for key, value in request.given().items() if key in Config.model_fields
-    }
+    tried = {key: value for key, value in request.given().items() if key in Config.model_fields}
+    trial.overrides = bank.overrides | tried
     prepared, segments = storing.prepare(trial, request), chunking.read_segments(request.content)
     passages = [
         chunking.passage_of(prepared.part, segments, chunk.start, chunk.text) for chunk in prepared.chunks

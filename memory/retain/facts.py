@@ -166,9 +166,9 @@ def _cut_back(built: list[NewFact], forbidden: list[Span]) -> list[NewFact]:
     if not forbidden:
         return built
     clear = [
-        item
-        for item in built
-        if not any(item.fact.start < end and start < item.fact.end for start, end in forbidden)
+        new
+        for new in built
+        if all(new.fact.end <= start or end <= new.fact.start for start, end in forbidden)
     ]
     for item in built:
         if item not in clear:

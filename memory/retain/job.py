@@ -61,19 +61,15 @@ def _waiting(operation: Operation) -> QuerySet[Chunk]:
 
 
 def _save(operation: Operation, chunks: list[Chunk], extracted: list[Extracted]) -> None:
-    built = [
-        new
-        for chunk, result in zip(chunks, extracted, strict=True)
-        for new in facts.build(chunk, result.facts)
-    ]
+    pairs = zip(chunks, extracted, strict=True)
+    built = [new for chunk, result in pairs for new in facts.build(chunk, result.facts)]
     index.prepare([item.fact for item in built])
     counts = sum((result.corrections for result in extracted), Counter(operation.result))
     with writing(operation.bank) as change, history.counting_facts(operation, chunks):
         # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
         still_waiting = _waiting(operation).filter(pk__in=[chunk.pk for chunk in chunks])
-        lifecycle.retire(
-            Fact.objects.filter(chunk__in=list(still_waiting.values_list("pk", flat=True))), change
-        )
+        chunk_keys = list(still_waiting.values_list("pk", flat=True))
+        lifecycle.retire(Fact.objects.filter(chunk__in=chunk_keys), change)
         counts["facts"] += facts.save(operation.bank, chunks, built, change)
         operations.report(operation, done=operation.done + len(chunks), result=dict(counts))
 

@@ -67,11 +67,9 @@ class Item(Input):
     @field_validator("metadata", mode="before")
     @classmethod
     def _drop_null_values(cls, given: Any) -> Any:
-        return (
-            {key: value for key, value in given.items() if value is not None}
-            if isinstance(given, dict)
-            else given
-        )
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None}
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -2,7 +2,7 @@
 
 import uuid
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from django.db.models import Max
 from django.utils import timezone
@@ -115,26 +115,14 @@ def _place_parts(document: Document, batch: list[PreparedItem], start: int, posi
         start += prepared.part.length + len(PART_SEPARATOR)
     drafts = [(prepared.part, piece) for prepared in batch for piece in prepared.chunks]
     return [
-        Chunk(
-            bank=part.bank,
-            part=part,
-            position=number,
-            start=draft.start,
-            text=draft.text,
-            digest=draft.digest,
-        )
+        Chunk(bank=part.bank, part=part, position=number, **asdict(draft))
         for number, (part, draft) in enumerate(drafts, position)
     ]
 
 
 def _event(operation: Operation, document: Document, kind: DocumentEvent.Kind) -> DocumentEvent:
-    return DocumentEvent(
-        bank=operation.bank,
-        document=document,
-        kind=kind,
-        operation=operation,
-        created_at=operation.created_at,
-    )
+    bank, asked_at = operation.bank, operation.created_at
+    return DocumentEvent(bank=bank, document=document, kind=kind, operation=operation, created_at=asked_at)
 
 
 def _retire(parts: list[Part], change: int) -> int:

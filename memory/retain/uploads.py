@@ -40,22 +40,16 @@ def retain_file(bank: Bank, name: str, file: IO[bytes], options: dict[str, Any])
     content = file.read()
     with writing(bank):
         operation = operations.enqueue(bank, KIND, job.payload_for([], 1))
-        StoredFile.objects.create(
-            bank=bank,
-            kind=StoredFile.Kind.UPLOAD,
-            name=name,
-            content=content,
-            options=options,
-            operation=operation,
+        operation.files.create(
+            bank=bank, kind=StoredFile.Kind.UPLOAD, name=name, content=content, options=options
         )
     return operation
 
 
 def drop_waiting(bank: Bank, document_id: str) -> None:
     """Delete a document's unread uploads, which would bring it back after it is deleted."""
-    StoredFile.objects.filter(
-        bank=bank, kind=StoredFile.Kind.UPLOAD, options__document_id=document_id
-    ).delete()
+    uploads = StoredFile.objects.filter(bank=bank, kind=StoredFile.Kind.UPLOAD)
+    uploads.filter(options__document_id=document_id).delete()
 
 
 def read_upload(operation: Operation) -> bool:

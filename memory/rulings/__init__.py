@@ -51,10 +51,8 @@ def undo(bank: Bank, ruling_id: str | UUID) -> Ruling:
         memory, ruling = _reload_unchanged(ruling.memory), find_ruling(bank, ruling_id)
         if ruling.undone_at:
             raise Conflict(f"{ruling.undone_by or 'An erasure'} has already undone this ruling.")
-        if (
-            ruling.kind == Kind.EDIT
-            and _rulings_in_force(memory).filter(kind=Kind.EDIT, pk__gt=ruling.pk).exists()
-        ):
+        later_edits = _rulings_in_force(memory).filter(kind=Kind.EDIT, pk__gt=ruling.pk)
+        if ruling.kind == Kind.EDIT and later_edits.exists():
             raise Conflict("This memory was edited again later. Undo that edit first.")
         _undo_ruling(ruling, change, edit)
         lifecycle.queue_next_work(bank)
@@ -80,9 +78,7 @@ def _add_ruling(memory: Memory, kind: str, reason: str, change: int, edit: edits
     memory = Memory.objects.get(pk=memory.pk)
     before: dict[str, Any] = edits.values_of(memory) if edit else {}
     author = current_actor().name
-    Ruling.objects.create(
-        bank=memory.bank, memory=memory, kind=kind, author=author, reason=reason, before=before
-    )
+    memory.rulings.create(bank=memory.bank, kind=kind, author=author, reason=reason, before=before)
     _apply_rulings(memory, HISTORY_CAUSES[kind], change, edit)
 
 
@@ -116,9 +112,8 @@ def _apply_rulings(
         edit.apply(memory)
     beliefs.save(memory, change)
     beliefs.reindex(memory)
-    weakened = propagation.update_overruled_facts(overruling.facts_to_check([memory.pk]), change) - {
-        memory.pk
-    }
+    to_check = overruling.facts_to_check([memory.pk])
+    weakened = propagation.update_overruled_facts(to_check, change) - {memory.pk}
     if falls_back:
         propagation.reword_from_best_fact(memory, change)
     if not memory.is_fact or edit:

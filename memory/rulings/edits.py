@@ -73,9 +73,8 @@ def edit_requested(memory: Memory, changes: MemoryChanges) -> Edit | None:
     values["type"] = changes.fact_type or memory.type
     if changes.entities is not None:
         names = [Name(name, is_exact=not changes.resolve_entities) for name in changes.entities]
-    return (
-        None if before == (values, {name.text for name in names}) else _embedded_edit(memory, values, names)
-    )
+    is_unchanged = before == (values, {name.text for name in names})
+    return None if is_unchanged else _embedded_edit(memory, values, names)
 
 
 def _embedded_edit(memory: Memory, values: dict[str, Any], names: list[Name]) -> Edit:

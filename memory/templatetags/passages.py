@@ -15,9 +15,8 @@ MIN_MARKED_LENGTH = 3  # letters; shorter words of a search are everywhere
 @register.filter
 def passage(text: str) -> SafeString:
     """A source, with its headings in bold, and its wrapped lines left to flow."""
-    return format_html_join(
-        "", "{}{}", ((plain, _as_html(match)) for plain, match in _split_around(HEADING_OR_WRAP, text))
-    )
+    pieces = _split_around(HEADING_OR_WRAP, text)
+    return format_html_join("", "{}{}", ((plain, _as_html(match)) for plain, match in pieces))
 
 
 @register.filter
@@ -27,9 +26,8 @@ def marked(text: str, search: str) -> SafeString:
     if not words:
         return format_html("{}", text)
     pieces = _split_around(re.compile(rf"\b((?:{'|'.join(words)})\w*)", re.IGNORECASE), text)
-    return format_html_join(
-        "", "{}{}", ((plain, match and format_html("<mark>{}</mark>", match)) for plain, match in pieces)
-    )
+    marks = ((plain, match and format_html("<mark>{}</mark>", match)) for plain, match in pieces)
+    return format_html_join("", "{}{}", marks)
 
 
 def _split_around(pattern: re.Pattern[str], text: str) -> list[tuple[str, str]]:

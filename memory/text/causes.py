@@ -52,9 +52,8 @@ def causing_noun(statement: "Span") -> str:
     """The noun in "due to the storm" or "the storm led to", which another fact may tell of."""
     if match := BEFORE_A_CAUSE.search(statement.text):
         rest = [token for token in statement if token.idx >= statement.start_char + match.end()]
-        return next(
-            (token.lemma_.lower() for token in rest[:6] if token.dep_ == "pobj" and token.pos_ != "PRON"), ""
-        )
+        objects = (token for token in rest[:6] if token.dep_ == "pobj" and token.pos_ != "PRON")
+        return next((noun.lemma_.lower() for noun in objects), "")
     for verb in statement:
         particle = CAUSING_VERBS.get(verb.lemma_)
         if particle is not None and (not particle or any(token.lower_ == particle for token in verb.rights)):
@@ -75,8 +74,5 @@ def _trimmed(clause: "Span") -> "Span":
 
 def _can_stand_alone(clause: "Span", *, opens: bool) -> bool:
     subject = next((token for token in clause if token.dep_ in ("nsubj", "nsubjpass", "expl")), None)
-    return (
-        len(clause) >= MIN_CLAUSE_TOKENS
-        and subject is not None
-        and (opens or subject.lower_ not in UNRESOLVED)
-    )
+    has_subject = subject is not None and (opens or subject.lower_ not in UNRESOLVED)
+    return has_subject and len(clause) >= MIN_CLAUSE_TOKENS

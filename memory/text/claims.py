@@ -89,11 +89,12 @@ def is_event(text: str) -> bool:
     verb = next(parse([said])[0].sents).root
     if verb.i == 0:  # without a subject, the parser takes "Took 10 mg" for an order
         verb = parse([f"I {verb.lower_}{said[len(verb) :]}"])[0][1]
-    return (
-        verb.pos_ == "VERB"
-        and verb.tag_ in ("VBD", "VBN")
-        and all(token.pos_ != "AUX" for token in verb.lefts)
-    )
+    is_past = verb.pos_ == "VERB" and verb.tag_ in ("VBD", "VBN")
+    return is_past and all(token.pos_ != "AUX" for token in verb.lefts)
+
+
+def has_named_subject(text: str) -> bool:
+    return any(claim.subject.is_name for claim in find_claims(text).claims)
 
 
 def _clauses(sentence: "Span") -> list[tuple[list["Token"], "Token", list["Token"]]]:
@@ -172,7 +173,5 @@ def _value(tokens: list["Token"]) -> Value:
     is_name = bool(words) and all(
         word.text[0].isupper() and (word.i > 0 or word.pos_ != "PRON") for word in words
     )
-    letters = {
-        token.lower_ for token in kept if len(token) == 1 and token.is_upper and token.i > 0
-    }  # "plan A"
+    letters = {word.lower_ for word in kept if len(word) == 1 and word.is_upper and word.i > 0}  # "plan A"
     return Value(text, frozenset(terms_of(text)) | letters, is_name)

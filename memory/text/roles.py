@@ -47,16 +47,13 @@ class Relation:
 def reversed_verbs(question: str, *texts: str) -> set[str]:
     """The verbs of a question whose two roles these texts give only the other way round."""
     terms = set(terms_of(question))
-    sentences = [
-        sentence for text in texts for sentence in _sentences(text) if terms.intersection(terms_of(sentence))
-    ]
+    sentences = [said for text in texts for said in _sentences(text) if terms.intersection(terms_of(said))]
     told = [relation for sentence in sentences for relation in _relations(sentence)]
     found = set()
     for asked in _relations(_last_sentence(question)):
         same = [relation for relation in told if relation.verb == asked.verb]
-        if any(_fits(asked, relation.patient, relation.agent) for relation in same) and not any(
-            _fits(asked, relation.agent, relation.patient) for relation in same
-        ):
+        is_reversed = any(_fits(asked, relation.patient, relation.agent) for relation in same)
+        if is_reversed and not any(_fits(asked, relation.agent, relation.patient) for relation in same):
             found.add(asked.verb)
     return found
 
@@ -113,9 +110,8 @@ def _actions(sentence: str) -> Iterator[Relation]:
         elif token.tag_ == "VBN" and not any(word.lemma_ == "have" for word in token.lefts):
             has_both = particle == "by"
         else:
-            has_both = token.pos_ == "VERB" and bool(
-                particle or any(word.dep_ == "dobj" for word in token.rights)
-            )
+            has_object = bool(particle) or any(word.dep_ == "dobj" for word in token.rights)
+            has_both = token.pos_ == "VERB" and has_object
         verb, (first, second) = terms_of(token.text)[0], _sides(before, after)
         if has_both and particle == "by" and token.tag_ == "VBN":
             yield Relation(verb, second, first)

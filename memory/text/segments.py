@@ -58,10 +58,8 @@ class Segment:
 
     def unbroken(self) -> list[range]:
         """Where in the part's text a full stop ends no sentence."""
-        return [
-            range(self.start + match.start(), self.start + match.end())
-            for match in UNBROKEN.finditer(self.source)
-        ]
+        spans = (match.span() for match in UNBROKEN.finditer(self.source))
+        return [range(self.start + start, self.start + end) for start, end in spans]
 
 
 @dataclass(frozen=True)

@@ -52,18 +52,13 @@ def sentences(doc: "Doc", may_end: Callable[[int], bool]) -> list["Span"]:
     starts = [0]
     for token in doc[1:]:
         before = token.nbor(-1)
-        is_plain = (
-            before.text in (".", "!", "?")
-            and before.whitespace_
-            and (token.text[0].isupper() or token.text == "[")
-        )
+        is_stop = before.text in (".", "!", "?") and before.whitespace_
+        is_plain = is_stop and (token.text[0].isupper() or token.text == "[")
         if (token.is_sent_start or is_plain) and may_end(before.idx):
             # spaCy may start a sentence after its opening bracket.
             start = token.i - 1 if before.text in ("[", "(") and token.i - 1 > starts[-1] else token.i
-            if (
-                ENDS_SENTENCE.search(doc[max(starts[-1], start - 6) : start].text.rstrip())
-                and start > starts[-1]
-            ):
+            ending = doc[max(starts[-1], start - 6) : start].text.rstrip()
+            if start > starts[-1] and ENDS_SENTENCE.search(ending):
                 starts.append(start)
     return [doc[start:end] for start, end in zip(starts, [*starts[1:], len(doc)], strict=True)]
 
@@ -121,12 +116,8 @@ def is_past(sentence: "Span") -> bool:
 def looks_ahead(sentence: "Span") -> bool | None:
     """Whether its "on Friday" is still to come. None where the tense does not tell."""
     if FUTURE_WORDS.search(sentence.text):
-        return (
-            None
-            if not is_past(sentence)
-            or re.search(r"\bwill\b|['’]ll\b|\b(?:due|planned|scheduled|booked)\b", sentence.text)
-            else False
-        )
+        is_planned = re.search(r"\bwill\b|['’]ll\b|\b(?:due|planned|scheduled|booked)\b", sentence.text)
+        return None if is_planned or not is_past(sentence) else False
     tags = {token.tag_ for token in sentence}
     return True if tags & {"VBZ", "VBP"} and not tags & {"VBD", "VBN"} else None
 

@@ -67,7 +67,6 @@ class Speakers:
 
 
 def _named(patterns: list[str], context: str) -> str:
-    matches = (
-        re.search(pattern, context[:MAX_CONTEXT_LENGTH].strip(), re.IGNORECASE) for pattern in patterns
-    )
+    opening = context[:MAX_CONTEXT_LENGTH].strip()
+    matches = (re.search(pattern, opening, re.IGNORECASE) for pattern in patterns)
     return next((match["who"] for match in matches if match), "")

@@ -26,9 +26,8 @@ _stemming = threading.Lock()  # a stemmer keeps state between calls
 def fold(text: str) -> str:
     """One spelling for all letter cases, widths and Latin accents."""
     decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return (
-        unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed)).casefold().replace("ı", "i")
-    )
+    unaccented = re.sub("[\u0300-\u036f]", "", decomposed)
+    return unicodedata.normalize("NFC", unaccented).casefold().replace("ı", "i")
 
 
 def terms_of(text: str) -> list[str]:

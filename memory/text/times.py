@@ -82,11 +82,8 @@ class TimePhrase:
         near = [in_year(self.today.year + shift) for shift in (-2, -1, 0, 1)]
         if self.step():
             before = [period for period in near if period.end < self.today]
-            return (
-                before[-1]
-                if self.step() < 0
-                else next(period for period in near if period.start > self.today)
-            )
+            after = (period for period in near if period.start > self.today)
+            return before[-1] if self.step() < 0 else next(after)
         if "step" in self.words:
             return min(
                 near, key=lambda period: abs(period.start + (period.end - period.start) / 2 - self.today)
@@ -118,9 +115,8 @@ def _period_containing(day: datetime, unit: str) -> Period:
         saturday = monday + timedelta(days=5)
         return _period(saturday, relativedelta(days=2), f"the weekend of {spoken_day(saturday)}")
     if unit == "month":
-        return _period(
-            day.replace(day=1), relativedelta(months=1), f"{calendar.month_name[day.month]} {day.year}"
-        )
+        label = f"{calendar.month_name[day.month]} {day.year}"
+        return _period(day.replace(day=1), relativedelta(months=1), label)
     return _period(day.replace(month=1, day=1), relativedelta(years=1), str(day.year))
 
 
@@ -159,9 +155,8 @@ def _last_weekend(phrase: TimePhrase) -> Period:
 
 def _quarter(phrase: TimePhrase) -> Period:
     quarter, year = int(phrase.words["quarter"]), int(phrase.words["year"])
-    return _period(
-        phrase.today.replace(year, 3 * quarter - 2, 1), relativedelta(months=3), f"Q{quarter} {year}"
-    )
+    start = phrase.today.replace(year, 3 * quarter - 2, 1)
+    return _period(start, relativedelta(months=3), f"Q{quarter} {year}")
 
 
 def _calendar_date(phrase: TimePhrase) -> Period:
@@ -179,20 +174,16 @@ def _numeric_date(phrase: TimePhrase) -> Period:
 
 def _season(phrase: TimePhrase) -> Period:
     name = phrase.words["season"]
-    return phrase.yearly(
-        lambda year: _period(
-            phrase.today.replace(year, SEASONS[name], 1), relativedelta(months=3), f"{name} {year}"
-        )
-    )
+    month, length = SEASONS[name], relativedelta(months=3)
+    return phrase.yearly(lambda year: _period(phrase.today.replace(year, month, 1), length, f"{name} {year}"))
 
 
 def _weekday(phrase: TimePhrase) -> Period:
     ahead = ([name[:3] for name in WEEKDAYS].index(phrase.words["weekday"][:3]) - phrase.today.weekday()) % 7
     if phrase.step() > 0 or (phrase.ahead and not phrase.step()):
         return _period_containing(phrase.today + timedelta(days=ahead or 7), "day")
-    return _period_containing(
-        phrase.today + timedelta(days=ahead - 7 if ahead or phrase.step() else 0), "day"
-    )
+    days = ahead - 7 if ahead or phrase.step() else 0
+    return _period_containing(phrase.today + timedelta(days=days), "day")
 
 
 def _year(phrase: TimePhrase) -> Period:

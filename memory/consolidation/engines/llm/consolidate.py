@@ -70,24 +70,19 @@ def _judge_batch(bank: Bank, cases: list[Case], fallback: Judge) -> list[Verdict
 
 def _ask(bank: Bank, cases: list[Case]) -> list[Verdict]:
     verdicts = {case.subject: Verdict(case.subject) for case in cases}
-    older = dict.fromkeys(
-        neighbour for case in cases for neighbour in case.neighbours if neighbour not in verdicts
-    )
+    older = dict.fromkeys(other for case in cases for other in case.neighbours if other not in verdicts)
     shown = dict(enumerate([*older, *verdicts], 1))
     statements = []
     parts: dict[int, Memory] = {}
     for number, memory in shown.items():
         own_parts = dict(enumerate(_parts_of(memory), len(shown) + len(parts) + 1))
         parts |= own_parts
-        listed = [Shown(id=key, text=part.text) for key, part in own_parts.items()]
-        statements.append(Shown(id=number, text=Layout.of(memory).text, parts=listed))
-    data = Question(mission=bank.config.observations_mission, statements=statements)
+        listed = [ShownStatement(id=key, text=part.text) for key, part in own_parts.items()]
+        statements.append(ShownStatement(id=number, text=Layout.of(memory).text, parts=listed))
+    data = Prompt(mission=bank.config.observations_mission, statements=statements)
     reply = llm.ask(bank, PURPOSE, INSTRUCTIONS, data.model_dump_json(exclude_defaults=True), Consolidation)
-    contradicting = [
-        pair
-        for proposed in reply.contradictions
-        if len(pair := _memories_with_ids(proposed.ids, shown | parts)) == 2
-    ]
+    proposed = (_memories_with_ids(pair.ids, shown | parts) for pair in reply.contradictions)
+    contradicting = [pair for pair in proposed if len(pair) == 2]
     for first, second in contradicting:
         subject, other = (second, first) if second in verdicts else (first, second)
         if subject in verdicts and _terms(subject) & _terms(other):
@@ -103,15 +98,15 @@ def _ask(bank: Bank, cases: list[Case]) -> list[Verdict]:
     return list(verdicts.values())
 
 
-class Shown(BaseModel):
+class ShownStatement(BaseModel):
     id: int
     text: str
-    parts: list["Shown"] = []
+    parts: list["ShownStatement"] = []
 
 
-class Question(BaseModel):
+class Prompt(BaseModel):
     mission: str = ""
-    statements: list[Shown]
+    statements: list[ShownStatement]
 
 
 def _parts_of(memory: Memory) -> list[Memory]:

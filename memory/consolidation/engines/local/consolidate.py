@@ -59,9 +59,7 @@ def _are_rivals(old: Layout, new: Layout) -> bool:
     """Whether they contradict, about one subject: one that is named, or that like headings give."""
     if old.lead != new.lead or not contradicts(old.body, new.body):
         return False
-    return have_same_headings(old, new) or any(
-        claim.subject.is_name for claim in claims.find_claims(old.body).claims
-    )
+    return have_same_headings(old, new) or claims.has_named_subject(old.body)
 
 
 def _are_comparable(first: str, second: str) -> bool:

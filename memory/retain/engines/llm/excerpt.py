@@ -31,9 +31,8 @@ class Line:
         return self.label + self.words.text
 
     def part(self, start: int, end: int) -> "Line":
-        return replace(
-            self, words=MappedText(self.words.text[start:end], self.words.offsets[start : end + 1])
-        )
+        words = MappedText(self.words.text[start:end], self.words.offsets[start : end + 1])
+        return replace(self, words=words)
 
     def sentences(self) -> list["Line"]:
         text = self.words.text

@@ -81,9 +81,7 @@ class LlmExtraction:
         """Ask the model for an excerpt's facts. One that is too long is halved, up to `splits` times."""
         shape = llm.at_most(1 + len(excerpt.text) // SOURCE_LENGTH_PER_FACT, Facts)
         try:
-            proposed = llm.ask(
-                self.bank, PURPOSE, self.instructions(), self.prompt_data(excerpt), shape
-            ).facts
+            reply = llm.ask(self.bank, PURPOSE, self.instructions(), self.prompt_data(excerpt), shape)
         except (llm.CutOff, llm.TooLong) as error:
             halves = excerpt.halves() if splits else []
             if not halves and isinstance(error, llm.TooLong):
@@ -93,8 +91,8 @@ class LlmExtraction:
             if not halves:
                 self.keep_whole(excerpt)
             return
-        is_excluded = not proposed and self.is_selective
-        if not self.accept(proposed, excerpt, self.source_check(whole)) and not is_excluded:
+        is_excluded = not reply.facts and self.is_selective
+        if not self.accept(reply.facts, excerpt, self.source_check(whole)) and not is_excluded:
             self.keep_whole(excerpt)
 
     @property
@@ -136,10 +134,8 @@ class LlmExtraction:
         return json.dumps({key: value for key, value in given.items() if value}, ensure_ascii=False)
 
     def source_check(self, whole: Excerpt) -> SourceCheck:
-        around = [
-            " ".join(value) if isinstance(value, list) else value
-            for value in self.surroundings(whole).values()
-        ]
+        values = self.surroundings(whole).values()
+        around = [" ".join(value) if isinstance(value, list) else value for value in values]
         return SourceCheck("\n".join([*around, whole.text]), self.passage.said_at)
 
     def accept(self, proposed: list[ProposedFact], excerpt: Excerpt, source: SourceCheck) -> bool:
@@ -156,9 +152,8 @@ class LlmExtraction:
                 supporting = excerpt.supporting_span(proposal.fact, found)
                 is_moved = found[1] <= supporting[0] or supporting[1] <= found[0]
                 draft = self.reworded(excerpt.around(supporting) if is_moved else quoted, proposal, source)
-                draft.start, draft.end = excerpt.around(
-                    excerpt.with_numbers_of(proposal.fact, supporting)
-                ).span
+                with_numbers = excerpt.with_numbers_of(proposal.fact, supporting)
+                draft.start, draft.end = excerpt.around(with_numbers).span
             else:
                 self.corrections["facts_cut_back"] += 1
                 draft = as_written(quoted, self.passage, self.local_drafts)
@@ -195,9 +190,8 @@ class LlmExtraction:
         """Add the local draft for each serial number that no fact has: no words can stand for it."""
         kept = " ".join(fact.layout.text for fact in self.drafts).casefold()
         for draft in self.local_drafts:
-            if any(
-                identifier not in kept for identifier in IDENTIFIER.findall(draft.layout.statement.casefold())
-            ):
+            identifiers = IDENTIFIER.findall(draft.layout.statement.casefold())
+            if any(identifier not in kept for identifier in identifiers):
                 self.corrections["facts_added"] += 1
                 self.drafts.append(replace(draft, cause=None))
 

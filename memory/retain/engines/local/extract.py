@@ -67,11 +67,8 @@ class LocalExtraction:
         leads = {piece.segment.lead for piece in parsed}
         worded = [piece for piece in parsed if re.search(r"\w", piece.plain.text)]
         # A heading or a lead-in is said by each fact beneath it.
-        said = [
-            piece
-            for piece in worded
-            if piece.segment.kind != "heading" and f"{piece.plain.text.strip().rstrip(':')}:" not in leads
-        ]
+        said = [piece for piece in worded if piece.segment.kind != "heading"]
+        said = [piece for piece in said if f"{piece.plain.text.strip().rstrip(':')}:" not in leads]
         for _, run in groupby(
             said, lambda piece: (piece.segment.kind, piece.segment.group, piece.segment.lead)
         ):
@@ -183,11 +180,8 @@ class LocalExtraction:
         has_speaker = bool(segment.speaker or (self.speakers.narrator and voice.first_person(sentence)))
         edits = pronouns.named(sentence, parsed.referents)
         names = self.finder.names_in(sentence)
-        names += [
-            Name(parsed.referents[at].name, PERSON)
-            for at in edits
-            if at in parsed.referents and _is_proper(parsed.referents[at])
-        ]
+        referents = (parsed.referents[at] for at in edits if at in parsed.referents)
+        names += [Name(referent.name, PERSON) for referent in referents if _is_proper(referent)]
         layout = Layout("item" if segment.kind == "item" else "sentence")
         draft = self.add(segment, layout, parsed.span(sentence), names, has_speaker=has_speaker)
         text = self.in_third_person(segment, sentence, edits) if has_speaker else voice.apply(sentence, edits)
@@ -209,9 +203,8 @@ class LocalExtraction:
             question = voice.apply(sentence, edits | voice.calls(sentence, listener))
             return voice.capitalised(f"{asked}: {voice.without_opener(question)}")
         own = voice.of_speaker(sentence, speaker)
-        text = voice.without_opener(
-            voice.apply(sentence, edits | own | voice.of_listener(sentence, listener))
-        )
+        edits = edits | own | voice.of_listener(sentence, listener)
+        text = voice.without_opener(voice.apply(sentence, edits))
         if action := STAGE_DIRECTION.fullmatch(text):
             text = f"{speaker} {action[1]}."
         elif not own and not text.startswith(f"{speaker}'s"):
@@ -237,9 +230,8 @@ class LocalExtraction:
         names = [_full_name(name, speaker, listener) for name in names]
         if speaker[:1].isupper():
             names = [Name(speaker, PERSON), *names]
-        kind = (
-            Memory.Type.EXPERIENCE if has_speaker and self.speakers.is_agent(segment) else Memory.Type.WORLD
-        )
+        is_agent = has_speaker and self.speakers.is_agent(segment)
+        kind = Memory.Type.EXPERIENCE if is_agent else Memory.Type.WORLD
         self.drafts.append(DraftFact(layout, *span, type=kind, speaker=speaker, names=names))
         return self.drafts[-1]
 
@@ -254,9 +246,8 @@ def _absorb_question(answer: DraftFact, question: DraftFact) -> None:
 
 
 def _is_proper(referent: pronouns.Referent) -> bool:
-    return (
-        referent.pronoun != "they" and referent.word[0].isupper() and referent.name.startswith(referent.word)
-    )
+    is_capitalised = referent.word[0].isupper()
+    return referent.pronoun != "they" and is_capitalised and referent.name.startswith(referent.word)
 
 
 def _full_name(name: Name, *present: str) -> Name:

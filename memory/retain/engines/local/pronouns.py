@@ -47,9 +47,7 @@ class Referents:
     def read(self, sentence: "Span", speaker: str, listener: str) -> dict[int, Referent]:
         """What its pronouns stand for, by their index."""
         self.sentence += 1
-        self.recent = [
-            referent for referent in self.recent if referent.sentence >= self.sentence - MAX_SENTENCES_BACK
-        ]
+        self.recent = [known for known in self.recent if known.sentence >= self.sentence - MAX_SENTENCES_BACK]
         named = {run[-1].i: run for run in self.finder.proper_names(sentence)}
         found: dict[int, Referent] = {}
         subjects: dict[int, Referent] = {}  # by the index of their verb
@@ -79,9 +77,7 @@ class Referents:
             if referent is not excluded
             and (referent.pronoun == pronoun or (not referent.pronoun and pronoun != "they"))
         ]
-        latest = [
-            referent for referent in fitting if referent.sentence == max(other.sentence for other in fitting)
-        ]
+        latest = [known for known in fitting if known.sentence == max(other.sentence for other in fitting)]
         if pronoun != "they" and all(referent.pronoun for referent in latest):
             fitting = latest
         if len(fitting) != 1 or not fitting[0].is_sure:
