@@ -12,7 +12,7 @@ from knowledge.statements import Statement
 from memory.models import Memory
 from memory.text.headings import CONCLUDES, DELIBERATES, SURROUNDS, subject_at, unnumbered
 from memory.text.layout import Layout
-from memory.text.sentences import LEANING
+from memory.text.sentences import DEPENDENT_OPENER
 from memory.text.terms import terms_of
 
 UNSETTLED = re.compile(
@@ -96,7 +96,7 @@ class Point:
     def dangles(self) -> bool:
         """It leans on words before it."""
         is_bare = self.kind == "code" and not self.opening.endswith(":")
-        return is_bare or bool(LEANING.match(self.opening) or POINTS_BACK.search(self.opening))
+        return is_bare or bool(DEPENDENT_OPENER.match(self.opening) or POINTS_BACK.search(self.opening))
 
     @property
     def is_unsettled(self) -> bool:

@@ -108,6 +108,7 @@ def set_text(belief: Memory, text: str, change: int) -> None:
 
 
 def reindex(memory: Memory) -> None:
+    """Rewrite a memory's keyword postings. Profiles and memories that are not valid have none."""
     index.remove([memory])
     if memory.state == Memory.State.VALID and not memory.profile_of_id:
         index.add([memory])
@@ -115,6 +116,7 @@ def reindex(memory: Memory) -> None:
 
 @needs_lock
 def save(memory: Memory, change: int) -> None:
+    """Save a memory, stamped with `change`: the bank's clock under the current lock."""
     memory.changed, memory.updated_at = change, timezone.now()
     memory.save()
 

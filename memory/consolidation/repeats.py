@@ -35,9 +35,8 @@ def _have_same_words(one: Memory, other: Memory) -> bool:
 
 def have_same_headings(one: Layout, other: Layout) -> bool:
     """Whether their headings agree, apart from years and versions. Having none agrees with any."""
-    first, second = (
-        normalised_words(YEAR_OR_VERSION.sub("", " ".join(layout.headings))) for layout in (one, other)
-    )
+    headings = (YEAR_OR_VERSION.sub("", " ".join(layout.headings)) for layout in (one, other))
+    first, second = map(normalised_words, headings)
     return first == second or not (first and second)
 
 

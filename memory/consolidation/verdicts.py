@@ -93,16 +93,16 @@ class VerdictWriter:
         if is_recurrence(subject, target) or supersession.has_state_between(subject, target):
             return False
         if wording:  # neither a person's words nor a stronger source's are rewritten
-            is_free = not (target.is_pinned or subject.is_pinned) and target.is_current
+            may_reword = not (target.is_pinned or subject.is_pinned) and target.is_current
             is_stronger = wording != subject and subject.authority > target.authority
-            return is_free and subject.authority >= target.authority and not is_stronger
+            return may_reword and subject.authority >= target.authority and not is_stronger
         if target.valid_until and subject.is_fact:  # a state that comes back is a new belief
             return supersession.belongs_to_past_state(subject, target)
         return subject.is_fact or target.is_current
 
     def may_absorb(self, keeper: Memory, other: Memory) -> bool:
-        is_free = keeper.is_current and other.is_current and not other.is_pinned
-        return is_free and not supersession.conflicts_between(keeper, other).exists()
+        are_mergeable = keeper.is_current and other.is_current and not other.is_pinned
+        return are_mergeable and not supersession.conflicts_between(keeper, other).exists()
 
     def absorb(self, keeper: Memory, other: Memory) -> None:
         """Make two observations one, with the evidence, history and conflicts of both."""
@@ -131,9 +131,9 @@ class VerdictWriter:
                 standing = self.split_off(other, standing)
             if standing.pk not in known:
                 known.add(standing.pk)
-                is_partial = other in verdict.contradicts_in_part
+                pair = {"standing": standing, "contrary": contrary}
                 conflicts.append(
-                    Conflict(bank=self.bank, standing=standing, contrary=contrary, is_partial=is_partial)
+                    Conflict(bank=self.bank, is_partial=other in verdict.contradicts_in_part, **pair)
                 )
         if conflicts:
             resolved = supersession.resolve({contrary.pk}, self.change, conflicts)

@@ -88,7 +88,7 @@ def split_entity(bank: Bank, public_id: str | UUID, split: Split) -> Entity:
         names_left = list(of_facts.exclude(pk__in=moved_keys).values_list("name", flat=True))
         if not names_left:
             raise Refusal("A split must leave the entity at least one fact. To change its name, rename it.")
-        name = split.name or naming.fullest(names)
+        name = split.name or naming.fullest_name(names)
         new = _other_entity_named(entity, name) or Entity(bank=bank, name=name, kind=entity.kind)
         new.kind = split.kind or new.kind
         new.save()

@@ -8,7 +8,7 @@ from itertools import combinations, groupby
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db.models import Count, Max, Min, QuerySet
 
-from memory.entities.naming import fullest
+from memory.entities.naming import fullest_name
 from memory.models import Entity, Memory, Mention
 from memory.scope import Scope
 
@@ -53,7 +53,7 @@ def summaries(scope: Scope, counted: QuerySet) -> list[EntitySummary]:
         # An entity's own name may come from a fact that a tag filter hides.
         EntitySummary(
             entity,
-            fullest(row["names"]) if scope.groups else entity.name,
+            fullest_name(row["names"]) if scope.groups else entity.name,
             *(row[column] for column in ("names", "count", "first", "last")),
         )
         for row in rows

@@ -10,7 +10,7 @@ from memory.entities.name_matching import TITLES, fullness, key_of
 from memory.models import Alias, Entity, Mention
 
 
-def fullest(names: Iterable[str]) -> str:
+def fullest_name(names: Iterable[str]) -> str:
     return max(names, key=lambda name: fullness(key_of(name)))
 
 
@@ -29,7 +29,7 @@ def add_aliases(entity: Entity, names: Iterable[str]) -> None:
 def drop_names(entity: Entity, dropped: Iterable[str], left: list[str]) -> None:
     """Forget the names that only some mentions used, now that those mentions have gone."""
     if left and entity.name not in left and not entity.is_curated:
-        entity.name = fullest(left)
+        entity.name = fullest_name(left)
         entity.save(update_fields=["name"])
     unused = alias_keys(entity, dropped) - alias_keys(entity, [entity.name, *left])
     entity.aliases.filter(key__in=unused).delete()

@@ -14,22 +14,19 @@ from memory.models import Entity, Memory, Mention
 from memory.text.terms import fold
 
 PERSON, CONCEPT = Entity.Kind.PERSON, Entity.Kind.CONCEPT
-KIND_BY_TYPE = {kind.value: kind for kind in Entity.Kind} | {
-    "org": Entity.Kind.ORGANISATION,
-    "organization": Entity.Kind.ORGANISATION,
-    "location": Entity.Kind.PLACE,
-}
+KIND_BY_TYPE = {kind.value: kind for kind in Entity.Kind} | {"location": Entity.Kind.PLACE}
+KIND_BY_TYPE |= dict.fromkeys(["org", "organization"], Entity.Kind.ORGANISATION)
 ALIASES_PER_SIDE = 12  # aliases read on each side of a name, in the order of the index
 MAX_NEARBY = 50  # entities of the same document that a name may refer back to
 
 # Like names sort together, so a name's candidates are a few short reads of the index, in a bank of any size.
-SIMILAR_ALIASES_SQL = """
+SIMILAR_ALIASES_SQL = f"""
     (SELECT entity_id, key FROM memory_alias
-     WHERE bank_id = %(bank)s AND key >= %(key)s ORDER BY key LIMIT %(n)s)
+     WHERE bank_id = %(bank)s AND key >= %(key)s ORDER BY key LIMIT {ALIASES_PER_SIDE})
     UNION (SELECT entity_id, key FROM memory_alias
-           WHERE bank_id = %(bank)s AND key < %(key)s ORDER BY key DESC LIMIT %(n)s)
+           WHERE bank_id = %(bank)s AND key < %(key)s ORDER BY key DESC LIMIT {ALIASES_PER_SIDE})
     UNION (SELECT entity_id, key FROM memory_alias
-           WHERE bank_id = %(bank)s AND key >= %(first)s ORDER BY key LIMIT %(n)s)
+           WHERE bank_id = %(bank)s AND key >= %(first)s ORDER BY key LIMIT {ALIASES_PER_SIDE})
 """
 
 
@@ -46,8 +43,8 @@ def link_mentions(bank: Bank, named: list[tuple[Memory, list[Name]]]) -> None:
     """Store the names in these facts as mentions of new or known entities."""
     resolver = Resolver(bank)
     for fact, names in named:
-        resolver.link(fact, names)
-    resolver.flush()
+        resolver.link_fact(fact, names)
+    resolver.save_mentions()
 
 
 class Resolver:
@@ -58,21 +55,21 @@ class Resolver:
         self.candidates: dict[str, dict[Entity, set[str]]] = {}  # by key, until an alias is added
         self.nearby: dict[int, deque[Entity]] = defaultdict(lambda: deque(maxlen=MAX_NEARBY))  # by document
 
-    def link(self, fact: Memory, names: list[Name]) -> None:
+    def link_fact(self, fact: Memory, names: list[Name]) -> None:
         keyed = {key: name for name in reversed(names) if (key := key_of(name.text))}
         nearby = self.nearby[fact.source.part.document_id]
         found: dict[str, Entity] = {}
         # Those with one candidate go first: they help to decide between namesakes.
         for key in sorted(keyed, key=lambda key: (len(self.matches(key, keyed[key], nearby)) > 1, -len(key))):
             name = keyed[key]
-            entity = self.choose(key, self.matches(key, name, nearby), fact, {*found.values()})
-            found[key] = self.update_entity(entity or self.create(name), key, name)
+            entity = self.choose_among(key, self.matches(key, name, nearby), fact, {*found.values()})
+            found[key] = self.update_entity(entity or self.create_entity(name), key, name)
             if found[key] not in nearby:
                 nearby.append(found[key])
         for key in filter(None, dict.fromkeys(key_of(name.text) for name in names)):
             self.unsaved.append(Mention(bank=self.bank, entity=found[key], memory=fact, name=keyed[key].text))
 
-    def flush(self) -> None:
+    def save_mentions(self) -> None:
         Mention.objects.bulk_create(self.unsaved, ignore_conflicts=True, batch_size=1000)
         self.unsaved = []
 
@@ -81,13 +78,7 @@ class Resolver:
         if key not in self.candidates:
             with connection.cursor() as cursor:
                 first = name_matching.words_of(key)[0]
-                values: dict[str, int | str] = {
-                    "bank": self.bank.pk,
-                    "key": key,
-                    "first": first,
-                    "n": ALIASES_PER_SIDE,
-                }
-                cursor.execute(SIMILAR_ALIASES_SQL, values)
+                cursor.execute(SIMILAR_ALIASES_SQL, {"bank": self.bank.pk, "key": key, "first": first})
                 rows = [(pk, alias) for pk, alias in cursor.fetchall() if alias[0] in (key[0], first[0])]
             self.entities |= Entity.objects.in_bulk({pk for pk, _ in rows} - self.entities.keys())
             self.candidates[key] = defaultdict(set)
@@ -98,11 +89,8 @@ class Resolver:
     def matches(self, key: str, name: Name, nearby: deque[Entity]) -> list[Entity]:
         """The entities that a name may stand for: by the same name, then a longer, a respelt or a shorter."""
         similar = self.similar(key)
-        same = [
-            entity
-            for entity in similar
-            if key_of(entity.name) == key or (entity.is_curated and key in similar[entity])
-        ]
+        aliased = {entity for entity in similar if entity.is_curated and key in similar[entity]}
+        same = [entity for entity in similar if key_of(entity.name) == key or entity in aliased]
         if name.is_exact or (same and fullness(key)[0] > 1):
             return same
         initials = name_matching.initials_of(key)
@@ -118,7 +106,9 @@ class Resolver:
         rivals = [entity for entity in similar if entity not in shorter and key.split()[0] in similar[entity]]
         return shorter if not rivals else [entity for entity in shorter if " " in key_of(entity.name)]
 
-    def choose(self, key: str, matches: list[Entity], fact: Memory, also_named: set[Entity]) -> Entity | None:
+    def choose_among(
+        self, key: str, matches: list[Entity], fact: Memory, also_named: set[Entity]
+    ) -> Entity | None:
         if len(matches) < 2:
             return matches[0] if matches else None
         # Mentions that could not be placed gather in an entity of the bare name, which is nobody's rival.
@@ -126,11 +116,11 @@ class Resolver:
         rivals = [entity for entity in matches if entity.is_curated or entity not in bare]
         if len(rivals) < 2:
             rivals = matches
-        self.flush()
+        self.save_mentions()
         best, is_clear = likeliest(rivals, fact, {entity.pk for entity in also_named})
         return best if is_clear or best in bare else next(iter(bare), None)
 
-    def create(self, name: Name) -> Entity:
+    def create_entity(self, name: Name) -> Entity:
         entity = Entity.objects.create(bank=self.bank, name=name.text, kind=name.kind)
         self.entities[entity.pk] = entity
         return entity
@@ -140,7 +130,7 @@ class Resolver:
         before = entity.name, entity.kind
         if not entity.is_curated:
             if name_matching.is_short_for(key_of(entity.name), key):
-                entity.name = naming.fullest([entity.name, name.text])
+                entity.name = naming.fullest_name([entity.name, name.text])
             entity.kind = name.kind if entity.kind == CONCEPT else entity.kind
         if is_changed := before != (entity.name, entity.kind):
             entity.save(update_fields=["name", "kind"])

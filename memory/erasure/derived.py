@@ -45,10 +45,8 @@ class ErasurePlan:
     @classmethod
     def of(cls, keys: list[int]) -> "ErasurePlan":
         erased = set(keys)
-        added = AddedEvidence.objects.filter(index.among(keys, "fact")).values_list(
-            "entry__belief", flat=True
-        )
-        resting = (propagation.beliefs_resting_on(keys) | set(added)) - erased
+        added = AddedEvidence.objects.filter(index.among(keys, "fact")).values_list("entry__belief")
+        resting = (propagation.beliefs_resting_on(keys) | {key for [key] in added}) - erased
         support = Evidence.objects.filter(index.among(resting, "belief"), supports=True)
         supported = {belief for belief, fact in support.values_list("belief", "fact") if fact not in erased}
         touched = [_affected_belief(row, erased) for row in Memory.objects.filter(index.among(supported))]
@@ -63,9 +61,8 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     to_delete, to_rebuild = plan.to_delete, plan.to_rebuild.values()
     entities = set(Mention.objects.filter(index.among(to_delete, "memory")).values_list("entity", flat=True))
     observations = {item.belief.pk: item for item in to_rebuild if item.belief.type == "observation"}
-    weakened = {
-        key for key, item in observations.items() if item.lost_support and not item.belief.profile_of_id
-    }
+    unsupported = (item.belief for item in observations.values() if item.lost_support)
+    weakened = {belief.pk for belief in unsupported if not belief.profile_of_id}
     rivals = supersession.rivals_of(weakened) - to_delete
 
     forget_erased_names(to_delete)

@@ -36,12 +36,12 @@ def as_conversation(turns: list[list[Segment]]) -> list[Segment]:
     turns = [turn for turn in turns if turn]
     speakers = {turn[0].speaker for turn in turns if turn[0].speaker.lower() not in ("", "system", "tool")}
     segments: list[Segment] = []
-    follows = ""
+    question = ""
     for turn in turns:
         others = speakers - {turn[0].speaker} if len(speakers) == 2 else set()
         listener = others.pop() if len(others) == 1 else ""
-        segments += [replace(segment, listener=listener, follows=follows) for segment in turn]
-        follows = _last_question(turn[-1]) if turn[0].speaker else ""
+        segments += [replace(segment, listener=listener, in_reply_to=question) for segment in turn]
+        question = _last_question(turn[-1]) if turn[0].speaker else ""
     return segments
 
 
@@ -83,11 +83,8 @@ def _speaker_labels(text: str) -> list[re.Match[str]]:
             name for name in counts if (name == first and name[0].isupper()) or spoken[name] > 1
         }
     else:
-        names = {
-            name
-            for name in counts
-            if name[0].isupper() or spoken[name] > 1 or (spoken[name] and counts[name] > 1)
-        }
+        talkers = {name for name in spoken if spoken[name] > 1 or counts[name] > 1}
+        names = talkers | {name for name in counts if name[0].isupper()}
         if 4 * sum(spoken[name] for name in names) < sum(counts[name] for name in names):
             return []
         is_short = max(counts.values(), default=0) < 3  # then there is no telling who is a regular

@@ -42,7 +42,7 @@ def read_markdown(text: str, offset: int = 0) -> list[Segment]:
         reader.add_front_matter(*front.span(1))
     # The parser gives only the numbers of lines, so what it sees of each line may differ from the text.
     body = QUOTE_MARKS.sub("", text[front.end() if front else 0 :].replace("\ufeff", " "))
-    reader.read_all(PARSER.parse(body), len(NEWLINE.findall(front[0])) if front else 0)
+    reader.read_blocks(PARSER.parse(body), len(NEWLINE.findall(front[0])) if front else 0)
     reader.close_heading(level=0)
     return reader.segments
 
@@ -67,14 +67,14 @@ class MarkdownReader:
             if entry[2].strip() and not (entry[1].lower() == "title" and self.headings):
                 self.add("field", *entry.span())
 
-    def read_all(self, tokens: list[Token], first_line: int = 0) -> None:
+    def read_blocks(self, tokens: list[Token], first_line: int = 0) -> None:
         for token, following in zip(tokens, [*tokens[1:], None], strict=False):
             if token.type.endswith("list_close"):
                 self.lists.pop()
             if token.map:
-                self.read(token, following, first_line + token.map[0], first_line + token.map[1])
+                self.read_block(token, following, first_line + token.map[0], first_line + token.map[1])
 
-    def read(self, token: Token, following: Token | None, first: int, last: int) -> None:
+    def read_block(self, token: Token, following: Token | None, first: int, last: int) -> None:
         start, end = self.line_starts[first], self.line_starts[last]
         if token.type == "heading_open" and following:
             self.add_heading(int(token.tag[1]), following.content, start, end)
@@ -122,7 +122,8 @@ class MarkdownReader:
         if (2 * signs >= len(lines) and signs > prose) or (lead and not prose):
             self.add("code", start, end, start, lead)
         else:
-            self.read_all(PARSER_WITHOUT_CODE.parse(dedent(QUOTE_MARKS.sub("", self.text[start:end]))), first)
+            unindented = dedent(QUOTE_MARKS.sub("", self.text[start:end]))
+            self.read_blocks(PARSER_WITHOUT_CODE.parse(unindented), first)
 
     def add_table(self, first: int, last: int) -> None:
         start, lead = self.line_starts[first], self.lead()

@@ -81,6 +81,7 @@ class JsonReader:
         return self.decode(self.text[node.start : node.end]) if node and node.opener not in "{[" else ""
 
     def turns(self, node: Node, path: Headings) -> Iterator[list[Segment]]:
+        """The segments of each chat message or record beneath a node, under the keys that lead to it."""
         role, content = self.value(node.get("role", "speaker")), node.get("content", "text", "parts")
         if role and content:
             name = self.value(node.get("name")) if role != "tool" else ""
@@ -130,7 +131,6 @@ class JsonReader:
         for inner in read_markdown(decoded.text):
             start, end = decoded.span(inner.start, inner.end)
             headings = (*path, *inner.headings)
-            segments.append(
-                replace(inner, start=start, source=self.text[start:end], headings=headings, is_json=True)
-            )
+            source = self.text[start:end]
+            segments.append(replace(inner, start=start, source=source, headings=headings, is_json=True))
         return segments

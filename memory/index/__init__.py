@@ -47,9 +47,8 @@ def add(memories: Iterable[Memory]) -> None:
     with connection.cursor() as cursor, cursor.copy(f"COPY memory_posting ({columns}) FROM STDIN") as copy:
         for memory in memories:
             for term, count in Counter(terms_of(searched_text(memory))).items():
-                copy.write_row(
-                    (memory.bank_id, memory.pk, term, min(count, MAX_FREQUENCY), memory.term_count)
-                )
+                frequency = min(count, MAX_FREQUENCY)
+                copy.write_row((memory.bank_id, memory.pk, term, frequency, memory.term_count))
 
 
 def remove(memories: Iterable[Memory] | QuerySet[Memory]) -> None:

@@ -21,21 +21,21 @@ class Edge:
     entity: str = ""
 
 
-def links_among(memories: list[Memory], named: EntitiesByMemory) -> list[Edge]:
+def links_among(memories: list[Memory], entities: EntitiesByMemory) -> list[Edge]:
     keys = [memory.pk for memory in memories]
     stored = Link.objects.filter(source__in=keys, target__in=keys).order_by("pk")
     return [
         *(Edge(*row) for row in stored.values_list("kind", "source", "target", "weight")),
-        *_by_entity(keys, named),
+        *_by_entity(keys, entities),
         *_by_time(memories),
     ]
 
 
-def _by_entity(keys: list[int], named: EntitiesByMemory) -> Iterator[Edge]:
+def _by_entity(keys: list[int], entities: EntitiesByMemory) -> Iterator[Edge]:
     """A chain through the memories that name an entity: every pair would be their number squared."""
     chains = defaultdict(list)
     for key in sorted(keys):
-        for name, entity in named[key].items():
+        for name, entity in entities[key].items():
             chains[entity].append((key, name))
     for chain in chains.values():
         yield from (Edge("entity", one, other, entity=name) for (one, name), (other, _) in pairwise(chain))

@@ -76,18 +76,18 @@ class RecallResult(BaseModel):
 def entities_of(scope: Scope, keys: Iterable[int]) -> EntitiesByMemory:
     # An entity's fullest name may come from a memory that a tag filter hides.
     statement = MENTIONS_SQL.format(name="mention.name" if scope.groups else "entity.name")
-    named: EntitiesByMemory = defaultdict(dict)
+    entities: EntitiesByMemory = defaultdict(dict)
     for key, name, entity in sql.rows(statement, sql.array_of(keys)):
-        named[key][name] = entity
-    return named
+        entities[key][name] = entity
+    return entities
 
 
-def results_of(behind: Mapping[int, Sequence[int]], named: EntitiesByMemory) -> dict[int, RecallResult]:
+def results_of(behind: Mapping[int, Sequence[int]], entities: EntitiesByMemory) -> dict[int, RecallResult]:
     """A result for each memory's key, given the keys of its facts. One that was just erased is left out."""
     found = sql.rows(RESULT_ROWS_SQL, sql.array_of(set(behind).union(*behind.values())))
     rows = {key: dict(zip(COLUMNS, values, strict=True)) for key, *values in found}
     return {
-        key: _result(rows[key], [rows[fact] for fact in facts if fact in rows], named[key])
+        key: _result(rows[key], [rows[fact] for fact in facts if fact in rows], entities[key])
         for key, facts in behind.items()
         if key in rows
     }

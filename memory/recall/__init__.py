@@ -55,9 +55,8 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reca
     scores = run.searches
     scores["semantic"] = run.timed(searches.semantic, query, effort.pool)
     scores["keyword"] = run.timed(searches.keyword, query, effort.pool) if config.enable_text_search else {}
-    scores["temporal"] = (
-        run.timed(searches.temporal, query, effort.pool // 2) if config.enable_temporal_retrieval else {}
-    )
+    by_time = config.enable_temporal_retrieval
+    scores["temporal"] = run.timed(searches.temporal, query, effort.pool // 2) if by_time else {}
     pool = run.timed(candidates.load, query, candidates.fuse(scores.values(), effort.pool))
     ranking.score_alone(query, pool)
 

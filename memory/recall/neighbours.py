@@ -41,9 +41,8 @@ SAID_NEXT_SQL = """
 def neighbours_of(query: Query, candidates: list[Candidate]) -> set[int]:
     """The keys of the few facts on each side of these."""
     steps = range(-FETCHED_PER_SIDE, FETCHED_PER_SIDE + 1)
-    places = _fact_positions(
-        (fact.document, fact.chunk + step) for fact in candidates if fact.document for step in steps
-    )
+    chunks = [(fact.document, fact.chunk + step) for fact in candidates if fact.document for step in steps]
+    places = _fact_positions(chunks)
     wanted = {places[fact.key] + step for fact in candidates if fact.key in places for step in steps}
     found = {key for key, place in places.items() if place in wanted}
     for is_forward in (True, False):

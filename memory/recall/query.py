@@ -78,11 +78,8 @@ def read_query(scope: Scope, request: RecallRequest) -> Query:
 
 def _phrases(text: str) -> list[str]:
     words = [word for token in text.split() for word in key_of(token).split()]
-    phrases = {
-        " ".join(words[start : start + size])
-        for start in range(len(words))
-        for size in range(1, MAX_NAME_WORDS + 1)
-    }
+    sizes = range(1, MAX_NAME_WORDS + 1)
+    phrases = {" ".join(words[start : start + size]) for start in range(len(words)) for size in sizes}
     return sorted(phrases - STOP_WORDS)
 
 

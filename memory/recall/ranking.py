@@ -31,7 +31,7 @@ PROOF_WEIGHT = 0.01
 RECENCY_WEIGHT = 0.005
 SUPERSEDED_WEIGHT = -0.15
 
-MIDPOINT, STEEPNESS = 0.65, 5.0
+FINAL_SCORE_MIDPOINT, FINAL_SCORE_STEEPNESS = 0.65, 5.0
 
 
 def score_alone(query: Query, candidates: list[Candidate]) -> None:
@@ -100,7 +100,7 @@ def run_reranker(query: Query, candidates: list[Candidate], count: int | None = 
 
 def final_score(candidate: Candidate) -> float:
     """The score that clients see, from 0 to 1."""
-    return logistic(STEEPNESS * (candidate.score - MIDPOINT))
+    return logistic(FINAL_SCORE_STEEPNESS * (candidate.score - FINAL_SCORE_MIDPOINT))
 
 
 def logistic(value: float) -> float:

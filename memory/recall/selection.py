@@ -14,6 +14,7 @@ from memory.text.layout import Layout
 
 
 def select(query: Query, candidates: list[Candidate], request: RecallRequest) -> list[Candidate]:
+    """The candidates to return: those with the minimum scores, without repeats, that fit the token budget."""
     passing = _above_min_scores(query, candidates, request.min_scores)
     if request.prefer_observations:
         passing = _observations_for_facts(passing, request.max_tokens)

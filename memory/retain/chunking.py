@@ -92,5 +92,5 @@ def _split_long_segment(segment: Segment, size: int) -> Iterator[Segment]:
 
 
 def _digest(text: str, first: Segment, context: str) -> str:
-    read_with = (first.headings, first.lead, first.header, first.speaker, first.follows, context)
+    read_with = (first.headings, first.lead, first.header, first.speaker, first.in_reply_to, context)
     return digest_of(repr((text.rstrip(), read_with)))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -90,11 +91,8 @@ def save(bank: Bank, chunks: list[Chunk], built: list[NewFact], change: int) -> 
 
 def _link_causes(bank: Bank, built: list[NewFact]) -> None:
     pairs = [(item.fact.pk, item.cause.fact.pk) for item in built if item.cause]
-    links = [
-        Link(bank=bank, kind=Link.Kind.CAUSED_BY, source_id=effect, target_id=cause)
-        for effect, cause in pairs
-        if effect and cause
-    ]
+    link = partial(Link, bank=bank, kind=Link.Kind.CAUSED_BY)
+    links = [link(source_id=effect, target_id=cause) for effect, cause in pairs if effect and cause]
     Link.objects.bulk_create(links, ignore_conflicts=True)
 
 
@@ -165,11 +163,9 @@ def _cut_back(built: list[NewFact], forbidden: list[Span]) -> list[NewFact]:
     """Cut facts that overlap erased or ruled spans back to the rest of their quotes."""
     if not forbidden:
         return built
-    clear = [
-        new
-        for new in built
-        if all(new.fact.end <= start or end <= new.fact.start for start, end in forbidden)
-    ]
+    clear = list(built)
+    for start, end in forbidden:
+        clear = [item for item in clear if item.fact.end <= start or end <= item.fact.start]
     for item in built:
         if item not in clear:
             taken = [*forbidden, *((other.fact.start, other.fact.end) for other in clear)]

@@ -14,10 +14,7 @@ from banks.models import Operation
 from memory.models import Chunk, Document, Fact, Ruling
 from memory.models.documents import DocumentEvent
 
-ENTRY_KIND_BY_RULING = {
-    Ruling.Kind.EDIT.value: "fact_edited",
-    Ruling.Kind.INVALIDATE.value: "fact_invalidated",
-}
+RULING_ENTRIES = {Ruling.Kind.EDIT.value: "fact_edited", Ruling.Kind.INVALIDATE.value: "fact_invalidated"}
 
 
 @dataclass(frozen=True)
@@ -42,12 +39,12 @@ def history_of(document: Document) -> list[DocumentHistoryEntry]:
         )
         for event in document.events.select_related("operation").defer("operation__payload")
     ]
-    rulings = Ruling.objects.filter(memory__chunk__part__document=document, kind__in=ENTRY_KIND_BY_RULING)
+    rulings = Ruling.objects.filter(memory__chunk__part__document=document, kind__in=RULING_ENTRIES)
     rows = rulings.values_list("kind", "memory__public_id", "created_at", "undone_at")
     for kind, fact, made, undone in rows:
-        entries.append(DocumentHistoryEntry(ENTRY_KIND_BY_RULING[kind], made, fact_id=fact))
+        entries.append(DocumentHistoryEntry(RULING_ENTRIES[kind], made, fact_id=fact))
         if undone:
-            undoing = "fact_restored" if kind == Ruling.Kind.INVALIDATE else ENTRY_KIND_BY_RULING[kind]
+            undoing = "fact_restored" if kind == Ruling.Kind.INVALIDATE else RULING_ENTRIES[kind]
             entries.append(DocumentHistoryEntry(undoing, undone, fact_id=fact))
     return sorted(entries, key=lambda entry: entry.created_at, reverse=True)
 

@@ -24,7 +24,7 @@ class Labels:
         parts = document.current_parts()
         return cls(set().union(*parts.order_by().values_list("tags", flat=True).distinct()), parts[0])
 
-    def fill(self, item: Item, part: Part) -> None:
+    def fill_missing(self, item: Item, part: Part) -> None:
         if not item.states_tags:
             part.tags = sorted(self.tags)
             if len(part.tags) > limits.TAGS:
@@ -51,7 +51,7 @@ def inherit_labels(new: list[tuple[Item, Part]], labels: Labels | None, replaced
     unchanged = {part.digest: Labels.of(part) for part in replaced}
     for number, (item, part) in enumerate(new):
         if item.inherits_labels and (source := unchanged.get(part.digest, labels)):
-            source.fill(item, part)
+            source.fill_missing(item, part)
         if not labels or (replaced and number == 0 and item.states_tags):
             labels = Labels.of(part)
         labels.tags.update(part.tags)

@@ -21,9 +21,8 @@ def _join_blocks(content: Any) -> Any:
     if not isinstance(content, list):
         return content
     for block in content:
-        if not (
-            isinstance(block, dict) and block.get("type") == "text" and isinstance(block.get("text"), str)
-        ):
+        is_text = isinstance(block, dict) and block.get("type") == "text"
+        if not (is_text and isinstance(block.get("text"), str)):
             raise ValueError('only text can be retained: each block must be {"type": "text", "text": "..."}')
     return "\n\n".join(block["text"] for block in content)
 

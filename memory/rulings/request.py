@@ -28,6 +28,7 @@ class MemoryChanges(Input):
     reason: str = Field("", max_length=MAX_TEXT_LENGTH)
 
     def check(self, memory: Memory) -> None:
+        """Refuse changes that this kind of memory cannot take."""
         given = self.model_fields_set - {"reason", "resolve_entities"}
         if not given:
             raise Refusal("Give something to change: text, state, pinned, a time, fact_type or entities.")

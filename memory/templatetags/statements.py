@@ -1,3 +1,5 @@
+"""Show a memory's text in a list."""
+
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from memory.text.sentences import UNRESOLVED
+from memory.text.sentences import UNRESOLVED_PRONOUNS
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token
@@ -35,11 +35,7 @@ def causing_clause(statement: "Span") -> "Span | None":
         clause = None
         if token.lower_ in BECAUSE and token.dep_ == "mark":
             clause = doc[token.i + 1 : min(token.head.right_edge.i + 1, statement.end)]
-        elif (
-            token.i > statement.start
-            and _follows_a_pause(token)
-            and is_consequence(doc[token.i : token.i + 6])
-        ):
+        elif token.i > statement.start and _after_pause(token) and is_consequence(doc[token.i : token.i + 6]):
             is_purpose = any(word.lower_ in ("can", "could") for word in doc[token.i : token.i + 5])
             opening = max(statement.start, doc[token.i - 2].sent.start)
             clause = None if is_purpose else doc[opening : token.i]
@@ -62,7 +58,7 @@ def causing_noun(statement: "Span") -> str:
     return ""
 
 
-def _follows_a_pause(token: "Token") -> bool:
+def _after_pause(token: "Token") -> bool:
     return token.nbor(-1).text in (",", ".", "!", ";", "-", "and")
 
 
@@ -74,5 +70,5 @@ def _trimmed(clause: "Span") -> "Span":
 
 def _can_stand_alone(clause: "Span", *, opens: bool) -> bool:
     subject = next((token for token in clause if token.dep_ in ("nsubj", "nsubjpass", "expl")), None)
-    has_subject = subject is not None and (opens or subject.lower_ not in UNRESOLVED)
+    has_subject = subject is not None and (opens or subject.lower_ not in UNRESOLVED_PRONOUNS)
     return has_subject and len(clause) >= MIN_CLAUSE_TOKENS

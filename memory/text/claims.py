@@ -47,7 +47,7 @@ class Claim:
     slots: dict[str, Value] = field(default_factory=dict)  # by preposition; the object is under ""
     former: frozenset[str] = frozenset()  # what it says has been given up
     is_negated: bool = False
-    tells_change: bool = False
+    announces_change: bool = False
     adds: bool = False
 
     @property
@@ -76,7 +76,7 @@ def find_claims(text: str) -> ClaimsInText:
     ]
     for claim in claims:
         claim.adds = bool(ADDING.search(text))
-        claim.tells_change |= bool(CHANGING.search(text))
+        claim.announces_change |= bool(CHANGING.search(text))
     return ClaimsInText(claims, len(clauses))
 
 
@@ -138,7 +138,7 @@ def _claim(subject: list["Token"], verb: "Token", rest: list["Token"]) -> Claim 
     about = _value(subject)
     if not about.terms:
         about = Value(about.text, frozenset([about.text.lower()]), False)
-    claim = Claim(about, head.lower_, lemma, tells_change=is_change)
+    claim = Claim(about, head.lower_, lemma, announces_change=is_change)
     between = list(verb.doc[subject[-1].i + 1 : verb.i])[-4:]
     claim.is_negated = any(token.lower_ in ("not", "n't", "never", "no") for token in [*between, *rest[:1]])
     _fill(claim, rest)

@@ -88,7 +88,9 @@ def contradicts(old: str, new: str) -> bool:
         return True  # only a number differs, and the model takes 516 to follow from 518
     # The model knows what rules do not: that who lives in Paris also lives in France.
     against = [chance >= MIN_CONTRADICTION_PROBABILITY for _, chance in entail([(old, new), (new, old)])]
-    return any(against) if any(claim.tells_change for pair in excluding for claim in pair) else all(against)
+    return (
+        any(against) if any(claim.announces_change for pair in excluding for claim in pair) else all(against)
+    )
 
 
 def _cannot_both_hold(one: Claim, other: Claim) -> bool:
@@ -117,7 +119,7 @@ def _said(claim: Claim) -> frozenset[str]:
 def _denial(denial: Claim, claim: Claim) -> bool:
     """ "No longer eats meat", "sold the van". A bare "not" may be a rule beside its exception."""
     denied, said = _said(denial), _said(claim)
-    if not denial.tells_change:
+    if not denial.announces_change:
         return bool(denied) and denied == said and not _has_word(denial, "all|every|always|only")
     if denial.verb in ENDING and claim.verb in ("like", "love", "miss", "remember"):
         return False
@@ -144,7 +146,7 @@ def _quantity(one: Claim, other: Claim) -> bool:
     if one.terms - ours != other.terms - theirs or len(_differing(one, other)) > 1:
         return False  # "at six on Mondays" and "at eight on Sundays"
     is_habit = one.subject.is_name and one.verb != "be" and (ours ^ theirs) <= _stems(DATES)
-    return not is_habit or one.tells_change or other.tells_change
+    return not is_habit or one.announces_change or other.announces_change
 
 
 def _differing(one: Claim, other: Claim) -> list[str]:
@@ -220,7 +222,7 @@ def _replacement(new: Claim, old: Claim) -> bool:
             return False
         if new.verb == "prefer" and ours.text.split()[-1] == theirs.text.split()[-1]:
             return True  # "dark mode", "light mode"
-        if not new.tells_change or new.verb in MANY_AT_ONCE | BECOMING:
+        if not new.announces_change or new.verb in MANY_AT_ONCE | BECOMING:
             return False
         has_purpose = len(new.slots) > 1  # "tracks bugs in Jira"
         return (has_purpose and ours.is_name and theirs.is_name) or _alike(ours, theirs)

@@ -25,7 +25,7 @@ MARKUP = re.compile(
       | \ufeff""",
     re.VERBOSE,
 )
-UNBROKEN = re.compile(r"\[[^\[\]]{1,300}\](?=[(\[])|`[^`\n]{1,300}`")  # a link's text, and code
+UNBREAKABLE = re.compile(r"\[[^\[\]]{1,300}\](?=[(\[])|`[^`\n]{1,300}`")  # a link's text, and code
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Segment:
     speaker: str = ""
     role: str = ""  # of a speaker whom a chat message also names
     listener: str = ""  # known when only two speak
-    follows: str = ""  # the end of the turn before
+    in_reply_to: str = ""  # the last question of the turn before
     is_json: bool = False  # its source is JSON, or the inside of a JSON string
 
     @property
@@ -56,9 +56,9 @@ class Segment:
         """Its words, without markup."""
         return self.decoded() if self.kind == "code" else self.decoded().rewrite(MARKUP)
 
-    def unbroken(self) -> list[range]:
+    def unbreakable_spans(self) -> list[range]:
         """Where in the part's text a full stop ends no sentence."""
-        spans = (match.span() for match in UNBROKEN.finditer(self.source))
+        spans = (match.span() for match in UNBREAKABLE.finditer(self.source))
         return [range(self.start + start, self.start + end) for start, end in spans]
 
 
@@ -70,6 +70,7 @@ class MappedText:
     offsets: list[int]
 
     def rewrite(self, pattern: re.Pattern[str]) -> "MappedText":
+        """Replace each match of `JSON_ESCAPE` or `MARKUP` with what it stands for."""
         pieces, offsets, done = [], [], 0
         for match in pattern.finditer(self.text):
             if match.lastgroup == "code":

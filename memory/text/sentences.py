@@ -13,7 +13,7 @@ MAX_JOINED_LENGTH = 420  # characters that sentences may add up to and still be 
 ENDS_SENTENCE = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\beg)(?<!\bvs)(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)(?<!^\d)(?<!^\d\d)[.!?…][\"'”’)\]*]*$|[。！？]$"
 )
-LEANING = re.compile(
+DEPENDENT_OPENER = re.compile(
     r"\W*(?:it|its|this|that|these|those|they|their|them|he|she|his|her|both|such|so|but|and|or|because|"
     r"additionally|however|hence|therefore|thus|instead|otherwise|then|in which case|"
     r"for example|for instance|examples of|e\.?g|i\.?e)\b"
@@ -32,8 +32,9 @@ PLEASANTRIES = frozenset(
     whoa word work worry wow yay yeah yep yes yup be 's ’s beautiful cute exciting gorgeous inspiring
     interesting photo pic picture powerful safe stay stunning support wait""".split()
 )
-UNRESOLVED = {"it", "its", "this", "that", "these", "those", "which"}  # never put into words
-PERSONAL = {"he", "him", "his", "she", "her", "they", "them", "their"}
+UNRESOLVED_PRONOUNS = {"it", "its", "this", "that", "these", "those", "which"}  # never put into words
+PERSONAL_PRONOUNS = {"he", "him", "his", "she", "her", "they", "them", "their"}
+PRONOUNS = UNRESOLVED_PRONOUNS | PERSONAL_PRONOUNS
 YES_OR_NO = re.compile(
     r"(?:yes|yeah|yep|yup|no|nope|never|not yet|i (?:am|do|did|have|was|will)(?:n['’]t| not)?)\b", re.I
 )
@@ -85,15 +86,13 @@ def _depends_on_previous(sentence: "Span", resolved: Container[int]) -> bool:
     """`resolved` are the pronouns that can be given a name: "She lives in Porto" can then stand alone."""
     if sentence.start in resolved:
         pointing = (token for token in sentence if token.i not in resolved and token.pos_ != "SCONJ")
-        return is_past(sentence) or any(
-            token.lower_ in UNRESOLVED | PERSONAL | {"there"} for token in pointing
-        )
-    if LEANING.match(sentence.text):
+        return is_past(sentence) or any(token.lower_ in PRONOUNS | {"there"} for token in pointing)
+    if DEPENDENT_OPENER.match(sentence.text):
         return True
     for token in sentence:  # a pronoun that comes before any noun it could stand for
         if token.pos_ in ("NOUN", "PROPN"):
             return False
-        if token.pos_ == "PRON" and token.lower_ in PERSONAL | {"it", "this", "these"}:
+        if token.pos_ == "PRON" and token.lower_ in PERSONAL_PRONOUNS | {"it", "this", "these"}:
             return True
     return False
 
@@ -101,7 +100,7 @@ def _depends_on_previous(sentence: "Span", resolved: Container[int]) -> bool:
 def points_back(sentence: "Span", resolved: Container[int]) -> bool:
     """Its subject is an "it" or a "they" from before."""
     subject = next((token for token in sentence if token.dep_ in ("nsubj", "nsubjpass")), None)
-    if subject is None or subject.i in resolved or subject.lower_ not in UNRESOLVED | PERSONAL:
+    if subject is None or subject.i in resolved or subject.lower_ not in PRONOUNS:
         return False
     # In "it is hard to say", "it" points to what follows.
     return not any(
@@ -158,10 +157,10 @@ def is_small_talk(sentence: "Span", people: list[str]) -> bool:
         return False
     if any(token.lower_ in ("he", "she", "they") for token in sentence):
         return False
-    return not (any(map(_tells_something, content)) or (is_question(sentence) and is_about_speaker(sentence)))
+    return not (any(map(_is_informative, content)) or (is_question(sentence) and is_about_speaker(sentence)))
 
 
-def _tells_something(token: "Token") -> bool:
+def _is_informative(token: "Token") -> bool:
     """Common words can still tell something: "I got the job", "my work", "it doesn't work"."""
     children = {child.dep_: child.lower_ for child in token.children}
     if token.pos_ == "VERB":

@@ -36,11 +36,10 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
     fuller, lesser = [], []
     for neighbour in case.neighbours:
         old = Layout.of(neighbour)
+        is_prose = {new.kind, old.kind} <= {"sentence", "item"}
         if are_twins(case.subject, neighbour):
             fuller.append(neighbour)
-        elif not {new.kind, old.kind} <= {"sentence", "item"} or (
-            verdict.contradicts and neighbour in overtaken
-        ):
+        elif not is_prose or (verdict.contradicts and neighbour in overtaken):
             continue
         elif _are_rivals(old, new):
             is_whole = claims.find_claims(old.body).clauses == 1

@@ -116,7 +116,7 @@ class LlmExtraction:
             "context": self.passage.context,
             "headings": list(dict.fromkeys(heading for segment in segments for heading in segment.headings)),
             "lead_in": segments[0].lead,
-            "in_reply_to": segments[0].follows,
+            "in_reply_to": segments[0].in_reply_to,
             "speaking_to": segments[0].listener
             if len({segment.speaker for segment in segments}) == 1
             else "",
@@ -151,7 +151,8 @@ class LlmExtraction:
             if source.supports(proposal.fact):
                 supporting = excerpt.supporting_span(proposal.fact, found)
                 is_moved = found[1] <= supporting[0] or supporting[1] <= found[0]
-                draft = self.reworded(excerpt.around(supporting) if is_moved else quoted, proposal, source)
+                quoted = excerpt.around(supporting) if is_moved else quoted
+                draft = self.draft_in_models_words(quoted, proposal, source)
                 with_numbers = excerpt.with_numbers_of(proposal.fact, supporting)
                 draft.start, draft.end = excerpt.around(with_numbers).span
             else:
@@ -166,7 +167,9 @@ class LlmExtraction:
                 self.drafts[index].cause = indexes[cause]
         return bool(indexes)
 
-    def reworded(self, quoted: Excerpt, proposed: ProposedFact, source: SourceCheck) -> DraftFact:
+    def draft_in_models_words(
+        self, quoted: Excerpt, proposed: ProposedFact, source: SourceCheck
+    ) -> DraftFact:
         draft = as_written(quoted, self.passage, self.local_drafts)
         text = " ".join(proposed.fact.split())
         in_fact = SourceCheck(text, None)

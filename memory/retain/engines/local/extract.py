@@ -34,7 +34,7 @@ class ParsedSegment:
     referents: dict[int, pronouns.Referent] = field(default_factory=dict)
 
     def sentences(self) -> list["Span"]:
-        unbroken = self.segment.unbroken()
+        unbroken = self.segment.unbreakable_spans()
         return sentences.sentences(
             self.doc, lambda place: not any(self.plain.offsets[place] in span for span in unbroken)
         )
@@ -119,22 +119,22 @@ class LocalExtraction:
             self.add_statement(parsed, parsed.doc[:])
             return
         question = self.question_answered_by(segment)
-        if question and sentences.is_bare_answer(found[0], segment.follows):
+        if question and sentences.is_bare_answer(found[0], segment.in_reply_to):
             answer = found.pop(0)
             draft = self.add_sentence(parsed, answer)
             said = self.with_dates(answer.text.strip(), answer, draft)
-            draft.layout.body = f'Asked "{segment.follows}", {speaker} answered: {said}'
+            draft.layout.body = f'Asked "{segment.in_reply_to}", {speaker} answered: {said}'
             _absorb_question(draft, question)
             question = None
         kept = [sentence for sentence in found if sentence.text.strip() not in leads]
         if segment.speaker or not segment.headings:
             present = f"{speaker} {listener}".split()
             kept = [sentence for sentence in kept if not sentences.is_small_talk(sentence, present)]
-        is_open = bool(sentences.OPEN_QUESTION.match(segment.follows))
+        is_open = bool(sentences.OPEN_QUESTION.match(segment.in_reply_to))
         for number, story in enumerate(sentences.join_dependent(kept, parsed.referents.keys())):
             draft = self.add_statement(parsed, story)
             if question and is_open and not number and sentences.points_back(story, parsed.referents):
-                draft.layout.body += f' (In answer to "{segment.follows}")'
+                draft.layout.body += f' (In answer to "{segment.in_reply_to}")'
                 _absorb_question(draft, question)
 
     def question_answered_by(self, segment: Segment) -> DraftFact | None:
@@ -143,7 +143,7 @@ class LocalExtraction:
         if not (question and segment.speaker and question.speaker != self.speaker_and_listener(segment)[0]):
             return None
         self.question = None
-        return question if segment.follows else None
+        return question if segment.in_reply_to else None
 
     def add_statement(self, parsed: ParsedSegment, statement: "Span") -> DraftFact:
         before, clause = len(self.drafts) - 1, causes.causing_clause(statement)
@@ -190,7 +190,7 @@ class LocalExtraction:
             layout.kind = "sentence" if text.endswith((".", "!", "?", "。")) else "field"
         if segment.speaker:
             draft.is_lasting = not (sentences.is_question(sentence) or sentences.is_reaction(sentence))
-            draft.cue = segment.follows
+            draft.cue = segment.in_reply_to
             listener = self.speaker_and_listener(segment)[1]
             if listener[:1].isupper() and listener in layout.body:
                 draft.names.append(Name(listener, PERSON))
@@ -200,7 +200,7 @@ class LocalExtraction:
         speaker, listener = self.speaker_and_listener(segment)
         if sentences.is_question(sentence):
             asked = f"{speaker} asked {listener}".strip()
-            question = voice.apply(sentence, edits | voice.calls(sentence, listener))
+            question = voice.apply(sentence, edits | voice.drop_vocatives(sentence, listener))
             return voice.capitalised(f"{asked}: {voice.without_opener(question)}")
         own = voice.of_speaker(sentence, speaker)
         edits = edits | own | voice.of_listener(sentence, listener)

@@ -57,7 +57,7 @@ class Referents:
                 # In "Ana told her", "her" is anyone but Ana.
                 verb = token.head.head if token.dep_ == "pobj" else token.head
                 is_object = token.dep_ in ("dobj", "pobj", "dative")
-                if referent := self.meant(
+                if referent := self.referent_of(
                     PRONOUNS[token.lower_], subjects.get(verb.i) if is_object else None
                 ):
                     found[token.i] = referent
@@ -70,7 +70,7 @@ class Referents:
                 subjects[token.head.i] = referent
         return found
 
-    def meant(self, pronoun: str, excluded: Referent | None) -> Referent | None:
+    def referent_of(self, pronoun: str, excluded: Referent | None) -> Referent | None:
         fitting = [
             referent
             for referent in self.recent
@@ -103,7 +103,7 @@ class Referents:
             self.recent[-1].name, self.recent[-1].word = run.text, run[0].text
             return self.recent[-1]
         pronoun = GENDERS.get(key_of(run[0].text), "")
-        return self.note(
+        return self.remember(
             Referent(run.text, run[0].text, pronoun, kind == PERSON or (is_subject and kind == CONCEPT))
         )
 
@@ -111,7 +111,7 @@ class Referents:
         first = token.head
         if token.dep_ == "conj" and first.i in named and first.dep_ in ("nsubj", "nsubjpass"):
             group = token.doc[named[first.i].start : token.i + 1]
-            self.note(Referent(group.text, token.text, "they"))
+            self.remember(Referent(group.text, token.text, "they"))
 
     def of_noun(self, token: "Token", speaker: str, listener: str) -> Referent | None:
         is_plural = token.tag_ == "NNS" and token.ent_type_ not in ("DATE", "TIME")
@@ -134,9 +134,9 @@ class Referents:
         # "They" is also said of a firm or a family, so only a subject or somebody's own is taken for it.
         is_sure = bool(whose) or token.dep_ in ("nsubj", "nsubjpass") or not is_plural
         self.recent = [referent for referent in self.recent if referent.name != name]
-        return self.note(Referent(name, token.text, pronoun, is_sure and token.pos_ == "NOUN"))
+        return self.remember(Referent(name, token.text, pronoun, is_sure and token.pos_ == "NOUN"))
 
-    def note(self, referent: Referent) -> Referent:
+    def remember(self, referent: Referent) -> Referent:
         referent.sentence = self.sentence
         self.recent = [*self.recent[-MAX_REFERENTS:], referent]
         return referent

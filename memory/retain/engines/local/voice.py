@@ -14,7 +14,7 @@ SINGULAR = {"i": "they", "me": "them", "my": "their", "mine": "theirs", "myself"
 PLURAL = {"we": "they", "us": "them", "our": "their", "ours": "theirs", "ourselves": "themselves"}
 WITH_A_NAME = {"am": "is", "are": "is", "have": "has", "do": "does", "were": "was"}
 WITH_THEY = {"am": "are", "'m": "'re", "was": "were"}
-NAME_HOLDS = 60  # tokens
+MAX_TOKENS_FROM_NAME = 60
 OPENERS = re.compile(
     r"^(?:(?:yeah|yep|yup|oh|ah|aww?|wow|whoa|woah|hey|hi|haha|lol|btw|and|but|plus)\b[,!. -]+"
     r"|(?:yes|well|thanks|sure|ok|okay|anyway|so|definitely|absolutely|totally) ?[,!.-][ -]*)+(?=\w)",
@@ -95,7 +95,7 @@ def _is_group(token: "Token") -> bool:
 
 def _is_clear(token: "Token", named_at: int, others: list[int]) -> bool:
     """Nobody else whom "they" could mean has come up, and the name is not too far back."""
-    return token.i - named_at < NAME_HOLDS and not any(place < token.i for place in others)
+    return token.i - named_at < MAX_TOKENS_FROM_NAME and not any(place < token.i for place in others)
 
 
 def _follows_own_subject(token: "Token") -> bool:
@@ -109,7 +109,7 @@ def _follows_own_subject(token: "Token") -> bool:
     return subject is not None and subject.lower_ == "i" and subject.i < token.i
 
 
-def calls(sentence: "Span", listener: str) -> Edits:
+def drop_vocatives(sentence: "Span", listener: str) -> Edits:
     """Leave out a name that only calls to the listener."""
     edits: Edits = {}
     for token in sentence:
@@ -127,7 +127,7 @@ def calls(sentence: "Span", listener: str) -> Edits:
 
 
 def of_listener(sentence: "Span", listener: str) -> Edits:
-    edits = calls(sentence, listener)
+    edits = drop_vocatives(sentence, listener)
     if not listener or ANYONE.search(sentence.text):
         return edits
     is_named = False
