@@ -40,7 +40,7 @@ class BankRow(models.Model):
 
 
 class Clock(models.Model):
-    """Counts a bank's changes in the order of their commits. See `banks.banks.writing`."""
+    """Counts a bank's changes in the order of their commits. See `banks.lock.writing`."""
 
     bank = models.OneToOneField(Bank, models.CASCADE, related_name="clock")
     value = models.BigIntegerField(default=0)
