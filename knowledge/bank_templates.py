@@ -34,7 +34,7 @@ class BankTemplate(Input):
     directives: list[NewDirective] = Field([], max_length=MAX_ENTRIES)
 
     @model_validator(mode="after")
-    def _no_repeats(self) -> Self:
+    def _check_unique_ids(self) -> Self:
         ids = Counter(model.id for model in self.mental_models)
         if repeated := [key for key, count in ids.items() if count > 1]:
             raise ValueError(f"two mental models have the id {repeated[0]!r}")
@@ -53,7 +53,7 @@ class TemplateImport(BaseModel):
 
 
 def template_of(bank: Bank) -> BankTemplate:
-    """Pages stay behind: a template has no folder tree."""
+    """Describe a bank as a template. Pages stay behind: a template has no folder tree."""
     models = [
         TemplateModel(
             id=model.public_id,
@@ -77,42 +77,42 @@ def template_of(bank: Bank) -> BankTemplate:
 
 @transaction.atomic
 def import_template(bank_id: str, template: BankTemplate, *, dry_run: bool = False) -> TemplateImport:
-    """Apply all of it or nothing. What the template does not name stays as it is."""
+    """Apply a template, all of it or nothing. What it does not name stays as it is."""
     bank, settings = ensure_bank(bank_id), template.bank.given()
-    done = TemplateImport(bank_id=bank_id, dry_run=dry_run, config_applied=bool(settings))
+    report = TemplateImport(bank_id=bank_id, dry_run=dry_run, config_applied=bool(settings))
     with writing(bank):
         update_bank(bank, BankChanges(**settings))
-        _import_directives(bank, template.directives, done)
+        _import_directives(bank, template.directives, report)
         for model in template.mental_models:
-            _import_model(bank, model, done)
+            _import_model(bank, model, report)
     if dry_run:
         transaction.set_rollback(True)
-        done.operation_ids = []
-    return done
+        report.operation_ids = []
+    return report
 
 
-def _import_directives(bank: Bank, wanted: list[NewDirective], done: TemplateImport) -> None:
-    """Directives may share a name. Those that do are paired in order."""
+def _import_directives(bank: Bank, rules: list[NewDirective], report: TemplateImport) -> None:
+    """Update the directives of the same name, in order where several share one, and create the rest."""
     unmatched = list(directives.directives_of(bank))
-    for new in wanted:
+    for new in rules:
         if old := next((directive for directive in unmatched if directive.name == new.name), None):
             unmatched.remove(old)
             directives.update_directive(bank, str(old.public_id), DirectiveChanges(**dict(new)))
-            done.directives_updated.append(new.name)
+            report.directives_updated.append(new.name)
         else:
             directives.create_directive(bank, new)
-            done.directives_created.append(new.name)
+            report.directives_created.append(new.name)
 
 
-def _import_model(bank: Bank, wanted: TemplateModel, done: TemplateImport) -> None:
-    old = MentalModel.objects.filter(bank=bank, public_id=wanted.id).first()
+def _import_model(bank: Bank, entry: TemplateModel, report: TemplateImport) -> None:
+    old = MentalModel.objects.filter(bank=bank, public_id=entry.id).first()
     if old is None:
-        done.operation_ids.append(mental_models.create_model(bank, wanted)[1].public_id)
-        done.mental_models_created.append(wanted.id)
+        report.operation_ids.append(mental_models.create_model(bank, entry)[1].public_id)
+        report.mental_models_created.append(entry.id)
         return
     if hasattr(old, "page"):
-        raise Conflict(f"The mental model {wanted.id!r} is a page here, and a template changes no page.")
+        raise Conflict(f"The mental model {entry.id!r} is a page here, and a template changes no page.")
     # With every field given, the template's trigger replaces the stored one.
-    mental_models.update_model(bank, wanted.id, ModelChanges(**wanted.model_dump(by_alias=True)))
-    done.operation_ids.append(queue_refresh(old).public_id)
-    done.mental_models_updated.append(wanted.id)
+    mental_models.update_model(bank, entry.id, ModelChanges(**entry.model_dump(by_alias=True)))
+    report.operation_ids.append(queue_refresh(old).public_id)
+    report.mental_models_updated.append(entry.id)

@@ -50,7 +50,7 @@ class ErasurePreview(BaseModel):
 def preview(
     bank: Bank, source: Memory | Document | None, copies: Sequence[Memory], *, include_copies: bool
 ) -> ErasurePreview:
-    """With no source, of the whole bank."""
+    """Work out what an erasure would change, and change nothing. With no source, it is the whole bank's."""
     keys = _keys_to_erase(bank, source, copies if include_copies else [])
     reach = derived.ErasurePlan.of(keys)
     beliefs = Memory.objects.filter(index.among({*reach.to_delete, *reach.to_rebuild}), chunk=None)
@@ -66,13 +66,14 @@ def preview(
             )
             for belief in beliefs.defer("embedding").order_by("pk")[: limits.PAGE_SIZE]
         ],
-        pages=_affected_pages(bank, sorted(reach.to_delete), every=source is None),
+        pages=_affected_pages(bank, sorted(reach.to_delete), whole_bank=source is None),
         copy_count=len(copies),
         copies=[quote_of(copy) for copy in copies[: limits.PAGE_SIZE]],
     )
 
 
 def _keys_to_erase(bank: Bank, source: Memory | Document | None, copies: Sequence[Memory]) -> list[int]:
+    """The memories that go: the source's own, the copies, and the facts that masking their words reaches."""
     if isinstance(source, Memory):
         keys, masked = [source.pk], [source, *copies] if source.is_fact else list(copies)
     else:
@@ -83,12 +84,12 @@ def _keys_to_erase(bank: Bank, source: Memory | Document | None, copies: Sequenc
     return keys + [fact.pk for plan in masking.plan(masked) for fact in (*plan.erased, *plan.borrowers)]
 
 
-def _affected_pages(bank: Bank, erased: list[int], *, every: bool) -> list[AffectedPage]:
+def _affected_pages(bank: Bank, erased: list[int], *, whole_bank: bool) -> list[AffectedPage]:
     blocks = blocks_citing(bank, erased)
     hidden = set(blocks_to_hide(blocks).values_list("revision__model", "public_id"))
     renamed = {node.model_id for node in nodes_named_from(bank, erased) if node.model_id}
     models = MentalModel.objects.filter(bank=bank).order_by("name")
-    if not every:
+    if not whole_bank:
         models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *renamed})
     return [
         AffectedPage(

@@ -30,38 +30,38 @@ def blocks_citing(bank: Bank, keys: Sequence[int] | set[int]) -> QuerySet[Block]
 
 
 def blocks_to_hide(blocks: QuerySet[Block]) -> QuerySet[Block]:
-    """Those that are pinned on a page now, or hidden already, with their pinned earlier versions."""
+    """Of these blocks, those that are pinned on a page now or hidden already, in every pinned version."""
     versions = Block.with_hidden.filter(
         revision__model=OuterRef("revision__model"), public_id=OuterRef("public_id")
     )
-    standing = versions.filter(
+    protected = versions.filter(
         Q(is_hidden=True) | Q(revision=OuterRef("revision__model__revision"), is_pinned=True)
     )
-    return blocks.filter(Exists(standing), is_pinned=True, revision__model__page__trashed_at=None)
+    return blocks.filter(Exists(protected), is_pinned=True, revision__model__page__trashed_at=None)
 
 
 @needs_lock
 def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
     """Delete or hide the blocks that cite these memories, before the memories are deleted."""
     erase_names(bank, erased)
-    resting = blocks_citing(bank, erased)
-    places = set(resting.values_list("revision__model", "public_id"))
-    hidden = list(blocks_to_hide(resting).select_related("revision"))
+    citing = blocks_citing(bank, erased)
+    places = set(citing.values_list("revision__model", "public_id"))
+    hidden = list(blocks_to_hide(citing).select_related("revision"))
     models = MentalModel.objects.filter(pk__in={key for key, _ in places}).select_related("bank", "revision")
-    pages = {model: blocks_of(model.revision) for model in models}
+    blocks_before = {model: blocks_of(model.revision) for model in models}
     _hide(hidden, erased)
-    resting.exclude(among([block.pk for block in hidden])).delete()
-    for model, before in pages.items():
+    citing.exclude(among([block.pk for block in hidden])).delete()
+    for model, before in blocks_before.items():
         withdraw_proposal(model)
-        if (left := blocks_of(model.revision)) != before:
-            publish(model, tidy_blocks(left, before), REVISION_CAUSE)
+        if (remaining := blocks_of(model.revision)) != before:
+            publish(model, tidy_blocks(remaining, before), REVISION_CAUSE)
         _redact_reviews(model, {block_id for key, block_id in places if key == model.pk})
         queue_refresh(model, REVISION_CAUSE)
     models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)
     for key, block_id in {(block.revision.model_id, block.public_id) for block in hidden}:
-        about = {"model_id": key, "block_id": block_id, "cause": Review.Cause.SOURCE_ERASED}
-        if not Review.objects.filter(outcome="", **about).exists():
-            open_review(Review(kind=Review.Kind.FLAG, **about))
+        fields = {"model_id": key, "block_id": block_id, "cause": Review.Cause.SOURCE_ERASED}
+        if not Review.objects.filter(outcome="", **fields).exists():
+            open_review(Review(kind=Review.Kind.FLAG, **fields))
 
 
 def _redact_reviews(model: MentalModel, block_ids: set[str]) -> None:
@@ -89,13 +89,13 @@ def show_block(model: MentalModel, block_id: str, author: str) -> None:
     _hidden_versions(model, block_id).update(is_hidden=False)
     if block is None or any(shown.public_id == block_id for shown in before):
         return
-    then = blocks_of(Revision.objects.get(pk=block.revision_id))
-    at = [shown.public_id for shown in then].index(block_id)
-    above = {shown.public_id for shown in then[:at]}
-    place = max((number for number, shown in enumerate(before, 1) if shown.public_id in above), default=0)
+    old_blocks = blocks_of(Revision.objects.get(pk=block.revision_id))
+    old_position = [shown.public_id for shown in old_blocks].index(block_id)
+    above = {shown.public_id for shown in old_blocks[:old_position]}
+    position = max((number for number, shown in enumerate(before, 1) if shown.public_id in above), default=0)
     publish(
         model,
-        tidy_blocks([*before[:place], then[at], *before[place:]], before),
+        tidy_blocks([*before[:position], old_blocks[old_position], *before[position:]], before),
         "kept after an erasure",
         author,
     )
@@ -118,12 +118,12 @@ def _hidden_versions(model: MentalModel, block_id: str) -> QuerySet[Block]:
 
 
 def _hide(blocks: list[Block], erased: Sequence[int]) -> None:
-    """Each remembers the tags of its erased facts, since it stays as private as they were."""
-    lost = defaultdict(set)
+    """Hide these blocks. Each keeps the tags of its erased facts, since it stays as private as they were."""
+    erased_tags = defaultdict(set)
     citations = Citation.objects.filter(among(erased, "fact"), block__in=blocks)
     for key, tags in citations.values_list("block", "fact__tags"):
-        lost[key].add(tuple(tags))
+        erased_tags[key].add(tuple(tags))
     for block in blocks:
         block.is_hidden = True
-        block.erased_tags = sorted(map(list, lost[block.pk] | set(map(tuple, block.erased_tags))))
+        block.erased_tags = sorted(map(list, erased_tags[block.pk] | set(map(tuple, block.erased_tags))))
     Block.with_hidden.bulk_update(blocks, ["is_hidden", "erased_tags"], batch_size=500)

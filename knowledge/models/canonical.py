@@ -18,7 +18,7 @@ class Wording(BankRow):
 
 
 class Clearance(BankRow):
-    """Whether a mental model's text keeps a directive."""
+    """The stored verdict on whether a mental model's text keeps a directive, for canonical answers."""
 
     model = models.ForeignKey(MentalModel, models.CASCADE, related_name="clearances", db_index=False)
     directive = models.ForeignKey(Directive, models.CASCADE, related_name="+")

@@ -39,7 +39,8 @@ class MentalModel(BankRow):
         help_text="The refresh that awaits approval.",
     )
 
-    # Readings of the bank's clock.
+    # Readings of the bank's clock, which counts its changes: how far a refresh has read (`seen`), how far
+    # staleness has been checked (`weighed`), and how far new facts were compared with its pins (`vetted`).
     seen = models.BigIntegerField(null=True, help_text="When a refresh last read the bank; none to rebuild.")
     weighed = models.BigIntegerField(default=0, help_text="Changes up to here are in `stale_cause`.")
     vetted = models.BigIntegerField(default=0, help_text="Facts up to here were held against its pins.")
@@ -117,7 +118,7 @@ class Block(BankRow):
         ]
 
     def facts(self) -> list[Memory]:
-        """What it cites that still stands in its document. A heading cites only so that erasure finds it."""
+        """The facts that it cites and their documents still have. A heading cites only for erasure's sake."""
         if is_heading(self.text):
             return []
         cited = dict.fromkeys(citation.fact for citation in self.citations.all())

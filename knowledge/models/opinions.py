@@ -5,7 +5,7 @@ from memory.models import Memory
 
 
 class Outlook(BankRow):
-    """Which facts may bear on an opinion, and how far they have been weighed."""
+    """An opinion's tracking row: the scope whose facts may count for it, and how far those have been read."""
 
     opinion = models.OneToOneField(Memory, models.CASCADE, related_name="outlook")
     groups = models.JSONField(default=list, help_text="The tag filter of the reflect that formed it.")

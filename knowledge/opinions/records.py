@@ -23,7 +23,7 @@ def judgement_of(opinion: Memory) -> str:
 
 
 def prepare_opinion(judgement: str, reasons: str, cue: str) -> Memory:
-    """An opinion that is ready to be saved. This is slow, so call it before taking the write lock."""
+    """Build an unsaved opinion with its vector. This is slow, so call it before taking the write lock."""
     judgement += "." if judgement[-1].isalnum() else ""
     text = judgement + (reasons and REASONS_LABEL + reasons)
     opinion = Memory(type=Memory.Type.OPINION, text=text, reasons=reasons, cue=cue)
@@ -32,9 +32,9 @@ def prepare_opinion(judgement: str, reasons: str, cue: str) -> Memory:
 
 
 def is_grounded(text: str, grounds: Iterable[str]) -> bool:
-    """Each name and number in it comes from what it rests on. Any other is invented, or another source's."""
-    particulars = re.findall(r"(?<=[\w,;] )[A-Z][\w-]+|[\w-]*\d[\w-]*", text)
-    return set(terms_of(" ".join(particulars))) <= set(terms_of(" ".join(grounds)))
+    """Whether each name and number in the text is in `grounds`. Any other was made up or borrowed."""
+    names_and_numbers = re.findall(r"(?<=[\w,;] )[A-Z][\w-]+|[\w-]*\d[\w-]*", text)
+    return set(terms_of(" ".join(names_and_numbers))) <= set(terms_of(" ".join(grounds)))
 
 
 def scope_of(outlook: Outlook) -> Scope:
@@ -50,17 +50,17 @@ def live_evidence(outlook: Outlook, *, supports: bool) -> list[Memory]:
 
 @needs_lock
 def update_opinion(
-    outlook: Outlook, supports: dict[Memory, bool], wording: Memory | None, change: int, cause: str = ""
+    outlook: Outlook, supports: dict[Memory, bool], reworded: Memory | None, change: int, cause: str = ""
 ) -> None:
-    """Add evidence, take a new wording, and count again."""
+    """Add evidence, take the words of `reworded` if given, count again, and add to the history."""
     opinion, bank = outlook.opinion, outlook.bank
     before = (opinion.text, opinion.confidence, opinion.state, opinion.tags)
-    previous_text, previous = before[:2]
+    previous_text, previous_confidence = before[:2]
     for fact, side in supports.items():
         Evidence.objects.update_or_create(bank=bank, belief=opinion, fact=fact, defaults={"supports": side})
-    if wording and not is_curated(opinion):
+    if reworded and not is_curated(opinion):
         for name in WORDING_COLUMNS:
-            setattr(opinion, name, getattr(wording, name))
+            setattr(opinion, name, getattr(reworded, name))
     _recount(outlook)
     if not supports and before == (opinion.text, opinion.confidence, opinion.state, opinion.tags):
         return
@@ -71,8 +71,8 @@ def update_opinion(
     entry = HistoryEntry.objects.create(
         bank=bank,
         belief=opinion,
-        cause=cause or _history_cause(opinion, previous or 0),
-        previous_text="" if previous is None else previous_text,
+        cause=cause or _history_cause(opinion, previous_confidence or 0),
+        previous_text="" if previous_confidence is None else previous_text,
         text=opinion.text,
         confidence=opinion.confidence,
     )
@@ -80,17 +80,19 @@ def update_opinion(
 
 
 def is_curated(opinion: Memory) -> bool:
+    """Whether a person has pinned, corrected or rejected it."""
     return opinion.is_pinned or opinion.rulings.filter(undone_at=None).exists()
 
 
 def _recount(outlook: Outlook) -> None:
+    """Set the opinion's confidence, proof count, state and tags from its evidence."""
     opinion = outlook.opinion
     supporting, opposing = (live_evidence(outlook, supports=side) for side in (True, False))
     opinion.confidence = confidence(supporting, opposing, outlook.bank.skepticism)
     opinion.proof_count = len({fact.source.part.document_id for fact in supporting})
     opinion.state = Memory.State.VALID if supporting or opinion.is_pinned else Memory.State.RETIRED
-    carried = opinion.evidence.values_list("fact__tags", flat=True)
-    opinion.tags = sorted({*outlook.tags, *(tag for tags in carried for tag in tags)})
+    evidence_tags = opinion.evidence.values_list("fact__tags", flat=True)
+    opinion.tags = sorted({*outlook.tags, *(tag for tags in evidence_tags for tag in tags)})
 
 
 def _history_cause(opinion: Memory, previous: float) -> str:

@@ -25,6 +25,7 @@ class OpinionReply(BaseModel):
 
 
 def describe_opinions(scope: Scope, opinions: list[Memory]) -> list[OpinionReply]:
+    """Shape opinions for a reply, with the quotes for and against that the scope may see."""
     rows = Evidence.objects.filter(
         scope.tags("fact__tags"), belief__in=opinions, fact__state=Memory.State.VALID
     )

@@ -16,9 +16,9 @@ from memory.models import Memory, Ruling
 from memory.models.memories import REASONS_LABEL
 
 KIND = "weigh_opinions"
-MIN_FACT_COSINE = 0.3  # the cosine from which a fact is shown to the model
+MIN_FACT_COSINE = 0.3  # with the opinion, for a fact to be shown to the LLM
 MAX_NEW_FACTS = 20
-MIN_REWORDING_COSINE = 0.6  # the cosine of a judgement and its rewording
+MIN_REWORDING_COSINE = 0.6  # of a judgement and its rewording
 MIN_CONTRADICTION_CHANCE = 0.8
 
 
@@ -41,6 +41,7 @@ def _due_for_weighing(bank: Bank) -> QuerySet[Outlook]:
 
 
 def weigh_opinions(operation: Operation) -> bool:
+    """Weigh each opinion that is due. Returns whether the operation should run again."""
     for key in list(_due_for_weighing(operation.bank).order_by("seen").values_list("pk", flat=True)):
         if not _weigh_opinion(operation.bank, key) or (fact_weigher() and operations.turn_is_over(operation)):
             return True
@@ -49,7 +50,7 @@ def weigh_opinions(operation: Operation) -> bool:
 
 
 def _weigh_opinion(bank: Bank, key: int) -> bool:
-    """False when what it read changed before it could write."""
+    """Add the new facts for and against one opinion. False if what it read changed before it could write."""
     seen = latest_change(bank)  # read first: what commits while the model reads is weighed next time
     stored = Outlook.objects.filter(pk=key).exclude(opinion__state=Memory.State.INVALIDATED)
     outlook = stored.select_related("bank", "opinion").first()
@@ -58,37 +59,40 @@ def _weigh_opinion(bank: Bank, key: int) -> bool:
     opinion, weigh = outlook.opinion, fact_weigher()
     facts = _new_facts(outlook) if weigh else []
     objections = records.live_evidence(outlook, supports=False)
-    weighed = weigh(bank, opinion.text, objections, facts) if weigh and facts else Weighing()
-    wording = _checked_rewording(opinion, weighed)
+    weighing = weigh(bank, opinion.text, objections, facts) if weigh and facts else Weighing()
+    reworded = _checked_rewording(opinion, weighing)
     with writing(bank) as change:
-        read = {memory.pk: memory.changed for memory in [opinion, *facts]}
-        if dict(Memory.objects.filter(pk__in=read).values_list("pk", "changed")) != read:
+        versions = {memory.pk: memory.changed for memory in [opinion, *facts]}
+        if dict(Memory.objects.filter(pk__in=versions).values_list("pk", "changed")) != versions:
             return False
-        records.update_opinion(outlook, weighed.supports, wording, change)
+        records.update_opinion(outlook, weighing.supports, reworded, change)
         # With no LLM nothing new was read, and it is still to be weighed when there is one.
         stored.update(must_recount=False, seen=seen if weigh else outlook.seen)
     return True
 
 
 def _new_facts(outlook: Outlook) -> list[Memory]:
+    """The facts nearest to an opinion, among those that changed since it was last weighed."""
     opinion = outlook.opinion
     corrected = Ruling.objects.filter(bank=outlook.bank, kind=Ruling.Kind.EDIT).values("memory")
     counted = opinion.evidence.exclude(fact__in=corrected).values("fact")
     facts = records.scope_of(outlook).memories().filter(changed__gt=outlook.seen).exclude(pk__in=counted)
     near = index.nearest(facts, opinion.embedding, MAX_NEW_FACTS, exact=True)
-    return list(
-        Memory.objects.filter(pk__in=[key for key in near if near[key] >= MIN_FACT_COSINE]).order_by("pk")
-    )
+    keys = [key for key, cosine in near.items() if cosine >= MIN_FACT_COSINE]
+    return list(Memory.objects.filter(pk__in=keys).order_by("pk"))
 
 
-def _checked_rewording(opinion: Memory, weighed: Weighing) -> Memory | None:
-    """It may qualify the judgement. To turn it round would leave its evidence on the wrong sides."""
+def _checked_rewording(opinion: Memory, weighing: Weighing) -> Memory | None:
+    """The opinion in the LLM's new words, or None if those invent, stray, or reverse the judgement."""
     old = records.judgement_of(opinion)
-    new = weighed.reworded.partition(REASONS_LABEL)[0]  # the LLM saw the reasons, and may repeat them
-    grounds = [opinion.text, *(fact.text for fact in weighed.supports)]
+    new = weighing.reworded.partition(REASONS_LABEL)[0]  # the LLM saw the reasons, and may repeat them
+    grounds = [opinion.text, *(fact.text for fact in weighing.supports)]
     if not new or new == old or not records.is_grounded(new, grounds):
         return None
-    ours, theirs = embed([old, new])
-    if ours @ theirs < MIN_REWORDING_COSINE or entail([(new, old)])[0][1] >= MIN_CONTRADICTION_CHANCE:
+    old_vector, new_vector = embed([old, new])
+    if (
+        old_vector @ new_vector < MIN_REWORDING_COSINE
+        or entail([(new, old)])[0][1] >= MIN_CONTRADICTION_CHANCE
+    ):
         return None
     return records.prepare_opinion(new, opinion.reasons, opinion.cue)

@@ -30,7 +30,7 @@ from knowledge.reviews.reopening import reopen_challenges
 from memory.text.rendering import is_heading
 
 MAX_BLOCKS = 1000
-MIN_EDIT_SIMILARITY = 60  # the likeness, of 100, from which a text is an edit of a block and not a new one
+MIN_EDIT_SIMILARITY = 60  # out of 100: from here, a text is an edit of a block and not a new one
 
 Cites = Sequence[tuple[int, int | None]]  # evidence for a new text, besides that of the blocks it edits
 
@@ -52,6 +52,7 @@ class KeptAsProposal(Conflict):
 def check_base_revision(
     model: MentalModel, base: int | None, content: str | None = None, cites: Cites = ()
 ) -> None:
+    """Raise `LateEdit` if `base`, the revision that the caller edited, is not the current one."""
     if base is not None and base != model.revision_number:
         raise LateEdit(model, base, content, cites)
 
@@ -59,24 +60,25 @@ def check_base_revision(
 def check_block_unchanged(
     model: MentalModel, base: int | None, block_id: str, text: str | None, cites: Cites = ()
 ) -> None:
-    """An edit of one block is late only if that block has changed since."""
+    """Raise `LateEdit` if this block has changed since revision `base`. Other blocks may have."""
     if base is None:
         return
-    then = blocks_of(model.revisions.filter(number=base).first())
-    was, now = (
+    base_blocks = blocks_of(model.revisions.filter(number=base).first())
+    base_text, current_text = (
         [block.text for block in blocks if block.public_id == block_id]
-        for blocks in (then, blocks_of(model.revision))
+        for blocks in (base_blocks, blocks_of(model.revision))
     )
-    if was != now:
+    if base_text != current_text:
         edited = [
-            replace(block, text=text) if block.public_id == block_id and text else block for block in then
+            replace(block, text=text) if block.public_id == block_id and text else block
+            for block in base_blocks
         ]
-        raise LateEdit(model, base, (body_of(edited) if was else text) if text else None, cites)
+        raise LateEdit(model, base, (body_of(edited) if base_text else text) if text else None, cites)
 
 
 @contextmanager
 def keeping_late_edit() -> Iterator[None]:
-    """Goes outside the write lock: the late change is rolled back, and its text is kept for a curator."""
+    """Store the text of a `LateEdit` as a proposal. Wrap it around the write lock, not inside it."""
     try:
         yield
     except LateEdit as late:
@@ -91,14 +93,13 @@ def keeping_late_edit() -> Iterator[None]:
 
 
 def set_content(model: MentalModel, content: str) -> None:
-    """Blocks that are new or changed become the person's. The others stay as they were."""
-    publish_edit(
-        model, blocks_from_text(content, blocks_of(model.revision)), "edited" if model.revision else "written"
-    )
+    """Publish a person's whole text. New and changed blocks become theirs; the others stay as they were."""
+    blocks = blocks_from_text(content, blocks_of(model.revision))
+    publish_edit(model, blocks, "edited" if model.revision else "written")
 
 
 def propose_content(model: MentalModel, content: str, reason: str) -> Review:
-    """Like `set_content`, once a curator accepts it. The same proposal again is the same review."""
+    """Store a person's whole text as a proposal. The same proposal again is the same review."""
     blocks, author = blocks_from_text(content, blocks_of(model.revision)), current_actor().name
     for review in open_reviews(model).filter(kind=Review.Kind.PROPOSAL, author=author):
         if body_of(blocks_of(review.revision)) == body_of(blocks):
@@ -114,25 +115,22 @@ def change_block(
     cause: str = "edited",
     cites: Cites = (),
 ) -> None:
-    """A blank text removes the block. `cites` is further evidence for a new text."""
+    """Rewrite, pin or unpin one block; a blank text removes it. `cites` is more evidence for a new text."""
     before = blocks_of(model.revision)
     old = next((block for block in before if block.public_id == block_id), None)
     if old is None:
         raise NotFound(f"There is no block {block_id!r} in revision {model.revision_number}.")
-    new = [old]
+    pieces = [old]
     if text is not None and text != old.text:
-        new = [
+        pieces = [
             _as_persons_block(NewBlock(piece, [*cites, *old.cites], erased_tags=old.erased_tags))
             for piece, _ in _split_within_limit(text)
         ]
-        new[:1] = [replace(piece, public_id=block_id, gap=old.gap) for piece in new[:1]]
+        pieces[:1] = [replace(piece, public_id=block_id, gap=old.gap) for piece in pieces[:1]]
     if pinned is not None:
-        new = [replace(piece, is_pinned=pinned) for piece in new]
-    publish_edit(
-        model,
-        tidy_blocks([kept for block in before for kept in (new if block is old else [block])], before),
-        cause,
-    )
+        pieces = [replace(piece, is_pinned=pinned) for piece in pieces]
+    blocks = [kept for block in before for kept in (pieces if block is old else [block])]
+    publish_edit(model, tidy_blocks(blocks, before), cause)
 
 
 def restore(model: MentalModel, number: int, *, exclude_later: bool) -> set[int]:
@@ -142,10 +140,10 @@ def restore(model: MentalModel, number: int, *, exclude_later: bool) -> set[int]
     """
     before = blocks_of(model.revision)
     present = {(block.public_id, block.text) for block in before}
-    removed = set(model.exclusions.values_list("fact", flat=True))
+    excluded = set(model.exclusions.values_list("fact", flat=True))
     blocks = [
         block
-        if (block.public_id, block.text) in present or facts_stated([block]) <= removed
+        if (block.public_id, block.text) in present or facts_stated([block]) <= excluded
         else replace(block, is_pinned=True)
         for block in blocks_of(find_revision(model, number))
     ]
@@ -172,12 +170,12 @@ def publish_edit(
     model.exclusions.filter(digest__in=headings).delete()
     exclude_facts(model, facts_stated(chosen_from) - stated)
     # A heading that only went with its section may come back with another.
-    staying = {block.public_id for block in blocks}
-    struck = (
-        _heading_digests([block for block, below in pairwise(chosen_from) if below.public_id in staying])
-        - headings
+    kept_ids = {block.public_id for block in blocks}
+    above_kept = [block for block, below in pairwise(chosen_from) if below.public_id in kept_ids]
+    removed_headings = _heading_digests(above_kept) - headings
+    Exclusion.objects.bulk_create(
+        Exclusion(bank=model.bank, model=model, digest=digest) for digest in removed_headings
     )
-    Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, digest=digest) for digest in struck)
     if blocks == before and model.revision:
         return
     challenges = list(open_reviews(model).filter(kind=Review.Kind.CHALLENGE))
@@ -190,6 +188,7 @@ def publish_edit(
 
 @needs_lock
 def exclude_facts(model: MentalModel, facts: set[int]) -> None:
+    """Keep these facts off the page in later refreshes."""
     Exclusion.objects.bulk_create(Exclusion(bank=model.bank, model=model, fact_id=fact) for fact in facts)
 
 
@@ -218,36 +217,41 @@ def blocks_from_text(content: str, before: list[NewBlock], cites: Cites = ()) ->
     A reworded block keeps its id, and words keep their citations, so that erasing a source still finds them.
     """
     pieces = [piece for piece in _split_within_limit(content) if before or piece[0] != NOTHING_KNOWN]
-    left = dict(enumerate(before))
-    found: dict[int, NewBlock] = {}
-    for likeness in (100, MIN_EDIT_SIMILARITY):
+    unmatched = dict(enumerate(before))
+    matched: dict[int, NewBlock] = {}
+    for similarity in (100, MIN_EDIT_SIMILARITY):
         for position, (text, _) in enumerate(pieces):
-            texts = {key: block.text for key, block in left.items()}
-            if position not in found and (match := _most_similar(text, texts, likeness)) is not None:
-                old = left.pop(match)
-                found[position] = old if likeness == 100 else _as_persons_block(old)
+            texts = {key: block.text for key, block in unmatched.items()}
+            if position not in matched and (match := _most_similar(text, texts, similarity)) is not None:
+                old = unmatched.pop(match)
+                matched[position] = old if similarity == 100 else _as_persons_block(old)
     intact = {
         block.public_id
-        for position, block in found.items()
+        for position, block in matched.items()
         if block.text.split() == pieces[position][0].split()
     }
-    origins = OriginFinder(before, intact)
+    finder = OriginFinder(before, intact)
     blocks = []
     for position, (text, gap) in enumerate(pieces):
-        block = found.get(position) or _as_persons_block(NewBlock(text))
+        block = matched.get(position) or _as_persons_block(NewBlock(text))
         if block.public_id not in intact:
-            block = inherit_citations(replace(block, cites=[*cites, *block.cites]), origins.of(text))
+            block = inherit_citations(replace(block, cites=[*cites, *block.cites]), finder.origins_of(text))
         blocks.append(replace(block, text=text, gap=_gap_to_store(gap, position, pieces)))
     return blocks
 
 
-def _most_similar(text: str, others: dict[int, str], likeness: int) -> int | None:
+def _most_similar(text: str, others: dict[int, str], min_similarity: int) -> int | None:
     # A browser sends its own line ends, which are no edit.
     match = process.extractOne(
-        text, others, scorer=fuzz.ratio, score_cutoff=likeness, processor=lambda text: text.replace("\r", "")
+        text,
+        others,
+        scorer=fuzz.ratio,
+        score_cutoff=min_similarity,
+        processor=lambda text: text.replace("\r", ""),
     )
     return match[2] if match else None
 
 
 def _gap_to_store(gap: str, position: int, pieces: list[tuple[str, str]]) -> str:
+    """The white space after a block, or nothing if it is the usual blank line."""
     return "" if gap == "\n\n" and position + 1 < len(pieces) else gap

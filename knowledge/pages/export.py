@@ -14,8 +14,9 @@ from memory.text.rendering import escape
 
 
 def page_markdown(page: Node) -> str:
+    """A page as a Markdown file, with YAML front matter."""
     model = page.content
-    about = {
+    front_matter = {
         "id": page.public_id,
         "type": type_of(model),
         "title": page.name,
@@ -23,11 +24,12 @@ def page_markdown(page: Node) -> str:
         "tags": model.tags,
         "timestamp": model.changed_at.isoformat(),
     }
-    return f"---\n{yaml.safe_dump(about, sort_keys=False, allow_unicode=True)}---\n\n{content_of(model)}\n"
+    header = yaml.safe_dump(front_matter, sort_keys=False, allow_unicode=True)
+    return f"---\n{header}---\n\n{content_of(model)}\n"
 
 
 def export_files(bank: Bank) -> dict[str, str]:
-    """By path: an index, each page, and the log of each page that has a past."""
+    """The text of each file, by path: an index, each page, and its log if it has a history."""
     index, files = [f"# {escape(bank.name)}", ""], {}
     for depth, node in _walk(read_tree(Scope(bank)), 0):
         name = escape(node.name)
@@ -46,10 +48,12 @@ def _walk(branches: list[Branch], depth: int) -> Iterator[tuple[int, Node]]:
 
 
 def _log(page: Node) -> str:
-    past = page.content.revisions.filter(status="published").exclude(pk=page.content.revision_id or 0)
+    earlier_revisions = page.content.revisions.filter(status="published").exclude(
+        pk=page.content.revision_id or 0
+    )
     entries = [
         f"## Revision {revision.number}, {revision.created_at:%Y-%m-%d %H:%M} UTC\n\n"
         f"{body_of(list(revision.blocks.all()))}\n"
-        for revision in past.order_by("-number").prefetch_related("blocks")
+        for revision in earlier_revisions.order_by("-number").prefetch_related("blocks")
     ]
     return "\n".join([f"# History of {escape(page.name)}\n", *entries]) if entries else ""

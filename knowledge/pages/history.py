@@ -11,18 +11,18 @@ from memory.text.rendering import is_heading
 
 
 def published_revisions(model: MentalModel) -> QuerySet[Revision]:
-    """Newest first."""
+    """Its published revisions, newest first."""
     return model.revisions.filter(status=Revision.Status.PUBLISHED).select_related("base").order_by("-number")
 
 
 def cited_memories(blocks: list[NewBlock]) -> dict[str, list[dict[str, Any]]]:
     """The memories that these blocks state, by type, in the form that clients expect."""
-    keys = {belief or fact for block in blocks if not is_heading(block.text) for fact, belief in block.cites}
-    found: dict[str, list[dict[str, Any]]] = {
+    keys = {key for block in blocks if not is_heading(block.text) for key in block.memory_keys}
+    by_type: dict[str, list[dict[str, Any]]] = {
         name: [] for name in (*Memory.Type.values, "directives", "mental-models")
     }
     for public_id, text, kind in (
         Memory.objects.filter(pk__in=keys).order_by("pk").values_list("public_id", "text", "type")
     ):
-        found[kind].append({"id": str(public_id), "text": text, "type": kind, "context": None})
-    return found
+        by_type[kind].append({"id": str(public_id), "text": text, "type": kind, "context": None})
+    return by_type

@@ -26,6 +26,7 @@ from memory.scope import Scope
 
 MAX_CONTENT_LENGTH = 100_000
 NOTHING_TO_CHANGE = "Nothing to change: give a name, source_query, content, tags, max_tokens or trigger."
+PLAIN_SETTINGS = {"name", "tags", "max_tokens", "needs_approval"}  # stored as they are given
 Tokens = Annotated[int, Field(ge=256, le=8192)]
 Content = Annotated[str, Field(max_length=MAX_CONTENT_LENGTH, description="Markdown that a person wrote.")]
 
@@ -55,7 +56,7 @@ class NewModel(ModelSettings):
     id: ModelId | None = None
 
 
-class Based(Input):
+class Based(Input):  # a change that says which revision it is based on
     base_revision: Count | None = Field(None, description="The revision that was edited; as If-Match.")
 
 
@@ -87,14 +88,15 @@ def find_model(bank: Bank, public_id: str) -> MentalModel:
     return model
 
 
-def create_model(bank: Bank, wanted: NewModel) -> tuple[MentalModel, Operation]:
-    with writing(bank) as now:
-        model = MentalModel(bank=bank, public_id=wanted.id or new_id("mm"), vetted=now)
+def create_model(bank: Bank, new: NewModel) -> tuple[MentalModel, Operation]:
+    """Create a mental model that is not a page. Returns it with the operation that builds it."""
+    with writing(bank) as clock:
+        model = MentalModel(bank=bank, public_id=new.id or new_id("mm"), vetted=clock)
         if MentalModel.objects.filter(bank=bank, public_id=model.public_id).exists():
             raise Conflict(f"This bank already has a mental model {model.public_id!r}.")
-        if wanted.content and wanted.content.strip():
-            model.is_written, model.seen, model.weighed = True, now, now
-        return model, save_new_model(model, wanted)
+        if new.content and new.content.strip():
+            model.is_written, model.seen, model.weighed = True, clock, clock
+        return model, save_new_model(model, new)
 
 
 def update_model(bank: Bank, public_id: str, changes: ModelChanges) -> MentalModel:
@@ -127,12 +129,12 @@ def update_block(bank: Bank, public_id: str, block_id: str, changes: BlockChange
     return model
 
 
-def restore_revision(bank: Bank, public_id: str, number: int, wanted: Restoration) -> MentalModel:
+def restore_revision(bank: Bank, public_id: str, number: int, options: Restoration) -> MentalModel:
     with _model_under_lock(bank, public_id) as model:
-        editing.check_base_revision(model, wanted.base_revision)
-        exclude_later = wanted.later_facts == "exclude"
-        if (later := editing.restore(model, number, exclude_later=exclude_later)) and not exclude_later:
-            staleness.offer_again(model, later)
+        editing.check_base_revision(model, options.base_revision)
+        exclude_later = options.later_facts == "exclude"
+        if (later_facts := editing.restore(model, number, exclude_later=exclude_later)) and not exclude_later:
+            staleness.offer_again(model, later_facts)
     return model
 
 
@@ -144,15 +146,15 @@ def request_refresh(bank: Bank, public_id: str, *, in_full: bool = False) -> Ope
 
 
 @needs_lock
-def save_new_model(model: MentalModel, wanted: ModelSettings) -> Operation:
+def save_new_model(model: MentalModel, settings: ModelSettings) -> Operation:
     """Save a new model, and queue its first build."""
-    model.name, model.question, model.tags = wanted.name, wanted.source_query, wanted.tags
-    model.max_tokens, model.needs_approval = wanted.max_tokens, wanted.needs_approval
-    model.trigger = wanted.trigger.merged_into(model.trigger)
+    model.name, model.question, model.tags = settings.name, settings.source_query, settings.tags
+    model.max_tokens, model.needs_approval = settings.max_tokens, settings.needs_approval
+    model.trigger = settings.trigger.merged_into(model.trigger)
     model.due_at = next_scheduled(model)
     model.save()
-    if wanted.content and wanted.content.strip():
-        editing.set_content(model, wanted.content)
+    if settings.content and settings.content.strip():
+        editing.set_content(model, settings.content)
     return queue_refresh(model, "" if model.is_written else "created")
 
 
@@ -163,7 +165,7 @@ def apply_changes(model: MentalModel, changes: ModelChanges) -> None:
     before = (model.question, scope_of(model), model.max_tokens)
     given = changes.given()
     model.question = changes.source_query or model.question
-    for name in given.keys() & {"name", "tags", "max_tokens", "needs_approval"}:
+    for name in given.keys() & PLAIN_SETTINGS:
         setattr(model, name, given[name])
     if changes.trigger:
         model.trigger = changes.trigger.merged_into(model.trigger)
@@ -173,18 +175,7 @@ def apply_changes(model: MentalModel, changes: ModelChanges) -> None:
         model.seen = None
         queue_refresh(model, "its question or scope changed")
     # Not every field: staleness is stored without the lock.
-    model.save(
-        update_fields=[
-            "name",
-            "question",
-            "tags",
-            "max_tokens",
-            "needs_approval",
-            "trigger",
-            "due_at",
-            "seen",
-        ]
-    )
+    model.save(update_fields=[*PLAIN_SETTINGS, "question", "trigger", "due_at", "seen"])
     if changes.content is not None:
         editing.set_content(model, changes.content)
 

@@ -29,8 +29,8 @@ def restatements(keys: Iterable[int]) -> dict[Memory, Memory]:
 
 def with_restatements(keys: Iterable[int]) -> set[int]:
     """The keys of these facts, and of those that restate them."""
-    found = set(keys)
-    return found | {fact.pk for fact in restatements(found).values()}
+    originals = set(keys)
+    return originals | {fact.pk for fact in restatements(originals).values()}
 
 
 def _with_quotes(facts: QuerySet) -> QuerySet:
@@ -43,6 +43,11 @@ def _quote_key(fact: Memory) -> tuple:
 
 
 def _likeness(old: Memory, new: Memory) -> tuple[bool, int]:
-    """A document may have the same words in two sections, and an LLM may draw two facts from one quote."""
-    was, now = Layout.of(old), Layout.of(new)
-    return was.statement == now.statement, len(set(was.headings) & set(now.headings))
+    """Rank a candidate restatement.
+
+    A document may have the same words in two sections, and an LLM may draw two facts from one quote.
+    """
+    old_layout, new_layout = Layout.of(old), Layout.of(new)
+    return old_layout.statement == new_layout.statement, len(
+        set(old_layout.headings) & set(new_layout.headings)
+    )

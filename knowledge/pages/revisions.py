@@ -20,6 +20,8 @@ BLANK_LINE = "\n\n"
 
 @dataclass(frozen=True)
 class NewBlock:
+    """A block as a plain value, to build a revision from."""
+
     text: str
     cites: list[tuple[int, int | None]] = field(default_factory=list)  # the keys of a fact and of its belief
     public_id: str = field(default_factory=lambda: f"b-{uuid.uuid4().hex[:12]}")
@@ -35,8 +37,14 @@ class NewBlock:
             block.text, cites, block.public_id, block.author, block.is_pinned, block.gap, block.erased_tags
         )
 
+    @property
+    def memory_keys(self) -> set[int]:
+        """The keys of the memories that it states: each cited belief, or else the fact itself."""
+        return {belief or fact for fact, belief in self.cites}
+
 
 def blocks_of(revision: Revision | None) -> list[NewBlock]:
+    """A revision's blocks as values that can be changed and published again."""
     return [NewBlock.of(block) for block in _load_blocks(revision, "citations")]
 
 
@@ -46,22 +54,25 @@ def cited_blocks(revision: Revision | None) -> list[Block]:
 
 
 def with_sources(citations: str) -> Prefetch:
+    """Prefetch the citations at this lookup path, with their facts and documents."""
     rows = Citation.objects.select_related("fact__chunk__part__document").defer("fact__embedding")
     return Prefetch(citations, rows)
 
 
 def _load_blocks(revision: Revision | None, citations: str | Prefetch) -> list[Block]:
-    """What a list of revisions has prefetched is not read again."""
+    """A revision's blocks with their citations. What is already prefetched is not read again."""
     blocks = list(revision.blocks.all()) if revision else []
     prefetch_related_objects(blocks, citations)
     return blocks
 
 
 def facts_stated(blocks: Iterable[NewBlock]) -> set[int]:
+    """The keys of the facts that these blocks cite, headings aside."""
     return {fact for block in blocks if not is_heading(block.text) for fact, _ in block.cites}
 
 
 def body_of(blocks: Sequence[Block | NewBlock]) -> str:
+    """Join blocks into Markdown."""
     return "".join(
         block.text + (block.gap or BLANK_LINE * (position < len(blocks)))
         for position, block in enumerate(blocks, 1)
@@ -69,7 +80,7 @@ def body_of(blocks: Sequence[Block | NewBlock]) -> str:
 
 
 def content_of(model: MentalModel) -> str:
-    """Blank before the first build, and after a clearing."""
+    """The text that a reader gets. It is blank before the first build, and after a clearing."""
     return body_of(model.blocks()) or (NOTHING_KNOWN if model.revision and model.seen is not None else "")
 
 
@@ -80,17 +91,17 @@ def diff_of(before: str, after: str) -> str:
 
 
 def tidy_blocks(blocks: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
-    """After blocks came and went: no heading of the machine's over nothing, and none run together."""
+    """Drop unpinned headings with nothing beneath them, and reset the gap wherever a block's next changed."""
     kept: list[NewBlock] = []
     for block in reversed(blocks):
         level = heading_level(block.text)
-        is_bare = level and (not kept or 0 < heading_level(kept[-1].text) <= level)
-        if block.is_pinned or not is_bare:
+        has_empty_section = level and (not kept or 0 < heading_level(kept[-1].text) <= level)
+        if block.is_pinned or not has_empty_section:
             kept.append(block)
     kept.reverse()
-    was_next, is_next = _next_ids(before), _next_ids(kept)
+    old_next, new_next = _next_ids(before), _next_ids(kept)
     return [
-        block if was_next.get(block.public_id) == is_next[block.public_id] else replace(block, gap="")
+        block if old_next.get(block.public_id) == new_next[block.public_id] else replace(block, gap="")
         for block in kept
     ]
 
@@ -112,9 +123,11 @@ def close_reviews(reviews: QuerySet[Review], outcome: str, by: str = "") -> None
 @needs_lock
 def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str = "") -> Revision:
     """Make these blocks the current revision, and close the reviews that this overtakes."""
-    was = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
-    same = [block.public_id for block in blocks if was.get(block.public_id) == (block.text, block.is_pinned)]
-    close_reviews(open_reviews(model).filter(block_id__in=was.keys() - same), "overtaken", author)
+    before = {block.public_id: (block.text, block.is_pinned) for block in model.blocks()}
+    unchanged = [
+        block.public_id for block in blocks if before.get(block.public_id) == (block.text, block.is_pinned)
+    ]
+    close_reviews(open_reviews(model).filter(block_id__in=before.keys() - unchanged), "overtaken", author)
     model.revision = _store(Revision(model=model, base=model.revision, cause=cause, author=author), blocks)
     model.save(update_fields=["revision"])
     emit_page_changed(model)
@@ -125,6 +138,7 @@ def publish(model: MentalModel, blocks: list[NewBlock], cause: str, author: str 
 def propose(
     model: MentalModel, blocks: list[NewBlock], base: Revision | None, cause: str, author: str = ""
 ) -> Review:
+    """Store these blocks as a proposed revision, and open its review."""
     revision = Revision(model=model, base=base, cause=cause, author=author, status=Revision.Status.PROPOSED)
     return open_review(
         Review(kind=Review.Kind.PROPOSAL, model=model, revision=_store(revision, blocks), author=author)

@@ -18,7 +18,7 @@ from memory.text.rendering import is_heading
 from memory.text.segments import plain_text
 from memory.text.terms import terms_of
 
-MIN_BLOCK_COSINE = 0.35  # the cosine from which a block counts without sharing a word
+MIN_BLOCK_COSINE = 0.35  # from here, a block counts without sharing a word
 NAME_WEIGHT = 0.6
 SNIPPET_WORDS = 36
 BLOCKS_CACHED = 30_000
@@ -43,28 +43,30 @@ def search_pages(scope: Scope, text: str, limit: int, *, is_typing: bool = False
 def search_models(
     models: QuerySet[MentalModel], text: str, limit: int, *, is_typing: bool = False
 ) -> list[Hit]:
-    """While someone types, the last word may be only the start of one."""
+    """Rank mental models by their best block and their name. With `is_typing`, the last word is a prefix."""
     pages = {model.revision_id or -model.pk: model for model in models.select_related("page", "revision")}
-    nearness = Min(index.distance(embed_query(text), "citations__fact__embedding"))
-    rows = Block.objects.filter(revision__in=pages).annotate(distance=nearness)
+    min_distance = Min(index.distance(embed_query(text), "citations__fact__embedding"))
+    rows = Block.objects.filter(revision__in=pages).annotate(distance=min_distance)
     blocks = defaultdict(list)
     for revision, markdown, distance in rows.values_list("revision", "text", "distance").order_by("position"):
         blocks[revision].append((markdown, set(_terms(markdown)), -(distance or 0)))
-    named = {key: set(_terms(f"{page.name} {page.question}")) for key, page in pages.items()}
-    held = [named[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages]
-    weights = _term_weights(_complete_last_term(terms_of(text), held) if is_typing else terms_of(text), held)
+    name_terms = {key: set(_terms(f"{page.name} {page.question}")) for key, page in pages.items()}
+    page_terms = [name_terms[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages]
+    weights = _term_weights(
+        _complete_last_term(terms_of(text), page_terms) if is_typing else terms_of(text), page_terms
+    )
 
-    def share(terms: set[str]) -> float:
+    def matched_weight(terms: set[str]) -> float:
         return sum(weight for term, weight in weights.items() if term in terms)
 
     hits = []
     for key, page in pages.items():
         scored = [
-            (share(terms) + cosine * (cosine >= MIN_BLOCK_COSINE), markdown)
+            (matched_weight(terms) + cosine * (cosine >= MIN_BLOCK_COSINE), markdown)
             for markdown, terms, cosine in blocks[key]
         ]
         best = max((score for score, _ in scored), default=0)
-        if score := best + NAME_WEIGHT * share(named[key]):
+        if score := best + NAME_WEIGHT * matched_weight(name_terms[key]):
             prose = [pair for pair in scored if not is_heading(pair[1])]
             _, markdown = max(prose, key=lambda pair: pair[0], default=(0, ""))
             hits.append(Hit(page, score / (2 + NAME_WEIGHT), markdown))
@@ -75,8 +77,8 @@ def search_models(
 def _snippet(markdown: str, weights: dict[str, float]) -> str:
     """The words around the rarest of the query's terms."""
     words = [word for word in plain_text(markdown).split() if word.strip("-|:")]
-    worth = [sum(weights.get(term, 0) for term in terms_of(word)) for word in words]
-    centre = worth.index(max(worth)) if words else 0
+    word_weights = [sum(weights.get(term, 0) for term in terms_of(word)) for word in words]
+    centre = word_weights.index(max(word_weights)) if words else 0
     start = max(0, min(centre - SNIPPET_WORDS // 3, len(words) - SNIPPET_WORDS))
     end = start + SNIPPET_WORDS
     return "… " * (start > 0) + " ".join(words[start:end]) + " …" * (end < len(words))
@@ -84,18 +86,19 @@ def _snippet(markdown: str, weights: dict[str, float]) -> str:
 
 @lru_cache(BLOCKS_CACHED)
 def _terms(text: str) -> tuple[str, ...]:
-    """Stemming every block again for each key pressed would be most of a search's time."""
+    """A text's distinct terms. Cached, or stemming would be most of the time of each search."""
     return tuple(map(sys.intern, set(terms_of(text))))
 
 
 def _complete_last_term(terms: list[str], pages: list[set[str]]) -> list[str]:
-    """A last term that no page has gives way to the commonest one that starts with it."""
+    """Replace a last term that no page has with the commonest term that starts with it."""
     if not terms or any(terms[-1] in page for page in pages):
         return terms
-    longer = Counter(term for page in pages for term in page if term.startswith(terms[-1]))
-    return [*terms[:-1], max(sorted(longer), key=longer.__getitem__, default=terms[-1])]
+    completions = Counter(term for page in pages for term in page if term.startswith(terms[-1]))
+    return [*terms[:-1], max(sorted(completions), key=completions.__getitem__, default=terms[-1])]
 
 
 def _term_weights(terms: list[str], pages: list[set[str]]) -> dict[str, float]:
+    """Weigh each term by its rarity among the pages. The weights add up to one."""
     rarity = {term: math.log(2 + len(pages) / (1 + sum(term in page for page in pages))) for term in terms}
     return {term: value / sum(rarity.values()) for term, value in rarity.items()}

@@ -23,8 +23,10 @@ def split_blocks(markdown: str) -> list[tuple[str, str]]:
         line = token.map[0]
         if token.level == 0:
             above = "".join(lines[starts[-1] : line]) if starts else ""
-            is_led = token.type in TOKENS_WITH_LEAD_IN and LEAD_IN.search(above) and not above.startswith("#")
-            starts += [] if is_led else [line]
+            has_lead_in = (
+                token.type in TOKENS_WITH_LEAD_IN and LEAD_IN.search(above) and not above.startswith("#")
+            )
+            starts += [] if has_lead_in else [line]
         elif token.type == "list_item_open" and token.level == 1 and not lines[line - 1].strip():
             starts += [] if LEAD_IN.search("".join(lines[starts[-1] : line])) else [line]
     # The parser takes some white space for a paragraph; it belongs to the gap.

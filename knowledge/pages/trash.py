@@ -18,16 +18,16 @@ class Restoring(Input):
 def trashed(bank: Bank) -> QuerySet[Node]:
     """What was deleted, newest first, without what only went with its folder."""
     nodes = Node.objects.filter(bank=bank, trashed_at__isnull=False)
-    taken_along = nodes.filter(parent__trashed_at=F("trashed_at"))
-    return nodes.exclude(pk__in=taken_along).select_related("parent", "model").order_by("-trashed_at")
+    went_with_folder = nodes.filter(parent__trashed_at=F("trashed_at"))
+    return nodes.exclude(pk__in=went_with_folder).select_related("parent", "model").order_by("-trashed_at")
 
 
-def restore_node(bank: Bank, public_id: str, wanted: Restoring) -> Node:
-    """It goes back to its folder, or to the top if that is in the trash."""
+def restore_node(bank: Bank, public_id: str, options: Restoring) -> Node:
+    """Take a page or folder out of the trash: back to its folder, or to the top if that is in the trash."""
     with writing(bank):
         node = _find_trashed(bank, public_id)
         Node.objects.filter(pk__in=tree.subtree(node)).update(trashed_at=None)
-        node.name, node.trashed_at = wanted.name or node.name, None
+        node.name, node.trashed_at = options.name or node.name, None
         tree.save_in_folder(node, None if node.parent and node.parent.trashed_at else node.parent)
         MentalModel.objects.filter(page=node).update(name=node.name)
         queue_model_check(bank)
@@ -35,6 +35,7 @@ def restore_node(bank: Bank, public_id: str, wanted: Restoring) -> Node:
 
 
 def purge_node(bank: Bank, public_id: str) -> None:
+    """Delete a page or folder in the trash for good."""
     with writing(bank):
         keys = tree.subtree(_find_trashed(bank, public_id))
         Node.objects.filter(parent__in=keys).exclude(pk__in=keys).update(parent=None)  # deleted on their own

@@ -64,7 +64,7 @@ def find_page(bank: Bank, public_id: str) -> Node:
 
 
 def read_tree(scope: Scope, *, names_only: bool = False) -> list[Branch]:
-    """Folders before pages. Under a tag filter, a folder with no page to show is left out."""
+    """The tree, with folders before pages. Under a tag filter, a folder with no page to show is left out."""
     children = defaultdict(list)
     nodes = nodes_of(scope.bank).filter(Q(model=None) | Q(model__in=visible_models(scope)))
     for node in nodes.select_related(None) if names_only else nodes:
@@ -81,26 +81,25 @@ def read_tree(scope: Scope, *, names_only: bool = False) -> list[Branch]:
 
 
 def ancestors(node: Node | None) -> list[Node]:
-    """From the root down to the node itself."""
+    """The path from the root down to the node itself."""
     return [*ancestors(node.parent), node] if node else []
 
 
-def create_folder(bank: Bank, wanted: NewFolder) -> Node:
+def create_folder(bank: Bank, new: NewFolder) -> Node:
     with writing(bank):
         return save_in_folder(
-            Node(bank=bank, public_id=new_id("kf"), name=wanted.name), _find_folder(bank, wanted.parent_id)
+            Node(bank=bank, public_id=new_id("kf"), name=new.name), _find_folder(bank, new.parent_id)
         )
 
 
-def create_page(bank: Bank, wanted: NewPage) -> tuple[Node, Operation]:
-    with writing(bank) as change:
-        model = MentalModel(bank=bank, public_id=new_id("mm"), trigger=PAGE_TRIGGER, vetted=change)
-        page = model.page = Node(bank=bank, public_id=new_id("kp"), name=wanted.name)
-        operation = mental_models.save_new_model(
-            model, wanted
-        )  # its first revision is told with the page's id
+def create_page(bank: Bank, new: NewPage) -> tuple[Node, Operation]:
+    """Create a page and its mental model. Returns the page with the operation that builds it."""
+    with writing(bank) as clock:
+        model = MentalModel(bank=bank, public_id=new_id("mm"), trigger=PAGE_TRIGGER, vetted=clock)
+        page = model.page = Node(bank=bank, public_id=new_id("kp"), name=new.name)
+        operation = mental_models.save_new_model(model, new)  # its first revision is told with the page's id
         page.model = model  # which now has a key
-        return save_in_folder(page, _find_folder(bank, wanted.parent_id)), operation
+        return save_in_folder(page, _find_folder(bank, new.parent_id)), operation
 
 
 def update_node(bank: Bank, public_id: str, changes: NodeChanges) -> Node:
@@ -119,7 +118,7 @@ def update_node(bank: Bank, public_id: str, changes: NodeChanges) -> Node:
 
 
 def delete_node(bank: Bank, public_id: str) -> None:
-    """Move it to the trash. A folder takes its subtree with it."""
+    """Move a page or folder to the trash. A folder takes its subtree with it."""
     with writing(bank):
         nodes_of(bank).filter(pk__in=subtree(find_node(bank, public_id))).update(trashed_at=timezone.now())
 
@@ -161,7 +160,7 @@ def save_in_folder(node: Node, parent: Node | None) -> Node:
 def _levels(node: Node) -> list[list[int]]:
     """The keys of a subtree, level by level."""
     levels = [[node.pk]]
-    alike = Node.objects.filter(trashed_at=node.trashed_at)
-    while below := list(alike.filter(parent__in=levels[-1]).values_list("pk", flat=True)):
+    in_same_state = Node.objects.filter(trashed_at=node.trashed_at)
+    while below := list(in_same_state.filter(parent__in=levels[-1]).values_list("pk", flat=True)):
         levels.append(below)
     return levels

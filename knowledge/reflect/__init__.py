@@ -39,9 +39,9 @@ def reflect(bank: Bank, request: ReflectRequest) -> Reflection:
     """Give the canonical answer if there is one; otherwise search, and have the engine answer."""
     engine, directives = current_engine(), request.directives(bank)
     research = Research(request.scope(bank), request)
-    if standing := canonical_answer(research.nearest(request.query), request, directives):
-        source = research.part_of(standing, standing.blocks, CANONICAL_FIT)
-        return Reflection(Draft(standing.text, [source], directives=directives), engine.name, standing.model)
+    if match := canonical_answer(research.nearest(request.query), request, directives):
+        source = research.source_for_blocks(match, match.blocks, CANONICAL_FIT)
+        return Reflection(Draft(match.text, [source], directives=directives), engine.name, match.model)
     inquiry = Inquiry(bank, request.query, request.context or "", directives, request.max_tokens)
     tools = Tools(research)
     with llm.metering() as usage:
@@ -62,15 +62,17 @@ def _search_and_answer(engine: Engine, inquiry: Inquiry, tools: Tools) -> Reflec
     seen = latest_change(inquiry.bank)  # read first: what arrives while we reason is weighed afterwards
     tools.search_every_layer(inquiry.question)
     if engine.search_further:
-        engine.search_further(inquiry, research.sources, TOOL_DEFINITIONS, tools.use, research.depth.turns)
-    draft, reached = engine.answer(inquiry, research.sources), None
+        engine.search_further(
+            inquiry, research.sources, TOOL_DEFINITIONS, tools.use, research.limits.tool_turns
+        )
+    draft, new_opinion = engine.answer(inquiry, research.sources), None
     if draft.judgement and current_actor().may_write:
         tags = sorted({*research.request.tags, *current_actor().tags})
         context = opinions.ReflectContext(research.scope, tags, inquiry.question, seen)
-        reached = opinions.store_judgement(context, draft.judgement)
-    drawn_on = [
-        source.memory for source in draft.cited if source.kind == "opinion" and source.memory != reached
+        new_opinion = opinions.store_judgement(context, draft.judgement)
+    cited_opinions = [
+        source.memory for source in draft.cited if source.kind == "opinion" and source.memory != new_opinion
     ]
     if engine.add_notes:
-        draft = engine.add_notes(draft, research.sources, reached)
-    return Reflection(draft, engine.name, opinions=list(filter(None, [reached, *drawn_on])))
+        draft = engine.add_notes(draft, research.sources, new_opinion)
+    return Reflection(draft, engine.name, opinions=list(filter(None, [new_opinion, *cited_opinions])))

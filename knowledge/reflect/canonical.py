@@ -1,6 +1,5 @@
 """Canonical answers: the question that a mental model answers gets its text, word for word."""
 
-import hashlib
 from typing import TypedDict
 
 from banks import operations
@@ -9,6 +8,7 @@ from banks.lock import writing
 from banks.models import Directive, Operation
 from knowledge.models import MentalModel
 from knowledge.models.canonical import Clearance
+from knowledge.pages.editing import digest_of
 from knowledge.pages.revisions import body_of
 from knowledge.reflect.engines import current_engine
 from knowledge.reflect.readable_models import ModelMatch
@@ -24,23 +24,24 @@ class Payload(TypedDict):
 
 
 def canonical_answer(
-    nearest: list[ModelMatch], request: ReflectRequest, rules: list[Directive]
+    nearest: list[ModelMatch], request: ReflectRequest, directives: list[Directive]
 ) -> ModelMatch | None:
+    """The mental model whose text may be given as the answer, word for word, if there is one."""
     if request.context or request.response_schema:
         return None
-    for standing in (match for match in nearest if match.match_score):
-        if standing.challenges:
+    for match in (match for match in nearest if match.match_score):
+        if match.challenges:
             return None  # another model's text would hide the challenge
-        if standing.blocks and not standing.is_stale:
-            fits = count_tokens(standing.text) <= request.max_tokens
-            return standing if fits and _keeps_directives(standing, rules) else None
+        if match.blocks and not match.is_stale:
+            fits = count_tokens(match.text) <= request.max_tokens
+            return match if fits and _keeps_directives(match, directives) else None
     return None
 
 
-def _keeps_directives(standing: ModelMatch, directives: list[Directive]) -> bool:
-    """What has not been checked is checked in the background, for the next caller."""
-    model = standing.model
-    verdicts = _stored_verdicts(model, standing.text, directives)
+def _keeps_directives(match: ModelMatch, directives: list[Directive]) -> bool:
+    """Whether the text is known to keep every directive. Missing checks are queued, for the next caller."""
+    model = match.model
+    verdicts = _stored_verdicts(model, match.text, directives)
     unchecked = [str(directive.public_id) for directive in directives if directive not in verdicts]
     if unchecked and current_engine().broken_directives and current_actor().may_write:
         with writing(model.bank):
@@ -52,18 +53,16 @@ def _keeps_directives(standing: ModelMatch, directives: list[Directive]) -> bool
 
 def _stored_verdicts(model: MentalModel, text: str, directives: list[Directive]) -> dict[Directive, bool]:
     stored = dict(model.clearances.values_list("digest", "is_kept")) if directives else {}
-    return {
-        directive: stored[digest]
-        for directive in directives
-        if (digest := _digest(text, directive)) in stored
-    }
+    digests = {directive: _digest(text, directive) for directive in directives}
+    return {directive: stored[digest] for directive, digest in digests.items() if digest in stored}
 
 
 def _digest(text: str, directive: Directive) -> str:
-    return hashlib.sha256(f"{directive.content}\0{text}".encode()).hexdigest()
+    return digest_of(f"{directive.content}\0{text}")
 
 
 def check_directive(operation: Operation) -> None:
+    """Ask the engine whether a mental model's text keeps one directive, and store the verdict."""
     payload: Payload = operation.payload
     bank = operation.bank
     models = MentalModel.objects.filter(bank=bank, public_id=payload["mental_model_id"])

@@ -18,10 +18,10 @@ from memory.text.terms import fold, terms_of
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
-MIN_QUESTION_COSINE = 0.7  # the cosine below which two questions are not compared
-MIN_WORD_COSINE = 0.35  # the cosine of two words that may stand for each other
-MIN_OBJECT_COSINE = 0.5  # the same, for what a preposition governs: "dismissal" in "notice for dismissal"
-MIN_MODIFIER_COSINE = 0.75  # the same, for a word that narrows another: "travel" in "travel expenses"
+MIN_QUESTION_COSINE = 0.7  # below it, two questions are not compared
+MIN_WORD_COSINE = 0.35  # of two words that may stand for each other
+MIN_OBJECT_COSINE = 0.5  # of what a preposition governs: "dismissal" in "notice for dismissal"
+MIN_MODIFIER_COSINE = 0.75  # of a word that narrows another: "travel" in "travel expenses"
 MIN_ENTAILMENT_CHANCE = 0.9
 MAX_CONTRADICTION_CHANCE = 0.5
 MAX_QUESTION_LENGTH = 300  # characters; past this, only the very same words match
@@ -61,14 +61,16 @@ MODALS |= {"should": "should", "shall": "should"}
 
 @dataclass(frozen=True)
 class ParsedQuestion:
-    kind: str
+    """What is compared of a question."""
+
+    kind: str  # of the answer that it wants
     words: dict[str, str]  # by stem
-    exact: frozenset[str]  # the stems that nothing can stand for: names, numbers and turning words
-    narrowing: dict[str, float]  # the words that qualify a noun, and how like each its counterpart must be
+    exact: frozenset[str]  # the stems that nothing can stand for: names, numbers and `MEANING_CHANGERS`
+    qualifiers: dict[str, float]  # the words that qualify a noun, and how like each its counterpart must be
     roles: dict[str, str]  # by stem: the "from" or "to" that governs it, or a name's part in its verb
     objects: dict[str, set[str]]  # for each preposition, the stems that follow it
 
-    def beyond(self, other: "ParsedQuestion") -> list[str]:
+    def words_not_in(self, other: "ParsedQuestion") -> list[str]:
         return [word for stem, word in self.words.items() if stem not in other.words]
 
 
@@ -78,7 +80,7 @@ def vector_of(text: str) -> Vectors:
 
 
 def match_score(asked: str, known: str) -> float:
-    """Nought for different questions; otherwise their cosine, to choose among matches."""
+    """Score two questions: 0 if they differ, and otherwise their cosine, to choose among matches."""
     if _normalise(asked) == _normalise(known):
         return 1.0
     if max(len(asked), len(known)) > MAX_QUESTION_LENGTH:
@@ -93,27 +95,29 @@ def _ask_the_same(asked: str, known: str) -> bool:
         return False
     if reversed_verbs(asked, known) or reversed_verbs(known, asked):
         return False
-    ours, theirs = one.beyond(other), other.beyond(one)
-    if ours and theirs and _best_word_cosine(ours, theirs) < MIN_WORD_COSINE:
+    only_asked, only_known = one.words_not_in(other), other.words_not_in(one)
+    if only_asked and only_known and _best_word_cosine(only_asked, only_known) < MIN_WORD_COSINE:
         return False
     verdicts = entail([(asked, known), (known, asked)])
-    if ours or theirs:
+    if only_asked or only_known:
         return all(follows >= MIN_ENTAILMENT_CHANCE for follows, _ in verdicts)
     return all(contradicts < MAX_CONTRADICTION_CHANCE for _, contradicts in verdicts)
 
 
 def _is_answered_by(one: ParsedQuestion, other: ParsedQuestion) -> bool:
-    """Nothing that makes the first question particular is missing from the other."""
-    ours, theirs = one.beyond(other), other.beyond(one)
+    """Whether the other question has all that makes the first one specific."""
+    only_one, only_other = one.words_not_in(other), other.words_not_in(one)
     # "What is the price of" asks with a noun what "how much" asks without one.
-    asks_by_noun = (one.kind == "what" and ours) or (other.kind == "what" and theirs)
+    asks_by_noun = (one.kind == "what" and only_one) or (other.kind == "what" and only_other)
     return (
         (one.kind == other.kind or bool(asks_by_noun))
         and one.exact <= other.words.keys()
         and all(other.roles.get(stem, role) == role for stem, role in one.roles.items())
         and not any(_has_moved(stems, word, other) for word, stems in one.objects.items())
         and all(
-            _best_word_cosine([word], theirs) >= one.narrowing[word] for word in ours if word in one.narrowing
+            _best_word_cosine([word], only_other) >= one.qualifiers[word]
+            for word in only_one
+            if word in one.qualifiers
         )
     )
 
@@ -127,8 +131,10 @@ def _has_moved(stems: set[str], preposition: str, other: ParsedQuestion) -> bool
     )
 
 
-def _best_word_cosine(ours: list[str], theirs: list[str]) -> float:
-    return max((float(vector_of(one) @ vector_of(other)) for one, other in product(ours, theirs)), default=0)
+def _best_word_cosine(words: list[str], other_words: list[str]) -> float:
+    return max(
+        (float(vector_of(one) @ vector_of(other)) for one, other in product(words, other_words)), default=0
+    )
 
 
 def _normalise(text: str) -> str:
@@ -138,10 +144,11 @@ def _normalise(text: str) -> str:
 
 
 def _kind_and_rest(text: str) -> tuple[str, list[str]]:
+    """The kind of answer that a question wants, and its other words."""
     plain = COURTESY.sub("", _normalise(text)).strip()
     for kind, pattern in QUESTION_KINDS.items():
-        rest, found = re.subn(rf"\b(?:{pattern})\b", "", plain, count=1)
-        if found:
+        rest, count = re.subn(rf"\b(?:{pattern})\b", "", plain, count=1)
+        if count:
             return kind, rest.split()
     return next((MODALS[word] for word in plain.split() if word in MODALS), "whether"), plain.split()
 
@@ -153,13 +160,13 @@ def _parse_question(text: str) -> ParsedQuestion:
     # The models read English, and cannot tell one symbol or foreign word from another.
     verbatim = {word for word in rest if word in MEANING_CHANGERS or not (word.isascii() and word.isalnum())}
     words |= {word: word for word in verbatim}
-    particulars = terms_of(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|\w*\d[\w.]*", text)))
+    names_and_numbers = terms_of(" ".join(re.findall(r"(?<=\w )[A-Z]\w+|\w*\d[\w.]*", text)))
     [parsed] = parse([text])
     return ParsedQuestion(
         kind,
         words,
-        exact=frozenset(verbatim.union(particulars).intersection(words)),
-        narrowing={
+        exact=frozenset(verbatim.union(names_and_numbers).intersection(words)),
+        qualifiers={
             token.lower_: MIN_COSINE_BY_DEPENDENCY[token.dep_]
             for token in parsed
             if token.dep_ in MIN_COSINE_BY_DEPENDENCY

@@ -14,14 +14,15 @@ from knowledge.reflect.request import ReflectRequest
 from knowledge.refresh.staleness import is_stale
 from memory.scope import Scope
 
-WORDINGS_COMPARED = 3  # wordings that are read closely
+WORDINGS_COMPARED = 3  # the nearest, which alone may match
 
 
 @dataclass
 class ModelMatch:
+    """A mental model whose question is near the one asked."""
+
     model: MentalModel
-    nearness: float  # the cosine of its nearest wording
-    match_score: float  # above nought when it answers this very question
+    match_score: float  # above 0 when it answers this very question
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -37,7 +38,7 @@ class ModelMatch:
 
     @cached_property
     def is_stale(self) -> bool:
-        """What a person wrote does not age: only a challenge puts it in doubt."""
+        """Whether it may be out of date. What a person wrote never is: only a challenge puts it in doubt."""
         return not all(block.is_pinned for block in self.blocks) and is_stale(self.model)
 
 
@@ -49,19 +50,22 @@ def readable_models(scope: Scope, request: ReflectRequest) -> QuerySet[MentalMod
 
 
 def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> list[ModelMatch]:
-    """Those that answer this very question come first; of two such, a person's before the machine's."""
+    """The mental models nearest to a question.
+
+    Those that answer this very question come first; of two such, a person's before the machine's.
+    """
     wordings = [
         *models.values_list("pk", "question"),
         *Wording.objects.filter(model__in=models).values_list("model", "text"),
     ]
     near = sorted((-float(vector_of(question) @ vector_of(text)), key, text) for key, text in wordings)
-    nearness = {key: -distance for distance, key, _ in reversed(near)}
-    same: dict[int, float] = defaultdict(float)
+    cosines = {key: -distance for distance, key, _ in reversed(near)}
+    match_scores: dict[int, float] = defaultdict(float)
     for _, key, text in near[:WORDINGS_COMPARED]:
-        same[key] = max(same[key], match_score(question, text))
-    best = sorted(nearness, key=lambda key: (-same[key], -nearness[key], key))[:count]
+        match_scores[key] = max(match_scores[key], match_score(question, text))
+    best = sorted(cosines, key=lambda key: (-match_scores[key], -cosines[key], key))[:count]
     loaded = models.select_related("bank", "revision").in_bulk(best)
-    found = [ModelMatch(loaded[key], nearness[key], same[key]) for key in best if key in loaded]
+    matches = [ModelMatch(loaded[key], match_scores[key]) for key in best if key in loaded]
     return sorted(
-        found, key=lambda match: not (match.match_score and any(block.is_pinned for block in match.blocks))
+        matches, key=lambda match: not (match.match_score and any(block.is_pinned for block in match.blocks))
     )

@@ -79,6 +79,7 @@ class ReflectReply(BaseModel):
 
 
 def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> ReflectReply:
+    """Shape a reflection for a client, with the optional parts that the request asked for."""
     draft, model = reflection.draft, reflection.canonical
     reply = ReflectReply(
         text=draft.text,
@@ -94,8 +95,8 @@ def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> R
         reply.canonical = Canonical(mental_model_id=model.public_id, revision=model.revision_number)
     if request.include.facts:
         reply.based_on = _based_on(scope, reflection)
-    if wanted := request.include.tool_calls:
-        hidden = {} if wanted.output else {"output": None}
+    if trace_options := request.include.tool_calls:
+        hidden = {} if trace_options.output else {"output": None}
         reply.trace = ReflectTrace(
             tool_calls=[call.model_copy(update=hidden) for call in reflection.trace],
             llm_calls=[_call_trace(call) for call in reflection.usage.calls],

@@ -31,15 +31,17 @@ SOURCE_KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}
 MIN_RELATED_FIT, MIN_RELATED_COSINE = -8.0, 0.3
 MIN_PAIR_GAIN = 1.0  # logits by which two statements must beat the first alone
 CANONICAL_FIT = 12.0  # the fit of a mental model to its own question: no other text reaches it
-MAX_CLOSEST = 4  # that one stale source is checked against
+MAX_CLOSEST = 4  # opinions for a query, or newer facts that a stale source is checked against
 PASSAGE_TOKENS = 1000
 MAX_QUERY_LENGTH = 600  # characters; agents send whole prompts, which end with what they ask
 
 
 @dataclass(frozen=True)
 class SearchLimits:
-    turns: int  # of the tool loop
-    models: int  # the rest are for one search
+    """How many turns of tool calls an LLM gets, and how much one search may return."""
+
+    tool_turns: int
+    mental_models: int
     memories: int
     tokens: int
 
@@ -55,74 +57,78 @@ class Research:
     """One reflect's searches. Each source that they find is numbered once."""
 
     def __init__(self, scope: Scope, request: ReflectRequest) -> None:
-        self.scope, self.request, self.depth = scope, request, LIMITS_BY_BUDGET[request.budget]
-        self._found: dict[tuple, Source] = {}
+        self.scope, self.request, self.limits = scope, request, LIMITS_BY_BUDGET[request.budget]
+        self._sources: dict[tuple, Source] = {}
         self._nearest: dict[str, list[ModelMatch]] = {}
 
     @property
     def sources(self) -> list[Source]:
-        return list(self._found.values())
+        return list(self._sources.values())
 
     def nearest(self, query: str) -> list[ModelMatch]:
+        """The mental models nearest to a query, found once for each query."""
         if query not in self._nearest:
             models = readable_models(self.scope, self.request)
-            self._nearest[query] = nearest_models(models, query[-MAX_QUERY_LENGTH:], self.depth.models)
+            self._nearest[query] = nearest_models(
+                models, query[-MAX_QUERY_LENGTH:], self.limits.mental_models
+            )
         return self._nearest[query]
 
     def mental_models(self, query: str) -> list[Source]:
+        """Search mental models. A stale one comes with the facts that are newer than it."""
         found: list[Source] = []
-        for standing in self.nearest(query):
-            parts = [
-                self.part_of(standing, *part) for part in self._parts(standing, query[-MAX_QUERY_LENGTH:])
-            ]
+        for match in self.nearest(query):
+            relevant = self._relevant_blocks(match, query[-MAX_QUERY_LENGTH:])
+            parts = [self.source_for_blocks(match, blocks, fit) for blocks, fit in relevant]
             found += parts
-            if parts and standing.is_stale:
-                newer = (
-                    self._of_types(Memory.FACT_TYPES).memories().filter(changed__gt=standing.model.seen or 0)
-                )
-                found += self._admit(self._closest(newer, standing.model.question), query)
+            if parts and match.is_stale:
+                newer = self._of_types(Memory.FACT_TYPES).memories().filter(changed__gt=match.model.seen or 0)
+                found += self._add_sources(self._closest(newer, match.model.question), query)
         return _with_rivals(found)
 
     def observations(self, query: str) -> list[Source]:
-        room = self.request.reflect_search_observations_max_tokens or self.depth.tokens
-        found = self._search(query, (OBSERVATION,), room)
+        """Search observations. Each comes with the facts and beliefs that may say otherwise."""
+        max_tokens = self.request.reflect_search_observations_max_tokens or self.limits.tokens
+        found = self._search(query, (OBSERVATION,), max_tokens)
         by_memory = {source.memory: source for source in found if source.memory}
-        doubted = affected(self.scope, list(by_memory))
-        waiting = self._of_types(Memory.FACT_TYPES).memories() & lifecycle.unconsolidated(self.scope.bank)
+        maybe_stale = affected(self.scope, list(by_memory))
+        facts = self._of_types(Memory.FACT_TYPES).memories()
+        unconsolidated = facts & lifecycle.unconsolidated(self.scope.bank)
         for memory, source in by_memory.items():
-            if memory.pk in doubted:
+            if memory.pk in maybe_stale:
                 source.is_stale = True
-                newer = self._admit(self._closest(waiting, memory.text), query)
-                for fact in (source for source in newer if contradicts(Layout.of(memory).text, source.text)):
+                newer = self._add_sources(self._closest(unconsolidated, memory.text), query)
+                for fact in (fact for fact in newer if contradicts(Layout.of(memory).text, fact.text)):
                     _mark_as_rivals(source, fact)
                 found += newer
         self._add_conflicts(by_memory, query)
         return _with_rivals(found)
 
     def opinions(self, query: str) -> list[Source]:
-        scope = replace(self.scope, types=(OPINION,))
-        return self._admit(self._closest(scope.memories(), query), query, related_only=True)
+        scope = self._of_types((OPINION,))
+        return self._add_sources(self._closest(scope.memories(), query), query, related_only=True)
 
     def facts(self, query: str) -> list[Source]:
-        return self._search(query, Memory.FACT_TYPES, self.depth.tokens)
+        return self._search(query, Memory.FACT_TYPES, self.limits.tokens)
 
     def passage(self, source: Source) -> list[Source]:
         """The text around the first fact that a source rests on."""
         if not source.facts or current_actor().is_reader:
             return []
         fact = source.facts[0]
-        chunk, reach = fact.source, 2 * PASSAGE_TOKENS  # characters before the quote
+        chunk, lead_in = fact.source, 2 * PASSAGE_TOKENS  # characters before the quote
         text = chunk.text
         is_wrong = Q(state=Memory.State.INVALIDATED) | Q(is_overruled=True)
         for wrong in chunk.facts.filter(is_wrong).only("start", "end"):
             text = text[: wrong.start] + " " * (wrong.end - wrong.start) + text[wrong.end :]
-        text = first_tokens(text[max(0, fact.start - reach) :], PASSAGE_TOKENS)
+        text = first_tokens(text[max(0, fact.start - lead_in) :], PASSAGE_TOKENS)
         passage = Source("passage", text, source.fit, [fact])
-        return [self._keep(("passage", fact.pk), passage)]
+        return [self._register(("passage", fact.pk), passage)]
 
-    def part_of(self, standing: ModelMatch, blocks: list[Block], fit: float) -> Source:
-        model, ids = standing.model, tuple(block.public_id for block in blocks)
-        challenges = [review for review in standing.challenges if review.block_id in (*ids, "")]
+    def source_for_blocks(self, match: ModelMatch, blocks: list[Block], fit: float) -> Source:
+        """Make one source of some blocks of a mental model, with the facts that challenge them."""
+        model, ids = match.model, tuple(block.public_id for block in blocks)
+        challenges = [review for review in match.challenges if review.block_id in (*ids, "")]
         challengers = self.scope.visible().valid().filter(pk__in=[review.fact_id for review in challenges])
         source = Source(
             "mental model",
@@ -132,59 +138,54 @@ class Research:
             model_id=model.public_id,
             title=model.name,
             question=model.question,
-            is_stale=standing.is_stale and not all(block.is_pinned for block in blocks),
+            is_stale=match.is_stale and not all(block.is_pinned for block in blocks),
             is_challenged=bool(challenges),
         )
-        source = self._keep((model.pk, *ids), source)
-        source.rivals = self._admit(challengers.with_source(), model.question)
+        source = self._register((model.pk, *ids), source)
+        source.rivals = self._add_sources(challengers.with_source(), model.question)
         return source
 
-    def _parts(self, standing: ModelMatch, query: str) -> list[tuple[list[Block], float]]:
-        """All of a model that answers this very question; of another, the blocks that bear on it."""
-        blocks = [block for block in standing.blocks if block.is_pinned or _cites_only_valid_facts(block)]
-        if standing.match_score and blocks and not standing.is_stale:
+    def _relevant_blocks(self, match: ModelMatch, query: str) -> list[tuple[list[Block], float]]:
+        """Groups of blocks, each with its fit: the whole model if it answers this very question."""
+        blocks = [block for block in match.blocks if block.is_pinned or _cites_only_valid_facts(block)]
+        if match.match_score and blocks and not match.is_stale:
             return [(blocks, CANONICAL_FIT)]
         cosines = {
             block: float(vector_of(query) @ vector_of(block.text))
             for block in blocks
             if not is_heading(block.text)
         }
-        near = sorted(cosines, key=lambda block: -cosines[block])[: self.depth.memories // 2]
+        near = sorted(cosines, key=lambda block: -cosines[block])[: self.limits.memories // 2]
         fits = dict(zip(near, rerank(query, [block.text for block in near]), strict=True))
         return [
             ([block], fits[block])
             for block in blocks
             if block in fits
-            and (
-                standing.match_score or fits[block] >= MIN_RELATED_FIT or cosines[block] >= MIN_RELATED_COSINE
-            )
+            and (match.match_score or fits[block] >= MIN_RELATED_FIT or cosines[block] >= MIN_RELATED_COSINE)
         ]
 
     def _of_types(self, types: tuple[str, ...]) -> Scope:
         return replace(self.scope, types=types)
 
-    def _search(self, query: str, types: tuple[str, ...], room: int) -> list[Source]:
-        wanted = tuple(kind for kind in types if kind in (self.request.fact_types or types))
-        if not wanted:
+    def _search(self, query: str, types: tuple[str, ...], max_tokens: int) -> list[Source]:
+        allowed = tuple(kind for kind in types if kind in (self.request.fact_types or types))
+        if not allowed:
             return []
-        asked = RecallRequest(query=query, budget=self.request.budget, max_tokens=room)
-        best = recall(self._of_types(wanted), asked, rerank=False).results[: self.depth.memories]
+        request = RecallRequest(query=query, budget=self.request.budget, max_tokens=max_tokens)
+        best = recall(self._of_types(allowed), request, rerank=False).results[: self.limits.memories]
         loaded = Memory.objects.with_source().filter(profile_of=None).in_bulk([result.key for result in best])
         bridges = {result.key: result.bridge for result in best}
         memories = [loaded[result.key] for result in best if result.key in loaded]
-        return self._admit(memories, query, related_only=True, bridges=bridges)
+        return self._add_sources(memories, query, related_only=True, bridges=bridges)
 
     def _closest(self, memories: QuerySet[Memory], text: str) -> list[Memory]:
         if not memories.exists():
             return []
         near = index.nearest(memories, embed_query(text), MAX_CLOSEST, exact=index.is_small(memories))
-        return list(
-            Memory.objects.with_source().filter(
-                pk__in=[key for key in near if near[key] >= MIN_RELATED_COSINE]
-            )
-        )
+        keys = [key for key, cosine in near.items() if cosine >= MIN_RELATED_COSINE]
+        return list(Memory.objects.with_source().filter(pk__in=keys))
 
-    def _admit(
+    def _add_sources(
         self,
         memories: Iterable[Memory],
         query: str,
@@ -192,44 +193,50 @@ class Research:
         related_only: bool = False,
         bridges: dict[int, str] | None = None,
     ) -> list[Source]:
+        """Score memories against the query, and add them as sources."""
         memories, query = list(memories), query[-MAX_QUERY_LENGTH:]
         if not memories or current_actor().is_reader:  # who may see mental models and their quotes, no more
             return []
-        behind = facts_behind(self.scope, memories)
-        rows = Memory.objects.filter(pk__in=behind).annotate(cosine=-index.distance(vector_of(query)))
+        facts = facts_behind(self.scope, memories)
+        rows = Memory.objects.filter(pk__in=facts).annotate(cosine=-index.distance(vector_of(query)))
         cosines = dict(rows.values_list("pk", "cosine"))
         found = []
         for memory, fit in zip(memories, _fits(query, memories, bridges or {}), strict=True):
             is_related = fit >= MIN_RELATED_FIT or cosines.get(memory.pk, 0) >= MIN_RELATED_COSINE
-            if behind[memory.pk] and (is_related or not related_only):
+            if facts[memory.pk] and (is_related or not related_only):
                 kind = SOURCE_KINDS.get(memory.type, "fact")
-                source = Source(kind, memory.text, fit, behind[memory.pk], memory)
-                found.append(self._keep((memory.pk,), source))
+                source = Source(kind, memory.text, fit, facts[memory.pk], memory)
+                found.append(self._register((memory.pk,), source))
         return found
 
     def _add_conflicts(self, sources: dict[Memory, Source], query: str) -> None:
         by_key = {memory.pk: source for memory, source in sources.items()}
         conflicts = Conflict.objects.filter(Q(standing__in=by_key) | Q(contrary__in=by_key), outcome="")
         for pair in conflicts.values_list("standing", "contrary"):
-            sides = self._admit(self.scope.visible().valid().filter(pk__in=pair).with_source(), query)
+            sides = self._add_sources(self.scope.visible().valid().filter(pk__in=pair).with_source(), query)
             if len(sides) == len(pair):
                 _mark_as_rivals(*sides)
 
-    def _keep(self, key: tuple, source: Source) -> Source:
-        source.number = len(self._found) + 1
-        return self._found.setdefault(key, source)
+    def _register(self, key: tuple, source: Source) -> Source:
+        """Number a new source; or return the one that already has this key."""
+        source.number = len(self._sources) + 1
+        return self._sources.setdefault(key, source)
 
 
 def _fits(query: str, memories: list[Memory], bridges: dict[int, str]) -> list[float]:
-    """A statement that the graph reached shares the fit of the one that led to it only if it adds to that."""
-    own = {memory: index.searched_text(memory) for memory in memories}
+    """The reranker's logit for each memory.
+
+    `bridges` has, for a memory that the graph search reached, the statement that led to it. The two are
+    scored together, which counts only if it beats that statement alone.
+    """
+    own_texts = {memory: index.searched_text(memory) for memory in memories}
     leads = {memory: bridges[memory.pk] for memory in memories if bridges.get(memory.pk)}
-    both = {memory: f"{lead} {memory.text}" for memory, lead in leads.items()}
-    texts = list(dict.fromkeys([*own.values(), *leads.values(), *both.values()]))
+    joined = {memory: f"{lead} {memory.text}" for memory, lead in leads.items()}
+    texts = list(dict.fromkeys([*own_texts.values(), *leads.values(), *joined.values()]))
     logits = dict(zip(texts, rerank(query, texts), strict=True))
-    fits = {memory: logits[text] for memory, text in own.items()}
+    fits = {memory: logits[text] for memory, text in own_texts.items()}
     for memory, lead in leads.items():
-        together = logits[both[memory]]
+        together = logits[joined[memory]]
         if together >= logits[lead] + MIN_PAIR_GAIN:
             fits[memory] = together
         else:  # an LLM may still see a use for it

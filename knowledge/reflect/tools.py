@@ -44,24 +44,27 @@ TOOLS: dict[str, tuple[str, type[BaseModel], Callable[..., list[Source]]]] = {
 TOOL_DEFINITIONS = [
     {
         "type": "function",
-        "function": {"name": name, "description": does, "parameters": shape.model_json_schema()},
+        "function": {"name": name, "description": about, "parameters": schema.model_json_schema()},
     }
-    for name, (does, shape, _) in TOOLS.items()
+    for name, (about, schema, _) in TOOLS.items()
 ]
 
 
 class Tools:
+    """Runs the searches by name, and keeps the trace."""
+
     def __init__(self, research: Research) -> None:
         self.research = research
         self.trace: list[ToolUse] = []
 
     def search_every_layer(self, question: str) -> None:
-        """The server makes the first search itself, so that a model that calls no tool still has sources."""
-        for name, (_, shape, _) in TOOLS.items():
-            if shape is Search:
+        """Run each search once on the question, so that an LLM that calls no tool still has sources."""
+        for name, (_, schema, _) in TOOLS.items():
+            if schema is Search:
                 self.use(name, {"query": question}, 0)
 
     def use(self, name: str, arguments: dict[str, Any], turn: int) -> dict[str, Any]:
+        """Run a tool and trace the call."""
         started = time.perf_counter()
         output = self._run(name, arguments)
         milliseconds = round(1000 * (time.perf_counter() - started))
@@ -73,14 +76,14 @@ class Tools:
     def _run(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if name not in TOOLS:
             return {"error": f"There is no such tool. Use one of: {', '.join(TOOLS)}."}
-        _, shape, search = TOOLS[name]
+        _, schema, search = TOOLS[name]
         try:
-            given = shape.model_validate(arguments)
+            given = schema.model_validate(arguments)
         except ValidationError:
-            return {"error": f"This tool takes: {', '.join(shape.model_fields)}."}
-        known = len(self.research.sources)
+            return {"error": f"This tool takes: {', '.join(schema.model_fields)}."}
+        known_count = len(self.research.sources)
         found = search(self.research, **dict(given))
         return {
-            "sources": [describe(source) for source in found if source.number > known],
-            "already_shown": [source.number for source in found if source.number <= known],
+            "sources": [describe(source) for source in found if source.number > known_count],
+            "already_shown": [source.number for source in found if source.number <= known_count],
         }

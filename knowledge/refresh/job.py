@@ -19,7 +19,7 @@ KIND = "refresh_mental_model"
 
 
 class Payload(TypedDict):
-    """An option that is not asked for is left out, since it may fold into a refresh that does ask."""
+    """A refresh's arguments. One not asked for is left out, since it may fold into a refresh that asks."""
 
     mental_model_id: str
     cause: NotRequired[str]
@@ -27,7 +27,7 @@ class Payload(TypedDict):
 
 
 def queue_refresh(model: MentalModel, cause: str = "", *, in_full: bool = False) -> Operation:
-    """With no cause of its own, the refresh does nothing unless the model is stale."""
+    """Queue a refresh. With no cause of its own, it does nothing unless the model is stale."""
     payload = Payload(mental_model_id=model.public_id)
     if cause:
         payload["cause"] = cause
@@ -37,19 +37,20 @@ def queue_refresh(model: MentalModel, cause: str = "", *, in_full: bool = False)
 
 
 def refresh(operation: Operation) -> bool:
-    asked: Payload = operation.payload
+    """Plan a refresh without the lock, then store it. Returns whether to run again, having been overtaken."""
+    payload: Payload = operation.payload
     bank = operation.bank
     seen = latest_change(bank)  # read first: what commits while we write makes the model stale again
-    stored = MentalModel.objects.filter(bank=bank, public_id=asked["mental_model_id"])
+    stored = MentalModel.objects.filter(bank=bank, public_id=payload["mental_model_id"])
     model = stored.select_related("bank", "revision").filter(page__trashed_at=None).first()
     if model is None:
         return False
     staleness.update_staleness([model])
-    if "cause" not in asked and not staleness.cause_to_refresh(model):
+    if "cause" not in payload and not staleness.cause_to_refresh(model):
         operations.report(operation, result={"outcome": Outcome.NOTHING_NEW})
         return False
     try:
-        plan = plan_refresh(model, in_full="in_full" in asked)
+        plan = plan_refresh(model, in_full="in_full" in payload)
         operations.report(operation, result={"outcome": plan.outcome})
         if plan.failure:
             raise Refusal(plan.failure)
@@ -58,11 +59,12 @@ def refresh(operation: Operation) -> bool:
             stored.update(failed_at=timezone.now())
         raise
     with writing(bank):
-        now = stored.first()
-        if now is None or _inputs(now) != _inputs(model) or not _sources_still_exist(plan):
-            return now is not None  # overtaken: start again from what is there now
+        current = stored.first()
+        if current is None or _inputs(current) != _inputs(model) or not _sources_still_exist(plan):
+            return current is not None  # overtaken: start again from what is there now
         operations.report(
-            operation, result={"outcome": plan.outcome} | _publish_or_propose(now, plan, asked.get("cause"))
+            operation,
+            result={"outcome": plan.outcome} | _publish_or_propose(current, plan, payload.get("cause")),
         )
         stored.update(seen=seen, weighed=seen, stale_cause="", refreshed_at=timezone.now(), failed_at=None)
     staleness.update_staleness(list(stored.select_related("bank")))
@@ -96,6 +98,7 @@ def _publish_or_propose(model: MentalModel, plan: Plan, cause: str | None) -> di
 
 
 def _inputs(model: MentalModel) -> tuple:
+    """What a plan depends on in the model's row, to tell whether that changed meanwhile."""
     return (
         *(model.pk, model.question, model.tags, model.trigger, model.max_tokens),
         *(model.revision_id, model.proposal_id, model.seen),
@@ -103,7 +106,7 @@ def _inputs(model: MentalModel) -> tuple:
 
 
 def _sources_still_exist(plan: Plan) -> bool:
-    """Nothing that the writer read has been erased."""
+    """Whether none of the memories that the writer read has been erased."""
     read = {key for block in plan.before for pair in block.cites for key in pair if key}
     read |= {memory.pk for statement in plan.statements for memory in (statement.memory, *statement.facts)}
     return Memory.objects.filter(pk__in=read).count() == len(read)

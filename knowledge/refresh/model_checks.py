@@ -1,4 +1,4 @@
-"""What follows a change of memories, or the clock: staleness, challenges and automatic refreshes."""
+"""The check that follows a change of memories, or the clock: staleness, challenges and due refreshes."""
 
 from contextlib import suppress
 from datetime import timedelta
@@ -37,7 +37,7 @@ def queue_model_check(bank: Bank) -> Operation:
 
 
 def check_models(operation: Operation) -> bool:
-    """One pass for the whole bank. Only a model that a change bears on gets a refresh of its own."""
+    """Mark the bank's stale models, queue their refreshes, and raise challenges. Returns whether to rerun."""
     bank = operation.bank
     now = latest_change(bank)
     pins = Block.objects.filter(revision=OuterRef("revision"), is_pinned=True)
@@ -62,7 +62,7 @@ def check_models(operation: Operation) -> bool:
 
 
 def _withdraw_lapsed_challenges(bank: Bank) -> None:
-    """Close those whose fact no longer holds, or whose ruling is no longer in force."""
+    """Close the challenges whose fact no longer holds, or whose ruling is no longer in force."""
     waiting = Review.objects.filter(bank=bank, kind=Review.Kind.CHALLENGE, outcome="")
     is_outdated = (
         ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False) | Q(fact__is_overruled=True)
@@ -72,19 +72,20 @@ def _withdraw_lapsed_challenges(bank: Bank) -> None:
 
 
 def _refresh_soon(model: MentalModel) -> None:
-    rest = timedelta(seconds=trigger_of(model).min_refresh_interval_seconds or 0)
-    if model.refreshed_at and model.refreshed_at + rest > timezone.now():
-        MentalModel.objects.filter(pk=model.pk).update(due_at=model.refreshed_at + rest)
+    """Queue a refresh now, or schedule it for when the model's least interval has passed."""
+    interval = timedelta(seconds=trigger_of(model).min_refresh_interval_seconds or 0)
+    if model.refreshed_at and model.refreshed_at + interval > timezone.now():
+        MentalModel.objects.filter(pk=model.pk).update(due_at=model.refreshed_at + interval)
     else:
         queue_refresh(model)
 
 
 def queue_due_refreshes() -> None:
-    """A time that was missed is made up for once."""
+    """Queue a refresh of each stale model whose time has come. A missed time is made up for once."""
     due = MentalModel.objects.filter(due_at__lte=timezone.now(), page__trashed_at=None).select_related("bank")
-    for found in due.order_by("due_at")[:DUE_AT_ONCE]:
-        with suppress(NotFound, Busy), writing(found.bank):  # the bank may have gone, or be locked
-            if model := due.filter(pk=found.pk).first():  # or another sweep been here
+    for candidate in due.order_by("due_at")[:DUE_AT_ONCE]:
+        with suppress(NotFound, Busy), writing(candidate.bank):  # the bank may have gone, or be locked
+            if model := due.filter(pk=candidate.pk).first():  # or another sweep been here
                 model.due_at = next_scheduled(model)
                 model.save(update_fields=["due_at"])
                 if staleness.cause_to_refresh(model):

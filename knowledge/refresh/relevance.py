@@ -23,14 +23,14 @@ TOPIC_IN_TEXT_BONUS = 0.25
 TOPIC_IN_TITLE_BONUS = 0.15
 BONUS_PER_LOGIT = 0.03  # for each of the reranker's logits between the two below
 MIN_LOGIT, MAX_LOGIT = -8.0, 2.0
-ENTITY_BONUS = 0.1  # of its resemblance, above the bar, for a mention of the entity that is the whole topic
+ENTITY_BONUS = 0.1  # times the quick score, for a mention of the entity that is the whole topic
 ALREADY_CITED_BONUS = 0.08  # so that a page does not flicker over small differences
 
-MAX_RERANKED = 100  # statements that the reranker reads
-PER_DOCUMENT_ROUND = 12
+MAX_RERANKED = 100
+PER_DOCUMENT_ROUND = 12  # memories taken from one document before the others have their turn
 MAX_SURROUNDING_FACTS = 200
-SHORT_DOCUMENT_CHUNKS = 8  # chunks
-UNLIMITED_TOKENS = 10**6  # tokens
+SHORT_DOCUMENT_CHUNKS = 8
+UNLIMITED_TOKENS = 10**6
 
 # The words that ask about a topic without being it. spaCy's tags are no help: it misreads questions.
 QUESTION_FILLER = re.compile(
@@ -38,129 +38,121 @@ QUESTION_FILLER = re.compile(
     re.IGNORECASE,
 )
 
-_vector_of = lru_cache(maxsize=4096)(embed_query)  # every change is held against every page's question
+_vector_of = lru_cache(maxsize=4096)(embed_query)  # every change is compared with every page's question
 
 
 @dataclass(frozen=True)
 class Question:
+    """A mental model's question, ready to score memories against."""
+
     text: str
     vector: Vectors
     topic: dict[str, float]  # the terms of what it is about, with weights that add up to one
 
     @classmethod
-    def read(cls, text: str, rarity: dict[str, float]) -> "Question":
-        weights = {
-            term: rarity.get(term, 1) for term in terms_of(QUESTION_FILLER.sub("", text)) or terms_of(text)
-        }
-        return cls(
-            text, _vector_of(text), {term: weight / sum(weights.values()) for term, weight in weights.items()}
-        )
+    def parse(cls, text: str, rarity: dict[str, float]) -> "Question":
+        terms = terms_of(QUESTION_FILLER.sub("", text)) or terms_of(text)
+        weights = {term: rarity.get(term, 1) for term in terms}
+        total = sum(weights.values())
+        return cls(text, _vector_of(text), {term: weight / total for term, weight in weights.items()})
 
-    def resemblance(self, memory: Memory) -> float:
+    def quick_score(self, memory: Memory) -> float:
+        """A memory's relevance, less the reranker's part."""
         cosine = float(self.vector @ memory.embedding)
-        return (
-            cosine
-            + TOPIC_IN_TEXT_BONUS * self._covered(memory.text)
-            + TOPIC_IN_TITLE_BONUS * self.in_title(memory)
-        )
+        in_text, in_title = self._topic_share(memory.text), self.topic_share_in_title(memory)
+        return cosine + TOPIC_IN_TEXT_BONUS * in_text + TOPIC_IN_TITLE_BONUS * in_title
 
-    def in_title(self, memory: Memory) -> float:
-        return self._covered(" ".join(Layout.of(memory).headings[:2]))
+    def topic_share_in_title(self, memory: Memory) -> float:
+        return self._topic_share(" ".join(Layout.of(memory).headings[:2]))
 
     def is_named_by(self, memory: Memory) -> bool:
-        return self._covered(Layout.of(memory).statement) > 0
+        return self._topic_share(Layout.of(memory).statement) > 0
 
     def relevance(self, memories: list[Memory]) -> list[float]:
         logits = rerank(self.text, [index.searched_text(memory) for memory in memories])
         return [
-            self.resemblance(memory) + BONUS_PER_LOGIT * (min(max(logit, MIN_LOGIT), MAX_LOGIT) - MIN_LOGIT)
+            self.quick_score(memory) + BONUS_PER_LOGIT * (min(max(logit, MIN_LOGIT), MAX_LOGIT) - MIN_LOGIT)
             for memory, logit in zip(memories, logits, strict=True)
         ]
 
-    def bears(self, memories: list[Memory]) -> bool:
-        """Whether any belongs on its page. The reranker reads only those that it could decide."""
-        scores = {memory: self.resemblance(memory) for memory in memories}
+    def any_relevant(self, memories: list[Memory]) -> bool:
+        """Whether any of these belongs on the page. The reranker reads only those that it could decide."""
+        scores = {memory: self.quick_score(memory) for memory in memories}
         if max(scores.values(), default=0) >= MIN_PAGE_RELEVANCE:
             return True
         floor = MIN_PAGE_RELEVANCE - BONUS_PER_LOGIT * (MAX_LOGIT - MIN_LOGIT)
         near = [memory for memory, score in scores.items() if score >= floor]
         return bool(near) and max(self.relevance(near)) >= MIN_PAGE_RELEVANCE
 
-    def _covered(self, text: str) -> float:
+    def _topic_share(self, text: str) -> float:
         return sum(self.topic.get(term, 0) for term in set(terms_of(text)))
 
 
 def relevant_statements(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
-    """Most relevant first. Those around them come too, so that a list or a table can be given whole."""
-    found = recall(scope, RecallRequest(query=text, budget="high", max_tokens=UNLIMITED_TOKENS), rerank=False)
-    question = Question.read(text, found.query.keywords.weights)
-    pool = _load_with_facts(scope, Q(pk__in=cited | {result.key for result in found.results}))
-    best = _best_across_documents(
-        sorted(pool, key=lambda memory: (memory.pk not in cited, -question.resemblance(memory))), pool
-    )
+    """Find a question's statements, best first, with their neighbours so that lists and tables are whole."""
+    request = RecallRequest(query=text, budget="high", max_tokens=UNLIMITED_TOKENS)
+    recalled = recall(scope, request, rerank=False)
+    question = Question.parse(text, recalled.query.keywords.weights)
+    pool = _load_with_facts(scope, Q(pk__in=cited | {result.key for result in recalled.results}))
+    ranked = sorted(pool, key=lambda memory: (memory.pk not in cited, -question.quick_score(memory)))
+    best = _best_across_documents(ranked, pool)
     scores = dict(zip(best, question.relevance(best), strict=True))
     around = _surrounding(scope, [pool[memory][0] for memory in best if scores[memory] >= MIN_PAGE_RELEVANCE])
     pool |= around
     around |= {memory: facts for memory, facts in pool.items() if memory.pk in cited}
-    scores |= {memory: question.resemblance(memory) for memory in around if memory not in scores}
+    scores |= {memory: question.quick_score(memory) for memory in around if memory not in scores}
     # What names the very thing asked about belongs on its page, by whichever of its names.
     named = keys_by_entity(list(pool)).get(frozenset(question.topic), set())
     for memory in (memory for memory in pool if memory.pk in named):
-        scores[memory] = max(
-            scores.get(memory, 0), MIN_PAGE_RELEVANCE + ENTITY_BONUS * question.resemblance(memory)
-        )
+        floor = MIN_PAGE_RELEVANCE + ENTITY_BONUS * question.quick_score(memory)
+        scores[memory] = max(scores.get(memory, 0), floor)
     statements = [
         Statement(
             memory,
             pool[memory],
             score + ALREADY_CITED_BONUS * (memory.pk in cited),
-            question.in_title(memory) > 0,
+            question.topic_share_in_title(memory) > 0,
             question.is_named_by(memory),
         )
         for memory, score in scores.items()
     ]
-    return sorted(statements, key=lambda statement: (-statement.relevance, statement.memory.pk))
+    return sorted(statements, key=lambda statement: (-statement.relevance, statement.key))
 
 
 def keys_by_entity(memories: list[Memory]) -> dict[frozenset[str], set[int]]:
     """The keys of these memories, under the terms of each entity that they mention."""
-    found = defaultdict(set)
+    keys = defaultdict(set)
     for name, key in Mention.objects.filter(memory__in=memories).values_list("entity__name", "memory"):
-        found[frozenset(terms_of(name))].add(key)
-    return found
+        keys[frozenset(terms_of(name))].add(key)
+    return keys
 
 
-def _load_with_facts(scope: Scope, wanted: Q) -> dict[Memory, list[Memory]]:
+def _load_with_facts(scope: Scope, condition: Q) -> dict[Memory, list[Memory]]:
     """Memories with their facts. One whose facts the scope hides could not be cited, and is left out."""
-    memories = list(scope.by_key().filter(wanted, profile_of=None).select_related("chunk__part__document"))
-    behind = facts_behind(scope, memories)
-    return {memory: behind[memory.pk] for memory in memories if behind[memory.pk]}
+    memories = list(scope.by_key().filter(condition, profile_of=None).select_related("chunk__part__document"))
+    facts = facts_behind(scope, memories)
+    return {memory: facts[memory.pk] for memory in memories if facts[memory.pk]}
 
 
 def _best_across_documents(ranked: list[Memory], facts: dict[Memory, list[Memory]]) -> list[Memory]:
     """The best few of each document, so that one long document cannot crowd out the rest."""
     taken: Counter[int] = Counter()
-    turns = {}
+    rounds = {}
     for memory in ranked:
         document = facts[memory][0].source.part.document_id
-        turns[memory] = taken[document] // PER_DOCUMENT_ROUND
+        rounds[memory] = taken[document] // PER_DOCUMENT_ROUND
         taken[document] += 1
-    return sorted(ranked, key=turns.__getitem__)[:MAX_RERANKED]
+    return sorted(ranked, key=rounds.__getitem__)[:MAX_RERANKED]
 
 
 def _surrounding(scope: Scope, facts: list[Memory]) -> dict[Memory, list[Memory]]:
     """What else their chunks say; or their documents, where those are short."""
     structured = [fact for fact in facts if fact.layout]
-    beside = Fact.objects.valid().filter(
-        Q(chunk__in=[fact.chunk_id for fact in structured])
-        | Q(
-            chunk__part__in=[fact.source.part_id for fact in structured],
-            chunk__position__lt=SHORT_DOCUMENT_CHUNKS,
-        )
-    )
+    chunks, parts = [fact.chunk_id for fact in structured], [fact.source.part_id for fact in structured]
+    is_beside = Q(chunk__in=chunks) | Q(chunk__part__in=parts, chunk__position__lt=SHORT_DOCUMENT_CHUNKS)
+    beside = Fact.objects.valid().filter(is_beside)
     order = {fact.source.part_id: rank for rank, fact in reversed(list(enumerate(structured)))}
     rows = sorted(beside.values_list("chunk__part", "pk"), key=lambda row: order[row[0]])
     keys = [key for _, key in rows[:MAX_SURROUNDING_FACTS]]
-    return _load_with_facts(
-        scope, Q(pk__in=[*keys, *Evidence.objects.filter(fact__in=keys).values_list("belief", flat=True)])
-    )
+    beliefs = Evidence.objects.filter(fact__in=keys).values_list("belief", flat=True)
+    return _load_with_facts(scope, Q(pk__in=[*keys, *beliefs]))

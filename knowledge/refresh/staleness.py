@@ -19,28 +19,29 @@ Cause = MentalModel.StaleCause
 AWAITS_APPROVAL = "A refresh awaits approval."
 
 CHANGES_AT_ONCE = 2000
-NEAREST_CHANGES = 30  # of each batch of changes, those that are held against a question
+NEAREST_CHANGES = 30  # of each batch of changes, those that are compared with a question
 
 
 def is_stale(model: MentalModel) -> bool:
+    """Check the latest changes, and say whether the model is stale."""
     update_staleness([model])
     return stale_message(model) is not None
 
 
 def stale_message(model: MentalModel) -> str | None:
-    """Why it is stale, in words, as of the weighing that follows each consolidation. This costs no query."""
+    """Why it is stale, in words, as last stored; None if it is not. This costs no query."""
     if model.seen is None:
         return Cause.UNBUILT.label
     return model.get_stale_cause_display() or (AWAITS_APPROVAL if model.proposal_id else None)
 
 
 def cause_to_refresh(model: MentalModel) -> str:
-    """What a refresh would put right."""
+    """The `StaleCause` that a refresh would put right; blank if there is none."""
     return Cause.UNBUILT if model.seen is None else model.stale_cause
 
 
 def has_changes_in_scope(model: MentalModel) -> bool:
-    """Whether anything at all has changed in its scope, bearing on it or not."""
+    """Whether anything at all has changed in its scope, relevant or not."""
     return bool(cause_to_refresh(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
 
 
@@ -55,56 +56,60 @@ def offer_again(model: MentalModel, facts: set[int]) -> None:
 
 @acting_as(OWNER)  # the verdict is stored, so it must not be reached through one caller's tags
 def update_staleness(models: Sequence[MentalModel]) -> None:
-    """Hold the changes that they have not met against these models of one bank, each change once."""
+    """Check these models of one bank against the changes that they have not met, and store the result."""
     fresh = [model for model in models if not cause_to_refresh(model)]
     if not fresh:
         return
     bank = fresh[0].bank
-    now = latest_change(bank)  # read first: what commits meanwhile is weighed next time
+    now = latest_change(bank)  # read first: what commits meanwhile is checked next time
     if not Memory.objects.filter(bank=bank, changed__gt=min(model.weighed for model in fresh)).exists():
         return
     causes: dict[int, str] = dict.fromkeys(_citing_changed_evidence(fresh), Cause.EVIDENCE_CHANGED)
-    alike = defaultdict(list)
+    by_scope = defaultdict(list)
     for model in fresh:
         if model.pk not in causes:
             scope = scope_of(model)
-            alike[repr(scope.groups), scope.types, model.weighed].append(model)
-    for group in alike.values():
+            by_scope[repr(scope.groups), scope.types, model.weighed].append(model)
+    for group in by_scope.values():
         changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
         causes |= dict.fromkeys(_with_relevant_changes(group, changes), Cause.NEW_KNOWLEDGE)
     _store_causes(fresh, causes, now)
 
 
 def _citing_changed_evidence(models: list[MentalModel]) -> QuerySet:
-    weighed = F("block__revision__model__weighed")
+    """The keys of the models that cite a memory which has changed."""
+    checked_up_to = F("block__revision__model__weighed")
     cited = Citation.objects.filter(block__revision__in=[model.revision_id for model in models])
-    changed = cited.filter(Q(fact__changed__gt=weighed) | Q(belief__changed__gt=weighed))
+    changed = cited.filter(Q(fact__changed__gt=checked_up_to) | Q(belief__changed__gt=checked_up_to))
     return changed.values_list("block__revision__model", flat=True).distinct()
 
 
 def _with_relevant_changes(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]:
-    waiting, found = {model.pk: model.question for model in models}, []
+    """The keys of the models to whose questions one of these changes is relevant."""
+    questions, stale_keys = {model.pk: model.question for model in models}, []
     rows = changes.iterator(CHANGES_AT_ONCE)
-    while waiting and (batch := list(islice(rows, CHANGES_AT_ONCE))):
+    while questions and (batch := list(islice(rows, CHANGES_AT_ONCE))):
         vectors = np.array([memory.embedding for memory in batch], dtype=np.float32)
         named = keys_by_entity(batch)
-        for key, text in list(waiting.items()):
-            question = Question.read(text, {})
+        for key, text in list(questions.items()):
+            question = Question.parse(text, {})
             nearest = [batch[at] for at in np.argsort(-(vectors @ question.vector))[:NEAREST_CHANGES]]
-            if frozenset(question.topic) in named or question.bears(nearest):
-                found.append(key)
-                del waiting[key]
-    return found
+            if frozenset(question.topic) in named or question.any_relevant(nearest):
+                stale_keys.append(key)
+                del questions[key]
+    return stale_keys
 
 
 def _store_causes(models: list[MentalModel], causes: dict[int, str], now: int) -> None:
-    """A cache, so it needs no lock: a row that has moved on since it was read is left alone."""
-    alike = defaultdict(list)
+    """Store each model's cause. It is a cache, so it needs no lock: a row that has moved on is left alone."""
+    by_state = defaultdict(list)
     for model in models:
-        alike[model.seen, model.weighed, causes.get(model.pk, "")].append(model.pk)
+        by_state[model.seen, model.weighed, causes.get(model.pk, "")].append(model.pk)
         model.weighed, model.stale_cause = now, causes.get(model.pk, "")
-    for (seen, weighed, cause), keys in alike.items():
+    for (seen, weighed, cause), keys in by_state.items():
         unmoved = MentalModel.objects.filter(pk__in=keys, seen=seen, weighed=weighed, stale_cause="")
         with transaction.atomic():  # a row that a writer holds is skipped: waiting for it could deadlock
-            free = list(unmoved.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
-            MentalModel.objects.filter(pk__in=free).update(weighed=now, stale_cause=cause)
+            unlocked = list(
+                unmoved.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)
+            )
+            MentalModel.objects.filter(pk__in=unlocked).update(weighed=now, stale_cause=cause)

@@ -54,19 +54,19 @@ class Trigger(Input):
 
     @model_validator(mode="before")
     @classmethod
-    def _supported(cls, given: Any) -> Any:
+    def _refuse_unsupported(cls, given: Any) -> Any:
         if isinstance(given, dict) and (asked := [name for name in UNSUPPORTED_OPTIONS if given.get(name)]):
             raise ValueError(f"{' and '.join(asked)} is not supported")
         return given
 
     @model_validator(mode="after")
-    def _one_occasion(self) -> Self:
+    def _refuse_both_schedules(self) -> Self:
         if self.refresh_cron and self.refresh_after_consolidation:
             raise ValueError("give refresh_cron or refresh_after_consolidation, not both")
         return self
 
     def merged_into(self, stored: dict[str, Any]) -> dict[str, Any]:
-        """Turning on one occasion for a refresh turns off the other."""
+        """Apply the given fields to a stored trigger. Turning on one kind of schedule turns off the other."""
         if self.refresh_cron or self.refresh_after_consolidation:
             stored = stored | {"refresh_cron": None, "refresh_after_consolidation": False}
         return stored | self.model_dump(mode="json", by_alias=True, exclude_unset=True)
@@ -82,6 +82,7 @@ def next_scheduled(model: MentalModel) -> datetime | None:
 
 
 def scope_of(model: MentalModel) -> Scope:
+    """The memories that a mental model is written from."""
     trigger = trigger_of(model)
     tags = [tag for tag in model.tags if not tag.startswith(TYPE_TAG)]
     groups = (
@@ -91,6 +92,7 @@ def scope_of(model: MentalModel) -> Scope:
 
 
 def type_of(model: MentalModel) -> str:
+    """The value of its `type:` tag, for export."""
     return next(
         (tag.removeprefix(TYPE_TAG) for tag in model.tags if tag.startswith(TYPE_TAG)), "knowledge-page"
     )

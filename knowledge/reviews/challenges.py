@@ -1,4 +1,4 @@
-"""Hold new facts against pinned blocks. Contrary evidence raises a challenge; it never overwrites."""
+"""Compare new facts with pinned blocks. Contrary evidence raises a challenge; it never overwrites."""
 
 from banks.lock import writing
 from knowledge.models import MentalModel, Review
@@ -12,10 +12,10 @@ from memory import index
 from memory.models import Fact, Memory
 
 
-def challenge_contradicted(model: MentalModel, now: int) -> bool:
+def challenge_contradicted(model: MentalModel, clock: int) -> bool:
     """Open a challenge for each new fact against a pinned block. False if an edit came in between."""
     pinned = [block for block in blocks_of(model.revision) if block.is_pinned]
-    new = Fact.objects.valid().filter(
+    new_facts = Fact.objects.valid().filter(
         scope_of(model).tags(),
         bank=model.bank,
         changed__gt=model.vetted,
@@ -23,18 +23,20 @@ def challenge_contradicted(model: MentalModel, now: int) -> bool:
         is_overruled=False,
         is_lasting=True,
     )
-    found = []
-    if new.exists():
+    disputes = []
+    if new_facts.exists():
         excluded = model.exclusions.exclude(fact=None).values_list("fact", flat=True)
-        new = new.exclude(pk__in=with_restatements({*facts_stated(pinned), *excluded}))
+        new_facts = new_facts.exclude(pk__in=with_restatements({*facts_stated(pinned), *excluded}))
         claims, vectors = claims_of(pinned)
-        keys = {key for vector in vectors for key in index.nearest(new, vector, FACTS_PER_CLAIM, exact=True)}
-        possible = possible_disputes(claims, vectors, list(new.filter(pk__in=keys)))
-        found = engines.confirm_disputes(model.bank, list(filter(_is_newer, possible)))
+        keys = {
+            key for vector in vectors for key in index.nearest(new_facts, vector, FACTS_PER_CLAIM, exact=True)
+        }
+        possible = possible_disputes(claims, vectors, list(new_facts.filter(pk__in=keys)))
+        disputes = engines.confirm_disputes(model.bank, list(filter(_is_newer, possible)))
     with writing(model.bank):
-        if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).update(vetted=now):
+        if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).update(vetted=clock):
             return False
-        for dispute in found:
+        for dispute in disputes:
             _open_challenge(model, dispute)
     return True
 
@@ -46,13 +48,14 @@ def contradicting(blocks: list[NewBlock], memories: list[Memory]) -> list[Memory
 
 
 def _is_newer(dispute: Dispute) -> bool:
-    """A source that is older than the block's own is history, however late it arrives."""
-    said = dispute.memory.mentioned_at
-    own = Memory.objects.filter(pk__in=facts_stated([dispute.claim.block]))
-    return not (said and own.filter(mentioned_at__gt=said).exists())
+    """Whether the memory is no older than the block's sources. An older one is history, however late."""
+    said_at = dispute.memory.mentioned_at
+    block_facts = Memory.objects.filter(pk__in=facts_stated([dispute.claim.block]))
+    return not (said_at and block_facts.filter(mentioned_at__gt=said_at).exists())
 
 
 def _open_challenge(model: MentalModel, dispute: Dispute) -> None:
+    """Open a challenge, unless the same words have challenged this block before, or were erased meanwhile."""
     block_id, fact = dispute.claim.block.public_id, dispute.memory
     raised = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id=block_id).exclude(outcome="withdrawn")
     earlier = Memory.objects.filter(pk__in=with_restatements(raised.values_list("fact", flat=True)))

@@ -13,8 +13,8 @@ from memory.text.layout import Layout
 from memory.text.rendering import escape, is_heading, table_row
 from memory.text.segments import cells_of, plain_text
 
-MIN_CLAIM_COSINE = 0.45  # the cosine below which a fact is about something else
-FACTS_PER_CLAIM = 5  # facts held against each claim
+MIN_CLAIM_COSINE = 0.45  # below it, a fact is about something else
+FACTS_PER_CLAIM = 5
 LINE = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(\S(?:.*\S)?)", re.MULTILINE)
 SOFT_LINE_BREAK = re.compile(r"(?<=[^\s|])\r?\n(?![ \t]*(?:[-*+>|]|\d+[.)]|\r?\n))")
 
@@ -31,6 +31,8 @@ class Claim:
 
 @dataclass(frozen=True)
 class Dispute:
+    """A claim, and a memory that may contradict it."""
+
     claim: Claim
     memory: Memory
 
@@ -48,7 +50,8 @@ class Dispute:
 def possible_disputes(
     claims: list[Claim], vectors: list[np.ndarray], memories: list[Memory]
 ) -> list[Dispute]:
-    found = []
+    """Pair each claim with the memories that are nearest to it."""
+    disputes = []
     for claim, vector in zip(claims, vectors, strict=True):
         cosines = {memory: float(vector @ memory.embedding) for memory in memories}
         near = sorted(
@@ -56,8 +59,8 @@ def possible_disputes(
             key=cosines.__getitem__,
             reverse=True,
         )
-        found += [Dispute(claim, memory) for memory in near[:FACTS_PER_CLAIM]]
-    return found
+        disputes += [Dispute(claim, memory) for memory in near[:FACTS_PER_CLAIM]]
+    return disputes
 
 
 def claims_of(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:

@@ -19,23 +19,23 @@ CAUSE_BY_RULING = {Ruling.Kind.EDIT: Review.Cause.CORRECTED, Ruling.Kind.INVALID
 
 
 def rulings_in_force(bank: Bank) -> QuerySet[Ruling]:
-    """Of each memory, its rejection, or else its last correction."""
-    standing = Ruling.objects.filter(bank=bank, undone_at=None, kind__in=CAUSE_BY_RULING)
+    """The ruling that counts for each memory: its rejection, or else its last correction."""
+    not_undone = Ruling.objects.filter(bank=bank, undone_at=None, kind__in=CAUSE_BY_RULING)
     is_later = Q(kind=OuterRef("kind"), pk__gt=OuterRef("pk"))
     is_stronger = Q(kind=Ruling.Kind.INVALIDATE) & ~Q(pk=OuterRef("pk"))
-    return standing.exclude(Exists(standing.filter(is_later | is_stronger, memory=OuterRef("memory"))))
+    return not_undone.exclude(Exists(not_undone.filter(is_later | is_stronger, memory=OuterRef("memory"))))
 
 
 def challenge_overruled(model: MentalModel) -> bool:
-    """Open one challenge for each such block and ruling. False if an edit came in between."""
-    found = list(_new_challenges(model))
-    if not found:
+    """Open a challenge for each pinned block and each ruling under it. False if an edit came in between."""
+    reviews = list(_new_challenges(model))
+    if not reviews:
         return True
     with writing(model.bank):
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).exists():
             return False
-        in_force = set(rulings_in_force(model.bank).filter(memory__in=[review.fact_id for review in found]))
-        for review in found:
+        in_force = set(rulings_in_force(model.bank).filter(memory__in=[review.fact_id for review in reviews]))
+        for review in reviews:
             if review.ruling in in_force:
                 open_review(review)
     return True
@@ -45,22 +45,21 @@ def _new_challenges(model: MentalModel) -> Iterator[Review]:
     pinned = [block for block in blocks_of(model.revision) if block.is_pinned]
     facts = facts_stated(pinned)
     links = Evidence.objects.filter(fact__in=facts, supports=True, belief__type=Memory.Type.OBSERVATION)
-    above = {*links.filter(belief__profile_of=None).values_list("fact", "belief")}
-    above |= {(fact, belief) for block in pinned for fact, belief in block.cites if belief}
-    in_force = rulings_in_force(model.bank).filter(memory__in=facts | {belief for _, belief in above})
+    fact_beliefs = {*links.filter(belief__profile_of=None).values_list("fact", "belief")}
+    fact_beliefs |= {(fact, belief) for block in pinned for fact, belief in block.cites if belief}
+    in_force = rulings_in_force(model.bank).filter(memory__in=facts | {belief for _, belief in fact_beliefs})
     rulings = {ruling.memory_id: ruling for ruling in in_force.select_related("memory")}
     if not rulings:
         return
     raised = set(model.reviews.exclude(outcome="withdrawn").values_list("block_id", "ruling"))
     for block in pinned:
-        own = facts_stated([block])
+        block_facts = facts_stated([block])
         # A ruling on an observation speaks for the facts beneath it.
-        ruled = {(fact, belief) for fact, belief in above if fact in own and belief in rulings}
-        keys = {belief for _, belief in ruled} | (own - {fact for fact, _ in ruled})
+        ruled = {(fact, belief) for fact, belief in fact_beliefs if fact in block_facts and belief in rulings}
+        keys = {belief for _, belief in ruled} | (block_facts - {fact for fact, _ in ruled})
         for ruling in (rulings[key] for key in sorted(keys & rulings.keys())):
-            if (block.public_id, ruling.pk) not in raised and (
-                text := _suggestion(block, ruling)
-            ) is not None:
+            text = None if (block.public_id, ruling.pk) in raised else _suggestion(block, ruling)
+            if text is not None:
                 yield Review(
                     model=model,
                     kind=Review.Kind.CHALLENGE,
@@ -84,9 +83,12 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
     ]
     earlier = [Layout.of(version).statement for version in versions]
     claim = _nearest_claim(block, earlier[0] if earlier else new)
-    said, now = _words(claim.layout.statement if claim else block.text), _words(new)
+    block_words, new_words = _words(claim.layout.statement if claim else block.text), _words(new)
     # It is behind if it lacks a word that a correction brought, or keeps one that a correction dropped.
-    if earlier and not any((now - was) - said or (was - now) & said for was in map(_words, earlier)):
+    if earlier and not any(
+        (new_words - old_words) - block_words or (old_words - new_words) & block_words
+        for old_words in map(_words, earlier)
+    ):
         return None
     return Dispute(claim, ruling.memory).suggestion if claim else block.text
 
@@ -94,8 +96,8 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
 def _nearest_claim(block: NewBlock, statement: str) -> Claim | None:
     """The block's sentence, item or row that is nearest in meaning, if any is near."""
     claims, vectors = claims_of([block])
-    [wanted] = embed([statement])
-    cosines = [float(vector @ wanted) for vector in vectors]
+    [target] = embed([statement])
+    cosines = [float(vector @ target) for vector in vectors]
     return claims[cosines.index(max(cosines))] if max(cosines, default=0) >= MIN_CLAIM_COSINE else None
 
 

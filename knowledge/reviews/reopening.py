@@ -11,14 +11,14 @@ SENTENCE = re.compile(r"\s*\S.*?(?:[.!?](?=\s)|$)\s*", re.MULTILINE)  # or line;
 
 
 def reopen_challenges(challenges: list[Review], before: list[NewBlock], after: list[NewBlock]) -> None:
-    """Reopen those that publishing closed, each with its suggestion made to the new text.
+    """Reopen the challenges that publishing closed, each with its suggestion made to the new text.
 
     `challenges` were read while they were open.
     """
-    was = {block.public_id: block.text for block in before}
-    edited = [block for block in after if block.is_pinned and was.get(block.public_id) != block.text]
+    old_texts = {block.public_id: block.text for block in before}
+    edited = [block for block in after if block.is_pinned and old_texts.get(block.public_id) != block.text]
     for review in challenges:
-        old = was.get(review.block_id, "")
+        old = old_texts.get(review.block_id, "")
         if any((block.public_id, block.text) == (review.block_id, old) for block in after):
             continue
         # The sentence may have moved to a paragraph of its own.
@@ -31,20 +31,24 @@ def reopen_challenges(challenges: list[Review], before: list[NewBlock], after: l
 
 def _reapply_suggestion(old: str, suggested: str, new: str) -> str | None:
     """Make the change from `old` to `suggested` in `new`. None if `new` lacks what it changes."""
-    pieces, offered = SENTENCE.findall(new), SENTENCE.findall(suggested)
-    was, wanted, now = (
-        [sentence.strip() for sentence in sentences] for sentences in (SENTENCE.findall(old), offered, pieces)
+    pieces, suggested_pieces = SENTENCE.findall(new), SENTENCE.findall(suggested)
+    old_sentences, suggested_sentences, new_sentences = (
+        [sentence.strip() for sentence in sentences]
+        for sentences in (SENTENCE.findall(old), suggested_pieces, pieces)
     )
-    head = _common_prefix_length(was, wanted)
-    tail = _common_prefix_length(was[head:][::-1], wanted[head:][::-1])
-    disputed, words = was[head : len(was) - tail], "".join(offered[head : len(offered) - tail]).rstrip()
-    for start in range(len(now)) if disputed else []:
+    head = _common_prefix_length(old_sentences, suggested_sentences)
+    tail = _common_prefix_length(old_sentences[head:][::-1], suggested_sentences[head:][::-1])
+    disputed, replacement = (
+        old_sentences[head : len(old_sentences) - tail],
+        "".join(suggested_pieces[head : len(suggested_pieces) - tail]).rstrip(),
+    )
+    for start in range(len(new_sentences)) if disputed else []:
         end = start + len(disputed)
-        if now[start:end] == disputed:
+        if new_sentences[start:end] == disputed:
             gap = pieces[end - 1][len(pieces[end - 1].rstrip()) :]
-            return "".join([*pieces[:start], words and words + gap, *pieces[end:]]).rstrip()
+            return "".join([*pieces[:start], replacement and replacement + gap, *pieces[end:]]).rstrip()
     return None
 
 
-def _common_prefix_length(ours: list[str], theirs: list[str]) -> int:
-    return sum(takewhile(bool, map(eq, ours, theirs)))
+def _common_prefix_length(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))

@@ -36,12 +36,12 @@ class Acceptance(Based):
 
 
 def waiting_reviews(scope: Scope) -> QuerySet[Review]:
-    """A review is as private as its page, its challenger, and the blocks that it shows."""
+    """The open reviews in a scope. Each is as private as its page, its challenger, and what it shows."""
     reviews = Review.objects.filter(model__in=visible_models(scope), outcome="")
     if scope.groups:
         barred = Memory.objects.filter(~scope.tags(), bank=scope.bank)
-        its_block = Q(revision__model=OuterRef("model"), public_id=OuterRef("block_id"), is_hidden=True)
-        shown = blocks_outside(scope).filter(its_block | Q(revision=OuterRef("revision")))
+        own_block = Q(revision__model=OuterRef("model"), public_id=OuterRef("block_id"), is_hidden=True)
+        shown = blocks_outside(scope).filter(own_block | Q(revision=OuterRef("revision")))
         reviews = reviews.exclude(fact__in=barred).exclude(Exists(shown))
     return reviews.select_related("model__revision", "revision__base", "fact__chunk__part__document")
 
@@ -55,11 +55,12 @@ def raise_flag(bank: Bank, flag: NewFlag) -> Review:
         model = find_model(bank, flag.mental_model_id)
         if flag.block_id and all(block.public_id != flag.block_id for block in model.blocks()):
             raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.")
-        said = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
-        return open_review(Review(kind=Review.Kind.FLAG, model=model, **said))
+        fields = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
+        return open_review(Review(kind=Review.Kind.FLAG, model=model, **fields))
 
 
 def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
+    """Accept a review: make the change that it suggests, or the curator's own."""
     with editing.keeping_late_edit(), writing(bank):
         review = _find_and_close(bank, public_id, "accepted")
         model, text = review.model, acceptance.text
@@ -81,7 +82,7 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
 
 
 def reject(bank: Bank, public_id: str) -> None:
-    """What was turned down is not proposed again."""
+    """Reject a review. A hidden block comes back, and a refresh's new facts are not proposed again."""
     with writing(bank):
         review = _find_and_close(bank, public_id, "rejected")
         if review.cause == Review.Cause.SOURCE_ERASED:
@@ -96,35 +97,35 @@ def reject(bank: Bank, public_id: str) -> None:
 def proposed_blocks(review: Review) -> list[NewBlock]:
     """The page as accepting would leave it: the proposal's changes, made to the current revision."""
     assert review.revision, "only a proposal has blocks"
-    ours, theirs = blocks_of(review.model.revision), blocks_of(review.revision)
+    current, proposed = blocks_of(review.model.revision), blocks_of(review.revision)
     if review.revision.base_id == review.model.revision_id:
-        return theirs
+        return proposed
     base = {block.public_id: block.text for block in blocks_of(review.revision.base)}
     # The machine gives way wherever a person has been since; a person's accepted text wins.
-    present = {block.public_id: block for block in ours}
-    guarded = (
+    present = {block.public_id: block for block in current}
+    protected = (
         set() if review.author else {key for key in base if key not in present or present[key].is_pinned}
     )
     changed = {
         block.public_id: block
-        for block in theirs
-        if base.get(block.public_id) != block.text and block.public_id not in guarded
+        for block in proposed
+        if base.get(block.public_id) != block.text and block.public_id not in protected
     }
-    removed = base.keys() - {block.public_id for block in theirs} - guarded
-    merged = [changed.get(block.public_id, block) for block in ours if block.public_id not in removed]
-    at = 0
-    for block in theirs:
+    removed = base.keys() - {block.public_id for block in proposed} - protected
+    merged = [changed.get(block.public_id, block) for block in current if block.public_id not in removed]
+    position = 0
+    for block in proposed:
         ids = [block.public_id for block in merged]
         if block.public_id in ids:
-            at = ids.index(block.public_id) + 1
+            position = ids.index(block.public_id) + 1
         elif block.public_id in changed:
-            merged.insert(at, block)
-            at += 1
-    return tidy_blocks(merged, ours)
+            merged.insert(position, block)
+            position += 1
+    return tidy_blocks(merged, current)
 
 
 def _erase_or_rewrite(model: MentalModel, block_id: str, text: str | None) -> None:
-    """A hidden block goes, unless the curator's text for it is new. Its old wordings go either way."""
+    """Erase a hidden block, or put it back with the curator's new text. Its old wordings go either way."""
     hidden = redaction.hidden_block(model, block_id)
     if hidden and text and text.split() not in ([], hidden.text.split()):
         redaction.show_block(model, block_id, current_actor().name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from memory.models import Memory
 
-MIN_PAGE_RELEVANCE = 0.58  # the relevance from which a statement belongs on a page; the best reach about 1.3
+MIN_PAGE_RELEVANCE = 0.58  # from here, a statement belongs on a page; the best reach about 1.3
 
 
 @dataclass(frozen=True)
@@ -14,8 +14,16 @@ class Statement:
     memory: Memory
     facts: list[Memory]
     relevance: float
-    is_titled_for_it: bool = False  # its source's title or chapter names the question's topic
+    title_names_topic: bool = False  # its source's title or chapter names the question's topic
     names_topic: bool = False  # its own words do
+
+    @property
+    def key(self) -> int:
+        return self.memory.pk
+
+    @property
+    def is_relevant(self) -> bool:
+        return self.relevance >= MIN_PAGE_RELEVANCE
 
     @property
     def own_facts(self) -> list[Memory]:

@@ -69,6 +69,10 @@ class Point:
         return max(statement.relevance for statement in self.statements)
 
     @property
+    def is_relevant(self) -> bool:
+        return any(statement.is_relevant for statement in self.statements)
+
+    @property
     def said_at(self) -> datetime:
         return max(said_at(statement) for statement in self.statements)
 
@@ -175,7 +179,7 @@ def points_of(statements: list[Statement]) -> list[Point]:
         elif layout.kind == "item" and (layout.lead or layout.headings):
             groups[(*layout.headings, layout.lead, str(statement.facts[0].source.part_id))].append(statement)
         else:
-            groups[(str(statement.memory.pk),)].append(statement)
+            groups[(str(statement.key),)].append(statement)
     return [Point(sorted(group, key=lambda statement: statement.facts[0].span)) for group in groups.values()]
 
 

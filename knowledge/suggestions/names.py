@@ -24,14 +24,14 @@ def record_name_sources(node: Node, facts: Iterable[int]) -> None:
 
 def nodes_named_from(bank: Bank, erased: Sequence[int]) -> dict[Node, set[str]]:
     """The pages, then the folders, that hold words which only these facts gave; each with those terms."""
-    found = {}
+    named = {}
     linked = NameSource.objects.filter(among(erased, "fact"), bank=bank).values("node")
     for node in Node.objects.filter(pk__in=linked).select_related("model").order_by("model", "pk"):
         sources = Memory.objects.filter(among(_facts_behind(node)))
         terms = _fact_terms(sources.filter(among(erased))) - _fact_terms(sources.exclude(among(erased)))
         if terms & (set(terms_of(node.name)) | _question_terms(node.model)):
-            found[node] = terms
-    return found
+            named[node] = terms
+    return named
 
 
 @needs_lock
@@ -68,8 +68,11 @@ def _facts_behind(node: Node) -> set[int]:
 
 def _fact_terms(facts: QuerySet[Memory]) -> set[str]:
     rows = facts.values_list("text", "speaker", "layout__headings")
-    return set(terms_of(" ".join(" ".join([text, speaker, *(under or [])]) for text, speaker, under in rows)))
+    return set(
+        terms_of(" ".join(" ".join([text, speaker, *(headings or [])]) for text, speaker, headings in rows))
+    )
 
 
 def _question_terms(model: MentalModel | None) -> set[str]:
+    """The terms of a model's question, less those that every suggested question has."""
     return set(terms_of(model.question)) - set(terms_of(question_about(""))) if model else set()

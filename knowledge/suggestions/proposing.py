@@ -34,12 +34,12 @@ class Suggestion:
 
 
 def suggestions(bank: Bank) -> list[Suggestion]:
-    """By folder. Deleting a page is as good as dismissing it, while it lies in the trash."""
+    """The pages to suggest, by folder. A page in the trash covers its topic too."""
     pages = Node.objects.filter(bank=bank, model__isnull=False)
-    asked = [
+    existing = [
         (set(terms_of(name)), question) for name, question in pages.values_list("name", "model__question")
     ]
-    worded = [name | set(terms_of(question)) for name, question in asked]
+    page_terms = [name | set(terms_of(question)) for name, question in existing]
     cited = defaultdict(set)
     citations = Citation.objects.filter(block__revision__in=pages.values("model__revision"))
     for revision, fact in citations.values_list("block__revision", "fact"):
@@ -47,20 +47,21 @@ def suggestions(bank: Bank) -> list[Suggestion]:
     dismissed = set(Dismissal.objects.filter(bank=bank).values_list("digest", flat=True))
 
     def is_covered(topic: Topic) -> bool:
-        if any(topic.terms == name or topic.question == question for name, question in asked):
+        if any(topic.terms == name or topic.question == question for name, question in existing):
             return True
-        is_asked = any(topic.terms <= terms for terms in worded)
+        is_asked = any(topic.terms <= terms for terms in page_terms)
         share = max((len(topic.facts & facts) / len(topic.facts) for facts in cited.values()), default=0)
         return share >= MIN_COVERED_SHARE or (is_asked and share > 0)
 
-    found = [Suggestion(_id_of(topic), topic) for topic in topics_of(Scope(bank))]
-    wanted = [
+    candidates = [Suggestion(_id_of(topic), topic) for topic in topics_of(Scope(bank))]
+    uncovered = [
         suggestion
-        for suggestion in found
+        for suggestion in candidates
         if suggestion.id not in dismissed and not is_covered(suggestion.topic)
     ]
     return sorted(
-        wanted, key=lambda suggestion: (suggestion.topic.folder.casefold(), suggestion.topic.name.casefold())
+        uncovered,
+        key=lambda suggestion: (suggestion.topic.folder.casefold(), suggestion.topic.name.casefold()),
     )
 
 
@@ -81,14 +82,15 @@ def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
 
 def _folder_for(bank: Bank, topic: Topic) -> Node:
     folder = tree.nodes_of(bank).filter(parent=None, model=None, name__iexact=topic.folder).first()
-    is_ours = folder is None or folder.name_sources.exists()
+    is_suggested = folder is None or folder.name_sources.exists()
     folder = folder or tree.create_folder(bank, tree.NewFolder(name=topic.folder))
-    if is_ours and topic.folder not in STANDARD_FOLDERS:
+    if is_suggested and topic.folder not in STANDARD_FOLDERS:
         record_name_sources(folder, topic.facts)
     return folder
 
 
 def dismiss(bank: Bank, choice: Choice) -> int:
+    """Stop suggesting these pages. Returns how many."""
     rows = [Dismissal(bank=bank, digest=suggestion.id) for suggestion in _chosen_suggestions(bank, choice)]
     with writing(bank):
         return len(Dismissal.objects.bulk_create(rows, ignore_conflicts=True))
@@ -102,5 +104,5 @@ def _chosen_suggestions(bank: Bank, choice: Choice) -> list[Suggestion]:
 
 
 def _id_of(topic: Topic) -> str:
-    """From its terms, so that a dismissal outlasts a change of spelling or of folder."""
+    """A suggestion's id, made from its terms so that a dismissal outlasts a new spelling or folder."""
     return f"ks-{digest_of(' '.join(sorted(topic.terms)))[:32]}"

@@ -31,7 +31,7 @@ FOLDER_BY_KIND: dict[str, str] = {
     Entity.Kind.PLACE: "Places",
 }
 STANDARD_FOLDERS = {TOPICS, DECISIONS, *FOLDER_BY_KIND.values()}  # any other is named after a document
-# A title that is an order is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
+# A title in the imperative is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
 IMPERATIVE_TITLE = re.compile(
     r"^(?:add|adopt|centrali[sz]e|combine|drop|merge|migrate|move|record|remove|replace|retire|split|switch|"
     r"transfer|upgrade|use) (?:(?:the|an?|to) )?(.+?)(?: (?:away|as|by|for|from|instead|into|to|with) .*)?$",
@@ -66,24 +66,27 @@ def question_about(name: str) -> str:
 
 
 def topics_of(scope: Scope) -> list[Topic]:
-    """What authors put in headings comes before what they only mention."""
+    """Find a bank's topics. What authors put in headings comes before what they only mention."""
     facts = scope.memories().filter(type__in=Memory.FACT_TYPES, is_lasting=True, valid_until=None)
     newest = facts.order_by("-pk").values_list("pk", "chunk__part__document", "speaker", "layout__headings")
-    rows = [FactRow(key, source, who, under or []) for key, source, who, under in newest[:FACTS_READ]][::-1]
-    titled = defaultdict(list)
+    rows = [
+        FactRow(key, document, speaker, headings or [])
+        for key, document, speaker, headings in newest[:FACTS_READ]
+    ][::-1]
+    by_title = defaultdict(list)
     for row in rows:
         for title in row.headings[:1]:
-            titled[unnumbered(title)].append(row)
-    recorded = {
-        row.key for title_rows in titled.values() if _is_decision_record(title_rows) for row in title_rows
+            by_title[unnumbered(title)].append(row)
+    decision_facts = {
+        row.key for title_rows in by_title.values() if _is_decision_record(title_rows) for row in title_rows
     }
     chosen: list[Topic] = []
     covered: set[int] = set()
     for candidates in (
-        _chapter_topics(titled),
-        _recurring_topics(titled),
-        _title_topics(titled),
-        _entity_topics(scope, rows, recorded),
+        _chapter_topics(by_title),
+        _recurring_topics(by_title),
+        _title_topics(by_title),
+        _entity_topics(scope, rows, decision_facts),
     ):
         for topic in sorted(candidates, key=lambda topic: (-len(topic.facts), topic.name)):
             is_new = topic.folder == PEOPLE or len(topic.facts & covered) < MIN_COVERED_SHARE * len(
@@ -96,35 +99,35 @@ def topics_of(scope: Scope) -> list[Topic]:
     return chosen
 
 
-def _chapter_topics(titled: dict[str, list[FactRow]]) -> Iterator[Topic]:
+def _chapter_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
     """A handbook is a folder, and its chapters are pages. Like chapters of other documents join them."""
     facts: dict[str, set[int]] = defaultdict(set)
     books: dict[str, dict[str, str]] = defaultdict(dict)
-    for title, rows in titled.items():
+    for title, rows in by_title.items():
         for row in rows:
             if subject_at(row.headings) and _is_short(name := unnumbered(row.headings[1])):
                 facts[name.casefold()].add(row.key)
                 books[title][name.casefold()] = name
     for title, chapters in sorted(books.items(), key=lambda book: -len(book[1])):
-        if len(chapters) >= MIN_CHAPTERS and not _is_decision_record(titled[title]):
+        if len(chapters) >= MIN_CHAPTERS and not _is_decision_record(by_title[title]):
             folder = title if _is_short(title) and not _is_dated(title) else TOPICS
             yield from (Topic(name, folder, facts[key]) for key, name in chapters.items())
 
 
-def _recurring_topics(titled: dict[str, list[FactRow]]) -> Iterator[Topic]:
+def _recurring_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
     """Words, and pairs of them, that the titles of several documents are about."""
     heads: dict[tuple[str, ...], set[int]] = defaultdict(set)  # documents
     anywhere: dict[tuple[str, ...], set[int]] = defaultdict(set)  # facts
     names = defaultdict(list)
-    for title, rows in titled.items():
+    for title, rows in by_title.items():
         for phrase, is_head in [] if _is_dated(title) else _phrases(title):
             terms = tuple(terms_of(phrase))
             anywhere[terms] |= {row.key for row in rows}
             heads[terms] |= {row.document for row in rows if is_head}
             names[terms].append(phrase)
-    most = max(MANY_DOCUMENTS / 2, MAX_DOCUMENT_SHARE * len(titled))
+    max_documents = max(MANY_DOCUMENTS / 2, MAX_DOCUMENT_SHARE * len(by_title))
     for terms, documents in heads.items():
-        if 1 < len(documents) <= most:
+        if 1 < len(documents) <= max_documents:
             name = max(
                 names[terms], key=lambda spelling: (len(spelling), sum(map(str.isupper, spelling[:3])))
             )
@@ -135,42 +138,44 @@ def _recurring_topics(titled: dict[str, list[FactRow]]) -> Iterator[Topic]:
 
 
 def _phrases(title: str) -> Iterator[tuple[str, bool]]:
-    """Each with whether it ends a noun phrase, and so is no mere qualifier."""
+    """A title's words and pairs of words, each with whether it ends a noun phrase."""
     words = re.findall(r"[^\W\d][\w.+#]*\w", title)[bool(IMPERATIVE_TITLE.match(title)) :]
-    tells = [
+    is_meaningful = [
         word.lower() not in STOP_WORDS | {"instead"} and not set(terms_of(word)) & generic_terms()
         for word in words
     ]
     for end in range(1, len(words) + 1):
         for start in range(max(0, end - 2), end):
-            if all(tells[start:end]):
-                yield " ".join(words[start:end]), not any(tells[end : end + 1])
+            if all(is_meaningful[start:end]):
+                yield " ".join(words[start:end]), not any(is_meaningful[end : end + 1])
 
 
-def _title_topics(titled: dict[str, list[FactRow]]) -> Iterator[Topic]:
-    for title, rows in titled.items():
+def _title_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
+    for title, rows in by_title.items():
         name = unnumbered(IMPERATIVE_TITLE.sub(r"\1", title))
         if _is_short(name) and not _is_dated(name):
             yield Topic(name, DECISIONS if _is_decision_record(rows) else TOPICS, {row.key for row in rows})
 
 
-def _entity_topics(scope: Scope, rows: list[FactRow], recorded: set[int]) -> Iterator[Topic]:
-    """`recorded` are the facts of decision records, where what is taken for a person is mostly a system."""
+def _entity_topics(scope: Scope, rows: list[FactRow], decision_facts: set[int]) -> Iterator[Topic]:
+    """The entities mentioned most. In `decision_facts`, what is taken for a person is mostly a system."""
     documents, speakers = {row.key: row.document for row in rows}, {row.speaker for row in rows}
     mentions = Mention.objects.filter(bank=scope.bank, memory__gte=min(documents, default=0))
     common = (
         mentions.values("entity").annotate(count=Count("pk")).order_by("-count", "entity")[:ENTITIES_READ]
     )
     named = defaultdict(set)
-    found = mentions.filter(entity__in=[row["entity"] for row in common])
-    for name, kind, fact in found.values_list("entity__name", "entity__kind", "memory"):
+    common_mentions = mentions.filter(entity__in=[row["entity"] for row in common])
+    for name, kind, fact in common_mentions.values_list("entity__name", "entity__kind", "memory"):
         if fact in documents:
             named[name, PEOPLE if name in speakers else FOLDER_BY_KIND.get(kind, TOPICS)].add(fact)
     total = len(set(documents.values()))
-    for (name, place), facts in named.items():
-        folder = TOPICS if 2 * len(facts & recorded) > len(facts) else place
-        spread = len({documents[fact] for fact in facts})
-        is_topic = total < MANY_DOCUMENTS or folder == PEOPLE or 1 < spread <= MAX_DOCUMENT_SHARE * total
+    for (name, kind_folder), facts in named.items():
+        folder = TOPICS if 2 * len(facts & decision_facts) > len(facts) else kind_folder
+        document_count = len({documents[fact] for fact in facts})
+        is_topic = (
+            total < MANY_DOCUMENTS or folder == PEOPLE or 1 < document_count <= MAX_DOCUMENT_SHARE * total
+        )
         if is_topic and _is_short(name):
             yield Topic(unnumbered(name), folder, facts)
 

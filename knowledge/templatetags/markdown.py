@@ -16,17 +16,19 @@ ATTRIBUTES = {"*": set(), "a": {"href"}, "ol": {"start"}}  # none of which can h
 MARK = re.compile(r"\[([1-9][0-9]{0,2})\]")
 
 
-def _text(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: dict[str, int]) -> str:
+def _render_text(
+    renderer: Any, tokens: Sequence[Token], position: int, options: Any, env: dict[str, int]
+) -> str:
     def link(mark: re.Match[str]) -> str:
         return f'<a href="#source-{mark[1]}">{mark[1]}</a>' if int(mark[1]) <= env["sources"] else mark[0]
 
-    return MARK.sub(link, escapeHtml(tokens[at].content))
+    return MARK.sub(link, escapeHtml(tokens[position].content))
 
 
-RENDERER.add_render_rule("text", _text)
+RENDERER.add_render_rule("text", _render_text)
 
 
 @register.filter
 def markdown(text: str, sources: Sized = ()) -> SafeString:
-    """With an answer's sources, its marks such as [1] link to them."""
+    """Render Markdown as safe HTML. Given an answer's sources, its marks such as [1] link to them."""
     return mark_safe(nh3.clean(RENDERER.render(text, {"sources": len(sources)}), attributes=ATTRIBUTES))

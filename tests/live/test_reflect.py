@@ -22,7 +22,7 @@ def team(bank):
 @pytest.fixture
 def no_tool_loop(monkeypatch):
     """The first test covers the loop, and a small model spends minutes in it."""
-    monkeypatch.setitem(LIMITS_BY_BUDGET, "low", replace(LIMITS_BY_BUDGET["low"], turns=0))
+    monkeypatch.setitem(LIMITS_BY_BUDGET, "low", replace(LIMITS_BY_BUDGET["low"], tool_turns=0))
 
 
 def reflect(bank, query, **options):

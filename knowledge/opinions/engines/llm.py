@@ -40,6 +40,6 @@ def weigh_facts(bank: Bank, opinion: str, objections: list[Memory], facts: list[
         "new_facts": [{"fact": number, "text": fact.text} for number, fact in shown.items()],
     }
     reply = llm.ask(bank, "opinion", WEIGH_PROMPT, json.dumps(data, ensure_ascii=False), Effects)
-    bearing = [effect for effect in reply.effects if effect.fact in shown and effect.effect != "unrelated"]
-    supports = {shown[effect.fact]: effect.effect == "supports" for effect in bearing}
+    related = [effect for effect in reply.effects if effect.fact in shown and effect.effect != "unrelated"]
+    supports = {shown[effect.fact]: effect.effect == "supports" for effect in related}
     return Weighing(supports, " ".join((reply.reworded or "").split()) if supports else "")

@@ -41,6 +41,8 @@ class Source:
 
 @dataclass(frozen=True)
 class Inquiry:
+    """A question, with all that shapes its answer but the sources."""
+
     bank: Bank
     question: str
     context: str

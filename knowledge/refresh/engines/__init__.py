@@ -8,6 +8,6 @@ from knowledge.refresh.engines.llm import rewriting
 from knowledge.refresh.engines.local import edit
 
 
-def edit_page(model: MentalModel, plan: Plan, brief: WritingTask) -> list[NewBlock]:
+def edit_page(model: MentalModel, plan: Plan, task: WritingTask) -> list[NewBlock]:
     """Return the page's new blocks, and record on `plan` which edits were applied and which skipped."""
-    return choose_engine(local=edit.edit_page, llm=rewriting.edit_page)(model, plan, brief)
+    return choose_engine(local=edit.edit_page, llm=rewriting.edit_page)(model, plan, task)

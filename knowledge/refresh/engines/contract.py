@@ -20,6 +20,8 @@ class CurrentBlock:
 
 @dataclass(frozen=True)
 class WritingTask:
+    """What an engine writes a page from."""
+
     question: str
     statements: list[Statement]  # most relevant first
     max_tokens: int
@@ -45,12 +47,14 @@ class Edit:
 
 @dataclass
 class CheckedEdits:
+    """An engine's edits, sorted into those that passed the checks and those that did not."""
+
     applied: list[Edit] = field(default_factory=list)
     skipped: list[tuple[Edit, str]] = field(default_factory=list)  # each with the reason
 
-    def take(self, edits: list[Edit], fault: str) -> None:
-        if fault:
-            self.skipped += [(edit, fault) for edit in edits]
+    def record(self, edits: list[Edit], skip_reason: str) -> None:
+        if skip_reason:
+            self.skipped += [(edit, skip_reason) for edit in edits]
         else:
             self.applied += edits
 
@@ -71,6 +75,8 @@ FAILURE_MESSAGES = {
 
 @dataclass
 class Plan:
+    """What a refresh would write, and how it came to that."""
+
     is_full: bool
     before: list[NewBlock]
     blocks: list[NewBlock]

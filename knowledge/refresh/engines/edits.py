@@ -27,27 +27,28 @@ def reason_to_skip(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> st
 
 
 def apply_edits(edits: list[Edit], page: list[NewBlock], before: list[NewBlock]) -> list[NewBlock]:
-    """`before` is the page as last published: a text that only moves keeps the id that it had there."""
+    """Make the edits to `page`. A text that only moves keeps the id that it had in `before`, as published."""
     changes = {edit.block: edit for edit in edits if edit.op != "add"}
-    staying = {block.public_id for block in page} - {
+    kept_ids = {block.public_id for block in page} - {
         key for key, edit in changes.items() if edit.op == "remove"
     }
-    free = {block.text: block for block in before if block.public_id not in staying}
+    removed_by_text = {block.text: block for block in before if block.public_id not in kept_ids}
     added = defaultdict(list)
     for edit in edits:
         if edit.op == "add":
-            added[edit.block].append(_edited(free.pop(edit.text, NewBlock("")), edit))
+            added[edit.block].append(_edited(removed_by_text.pop(edit.text, NewBlock("")), edit))
     blocks = added[""]
     for block in page:
-        if block.public_id in staying:
+        if block.public_id in kept_ids:
             blocks.append(_edited(block, changes[block.public_id]) if block.public_id in changes else block)
         blocks += added[block.public_id]
     return blocks
 
 
 def citations_of(statements: list[Statement]) -> list[tuple[int, int | None]]:
+    """The key of each fact behind these statements, with that of the belief through which it is cited."""
     pairs = (
-        (fact.pk, None if statement.memory.is_fact else statement.memory.pk)
+        (fact.pk, None if statement.memory.is_fact else statement.key)
         for statement in statements
         for fact in statement.own_facts
     )

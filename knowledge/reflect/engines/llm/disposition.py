@@ -32,5 +32,5 @@ def disposition_instructions(bank: Bank) -> str:
 
 
 def mission_and_background(bank: Bank) -> dict[str, str]:
-    """The bank's own words, which go into a prompt as data."""
+    """Those of the two that are set. They are the bank's own words, so they go into a prompt as data."""
     return {name: text for name in ("mission", "background") if (text := getattr(bank, name))}

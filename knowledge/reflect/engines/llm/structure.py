@@ -20,6 +20,7 @@ STRUCTURE_PROMPT = (
 
 
 def fill_schema(inquiry: Inquiry, draft: Draft, schema: dict[str, Any]) -> dict[str, Any]:
+    """Have the LLM restate the answer as JSON that is valid under the schema."""
     if draft.refused_under or not (draft.cited or inquiry.context):
         raise Refusal("There is no grounded answer to put into the schema.")
     # With an empty registry, a `$ref` to an address is an error and never a download.

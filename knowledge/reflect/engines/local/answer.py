@@ -31,14 +31,12 @@ CASUAL_HEDGE = "Said only in passing: "
 
 
 def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
+    """Choose the statements that answer, and set them out within the token budget."""
     usable = _on_subject(inquiry.question, list(filter(_may_answer, sources)))
     backwards = {source: verbs for source in usable if (verbs := _reversed_verbs(inquiry.question, source))}
     # "Bob married Alice" is still the nearest to "Who did Alice marry?". A cause is never near an effect.
-    usable = [
-        source
-        for source in usable
-        if not (source in backwards and (source.model_id or CAUSE in backwards[source]))
-    ]
+    wrong = [source for source, verbs in backwards.items() if source.model_id or CAUSE in verbs]
+    usable = [source for source in usable if source not in wrong]
     answering = [source for source in usable if source.fit >= MIN_ANSWERING_FIT and source not in backwards]
     current, earlier = _choose(answering or usable, MAX_STATEMENTS[bool(answering)])
     opening = "" if answering else UNSURE if current or earlier else UNKNOWN
@@ -53,14 +51,14 @@ def answer(inquiry: Inquiry, sources: list[Source]) -> Draft:
 
 
 def _may_answer(source: Source) -> bool:
-    """The facts that a stale mental model rests on are among the sources, and answer in its place."""
+    """Whether a source may be quoted. A stale mental model may not: its facts answer in its place."""
     if source.model_id:
         return source.fit >= MIN_NEAR_FIT and not source.is_stale
     return source.fit >= MIN_NEAR_FIT and source.kind != "opinion" and not source.text.endswith("?")
 
 
 def _on_subject(question: str, sources: list[Source]) -> list[Source]:
-    """The reranker takes where Alice works for a fair answer about Bob, so a name asked for must be there."""
+    """Keep the sources with a name that is asked for: the reranker takes Alice's job for Bob's."""
     names = set(terms_of(" ".join(re.findall(r"(?<=[\w,] )[A-Z][\w-]+", question))))
     return [source for source in sources if not names or names & set(terms_of(_all_words(source)))]
 
@@ -86,12 +84,8 @@ def _replaced_at(source: Source, others: list[Source]) -> datetime | None:
     """When it was superseded, or a later edition of its table gave its row again."""
     if source.replaced_at or not (row := _row_key(source)):
         return source.replaced_at
-    later = [
-        other
-        for other in others
-        if _row_key(other) == row and _authority_and_time(other) > _authority_and_time(source)
-    ]
-    return min((_authority_and_time(other)[1] for other in later if other.text != source.text), default=None)
+    later = [other for other in others if _row_key(other) == row and _precedence(other) > _precedence(source)]
+    return min((_precedence(other)[1] for other in later if other.text != source.text), default=None)
 
 
 def _row_key(source: Source) -> list[str]:
@@ -100,17 +94,15 @@ def _row_key(source: Source) -> list[str]:
 
 
 def _best(sources: list[Source]) -> list[Source]:
+    """The best sources: a mental model's if one fits about as well as any, and otherwise memories."""
     highest = max((source.fit for source in sources), default=0)
     if curated := [source for source in sources if source.model_id and source.fit >= highest - FIT_MARGIN]:
         best = max(curated, key=lambda source: source.fit)
         return [source for source in curated if source.model_id == best.model_id]
     # Of two that disagree, the stronger and later one leads, and the other is told after it.
-    leaders = [max([source, *source.rivals], key=_authority_and_time) for source in sources if source.memory]
+    leaders = [max([source, *source.rivals], key=_precedence) for source in sources if source.memory]
     outranked = [
-        rival
-        for source in leaders
-        for rival in source.rivals
-        if _authority_and_time(rival) < _authority_and_time(source)
+        rival for source in leaders for rival in source.rivals if _precedence(rival) < _precedence(source)
     ]
     worth = {
         source: _worth(source)
@@ -125,21 +117,18 @@ def _best(sources: list[Source]) -> list[Source]:
     return sorted(kept, key=lambda source: -worth[source])
 
 
-def _authority_and_time(source: Source) -> tuple[int, datetime]:
+def _precedence(source: Source) -> tuple[int, datetime]:
+    """Of two memories that disagree, the one with more authority wins, and then the later one."""
     assert source.memory
     return source.memory.authority, source.memory.mentioned_at or source.memory.created_at
 
 
 def _worth(source: Source) -> float:
-    """As on a page, a decision is worth more than the options that were weighed, or how things once were."""
+    """Rank a source. As on a page, a decision is worth more than the options, or how things once were."""
     assert source.memory
     settled = Point([Statement(source.memory, source.facts, 0)]).worth
-    return (
-        source.fit
-        + FIT_PER_WORTH * settled
-        + min(source.memory.proof_count - 1, 3) / 2
-        - FIT_MARGIN * source.is_stale
-    )
+    proofs = min(source.memory.proof_count - 1, 3) / 2
+    return source.fit + FIT_PER_WORTH * settled + proofs - FIT_MARGIN * source.is_stale
 
 
 def _is_covered(source: Source, other: Source) -> bool:
@@ -149,14 +138,13 @@ def _is_covered(source: Source, other: Source) -> bool:
 def _repeats(source: Source, other: Source) -> bool:
     terms = set(terms_of(_statement(source)))
     new = terms - set(terms_of(_statement(other)))
-    is_particular = any(char.isdigit() for term in new for char in term)
-    return _is_covered(source, other) or (
-        len(new) <= (1 - MIN_REPEATED_SHARE) * len(terms) and not is_particular
-    )
+    has_new_number = any(char.isdigit() for term in new for char in term)
+    adds_little = len(new) <= (1 - MIN_REPEATED_SHARE) * len(terms) and not has_new_number
+    return adds_little or _is_covered(source, other)
 
 
 def _write(inquiry: Inquiry, opening: str, chosen: dict[Source, datetime | None]) -> Draft:
-    """`chosen` gives the time at which each ceased to hold, if it has."""
+    """Set out the chosen sources. `chosen` gives the time at which each ceased to hold, if any."""
     cited: list[Source] = []
 
     def say(source: Source) -> str:
@@ -199,11 +187,8 @@ def _hedge(source: Source, skepticism: int) -> str:
     memory = source.memory
     if memory is None or memory.proof_count > 1 or memory.authority == Authority.POLICY:
         return ""
-    return (
-        CASUAL_HEDGE
-        if memory.authority == Authority.CASUAL and skepticism > 1
-        else ONE_SOURCE_HEDGES.get(skepticism, "")
-    )
+    is_casual = memory.authority == Authority.CASUAL and skepticism > 1
+    return CASUAL_HEDGE if is_casual else ONE_SOURCE_HEDGES.get(skepticism, "")
 
 
 def _origin(source: Source) -> str:

@@ -49,13 +49,13 @@ class PageEdits(BaseModel):
     edits: list[PageEdit]
 
 
-def ask_for_edits(bank: Bank, brief: WritingTask) -> list[Edit]:
-    """The brief's statements are those to work in. Too many for the model, and the less relevant half go."""
-    statements = brief.statements
+def ask_for_edits(bank: Bank, task: WritingTask) -> list[Edit]:
+    """Ask for edits that work in the task's statements. If the prompt is too long, the worse half go."""
+    statements = task.statements
     while True:
         try:
             return _ask(
-                bank, brief, {f"s{number}": statement for number, statement in enumerate(statements, 1)}
+                bank, task, {f"s{number}": statement for number, statement in enumerate(statements, 1)}
             )
         except llm.TooLong:
             if len(statements) <= MIN_STATEMENTS:
@@ -63,50 +63,50 @@ def ask_for_edits(bank: Bank, brief: WritingTask) -> list[Edit]:
             statements = statements[: len(statements) // 2]
 
 
-def _ask(bank: Bank, brief: WritingTask, shown: dict[str, Statement]) -> list[Edit]:
-    blocks = {f"b{number}": block for number, block in enumerate(brief.page, 1)}
+def _ask(bank: Bank, task: WritingTask, shown: dict[str, Statement]) -> list[Edit]:
+    blocks = {f"b{number}": block for number, block in enumerate(task.page, 1)}
     data = {
-        "question": brief.question,
+        "question": task.question,
         "page": [
             {"id": key, "text": block.text} | ({"locked": True} if block.is_pinned else {})
             for key, block in blocks.items()
         ],
         "statements": [{"id": key} | _describe(statement) for key, statement in shown.items()],
-        "most_words": brief.max_tokens // 2,
+        "most_words": task.max_tokens // 2,
     }
     text = json.dumps({key: value for key, value in data.items() if value}, ensure_ascii=False)
-    if all(block.is_pinned for block in brief.page):
+    if all(block.is_pinned for block in task.page):
         written = llm.ask(bank, PURPOSE, WRITE_PROMPT, text, llm.at_most(1 + 2 * len(shown), Page)).blocks
-        asked = [PageEdit(op="add", block="", cites=block.cites, text=block.text) for block in written]
+        proposed = [PageEdit(op="add", block="", cites=block.cites, text=block.text) for block in written]
     else:
-        shape = llm.at_most(len(shown) + len(blocks), _edits_schema(["top", *blocks], list(shown)))
-        asked = llm.ask(bank, PURPOSE, EDIT_PROMPT, text, shape).edits
-    places = {key: block.id for key, block in blocks.items()} | {"top": ""}
-    places[""] = brief.page[-1].id if brief.page else ""
+        schema = llm.at_most(len(shown) + len(blocks), _edits_schema(["top", *blocks], list(shown)))
+        proposed = llm.ask(bank, PURPOSE, EDIT_PROMPT, text, schema).edits
+    block_ids = {key: block.id for key, block in blocks.items()} | {"top": ""}
+    block_ids[""] = task.page[-1].id if task.page else ""
     # A block that it was not shown is passed on as "?", which the checks refuse.
     return [
         Edit(
             edit.op,
-            places.get(edit.block, "?") if edit.block or edit.op == "add" else "?",
+            block_ids.get(edit.block, "?") if edit.block or edit.op == "add" else "?",
             edit.text.strip(),
             [shown[key] for key in dict.fromkeys(edit.cites) if key in shown],
             cites_unseen=any(key not in shown and key not in blocks for key in edit.cites),
         )
-        for edit in asked
+        for edit in proposed
     ]
 
 
 def _edits_schema(blocks: list[str], statements: list[str]) -> type[PageEdits]:
-    """A server that enforces schemas then keeps a small model from making ids up."""
+    """`PageEdits`, with only these ids, so that a server that enforces schemas stops made-up ones."""
     choices: dict[str, Any] = {"enum": blocks}
     cited: dict[str, Any] = {"items": {"type": "string", "enum": statements}}
-    each = create_model(
+    edit_schema = create_model(
         "PageEdit",
         __base__=PageEdit,
         block=(str, Field(json_schema_extra=choices)),
         cites=(list[str], Field(json_schema_extra=cited)),
     )
-    return create_model("PageEdits", __base__=PageEdits, edits=(list[each], ...))
+    return create_model("PageEdits", __base__=PageEdits, edits=(list[edit_schema], ...))
 
 
 def _describe(statement: Statement) -> dict[str, Any]:

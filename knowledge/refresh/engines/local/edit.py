@@ -10,49 +10,51 @@ from knowledge.refresh.engines.local.write import write
 from memory.text.rendering import is_heading
 
 
-def edit_page(_model: MentalModel, plan: Plan, brief: WritingTask) -> list[NewBlock]:
-    for edit in _edits_for(brief):
-        plan.edits.take([edit], reason_to_skip(edit, plan.before, plan.edits.applied))
+def edit_page(_model: MentalModel, plan: Plan, task: WritingTask) -> list[NewBlock]:
+    for edit in _edits_for(task):
+        plan.edits.record([edit], reason_to_skip(edit, plan.before, plan.edits.applied))
     return apply_edits(plan.edits.applied, plan.before, plan.before)
 
 
-def _edits_for(brief: WritingTask) -> list[Edit]:
-    drafts = write(brief)
-    ours = [block for block in brief.page if not block.is_pinned]
-    matcher = SequenceMatcher(None, [block.text for block in ours], [draft.text for draft in drafts], False)
+def _edits_for(task: WritingTask) -> list[Edit]:
+    """Write the page afresh, and compare it with the present one to get the edits."""
+    drafts = write(task)
+    unpinned = [block for block in task.page if not block.is_pinned]
+    matcher = SequenceMatcher(
+        None, [block.text for block in unpinned], [draft.text for draft in drafts], False
+    )
     edits: list[Edit] = []
     anchor = ""
     for _, start, end, first, last in matcher.get_opcodes():
-        left = ours[start:end]
+        unmatched = unpinned[start:end]
         run: list[DraftBlock] = []
         for draft in drafts[first:last]:
-            heir = next((at for at, old in enumerate(left) if _is_same_block(draft, old)), None)
-            if heir is None:
+            position = next((at for at, old in enumerate(unmatched) if _is_same_block(draft, old)), None)
+            if position is None:
                 run.append(draft)
                 continue
-            edits += _additions(run, anchor, brief.page)
-            edits += [Edit("remove", block.id) for block in left[:heir]]
-            old, left, run = left[heir], left[heir + 1 :], []
+            edits += _additions(run, anchor, task.page)
+            edits += [Edit("remove", block.id) for block in unmatched[:position]]
+            old, unmatched, run = unmatched[position], unmatched[position + 1 :], []
             # The same text is replaced too: its evidence may have changed.
             edits.append(Edit("replace", old.id, draft.text, draft.statements))
             anchor = old.id
-        edits += _additions(run, anchor, brief.page)
-        edits += [Edit("remove", block.id) for block in left]
+        edits += _additions(run, anchor, task.page)
+        edits += [Edit("remove", block.id) for block in unmatched]
     return edits
 
 
 def _is_same_block(draft: DraftBlock, old: CurrentBlock) -> bool:
-    """It is the same block, perhaps with a row more or less."""
+    """Whether a draft is this block again, perhaps with a row more or less."""
     if draft.text == old.text or is_heading(draft.text) or is_heading(old.text):
         return draft.text == old.text
     return bool(
-        {statement.memory.pk for statement in draft.statements}
-        & {statement.memory.pk for statement in old.statements}
+        {statement.key for statement in draft.statements} & {statement.key for statement in old.statements}
     )
 
 
 def _additions(run: list[DraftBlock], anchor: str, page: list[CurrentBlock]) -> list[Edit]:
-    """New blocks go below what a person wrote at that place, but not into a section of the person's."""
+    """Edits that add these blocks: below what a person wrote at `anchor`, but not into their section."""
     ids = ["", *(block.id for block in page)]
     may_pass_heading = not anchor or any(is_heading(draft.text) for draft in run[:1])
     for block in page[ids.index(anchor) :]:

@@ -12,7 +12,7 @@ from memory.text.headings import PRECEDES
 from memory.text.rendering import is_heading
 from memory.text.times import spoken_day
 
-LONGEST_PARAGRAPH = 500  # characters
+MAX_PARAGRAPH_LENGTH = 500  # characters
 
 
 @dataclass
@@ -23,8 +23,9 @@ class Outline:
     replaced: list[Point] = field(default_factory=list)
 
 
-def set_out(outline: Outline, brief: WritingTask) -> list[DraftBlock]:
-    return _within(brief.max_tokens, list(_Setter(brief.withheld).page(outline)))
+def set_out(outline: Outline, task: WritingTask) -> list[DraftBlock]:
+    """Turn an outline into the blocks that fit the page."""
+    return _within(task.max_tokens, list(_Setter(task.withheld).page(outline)))
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,7 @@ class _Setter:
         """Sentences run together. The label stands before the first."""
         runs: list[list[Point]] = []
         for whole in points:
-            point = Point(
-                [statement for statement in whole.statements if statement.memory.pk not in self.withheld]
-            )
+            point = Point([statement for statement in whole.statements if statement.key not in self.withheld])
             if point.statements and runs and _runs_on(runs[-1], point):
                 runs[-1].append(point)
             elif point.statements:
@@ -100,7 +99,7 @@ def _heading(point: Point) -> DraftBlock:
 def _runs_on(run: list[Point], point: Point) -> bool:
     length = sum(len(member.opening) for member in (*run, point))
     is_prose = all(member.kind == "sentence" and not member.layouts[0].lead for member in (*run, point))
-    return is_prose and (length <= LONGEST_PARAGRAPH or point.dangles)
+    return is_prose and (length <= MAX_PARAGRAPH_LENGTH or point.dangles)
 
 
 def _is_numbered(point: Point) -> bool:

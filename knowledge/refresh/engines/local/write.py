@@ -1,6 +1,7 @@
 """Write a page: the answer, then a section for each subject that bears on it, then what was replaced."""
 
 from collections import defaultdict
+from heapq import nlargest
 
 from knowledge.refresh.engines.contract import DraftBlock, WritingTask
 from knowledge.refresh.engines.local.outline import Outline, set_out
@@ -11,32 +12,30 @@ from memory.text.terms import terms_of
 # The share of the best subject's weight that earns a section; less, when its heading names the topic.
 # A lesser subject gets one entry under "Also relevant".
 MAIN_SUBJECT, TITLED_SUBJECT = 0.9, 0.6
-MOST_SECTIONS = 5
+MAX_SECTIONS = 5
 SECTION_POINTS, CHAPTER_POINTS = 6, 16  # the second for a chapter that is about the very topic
-MOST_AROUND = 2  # points of a section's context and consequences
+MAX_CONTEXT_POINTS = 2  # points of a section's context and consequences
 WORTH_SPREAD = 0.2  # how far below its subject's weight a point may be
-MOST_ASIDES = 4
-MOST_LOOSE_POINTS = 40
-LONGEST_GROUP = 12  # of a longer list or table, only the rows that bear on the question are given
-LONGEST_ANSWER = 300  # characters; a longer sentence is a worse opening
+MAX_ASIDES = 4
+MAX_LOOSE_POINTS = 40
+MAX_GROUP_SIZE = 12  # of a longer list or table, only the rows that bear on the question are given
+MAX_ANSWER_LENGTH = 300  # characters; a longer sentence is a worse opening
 # What makes a point a better opening: to name the topic briefly, to change what an older source said, to
 # be the page's opening already, and to be its chapter's.
 PLAIN, NEWS, INCUMBENT, OPENS = 0.15, 0.3, 0.15, 0.4
 
 
-def write(brief: WritingTask) -> list[DraftBlock]:
-    current, replaced = split_replaced([_trimmed(point) for point in points_of(brief.statements)])
-    outline = _choose(
-        sorted((point for point in current if not point.is_filler), key=lambda point: -point.worth),
-        brief.question,
-    )
-    outline.replaced = [point for point in replaced if point.relevance >= MIN_PAGE_RELEVANCE]
-    _lead_with_answer(outline, brief)
-    return set_out(outline, brief)
+def write(task: WritingTask) -> list[DraftBlock]:
+    current, replaced = split_replaced([_trimmed(point) for point in points_of(task.statements)])
+    points = [point for point in current if not point.is_filler]
+    outline = _choose(sorted(points, key=lambda point: -point.worth), task.question)
+    outline.replaced = [point for point in replaced if point.is_relevant]
+    _lead_with_answer(outline, task)
+    return set_out(outline, task)
 
 
 def _trimmed(point: Point) -> Point:
-    if len(point.statements) <= LONGEST_GROUP:
+    if len(point.statements) <= MAX_GROUP_SIZE:
         return point
     floor = min(point.relevance, max(MIN_PAGE_RELEVANCE, point.relevance - WORTH_SPREAD))
     return Point([statement for statement in point.statements if statement.relevance >= floor])
@@ -47,25 +46,17 @@ def _choose(points: list[Point], question: str) -> Outline:
     subjects = defaultdict(list)
     for point in points:
         subjects[point.subject.casefold()].append(point)
-    bearing = [
-        points
-        for points in subjects.values()
-        if max(point.relevance for point in points) >= MIN_PAGE_RELEVANCE
-    ]
-    bearing.sort(key=_weight, reverse=True)
+    relevant = [group for group in subjects.values() if any(point.is_relevant for point in group)]
+    relevant.sort(key=_weight, reverse=True)
     outline, said = Outline(), list[Point]()
-    for subject_points in bearing:
-        share = TITLED_SUBJECT if subject_points[0].statements[0].is_titled_for_it else MAIN_SUBJECT
-        if not subject_points[0].subject:
-            taken = _take(
-                [point for point in subject_points if point.relevance >= MIN_PAGE_RELEVANCE],
-                MOST_LOOSE_POINTS,
-                said,
-            )
+    for group in relevant:
+        share = TITLED_SUBJECT if group[0].statements[0].title_names_topic else MAIN_SUBJECT
+        if not group[0].subject:
+            taken = _take([point for point in group if point.is_relevant], MAX_LOOSE_POINTS, said)
             outline.sections.append(taken)
-        elif _weight(subject_points) >= share * _weight(bearing[0]) and len(outline.sections) < MOST_SECTIONS:
-            outline.sections.append(_section(subject_points, said, question))
-        elif len(outline.asides) < MOST_ASIDES and (aside := _aside(subject_points, said)):
+        elif _weight(group) >= share * _weight(relevant[0]) and len(outline.sections) < MAX_SECTIONS:
+            outline.sections.append(_section(group, said, question))
+        elif len(outline.asides) < MAX_ASIDES and (aside := _aside(group, said)):
             outline.asides.append(aside)
     outline.sections = [section for section in outline.sections if section]
     return outline
@@ -73,16 +64,13 @@ def _choose(points: list[Point], question: str) -> Outline:
 
 def _weight(points: list[Point]) -> float:
     """A subject that keeps to the question outweighs one that touches it once."""
-    scores = sorted(
-        (statement.relevance for point in points for statement in point.statements), reverse=True
-    )[:3]
+    scores = nlargest(3, (statement.relevance for point in points for statement in point.statements))
     return sum(scores) / len(scores)
 
 
 def _section(points: list[Point], said: list[Point], question: str) -> list[Point]:
-    if set(terms_of(points[0].subject)) <= set(terms_of(question)) and not any(
-        point.surrounds for point in points
-    ):
+    is_asked_about = set(terms_of(points[0].subject)) <= set(terms_of(question))
+    if is_asked_about and not any(point.surrounds for point in points):
         whole = [point for point in points if not point.is_unsettled]
         return _coherent(_take(whole, CHAPTER_POINTS, said), points, said)
     floor = max(MIN_PAGE_RELEVANCE, _weight(points) - WORTH_SPREAD)
@@ -90,11 +78,10 @@ def _section(points: list[Point], said: list[Point], question: str) -> list[Poin
     wanted = [
         point
         for point in points
-        if point.relevance >= MIN_PAGE_RELEVANCE
-        and point.worth >= (MIN_PAGE_RELEVANCE if point.concludes else floor)
+        if point.is_relevant and point.worth >= (MIN_PAGE_RELEVANCE if point.concludes else floor)
     ]
     wanted = [point for point in wanted if not point.is_unsettled] or wanted
-    spare = [point for point in wanted if point.surrounds][MOST_AROUND:]
+    spare = [point for point in wanted if point.surrounds][MAX_CONTEXT_POINTS:]
     taken = _take([point for point in wanted if point not in spare] or points[:1], SECTION_POINTS, said)
     return _coherent(taken, points, said)
 
@@ -137,12 +124,12 @@ def _stands_alone(point: Point) -> bool:
 def _aside(points: list[Point], said: list[Point]) -> list[Point]:
     """It is read apart from its source. Where it is only background, what was decided comes with it."""
     alone = [point for point in points if point.kind in ("sentence", "row") and _stands_alone(point)]
-    bearing = [
+    relevant = [
         point
         for point in alone
         if point.names_topic and min(point.relevance, point.worth) >= MIN_PAGE_RELEVANCE
     ]
-    aside = _take(bearing, 1, said)
+    aside = _take(relevant, 1, said)
     if aside and aside[0].surrounds and aside[0].kind == "sentence":
         decided = [point for point in alone if point.concludes and point.kind == "sentence"]
         aside += _take(sorted(decided, key=lambda point: point.place), 1, said)
@@ -158,15 +145,15 @@ def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
     return taken
 
 
-def _lead_with_answer(outline: Outline, brief: WritingTask) -> None:
+def _lead_with_answer(outline: Outline, task: WritingTask) -> None:
     """Move the point that answers best to the top, with the rest of its thought."""
-    leading = {statement.memory.pk for block in brief.page[:1] for statement in block.statements}
-    asked = set(terms_of(brief.question)) - {"know"}
+    leading = {statement.key for block in task.page[:1] for statement in block.statements}
+    asked = set(terms_of(task.question)) - {"know"}
 
     def fitness(point: Point, section: list[Point]) -> float:
-        is_plain = point.names_topic and len(point.opening) <= LONGEST_ANSWER
+        is_plain = point.names_topic and len(point.opening) <= MAX_ANSWER_LENGTH
         is_news = point.tells_of_change and any(other.said_at < point.said_at for other in section)
-        is_leading = any(statement.memory.pk in leading for statement in point.statements)
+        is_leading = any(statement.key in leading for statement in point.statements)
         # Asked only about its subject, a chapter is best opened where its author opened it.
         is_first = asked <= set(terms_of(point.subject)) and not any(map(point.follows, section))
         opens = OPENS * (is_first and not point.part)
