@@ -113,7 +113,7 @@ def test_a_write_that_started_early_and_commits_after_a_refresh_still_reaches_th
         return statements
 
     bank.learn(ROLLBACK)
-    monkeypatch.setattr(relevance, "statements_on", read_then_let_the_slow_write_commit)
+    monkeypatch.setattr(relevance, "relevant_statements", read_then_let_the_slow_write_commit)
     model.refresh()
     assert "rolled back" in model["content"] and "captain" not in model["content"]
     assert bank.get("/mental-models")["items"][0]["is_stale"]
