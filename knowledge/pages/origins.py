@@ -43,6 +43,5 @@ def inherit_citations(block: NewBlock, origins: list[NewBlock]) -> NewBlock:
 def _words_and_runs(text: str) -> tuple[str, set[tuple[str, ...]]]:
     """The text's words, each between spaces, and every run of `SHARED_RUN_WORDS` of them."""
     words = re.findall(r"\w+", text.casefold())
-    return f" {' '.join(words)} ", {
-        tuple(words[at : at + SHARED_RUN_WORDS]) for at in range(len(words) - SHARED_RUN_WORDS + 1)
-    }
+    runs = {tuple(words[at : at + SHARED_RUN_WORDS]) for at in range(len(words) - SHARED_RUN_WORDS + 1)}
+    return f" {' '.join(words)} ", runs

@@ -52,9 +52,8 @@ def search_models(
         blocks[revision].append((markdown, set(_terms(markdown)), -(distance or 0)))
     name_terms = {key: set(_terms(f"{page.name} {page.question}")) for key, page in pages.items()}
     page_terms = [name_terms[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages]
-    weights = _term_weights(
-        _complete_last_term(terms_of(text), page_terms) if is_typing else terms_of(text), page_terms
-    )
+    query_terms = _complete_last_term(terms_of(text), page_terms) if is_typing else terms_of(text)
+    weights = _term_weights(query_terms, page_terms)
 
     def matched_weight(terms: set[str]) -> float:
         return sum(weight for term, weight in weights.items() if term in terms)

@@ -17,7 +17,7 @@ from knowledge.pages.visibility import visible_models
 from knowledge.refresh import staleness
 from knowledge.refresh.job import queue_refresh
 from knowledge.refresh.triggers import next_scheduled, trigger_of
-from knowledge.reviews import challenges
+from knowledge.reviews.challenges import challenge_contradicted
 from knowledge.reviews.corrections import challenge_overruled, rulings_in_force
 from memory.models import Memory
 from memory.scope import Scope
@@ -45,20 +45,15 @@ def check_models(operation: Operation) -> bool:
     models = list(rows)
     staleness.update_staleness(models)
     with writing(bank):
-        MentalModel.objects.filter(pk__in=[model.pk for model in models if not model.has_pins]).update(
-            vetted=now
-        )
+        without_pins = [model.pk for model in models if not model.has_pins]
+        MentalModel.objects.filter(pk__in=without_pins).update(vetted=now)
         _withdraw_lapsed_challenges(bank)
         for model in models:
             if staleness.cause_to_refresh(model) and trigger_of(model).refresh_after_consolidation:
                 _refresh_soon(model)
-    overtaken = [
-        model
-        for model in models
-        if model.has_pins
-        and not (challenge_overruled(model) and challenges.challenge_contradicted(model, now))
-    ]
-    return bool(overtaken)
+    with_pins = [model for model in models if model.has_pins]
+    finished = [challenge_overruled(model) and challenge_contradicted(model, now) for model in with_pins]
+    return not all(finished)
 
 
 def _withdraw_lapsed_challenges(bank: Bank) -> None:

@@ -38,10 +38,8 @@ def _reapply_suggestion(old: str, suggested: str, new: str) -> str | None:
     )
     head = _common_prefix_length(old_sentences, suggested_sentences)
     tail = _common_prefix_length(old_sentences[head:][::-1], suggested_sentences[head:][::-1])
-    disputed, replacement = (
-        old_sentences[head : len(old_sentences) - tail],
-        "".join(suggested_pieces[head : len(suggested_pieces) - tail]).rstrip(),
-    )
+    disputed = old_sentences[head : len(old_sentences) - tail]
+    replacement = "".join(suggested_pieces[head : len(suggested_pieces) - tail]).rstrip()
     for start in range(len(new_sentences)) if disputed else []:
         end = start + len(disputed)
         if new_sentences[start:end] == disputed:

@@ -134,7 +134,7 @@ def _erase_or_rewrite(model: MentalModel, block_id: str, text: str | None) -> No
 
 
 def _accept_proposal(review: Review, text: str | None, base: int | None) -> None:
-    """Publish it, or the curator's edit of it. What that edit leaves out stays off the page."""
+    """Publish a proposal, or the curator's edit of it. What that edit leaves out stays off the page."""
     model, present, offered = review.model, blocks_of(review.model.revision), proposed_blocks(review)
     new = [block for block in offered if block not in present]
     editing.check_base_revision(model, base, text, [cite for block in new for cite in block.cites])

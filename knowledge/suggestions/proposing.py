@@ -53,16 +53,9 @@ def suggestions(bank: Bank) -> list[Suggestion]:
         share = max((len(topic.facts & facts) / len(topic.facts) for facts in cited.values()), default=0)
         return share >= MIN_COVERED_SHARE or (is_asked and share > 0)
 
-    candidates = [Suggestion(_id_of(topic), topic) for topic in topics_of(Scope(bank))]
-    uncovered = [
-        suggestion
-        for suggestion in candidates
-        if suggestion.id not in dismissed and not is_covered(suggestion.topic)
-    ]
-    return sorted(
-        uncovered,
-        key=lambda suggestion: (suggestion.topic.folder.casefold(), suggestion.topic.name.casefold()),
-    )
+    topics = [topic for topic in topics_of(Scope(bank)) if _id_of(topic) not in dismissed]
+    topics.sort(key=lambda topic: (topic.folder.casefold(), topic.name.casefold()))
+    return [Suggestion(_id_of(topic), topic) for topic in topics if not is_covered(topic)]
 
 
 def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:

@@ -19,10 +19,10 @@ FACTS_READ = 20_000  # the newest
 ENTITIES_READ = 100
 MIN_FACTS = 3
 MIN_CHAPTERS = 3
-MAX_NAME_WORDS = 5  # words
-MIN_COVERED_SHARE = 0.6  # the share of a topic's facts from which greater topics have it covered
-MAX_DOCUMENT_SHARE = 0.3  # the share of many documents from which a name is the setting, and no topic
-MANY_DOCUMENTS = 10
+MAX_NAME_WORDS = 5
+MIN_COVERED_SHARE = 0.6  # of a topic's facts: from here, larger topics already cover it
+MAX_DOCUMENT_SHARE = 0.3  # a name in more of the documents than this is background, and no topic
+MANY_DOCUMENTS = 10  # in a smaller bank, that share says little
 
 TOPICS, DECISIONS, PEOPLE = "Topics", "Decisions", "People"
 FOLDER_BY_KIND: dict[str, str] = {
@@ -89,9 +89,8 @@ def topics_of(scope: Scope) -> list[Topic]:
         _entity_topics(scope, rows, decision_facts),
     ):
         for topic in sorted(candidates, key=lambda topic: (-len(topic.facts), topic.name)):
-            is_new = topic.folder == PEOPLE or len(topic.facts & covered) < MIN_COVERED_SHARE * len(
-                topic.facts
-            )
+            is_covered = len(topic.facts & covered) >= MIN_COVERED_SHARE * len(topic.facts)
+            is_new = topic.folder == PEOPLE or not is_covered
             is_named = topic.terms - generic_terms() and all(other.terms != topic.terms for other in chosen)
             if is_new and is_named and len(topic.facts) >= MIN_FACTS and len(chosen) < MAX_TOPICS:
                 chosen.append(topic)
@@ -116,13 +115,13 @@ def _chapter_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
 
 def _recurring_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
     """Words, and pairs of them, that the titles of several documents are about."""
-    heads: dict[tuple[str, ...], set[int]] = defaultdict(set)  # documents
-    anywhere: dict[tuple[str, ...], set[int]] = defaultdict(set)  # facts
+    heads: dict[tuple[str, ...], set[int]] = defaultdict(set)  # the documents where it ends a noun phrase
+    facts: dict[tuple[str, ...], set[int]] = defaultdict(set)  # of the documents with it in their title
     names = defaultdict(list)
     for title, rows in by_title.items():
         for phrase, is_head in [] if _is_dated(title) else _phrases(title):
             terms = tuple(terms_of(phrase))
-            anywhere[terms] |= {row.key for row in rows}
+            facts[terms] |= {row.key for row in rows}
             heads[terms] |= {row.document for row in rows if is_head}
             names[terms].append(phrase)
     max_documents = max(MANY_DOCUMENTS / 2, MAX_DOCUMENT_SHARE * len(by_title))
@@ -134,7 +133,7 @@ def _recurring_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
             # Between a pair and its last word, with the same facts, the pair is the better name.
             fuller = (other for other in heads if other[1:] == terms and heads[other] == documents)
             if not any(fuller):
-                yield Topic(unnumbered(name), TOPICS, anywhere[terms])
+                yield Topic(unnumbered(name), TOPICS, facts[terms])
 
 
 def _phrases(title: str) -> Iterator[tuple[str, bool]]:

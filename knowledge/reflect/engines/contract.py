@@ -100,7 +100,7 @@ def describe(source: Source) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Engine:
-    """What differs by engine. A step that an engine lacks is None."""
+    """The steps of reflect that differ by engine. A step that an engine lacks is None."""
 
     name: str
     answer: Callable[[Inquiry, list[Source]], Draft]

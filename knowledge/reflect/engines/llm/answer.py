@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import Any
 
 from django.utils import timezone
@@ -146,7 +146,7 @@ def broken_directives(bank: Bank, directives: list[Directive], text: str, questi
 def _write_draft(
     inquiry: Inquiry, sources: list[Source], rejection: dict[str, Any]
 ) -> tuple[Draft, list[Source]]:
-    """Returns the draft, and the sources that fitted in the prompt. `rejection` tells of an earlier draft."""
+    """Ask for a draft, halving the sources until they fit. Returns it with the sources that were shown."""
     instructions = ANSWER_PROMPT.format(
         disposition=disposition_instructions(inquiry.bank),
         mission=MISSION_PROMPT if mission_and_background(inquiry.bank) else "",
@@ -157,9 +157,8 @@ def _write_draft(
     schema = _answer_schema(max((source.number for source in sources), default=1))
     while True:
         try:
-            reply = llm.ask(
-                inquiry.bank, "reflect", instructions, _prompt_data(inquiry, sources, **rules), schema
-            )
+            data = _prompt_data(inquiry, sources, **rules)
+            reply = llm.ask(inquiry.bank, "reflect", instructions, data, schema)
             return _draft_from(reply, {source.number: source for source in sources}, inquiry), sources
         except (llm.TooLong, llm.CutOff):
             if len(sources) <= 1:
@@ -171,12 +170,10 @@ def _sources_that_fit(sources: list[Source], room: int) -> list[Source]:
     """Fill `room` tokens with the best of each layer in turn, so that a tight budget still has facts."""
     observation_texts = {source.text for source in sources if source.kind == "observation"}
     sources = [source for source in sources if source.kind != "fact" or source.text not in observation_texts]
-    layers = [
-        sorted((source for source in sources if source.kind == kind), key=lambda source: -source.fit)
-        for kind in LAYERS
-    ]
+    best_first = sorted(sources, key=lambda source: -source.fit)
+    layers = [[source for source in best_first if source.kind == kind] for kind in LAYERS]
     kept: list[Source] = []
-    for source in (source for rank in zip_longest(*layers) for source in rank if source):
+    for source in filter(None, chain(*zip_longest(*layers))):
         if _token_count(source) <= room:
             kept.append(source)
             room -= _token_count(source)
@@ -238,10 +235,8 @@ def _judgement_from(opinion: ProposedOpinion, shown: dict[int, Source], question
         return None
     opposing = facts(opinion.sources_against)
     shown_text = " ".join([question, *(source.text for source in shown.values())])
-    if set(terms_of(opinion.judgement)).isdisjoint(
-        terms_of(shown_text)
-    ):  # "Yes" means nothing to a later reader
-        return None
+    if set(terms_of(opinion.judgement)).isdisjoint(terms_of(shown_text)):
+        return None  # "Yes" means nothing to a later reader
     earlier = shown.get(opinion.updates or 0)
     return Judgement(
         " ".join(opinion.judgement.split()),
