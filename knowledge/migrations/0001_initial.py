@@ -109,7 +109,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("max_tokens", models.IntegerField()),
-                ("trigger", models.JSONField(default=dict, help_text="See knowledge.triggers.")),
+                ("trigger", models.JSONField(default=dict, help_text="See knowledge.refresh.triggers.")),
                 ("needs_approval", models.BooleanField(default=False)),
                 (
                     "is_written",

@@ -27,7 +27,7 @@ class MentalModel(BankRow):
     question = models.TextField()
     tags = tags_field()
     max_tokens = models.IntegerField()
-    trigger = models.JSONField(default=dict, help_text="See knowledge.triggers.")
+    trigger = models.JSONField(default=dict, help_text="See knowledge.refresh.triggers.")
     needs_approval = models.BooleanField(default=False)
     is_written = models.BooleanField(default=False, help_text="By a person: a refresh only proposes.")
     revision = models.ForeignKey("Revision", models.SET_NULL, null=True, related_name="+")
