@@ -40,7 +40,7 @@ def test_a_write_is_told_to_come_back_and_the_next_in_line_waits_less(bank):
 
 
 def test_the_limit_on_waiting_does_not_limit_the_work_under_the_lock(bank):
-    with banks.writing(bank.row), connection.cursor() as cursor:
+    with lock.writing(bank.row), connection.cursor() as cursor:
         cursor.execute("SHOW statement_timeout")
         assert cursor.fetchone() == ("0",)
 

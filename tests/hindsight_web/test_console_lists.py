@@ -4,6 +4,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from banks.console import views
+from banks.lock import writing
 from knowledge.console import reviews as inbox
 from knowledge.models import MentalModel, Review
 from knowledge.pages import mental_models, revisions, tree
@@ -29,7 +30,8 @@ def grow(bank, towns):
         bank.settle()
         model, first = MentalModel.objects.get(page__name=town), MentalModel.objects.earliest("pk")
         blocks, base = revisions.blocks_of(model.revision), model.revision
-        revisions.propose(model, blocks[:-1], base, "a late edit", "ada")
+        with writing(row):
+            revisions.propose(model, blocks[:-1], base, "a late edit", "ada")
         for each in (first, model):
             changes = mental_models.ModelChanges(content=f"{revisions.content_of(each)}\n\nSee {town}.")
             mental_models.update_model(row, each.public_id, changes)
