@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test lint wheel bench crash screenshots release-fixtures
+.PHONY: run test quick lint wheel bench crash screenshots release-fixtures
 
 run: .venv/installed
 	@exec $(BIN)/hindsight-web up
 
 test: .venv/installed-test
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
+
+quick: .venv/installed-test
+	$(PYTEST) -m "not server" $(ARGS)
 
 wheel: .venv/installed-test
 	rm -rf dist

@@ -75,7 +75,8 @@ class Receiver(BaseHTTPRequestHandler):
 @contextmanager
 def chromium():
     """The system's Chromium where there is one, else Playwright's own."""
-    installed = shutil.which("chromium") or shutil.which("google-chrome")
+    programs = ["chromium-headless-shell", "chromium", "google-chrome"]  # the lightest first
+    installed = next(filter(None, map(shutil.which, programs)), None)
     if not installed:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
     with sync_playwright() as playwright:

@@ -47,6 +47,7 @@ def test_before_the_first_run_it_fetches_nothing_and_sees_that_the_port_is_taken
     assert not (tmp_path / "cache").exists() and not (tmp_path / "data/postgres").exists()
 
 
+@pytest.mark.server
 def test_with_no_server_it_starts_the_database_to_look_and_migrates_nothing(tmp_path):
     stopped = Server(tmp_path)
     assert stopped.command("manage", "migrate", "contenttypes").returncode == 0
@@ -56,6 +57,7 @@ def test_with_no_server_it_starts_the_database_to_look_and_migrates_nothing(tmp_
     assert not (tmp_path / "data/postgres/postmaster.pid").exists()
 
 
+@pytest.mark.server
 def test_it_names_the_setting_of_a_service_that_does_not_answer(tmp_path):
     urls = {"DATABASE_URL": f"postgres:///x?host={tmp_path}", "REDIS_URL": f"unix://{tmp_path}/redis"}
     found = report(Server(tmp_path, **urls).command("doctor"))

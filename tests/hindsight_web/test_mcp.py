@@ -174,7 +174,7 @@ def test_standing_context_keeps_to_its_budget_and_says_what_it_left_out(bank):
     assert "Latin" not in whole and "Left out" not in whole
     assert call(bank, "standing_context", max_tokens=count_tokens(whole)) == whole
     for budget in range(100, count_tokens(whole), 37):
-        assert count_tokens(call(bank, "standing_context", max_tokens=budget)) <= budget
+        assert 0 < count_tokens(call(bank, "standing_context", max_tokens=budget)) <= budget
     short = call(bank, "standing_context", max_tokens=200)
     assert TUESDAY in short and f"Left out for length: {long.id}" in short
     assert "never cut" in call(bank, "standing_context", max_tokens=50, fails=True)
@@ -215,6 +215,7 @@ def test_the_console_shows_a_configuration_that_works(api):
     assert configuration(person(bank, "site"))["headers"] == {"Authorization": "Bearer YOUR_KEY"}
 
 
+@pytest.mark.server
 def test_the_sdk_is_not_loaded_at_start():
     code = "import sys, django; django.setup(); import hindsight_web.urls; print('mcp' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

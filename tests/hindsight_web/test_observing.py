@@ -48,6 +48,7 @@ def test_with_the_database_down_both_entrances_say_so_and_then_recover(bank, mon
     assert curator.get("/stats")
 
 
+@pytest.mark.server
 def test_the_documented_production_settings_pass_djangos_checks():
     env = os.environ | {"HINDSIGHT_PUBLIC_URL": "https://memory.example.com"}
     env["DJANGO_SETTINGS_MODULE"] = "hindsight_web.settings"

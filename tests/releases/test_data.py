@@ -4,6 +4,8 @@ import io
 import json
 from pathlib import Path
 
+import pytest
+
 from hindsight_web.transfer.packing import pack
 from hindsight_web.transfer.unpacking import unpack
 from tests.hindsight_web.test_transfer import members
@@ -22,6 +24,7 @@ def as_far_as(old, new):
 
 
 def assert_as_seen(seen, call):
+    assert seen["replies"] and seen["recalled"] and seen["waiting"]
     for address, reply in seen["replies"].items():
         assert as_far_as(reply, call("GET", address, None)) == reply
     for query, text in [*seen["recalled"].items(), *((it, it) for it in seen["waiting"].values())]:
@@ -46,12 +49,14 @@ def test_an_archive_imports_whole_and_finishes_its_work(api, release, seen):
     stored = rows_in(archive)
     for document in stored["memory.document.jsonl"]:
         document["title"] = "" if document["title"] in seen["waiting"].values() else document["title"]
+    assert stored["memory.memory.jsonl"]
     assert as_far_as(stored, rows_in(again.getvalue())) == stored
     bank = api(seen["bank"])
     bank.settle()
     assert_as_seen(seen, bank.call)
 
 
+@pytest.mark.server
 def test_a_backup_migrates_whole_takes_its_key_and_finishes_its_work(release, seen, tmp_path):
     server = Server(tmp_path, cwd=Path(__file__).parents[2])
     assert server.command("restore", release / "server.dump").returncode == 0
