@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from functools import cached_property
 
 import httpx
 import psycopg
@@ -37,23 +38,30 @@ class Server:
         self.http = httpx.Client(base_url=self.url, timeout=PATIENCE, trust_env=False)
 
     def __enter__(self):
+        self.start()
+        return self
+
+    def start(self):
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
                 [*self.program, "up"], env=self.env, cwd=self.cwd, stdout=log, stderr=log
             )
         wait_for(lambda: "is ready" in self.log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log.read_text()
-        return self
 
     def __exit__(self, *_):
         self.process.terminate()
         self.process.wait(PATIENCE)
 
+    def is_listening(self):
+        with socket.socket() as probe:
+            return not probe.connect_ex(("127.0.0.1", self.http.base_url.port))
+
     @property
     def setup_link(self):
         return re.search(r"http\S+/setup\S+", self.log.read_text())[0]
 
-    @property
+    @cached_property
     def sockets(self):
         ask = [sys.executable, "-c", "from hindsight_web.environment import SOCKET_DIR; print(SOCKET_DIR)"]
         return subprocess.check_output(ask, env=self.env, text=True).strip()

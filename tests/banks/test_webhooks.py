@@ -21,7 +21,7 @@ from banks.models import Delivery, Webhook
 from banks.webhooks import sending, targets
 from hindsight_web.transfer.packing import pack
 from tests.people import person
-from tests.server import PATIENCE, Server, wait_for
+from tests.server import PATIENCE, wait_for
 
 EVENTS = ["retain.completed", "consolidation.completed", "page.changed", "review.opened"]
 SECRET = "a-secret-of-ours"
@@ -207,9 +207,11 @@ def test_secrets_are_not_shown_again_exported_or_moved_to_another_host(bank, rec
     assert SECRET not in str([shown, bank.patch(path, shown)])
     assert Webhook.objects.get().http_config["headers"] == {"Authorization": SECRET}
     assert bank.send("PATCH", path, {"url": f"http://localhost:{receiver.server_port}"}).status_code == 400
-    assert SECRET not in bank.client.get(f"/banks/notes/settings{path}").text
+    screen = bank.client.get(f"/banks/notes/settings{path}").text
+    assert receiver.url in screen and SECRET not in screen
     pack(bank.row, archive := io.BytesIO(), with_history=True)
     with zipfile.ZipFile(archive) as opened:
+        assert "manifest.json" in opened.namelist()
         assert not [name for name in opened.namelist() if SECRET.encode() in opened.read(name)]
 
 
@@ -244,28 +246,29 @@ def test_a_curator_makes_tests_and_resends_in_the_console(bank, receiver):
     assert told(receiver, "webhook.test") == [{}, {}] and Webhook.objects.get().secret == secret
 
 
-def test_the_stock_client_manages_webhooks_and_a_slow_receiver_holds_up_nothing(tmp_path, receiver):
-    async def tour(server):
+def test_the_stock_client_manages_webhooks_and_a_slow_receiver_holds_up_nothing(server, receiver):
+    async def tour():
         client = Hindsight(base_url=server.url)
         hooks = client.webhooks
         slow = CreateWebhookRequest(url=f"{receiver.url}/slow", event_types=["retain.completed"])
-        slow = await hooks.create_webhook("shop", slow)
-        quick = await hooks.create_webhook("shop", CreateWebhookRequest(url=f"{receiver.url}/quick"))
+        slow = await hooks.create_webhook("hooked", slow)
+        quick = await hooks.create_webhook("hooked", CreateWebhookRequest(url=f"{receiver.url}/quick"))
         assert (quick.event_types, quick.http_config.timeout_seconds) == (["consolidation.completed"], 30)
         for count, text in enumerate(["The van is red.", "The shop opens at six."], 1):
-            await client.aretain("shop", text, retain_async=True)
+            await client.aretain("hooked", text, retain_async=True)
             wait_for(lambda count=count: [each.path for each in receiver.heard].count("/quick") == count)
-        server.settle("shop")
-        log = await hooks.list_webhook_deliveries("shop", slow.id)
+        server.settle("hooked")
+        log = await hooks.list_webhook_deliveries("hooked", slow.id)
         assert "/slow" in [each.path for each in receiver.heard]
         assert [each.status for each in log.items] == ["pending", "pending"]
-        assert not (await hooks.update_webhook("shop", quick.id, UpdateWebhookRequest(enabled=False))).enabled
-        assert (await hooks.delete_webhook("shop", slow.id)).success
-        assert [(each.id, each.secret) for each in (await hooks.list_webhooks("shop")).items] == [
+        assert not (
+            await hooks.update_webhook("hooked", quick.id, UpdateWebhookRequest(enabled=False))
+        ).enabled
+        assert (await hooks.delete_webhook("hooked", slow.id)).success
+        assert [(each.id, each.secret) for each in (await hooks.list_webhooks("hooked")).items] == [
             (quick.id, None)
         ]
         await client.aclose()
 
-    with Server(tmp_path, WEBHOOK_NETWORKS="127.0.0.1") as server:
-        server.call("PUT", "shop", {})
-        asyncio.run(tour(server))
+    server.call("PUT", "hooked", {})
+    asyncio.run(tour())

@@ -14,6 +14,15 @@ def browser():
 
 
 @pytest.fixture
+def reopened(server):
+    """For a test that makes accounts, which close the server: it is open again for the next test."""
+    yield
+    with server.database() as database, database.transaction():
+        for table in ("banks_membership", "banks_apikey_banks", "banks_apikey", "auth_user"):
+            database.execute(f"DELETE FROM {table}")
+
+
+@pytest.fixture
 def page(browser, server):
     """A tab in which a script's error, or a breach of the content security policy, fails the test."""
     errors = []

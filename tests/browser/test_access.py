@@ -1,15 +1,6 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.people import PASSWORD
-from tests.server import Server
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """A server of its own, since the first admin closes it."""
-    with Server(tmp_path_factory.mktemp("closed")) as running:
-        yield running
 
 
 def fill_account(page, name):
@@ -19,7 +10,7 @@ def fill_account(page, name):
     page.keyboard.press("Enter")
 
 
-def test_an_owner_shares_a_wiki_with_a_reader_and_an_agent(page, server):
+def test_an_owner_shares_a_wiki_with_a_reader_and_an_agent(reopened, page, server):
     blocked = []
     page.on(
         "console", lambda message: "Content Security Policy" in message.text and blocked.append(message.text)

@@ -1,13 +1,15 @@
-"""A curator and a reader in the sample bank. The reader comes last: accounts close the server."""
+"""A curator and a reader in the sample bank."""
 
 import json
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
 from tests.browser.screens import (
     BANK,
+    BY_ADDRESS,
+    FOR_AN_ADMIN,
     LOOKS,
     follow,
     open_page,
@@ -19,7 +21,16 @@ from tests.browser.screens import (
     sign,
 )
 
-in_both_looks = pytest.mark.parametrize(("look", "colours"), [("light", "light"), ("narrow", "dark")])
+pytestmark = [pytest.mark.server, pytest.mark.xdist_group("sample")]  # it has a server of its own
+
+# Rules whose findings are never serious are not run.
+SERIOUS_FINDINGS = """async () => {
+    const mild = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
+    const rules = Object.fromEntries(mild.map(rule => [rule.id, {enabled: false}]));
+    const found = await axe.run({rules, resultTypes: ["violations"], selectors: false});
+    if (!found.passes.length) throw new Error("axe checked nothing");
+    return found.violations.map(each => [each.id, each.nodes[0].html.slice(0, 100)]);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -28,27 +39,33 @@ def server(tmp_path_factory, browser):
         yield running
 
 
-@pytest.fixture(scope="module")
-def accounts(browser, server):
+@pytest.fixture
+def accounts(reopened, browser, server):
     with browser.new_page(base_url=server.url) as page:
         share(page, server)
 
 
-def faults(page, walk, look, colours):
-    page.set_viewport_size(LOOKS[look]["viewport"])
-    page.emulate_media(color_scheme=colours)
+def faults(page, walk):
+    """By screen, what is wrong with it when it is wide and light, or narrow and dark."""
+    found = {}
+    page.set_viewport_size(LOOKS["narrow"]["viewport"])  # other tests find their way on a wide screen
     for name in walk(page):
         assert page.locator("#problem").count() == (name == "error"), name
-        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
-            yield name, "too wide"
-        for each in Axe().run(page).response["violations"]:
-            if each["impact"] in ("serious", "critical"):
-                yield name, each["id"], each["nodes"][0]["html"][:100]
+        page.wait_for_load_state()
+        page.evaluate(AXE_SCRIPT)
+        found[name] = []
+        for look, colours in (("light", "light"), ("narrow", "dark")):
+            page.set_viewport_size(LOOKS[look]["viewport"])
+            page.emulate_media(color_scheme=colours)
+            found[name] += [(look, *each) for each in page.evaluate(SERIOUS_FINDINGS)]
+            if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+                found[name].append((look, "too wide"))
+    return found
 
 
-@in_both_looks
-def test_every_screen_fits_and_has_no_serious_axe_finding(page, look, colours):
-    assert list(faults(page, screens, look, colours)) == []
+def test_every_screen_fits_and_has_no_serious_axe_finding(page):
+    found = faults(page, screens)
+    assert found.keys() > BY_ADDRESS.keys() and found == {name: [] for name in found}
 
 
 def test_a_curator_settles_the_inbox_by_key(page, server):
@@ -183,9 +200,8 @@ def test_a_fact_is_corrected_then_erased(page, server):
     expect(page.locator(".prose")).not_to_contain_text("kilograms")
 
 
-@in_both_looks
-def test_every_screen_of_a_shared_server_fits_and_has_no_serious_axe_finding(page, accounts, look, colours):
-    assert list(faults(page, screens_with_accounts, look, colours)) == []
+def test_every_screen_of_a_shared_server_fits_and_has_no_serious_axe_finding(page, accounts):
+    assert faults(page, screens_with_accounts) == {name: [] for name in ("login", *FOR_AN_ADMIN, "reader")}
 
 
 def test_a_reader_searches_asks_and_flags_and_sees_no_more_than_pages_cite(page, accounts):

@@ -1,7 +1,10 @@
-"""An operator's commands, against real servers."""
+"""An operator's commands."""
 
+import pytest
+from django.db import connection
 from hindsight_client import Hindsight
 
+from hindsight_web.cli import main
 from tests.people import PASSWORD
 from tests.server import Server
 
@@ -14,25 +17,32 @@ def knows_the_note(server, bank_id):
     )
 
 
-def test_banks_move_by_the_stock_client_and_by_the_command_line(server, tmp_path):
+def test_banks_move_by_the_stock_client(server):
     server.call("POST", "home/memories", NOTE)
     with Hindsight(base_url=server.url) as client:
         archive = client.export_bank("home", poll_interval=0.1)
         client.import_bank("home", archive, target_bank_id="home-2")
         client.clone_bank("home", "home-3")
     server.settle("home")
-    assert server.command("export", "home", tmp_path / "home.zip").returncode == 0
-    assert server.command("import", tmp_path / "home.zip", "home-4").returncode == 0
-    assert server.command("clone", "home", "home-5").returncode == 0
-    assert "already a bank" in server.command("clone", "home", "home-5").stderr
-    assert all(knows_the_note(server, f"home-{number}") for number in (2, 3, 4, 5))
+    assert knows_the_note(server, "home-2") and knows_the_note(server, "home-3")
+
+
+def test_banks_move_by_the_command_line(api, bank, tmp_path, monkeypatch):
+    monkeypatch.setattr(connection, "close", lambda: None)  # it holds the test's transaction
+    bank.post("/memories", NOTE)
+    main(["export", bank.id, archive := str(tmp_path / "notes.zip")])
+    main(["import", archive, "imported"])
+    main(["clone", bank.id, "cloned"])
+    with pytest.raises(SystemExit, match="already a bank"):
+        main(["clone", bank.id, "cloned"])
+    assert "boiler" in api("imported").recalled("key")[0] and "boiler" in api("cloned").recalled("key")[0]
 
 
 def test_the_web_server_lets_the_gate_see_that_a_request_was_proxied(server):
     assert server.http.get("/", headers={"X-Forwarded-For": "203.0.113.9"}).status_code == 403
 
 
-def test_a_backup_is_restored_closed_with_an_admin_and_serves_behind_tls(server, tmp_path):
+def test_a_backup_is_restored_closed_with_an_admin_serves_behind_tls_and_stops_cleanly(server, tmp_path):
     server.call("POST", "kept/memories", NOTE)
     assert server.command("backup", backup := tmp_path / "all.dump").returncode == 0
     assert "not empty" in server.command("restore", backup).stderr
@@ -48,6 +58,8 @@ def test_a_backup_is_restored_closed_with_an_admin_and_serves_behind_tls(server,
         assert "Secure" in restored.http.get("/login").headers["Set-Cookie"]
         restored.http.headers["Authorization"] = f"Bearer {key}"
         assert knows_the_note(restored, "kept")
+    assert restored.process.returncode == 0 and not restored.is_listening()
+    assert not (tmp_path / "data/postgres/postmaster.pid").exists()
 
 
 def test_django_starts_before_any_model_is_fetched(server, tmp_path):

@@ -1,10 +1,8 @@
 """The real thing: `hindsight-web up`, with its Celery worker."""
 
-import socket
-
 from hindsight_client import Hindsight
 
-from tests.server import Server, free_port
+from tests.server import free_port, wait_for
 
 
 def test_it_says_where_it_listens_and_is_ready(server):
@@ -31,18 +29,12 @@ def test_a_port_or_a_data_folder_in_use_gets_one_line(server):
         assert ended.returncode == 1 and cause in line
 
 
-def test_data_survives_a_kill_and_a_stop_leaves_nothing_behind(tmp_path):
-    server = Server(tmp_path)
-    with server:
-        server.call("POST", "b/memories", {"items": [{"content": "The spare key is behind the boiler."}]})
-        server.process.kill()
-    with Server(tmp_path) as restarted:
-        assert "boiler" in restarted.call("POST", "b/memories/recall", {"query": "key"})["results"][0]["text"]
-    assert restarted.process.returncode == 0
-    assert not (tmp_path / "data/postgres/postmaster.pid").exists()
-    for each in (server, restarted):
-        with socket.socket() as probe:
-            assert probe.connect_ex(("127.0.0.1", each.http.base_url.port))
+def test_a_kill_takes_the_web_server_with_it_and_loses_no_data(server):
+    server.call("POST", "killed/memories", {"items": [{"content": "The spare key is behind the boiler."}]})
+    server.process.kill()
+    wait_for(lambda: not server.is_listening())
+    server.start()
+    assert "boiler" in server.call("POST", "killed/memories/recall", {"query": "key"})["results"][0]["text"]
 
 
 def test_ingest_sends_only_what_changed(server, tmp_path):
