@@ -24,6 +24,7 @@ class Walk:
         self.private = {}  # the tags of each mark that has any, unless its sender asked to share it
         self.erased, self.kept = set(), set()  # a curator may keep a block whose source was erased
         self.pinned = 0
+        self.shown = set()  # the private marks that their own user has seen
         Model.page(bank, QUESTION)
 
     def steps(self, count):
@@ -137,6 +138,7 @@ class Walk:
         for user in USERS:
             seen = set(MARK.findall(json.dumps(self.seen_by(user, asking))))
             assert not [mark for mark in seen if user not in self.private.get(mark, USERS)]
+            self.shown |= seen & self.private.keys()
 
     def seen_by(self, user, asking):
         lists = [

@@ -54,12 +54,12 @@ def test_deleting_a_bank_leaves_its_lookalike_whole(api):
     shop_eu.learn("Returns cost five euros.", document_id="faq")
     shop.create_page("Returns", "What do returns cost?")
     gone = shop.row.pk
+    models = [model for model in apps.get_models() if issubclass(model, BankRow)]
+    assert len([model for model in models if model.objects.filter(bank=gone)]) > 5
     shop.delete()
     assert shop_eu.recalled("returns") == ["Returns cost five euros."]
     assert shop_eu.document("faq")["original_text"] == "Returns cost five euros."
-    assert not [
-        model for model in apps.get_models() if issubclass(model, BankRow) and model.objects.filter(bank=gone)
-    ]
+    assert not [model for model in models if model.objects.filter(bank=gone)]
 
 
 def test_one_bank_cannot_read_the_objects_of_another(api, bank):

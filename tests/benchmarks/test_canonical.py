@@ -7,7 +7,7 @@ from tests.benchmarks.questions import PARTS, labelled
 
 
 @pytest.mark.parametrize("part", PARTS)
-def test_few_near_misses_match(part):
+def test_many_paraphrases_and_few_near_misses_match(part):
     matched = {True: [], False: []}
     for known, asked, is_same in labelled(part):
         matched[is_same].append(match_score(asked, known) > 0)
@@ -16,4 +16,5 @@ def test_few_near_misses_match(part):
     paraphrases, misses = matched[True], matched[False]
     print(f"{part}: {sum(paraphrases)} of {len(paraphrases)} paraphrases match")
     print(f"{part}: {sum(misses)} of {len(misses)} near misses match")
-    assert sum(misses) <= 0.02 * len(misses)
+    assert sum(paraphrases) > 0.75 * len(paraphrases)
+    assert misses and sum(misses) <= 0.02 * len(misses)

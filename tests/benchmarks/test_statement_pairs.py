@@ -47,6 +47,7 @@ def score(bank, pairs, *, show_misses):
     print(f"superseded {counts['changed', 'superseded']} of {counts['changed']} changes")
     print(f"wrongly merged or superseded {counts['wrong']} of {len(pairs)} pairs")
     print({key: count for key, count in counts.items() if isinstance(key, tuple)})
+    assert counts["same"] and counts["changed"]
     assert counts["wrong"] <= 0.03 * len(pairs)
     assert counts["same", "merged"] >= 0.85 * counts["same"]
     assert counts["changed", "superseded"] >= 0.8 * counts["changed"]

@@ -10,4 +10,4 @@ def test_the_reference_loads_from_this_server_alone_and_calls_it(page, server):
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"api_version": "1.1.0"')
-    assert all(url.startswith((server.url, "data:")) for url in requested)
+    assert requested and all(url.startswith((server.url, "data:")) for url in requested)

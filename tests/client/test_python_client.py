@@ -53,7 +53,8 @@ def test_recall_gives_all_that_can_be_included(client):
     [fact, *_] = client.recall(BANK, QUESTION, FACTS, tags=["site:leeds"], tags_match="exact").results
     assert (fact.document_id, fact.context, fact.tags) == (NOTES, "rota", ["site:leeds"])
     groups = [{"not": {"tags": ["site:leeds"]}}]
-    assert not [it for it in client.recall(BANK, QUESTION, tag_groups=groups).results if "depot" in it.text]
+    outside = client.recall(BANK, f"{QUESTION} Who keeps bees?", tag_groups=groups).results
+    assert outside and not [it for it in outside if "depot" in it.text]
 
 
 def test_older_callers_are_understood(client, run, server, spare):

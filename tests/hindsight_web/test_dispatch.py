@@ -78,7 +78,7 @@ def test_while_some_requests_are_stuck_others_are_served_and_none_is_lost(echo, 
     waiting = echo.stick(stuck * 2 * THREADS)
     assert all(echo.send(*each).is_echoed() for each in [PROBE, *served])
     echo.freed.set()
-    assert all(each.is_echoed() for each in waiting)
+    assert waiting and all(each.is_echoed() for each in waiting)
 
 
 def test_a_bank_with_too_many_waiting_is_refused_at_once(echo, monkeypatch):
@@ -107,5 +107,5 @@ def test_retains_to_a_locked_bank_hold_up_nothing_else(server):
             assert server.call("POST", "unstalled/memories", retained)["success"]
             assert database.execute(waiters).rowcount <= 4
         statuses = [reply.result().status_code for reply in replies]
-    assert set(statuses) <= {200, 503}
+    assert 200 in statuses and set(statuses) <= {200, 503}
     assert server.call("GET", "stalled/documents")["total"] == statuses.count(200)

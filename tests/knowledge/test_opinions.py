@@ -5,6 +5,7 @@ import pytest
 from banks.access.actors import Actor, acting_as
 from knowledge.reflect import ReflectRequest, reflect
 from memory.models import HistoryEntry, Opinion
+from tests.beliefs import tables_with
 
 QUESTION = "Should we use PostgreSQL?"
 JUDGEMENT = "We should use PostgreSQL."
@@ -180,7 +181,7 @@ def test_a_judgement_with_unshown_evidence_or_an_invented_name_is_not_stored(tea
     )
     for _ in range(4):
         assert ask(team)["opinions"] == []
-    assert not Opinion.objects.exists()
+    assert len(llm.asked("reflect")) >= 4 and not Opinion.objects.exists()
 
 
 def test_a_rejected_opinion_returns_only_with_new_evidence(team, llm):
@@ -206,11 +207,19 @@ def test_an_opinion_follows_evidence_that_is_withdrawn(team, llm):
 def test_erasing_a_source_leaves_none_of_its_words_in_an_opinion(team, llm):
     llm.on("reflect", judging(reasons="It passed our load test."))
     ask(team)
+    assert "load test" in only_opinion(team)["reasons"]
     team.delete("/documents/note-0")
     team.settle()
-    left = [*Opinion.objects.values_list("text"), *HistoryEntry.objects.values_list("text", "previous_text")]
-    assert "load test" not in json.dumps(left)
-    assert all(each["confidence"] == 0.75 for each in team.get("/opinions")["items"])
+    assert not tables_with("load test") and team.get("/opinions")["items"] == []
+
+
+def test_an_opinion_outlives_the_erasure_of_later_evidence_with_the_confidence_that_it_had(team):
+    ask(team)
+    team.learn("The team completed its PostgreSQL training.", document_id="course")
+    assert only_opinion(team)["confidence"] > 0.8
+    team.delete("/documents/course")
+    team.settle()
+    assert only_opinion(team)["confidence"] == 0.8 and not tables_with("training")
 
 
 def test_an_opinion_stays_within_the_scope_that_formed_it(team, llm):
@@ -222,6 +231,7 @@ def test_an_opinion_stays_within_the_scope_that_formed_it(team, llm):
     assert len(team.get("/opinions")["items"]) == 2
     llm.requests.clear()
     reply = ask(team, tags=["user:a"], include={"facts": {}, "tool_calls": {}})
+    assert GROUNDS[0] in llm.asked("reflect")[0].text
     assert "QUINCE" not in json.dumps([reply, *(each.text for each in llm.requests)])
 
 

@@ -57,7 +57,7 @@ def test_a_judgement_becomes_an_opinion_that_a_contrary_fact_weakens(team, no_to
 def test_a_directive_is_kept_or_the_answer_is_refused(team, no_tool_loop):
     team.post("/directives", {"name": "No names", "content": "Never name a database product."})
     reply = reflect(team, "What passed our load test?", fact_types=["world"])
-    assert "PostgreSQL" not in reply["text"]
+    assert reply["text"] and "PostgreSQL" not in reply["text"]
 
 
 def test_a_trusting_and_a_skeptical_bank_answer_differently(team, no_tool_loop):

@@ -56,7 +56,7 @@ def test_erasure_reaches_earlier_versions_of_the_document(bank):
     bank.learn("The gate code is 5582. The lift is broken.", document_id="d")
     bank.learn("The gate code is 5582. Noor keeps bees.", document_id="d")
     erase(bank, "5582")
-    assert not tables_with("5582")
+    assert tables_with("bees") and not tables_with("5582")
 
 
 def test_an_erased_earlier_state_leaves_the_belief_that_told_of_it(bank):
@@ -128,6 +128,7 @@ def test_a_deleted_bank_leaves_nothing(bank):
     bank.learn("Zorvath lives in Oslo.", "Zorvath lives in Lima.")
     bank.patch(f"/memories/{bank.facts()[0]['id']}", {"state": "invalidated", "reason": "Zorvath said so"})
     bank.create_page("People", "Where does Zorvath live?")
+    assert tables_with("zorvath")
     bank.delete()
     assert not tables_with("zorvath")
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from memory.consolidation.conflicts import open_conflicts
@@ -93,6 +95,7 @@ def test_a_ruling_moves_with_its_evidence_to_new_tags(bank):
     bank.learn("Noor keeps bees.", document_id="d", tags=["site:s"])
     rule(bank, bank.observations()[0], state="invalidated")
     bank.learn("Noor keeps bees.", document_id="d", tags=["site:t"])
+    assert [each["tags"] for each in bank.facts()] == [["site:t"]]
     assert bank.observations() == [] and not tables_with("site:s")
 
 
@@ -110,6 +113,41 @@ def test_a_correction_survives_more_of_the_same_evidence_and_can_be_undone(bank)
     assert current(bank) == ["Noor keeps bumblebees."]
     undo_last(bank)
     assert current(bank) == ["Noor keeps bees."] and not bank.observations()[0]["is_pinned"]
+
+
+@pytest.mark.parametrize("ruling", [{"text": "The depot is in York."}, {"state": "invalidated"}])
+def test_a_ruling_on_an_observation_overrules_the_facts_beneath_it_until_it_is_undone(bank, ruling):
+    def towns():
+        question = "Where is the depot?"
+        given = [bank.recalled(question), bank.post("/reflect", {"query": question})["text"]]
+        return [set(re.findall("Leeds|York", str(each))) for each in (*given, bank.page(page)["body"])]
+
+    bank.learn("The depot is in Leeds.", document_id="d")
+    page = bank.create_page("Depot", "Where is the depot?")
+    rule(bank, bank.observations()[0], **ruling)
+    assert "Leeds" not in str(bank.recalled("depot"))
+    bank.learn("The depot is in Leeds.", document_id="copy")
+    bank.post("/documents/d/reprocess")
+    bank.settle()
+    assert towns() == [{"York"} if "text" in ruling else set()] * 3
+    undo_last(bank)
+    assert towns() == [{"Leeds"}] * 3
+
+
+def test_a_ruling_reaches_the_facts_observations_under_other_tags_and_spares_what_agrees(bank):
+    scoped = {"tags": ["a", "b"], "observation_scopes": "per_tag"}
+    bank.learn("The depot is in Leeds.", **scoped)
+    rule(bank, bank.observations()[0], text="The depot is in York.")
+    assert bank.recalled("depot") == ["The depot is in York."]
+    bank.learn("The depot is in Leeds.", **scoped)
+    assert bank.recalled("depot") == ["The depot is in York."]
+    undo_last(bank)
+    assert sorted((it["tags"], it["text"]) for it in bank.observations()) == [
+        ([tag], "The depot is in Leeds.") for tag in "ab"
+    ]
+    rule(bank, bank.observations()[0], text="The depot is in York.")
+    bank.learn("The depot is in York.", **scoped)
+    assert bank.recalled("depot", types=["world"]) == ["The depot is in York."]
 
 
 def test_contrary_evidence_challenges_a_pinned_belief_and_wins_once_it_is_unpinned(bank):

@@ -84,6 +84,7 @@ def test_a_pinned_block_in_the_trash_is_erased_since_nobody_would_be_asked(bank)
     page = Model.page(bank, GATE)
     pin(page, "5582")
     bank.delete(page.path)
+    assert "knowledge_block" in tables_with("5582")
     bank.delete("/documents/gate")
     assert not tables_with("5582")
 
@@ -102,7 +103,7 @@ def test_the_names_of_suggested_pages_and_folders_are_private_and_go_with_their_
     assert "Krantz" not in str(shown(bank, "user:a"))  # before the pages are written, too
     bank.settle()
     assert "Krantz" in str(bank.get("/knowledge-base/tree"))
-    assert all(each["loses_name"] for each in bank.get("/erasure/preview?document_id=case")["pages"])
+    assert {each["loses_name"] for each in bank.get("/erasure/preview?document_id=case")["pages"]} == {True}
     bank.delete("/documents/case")
     bank.settle()
     assert not tables_with("(krantz|ophelia)") and not bank.get("/mental-models")["items"]

@@ -51,7 +51,7 @@ def test_sending_a_page_back_as_it_was_changes_nothing(bank):
     bank.learn(TUESDAY, CAPTAIN, "# Billing deploys\n\nBilling is deployed in steps:\n\n- Build\n- Ship\n")
     page = Model.page(bank)
     before = bank.get(page.path)
-    assert page.write(before["content"]) == before
+    assert "- Ship" in before["content"] and page.write(before["content"]) == before
 
 
 def test_a_removed_block_stays_out_until_a_revision_with_it_is_restored(bank):

@@ -147,4 +147,4 @@ def test_a_change_costs_only_the_pages_that_it_bears_on_and_the_tree_reads_what_
     bank.learn(TUESDAY)
     assert refreshes() == before + 1 and "Tuesday" in page["content"]
     with django_assert_max_num_queries(6):
-        assert not any(each["is_stale"] for each in bank.get("/knowledge-base/tree")["roots"])
+        assert [each["is_stale"] for each in bank.get("/knowledge-base/tree")["roots"]] == [False] * 21

@@ -152,3 +152,5 @@ def test_a_reader_queues_no_check(policy, llm):
     with acting_as(Actor("reader", may_write=False)):
         reflect(policy.row, ReflectRequest(query=QUESTION))
     assert not Operation.objects.filter(status="pending").exists()
+    ask(policy)
+    assert Operation.objects.filter(status="pending").exists()

@@ -50,7 +50,8 @@ def test_a_block_goes_when_its_source_no_longer_says_it(bank):
     bank.delete("/documents/d")
     bank.settle()
     assert bank.page(page_id)["body"] == "Nothing is known about this yet."
-    assert "day" not in str(bank.get("/knowledge-base/export"))
+    exported = str(bank.get("/knowledge-base/export"))
+    assert "Deploys" in exported and "day" not in exported
 
 
 def test_a_page_that_does_not_refresh_itself_is_stale_only_for_what_bears_on_it(bank):

@@ -80,7 +80,7 @@ def test_data_that_repeats_a_long_key_is_set_out_no_further_than_the_limit(small
         values_read.clear()
         with pytest.raises(TooLarge):
             text_of("a.json", json.dumps(value).encode())
-        assert len(values_read) < 100
+        assert 0 < len(values_read) < 100
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def test_a_new_embedding_model_is_noticed_and_one_resumable_command_follows_it(
     first = next(reembedding.reembed_all())
     with pytest.raises(Conflict, match="interrupted"):
         reembedding.check_vectors()
-    assert first + sum(reembedding.reembed_all()) == Memory.objects.count()
+    assert first + sum(reembedding.reembed_all()) == Memory.objects.count() > 3
     reembedding.check_vectors()
 
     for memory in Memory.objects.all():

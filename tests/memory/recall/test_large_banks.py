@@ -56,7 +56,7 @@ def test_a_recall_among_three_thousand_tiny_banks_reads_only_its_own_rows(bank):
         cursor.execute("ANALYZE memory_memory, memory_posting")
     before = rows_read()
     assert bank.recalled("Acme shipped crates") == ["Acme shipped a crate by rail."]
-    assert rows_read() - before < 100
+    assert 0 < rows_read() - before < 100
 
 
 def rows_read():

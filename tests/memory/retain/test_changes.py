@@ -146,7 +146,7 @@ def test_rulings_and_erasures_stand_when_another_engine_reprocesses(bank, llm):
     bank.settle()
     recalled = bank.recalled("kiln clay aprons gate", types=FACTS)
     assert sorted(recalled) == ["Clay: Aprons hang by the door.", "The kiln is fired on Mondays."]
-    assert not any("5582" in request.text for request in llm.requests)
+    assert llm.requests and not any("5582" in request.text for request in llm.requests)
     assert [kind for kind, *_ in history(bank, "s")] == [
         "retain",
         "fact_edited",

@@ -1,7 +1,7 @@
 import json
 import re
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memory.retain.chunking import read_segments, segments_within, split_into_chunks
@@ -42,14 +42,21 @@ PIECES += [
 ]
 
 
+@example("word End. ")
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=60).map("".join))
 def test_chunks_cover_the_text_and_segments_are_its_own_characters(text):
     chunks = split_into_chunks(text, 80, "")
     assert "".join(chunk.text for chunk in chunks) == text
-    for chunk in chunks:
-        for segment in segments_within(read_segments(text), chunk.start, chunk.start + len(chunk.text)):
-            assert text[segment.start : segment.end] == segment.source
-            assert len(segment.plain().offsets) == len(segment.plain().text) + 1
+    whole = read_segments(text)
+    segments = [
+        each
+        for chunk in chunks
+        for each in segments_within(whole, chunk.start, chunk.start + len(chunk.text))
+    ]
+    assert segments or not text.startswith("word ")
+    for segment in segments:
+        assert text[segment.start : segment.end] == segment.source
+        assert len(segment.plain().offsets) == len(segment.plain().text) + 1
 
 
 def test_a_chunk_starts_at_each_section():

@@ -63,7 +63,8 @@ def test_replacing_a_document_keeps_the_facts_that_it_still_states(bank):
     assert set(before.items()) - set(after.items()) == {
         ("Clay is kept in the cellar.", before["Clay is kept in the cellar."])
     }
-    assert "cellar" not in " ".join(bank.recalled("Where is clay kept?"))
+    recalled = " ".join(bank.recalled("Where is clay kept?"))
+    assert "shed" in recalled and "cellar" not in recalled
     assert bank.get(f"/memories/{before['Clay is kept in the cellar.']}")["state"] == "retired"
     bank.assert_quotes([quote for memory in bank.memories() for quote in memory["evidence"]])
 
