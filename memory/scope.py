@@ -114,7 +114,7 @@ class Scope:
         """The memories that a search may find."""
         return self._findable(self.visible())
 
-    def by_key(self) -> MemoryQuerySet:
+    def memories_for_pk_lookup(self) -> MemoryQuerySet:
         """The same memories, for a query that goes on to name their keys.
 
         PostgreSQL takes a bank that is newer than its statistics to be empty, and would read all of it for

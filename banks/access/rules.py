@@ -27,9 +27,9 @@ class Access:
     # The gate does not look at the caller: the view needs no database, and tells nothing of any bank.
     unguarded: bool = False
     # For an address that names no bank: the model whose row it names. That row's bank is the one checked.
-    bank_from: Any = None
+    bank_from_model: Any = None
     # The view that answers in place of this one for those who may see only the wiki.
-    for_readers: Callable[..., HttpResponse] | None = None
+    reader_view: Callable[..., HttpResponse] | None = None
     # The share of the web server's threads that it runs in, where that is not the reads' or the writes'.
     threads: Literal["probes", "reflects"] | None = None
 

@@ -15,7 +15,7 @@ from banks.models import AuditEntry
 
 
 class AuditFilter(Paging):
-    limit: int = Field(50, ge=0, le=limits.PAGE_SIZE)
+    limit: int = Field(50, ge=0, le=limits.MAX_LIST_ITEMS)
     action: str | None = None
     actor: str | None = None
     transport: str | None = None

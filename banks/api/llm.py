@@ -39,7 +39,7 @@ class Purpose(Input):
 
 
 class CallFilter(Purpose, Paging):
-    limit: int = Field(50, ge=0, le=limits.PAGE_SIZE)
+    limit: int = Field(50, ge=0, le=limits.MAX_LIST_ITEMS)
     status: Literal["success", "error", "running"] | None = None
     scope: str | None = None
     provider: str | None = None

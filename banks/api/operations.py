@@ -15,7 +15,7 @@ from banks.operations import find_operation
 
 
 class OperationFilter(Paging):
-    limit: int = Field(20, ge=0, le=limits.PAGE_SIZE)
+    limit: int = Field(20, ge=0, le=limits.MAX_LIST_ITEMS)
     status: Operation.Status | None = None
     type: str | None = None
 

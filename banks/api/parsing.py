@@ -28,7 +28,7 @@ class BadFields(Refusal):
 
 
 class Paging(Input):
-    limit: int = Field(100, ge=0, le=limits.PAGE_SIZE)
+    limit: int = Field(100, ge=0, le=limits.MAX_LIST_ITEMS)
     offset: Count = 0
 
     def page(self, rows: Any) -> Any:

@@ -24,8 +24,8 @@ from hindsight_web.access.routes import label_of
 from hindsight_web.problems import is_for_machines, refuse
 
 NOBODY = Actor("visitor", may_write=False, rank=Rank.OUTSIDER)
-# What a method needs that its view does not declare. Others are refused as they would be by any method.
-TO_HEAR_405 = Access(Rank.PUBLIC, tagged_keys=True)
+# For a method that a view lacks, access is checked first, so that a 405 does not reveal a private bank.
+UNDECLARED_METHOD_ACCESS = Access(Rank.PUBLIC, tagged_keys=True)
 WHO_MAY = {
     Rank.READER: "a member of this bank",
     Rank.READ_KEY: "a curator of this bank, or a key to it",
@@ -48,29 +48,31 @@ class Gate:
             response = self.get_response(request)
         if entry := getattr(request, "audit_entry", None):
             with suppress(DatabaseError):  # the entry stays, with no outcome
-                _close_entry(entry, request, response)
+                _finish_audit(entry, request, response)
         patch_cache_control(response, private=True)
         return response
 
-    def process_view(self, request: Any, view: Any, _: Any, given: dict[str, Any]) -> HttpResponse | None:
+    def process_view(
+        self, request: Any, view: Any, _: Any, url_kwargs: dict[str, Any]
+    ) -> HttpResponse | None:
         declared = access_for(view, request.method)
-        access = declared or TO_HEAR_405
+        access = declared or UNDECLARED_METHOD_ACCESS
         if access.unguarded:
             return None
-        ids = {name: value for name, value in given.items() if name != "bank_id"}
+        ids = {name: value for name, value in url_kwargs.items() if name != "bank_id"}
         try:
             request.caller = identify(request, takes_keys=is_for_machines(request))
-            _admit(request, access, given.get("bank_id"), ids)
+            _admit(request, access, url_kwargs.get("bank_id"), ids)
             if not declared:
                 return _refuse_method(request, view)
             if not access.read_only:
-                _open_entry(request, given.get("bank_id"), ids)
+                _begin_audit(request, url_kwargs.get("bank_id"), ids)
         except Unauthorised as refusal:
             return refuse(request, refusal) if is_for_machines(request) else _to_login(request)
         except (Refusal, pydantic.ValidationError, *DATABASE_IS_DOWN) as refusal:
             return refuse(request, refusal)
-        if current_actor().is_reader and access.for_readers:
-            return access.for_readers(request, **given)
+        if current_actor().is_reader and access.reader_view:
+            return access.reader_view(request, **url_kwargs)
         return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -79,19 +81,19 @@ class Gate:
 
 def _admit(request: HttpRequest, access: Access, bank_id: str | None, ids: dict[str, Any]) -> None:
     """Make the caller the present actor, or raise the refusal that they get."""
-    caller, missing = caller_of(request), None
+    caller, not_found_message = caller_of(request), None
     if bank_id is not None:
-        missing = f"There is no bank {bank_id!r}."
-    elif access.bank_from:
-        row = with_uuid(access.bank_from.objects.all(), *ids.values())
+        not_found_message = f"There is no bank {bank_id!r}."
+    elif access.bank_from_model:
+        row = with_uuid(access.bank_from_model.objects.all(), *ids.values())
         bank_id = row.values_list("bank__public_id", flat=True).first()
-        missing = "There is nothing with this id."
+        not_found_message = "There is nothing with this id."
     actor, needed = caller.actor_in(bank_id), access.rank
-    is_public = actor.rank and actor.rank >= needed
-    if caller.is_visitor and not (is_public or access.visitors):
+    has_needed_rank = actor.rank and actor.rank >= needed
+    if caller.is_visitor and not (has_needed_rank or access.visitors):
         raise Unauthorised("Log in, or send an API key as `Authorization: Bearer KEY`.")
-    if missing and not actor.rank:
-        raise NotFound(missing)  # in the same words, whether or not it exists
+    if not_found_message and not actor.rank:
+        raise NotFound(not_found_message)  # in the same words, whether or not it exists
     if actor.rank < needed:
         raise Forbidden(f"This needs {WHO_MAY[needed if bank_id else Rank.SITE_ADMIN]}.")
     acting.set(actor)
@@ -118,7 +120,7 @@ def _refuse_method(request: HttpRequest, view: Any) -> HttpResponse:
 
 
 def _check_csrf(request: HttpRequest, caller: Caller) -> None:
-    """Check the CSRF token of an API call made with a session. Django's own check skips API views."""
+    """Check the CSRF token of an API call reply_ids with a session. Django's own check skips API views."""
     check = CsrfViewMiddleware(lambda _: HttpResponse())
     # Any callable that is not marked exempt can stand for the view.
     if caller.user and check.process_view(request, HttpResponse, (), {}):
@@ -131,13 +133,13 @@ def _to_login(request: HttpRequest) -> HttpResponse:
     return redirect_to_login(request.get_full_path())
 
 
-def _open_entry(request: Any, bank_id: str | None, ids: dict[str, Any]) -> None:
+def _begin_audit(request: Any, bank_id: str | None, ids: dict[str, Any]) -> None:
     action = label_of(request).replace("api:", "").replace("console:", "").strip()
     transport = "http" if is_for_machines(request) else "console"
     request.audit_entry = audit.begin(current_actor().name, action, transport, bank_id, ids)
 
 
-def _close_entry(entry: AuditEntry, request: HttpRequest, response: HttpResponse) -> None:
+def _finish_audit(entry: AuditEntry, request: HttpRequest, response: HttpResponse) -> None:
     form = (getattr(response, "context_data", None) or {}).get("form")
     if 400 <= response.status_code < 500 or (form and form.errors):
         entry.delete()  # it was refused, so nothing changed
@@ -145,7 +147,7 @@ def _close_entry(entry: AuditEntry, request: HttpRequest, response: HttpResponse
     if caller_of(request).is_visitor and request.user.is_authenticated:
         entry.actor = request.user.get_username()
     if isinstance(reply := getattr(response, "data", None), pydantic.BaseModel):
-        made = {name: value for name, value in reply if name == "id" or name.endswith("_id")}
-        made.pop("bank_id", None)
-        entry.target = {name: str(value) for name, value in made.items() if value} | entry.target
+        reply_ids = {name: value for name, value in reply if name == "id" or name.endswith("_id")}
+        reply_ids.pop("bank_id", None)
+        entry.target = {name: str(value) for name, value in reply_ids.items() if value} | entry.target
     audit.finish(entry, response.status_code)

@@ -156,7 +156,7 @@ class DocumentImport(BankView):
 
 
 class Download(ApiView):
-    @endpoint(Rank.CURATOR, bank_from=StoredFile, replies={(200, "application/zip"): bytes})
+    @endpoint(Rank.CURATOR, bank_from_model=StoredFile, replies={(200, "application/zip"): bytes})
     def get(self, key: str) -> FileResponse:
         """Download an exported archive."""
         exports = StoredFile.objects.filter(operation__kind=tables.EXPORT).exclude(content=b"")

@@ -15,7 +15,7 @@ from banks.errors import NotFound, Refusal
 from hindsight_web.cli.client import BankClient, add_server_arguments
 from memory.formats import files
 
-PAGE_SIZE = 1000
+MAX_LIST_ITEMS = 1000
 HIDDEN = (".", "~$")  # Office keeps a ~$ file beside each one that is open
 
 
@@ -88,7 +88,7 @@ def _files_in(folder: Path) -> Iterator[Path]:
 def _stored(bank: BankClient) -> Iterator[tuple[str, Any]]:
     offset = 0
     try:
-        while items := bank.call("GET", f"/documents?limit={PAGE_SIZE}&offset={offset}")["items"]:
+        while items := bank.call("GET", f"/documents?limit={MAX_LIST_ITEMS}&offset={offset}")["items"]:
             read = [item for item in items if item["is_extracted"]]
             yield from ((item["id"], (item["content_hash"], item["tags"])) for item in read)
             offset += len(items)

@@ -77,7 +77,7 @@ def _to_wiki(request: HttpRequest, bank_id: str) -> HttpResponse:
     return redirect("wiki", bank_id)
 
 
-@bank_view(Rank.PUBLIC, "GET", for_readers=_to_wiki)
+@bank_view(Rank.PUBLIC, "GET", reader_view=_to_wiki)
 def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
     pages = nodes_of(bank).exclude(model=None)
     calls = ModelCall.objects.filter(bank=bank, started_at__gte=timezone.now() - timedelta(days=DAYS))

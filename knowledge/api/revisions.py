@@ -11,11 +11,11 @@ from rest_framework.response import Response
 
 from banks.errors import Refusal
 from knowledge.models import MentalModel, Revision
-from knowledge.pages.mental_models import Based
+from knowledge.pages.mental_models import RevisionedInput
 from knowledge.pages.revisions import cited_blocks
 from memory.queries.citing import Quote, quote_of
 
-Changes = TypeVar("Changes", bound=Based)
+Changes = TypeVar("Changes", bound=RevisionedInput)
 
 
 class BlockReply(BaseModel):

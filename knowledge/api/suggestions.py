@@ -6,7 +6,7 @@ from banks.access.actors import Rank
 from banks.api.parsing import Paging
 from banks.api.views import BankView, Listing, endpoint
 from knowledge.api.pages import PageCreated, describe_creation
-from knowledge.suggestions import proposing
+from knowledge.suggestions import suggesting
 
 
 class SuggestionReply(BaseModel):
@@ -33,7 +33,7 @@ class Suggestions(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, query: Paging) -> SuggestionList:
         """List the pages that the bank proposes."""
-        found = proposing.suggestions(self.bank)
+        found = suggesting.suggestions(self.bank)
         items = [
             SuggestionReply(
                 id=suggestion.id,
@@ -49,14 +49,14 @@ class Suggestions(BankView):
 
 class AcceptSuggestions(BankView):
     @endpoint(Rank.CURATOR, status=201)
-    def post(self, body: proposing.Choice) -> Accepted:
+    def post(self, body: suggesting.SuggestionSelection) -> Accepted:
         """Create suggested pages."""
-        created = proposing.accept(self.bank, body)
+        created = suggesting.accept(self.bank, body)
         return Accepted(items=[describe_creation(*creation) for creation in created])
 
 
 class DismissSuggestions(BankView):
     @endpoint(Rank.CURATOR)
-    def post(self, body: proposing.Choice) -> Dismissed:
+    def post(self, body: suggesting.SuggestionSelection) -> Dismissed:
         """Dismiss suggested pages."""
-        return Dismissed(dismissed=proposing.dismiss(self.bank, body))
+        return Dismissed(dismissed=suggesting.dismiss(self.bank, body))

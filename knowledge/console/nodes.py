@@ -15,7 +15,7 @@ from knowledge.console.forms import FolderForm, ModelForm, NamedForm, NewModelFo
 from knowledge.console.wiki import address_of, wiki_response
 from knowledge.models import MentalModel
 from knowledge.pages import mental_models, trash, tree
-from knowledge.suggestions import proposing
+from knowledge.suggestions import suggesting
 
 
 def _settings_screen(
@@ -125,14 +125,16 @@ def purge_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
 @bank_view(Rank.CURATOR, "GET")
 def suggested(request: HttpRequest, bank: Bank) -> HttpResponse:
     return wiki_response(
-        request, bank, "knowledge/suggestions.html", {"suggestions": proposing.suggestions(bank)}
+        request, bank, "knowledge/suggestions.html", {"suggestions": suggesting.suggestions(bank)}
     )
 
 
 @action(Rank.CURATOR)
 def choose(request: HttpRequest, bank: Bank) -> str:
     if dismissed := request.POST.getlist("dismiss"):
-        proposing.dismiss(bank, proposing.Choice(ids=dismissed))
+        suggesting.dismiss(bank, suggesting.SuggestionSelection(ids=dismissed))
         return "That page will not be suggested again."
-    count = len(proposing.accept(bank, proposing.Choice(ids=request.POST.getlist("accept") or None)))
+    count = len(
+        suggesting.accept(bank, suggesting.SuggestionSelection(ids=request.POST.getlist("accept") or None))
+    )
     return f"{count} {'page is' if count == 1 else 'pages are'} being written."

@@ -27,7 +27,7 @@ def cited_words(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpRespon
     return _passage(request, fact)
 
 
-@bank_view(Rank.PUBLIC, "GET", for_readers=cited_words)
+@bank_view(Rank.PUBLIC, "GET", reader_view=cited_words)
 def quote(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpResponse:
     fact = find_fact(bank, memory_id)
     text = fact.source.text

@@ -1,4 +1,7 @@
-"""What erasing a memory, a document or the whole bank would change. It is here because it names pages."""
+"""What erasing a memory, a document or the whole bank would change.
+
+It lives in `knowledge` because it lists pages, which `memory` cannot import.
+"""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -39,8 +42,10 @@ class AffectedPage(BaseModel):
 class ErasurePreview(BaseModel):
     fact_count: int
     observation_count: int
-    observations: list[AffectedBelief]  # with profiles and opinions; the first thousand
-    pages: list[AffectedPage]  # with mental models that are not pages
+    observations: list[AffectedBelief] = Field(
+        description="Includes profiles and opinions; the first thousand."
+    )
+    pages: list[AffectedPage] = Field(description="Includes mental models that are not pages.")
     copy_count: int
     copies: list[Quote] = Field(
         description="The same words elsewhere, under the same tags; the first thousand."
@@ -52,8 +57,10 @@ def preview(
 ) -> ErasurePreview:
     """Work out what an erasure would change, and change nothing. With no source, it is the whole bank's."""
     keys = _keys_to_erase(bank, source, copies if include_copies else [])
-    reach = derived.ErasurePlan.of(keys)
-    beliefs = Memory.objects.filter(index.among({*reach.to_delete, *reach.to_rebuild}), chunk=None)
+    erasure = derived.ErasurePlan.of(keys)
+    beliefs = Memory.objects.filter(index.among({*erasure.to_delete, *erasure.to_rebuild})).exclude(
+        type__in=Memory.FACT_TYPES
+    )
     return ErasurePreview(
         fact_count=Fact.objects.filter(index.among(keys)).count(),
         observation_count=beliefs.count(),
@@ -62,13 +69,13 @@ def preview(
                 id=belief.public_id,
                 type=belief.type,
                 text=belief.text,
-                outcome="erased" if belief.pk in reach.to_delete else "rebuilt",
+                outcome="erased" if belief.pk in erasure.to_delete else "rebuilt",
             )
-            for belief in beliefs.defer("embedding").order_by("pk")[: limits.PAGE_SIZE]
+            for belief in beliefs.defer("embedding").order_by("pk")[: limits.MAX_LIST_ITEMS]
         ],
-        pages=_affected_pages(bank, sorted(reach.to_delete), whole_bank=source is None),
+        pages=_affected_pages(bank, sorted(erasure.to_delete), whole_bank=source is None),
         copy_count=len(copies),
-        copies=[quote_of(copy) for copy in copies[: limits.PAGE_SIZE]],
+        copies=[quote_of(copy) for copy in copies[: limits.MAX_LIST_ITEMS]],
     )
 
 
@@ -81,23 +88,25 @@ def _keys_to_erase(bank: Bank, source: Memory | Document | None, copies: Sequenc
             Fact.objects.filter(chunk__part__document=source) if source else Fact.objects.filter(bank=bank)
         )
         keys, masked = list(facts.values_list("pk", flat=True)), list(copies)
-    return keys + [fact.pk for plan in masking.plan(masked) for fact in (*plan.erased, *plan.borrowers)]
+    return keys + [
+        fact.pk for plan in masking.plan(masked) for fact in (*plan.erased, *plan.facts_reusing_words)
+    ]
 
 
 def _affected_pages(bank: Bank, erased: list[int], *, whole_bank: bool) -> list[AffectedPage]:
     blocks = blocks_citing(bank, erased)
     hidden = set(blocks_to_hide(blocks).values_list("revision__model", "public_id"))
-    renamed = {node.model_id for node in nodes_named_from(bank, erased) if node.model_id}
+    losing_name = {node.model_id for node in nodes_named_from(bank, erased) if node.model_id}
     models = MentalModel.objects.filter(bank=bank).order_by("name")
     if not whole_bank:
-        models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *renamed})
+        models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *losing_name})
     return [
         AffectedPage(
             name=name,
             page_id=page_id,
             mental_model_id=model_id,
             pinned_blocks=sum(model == key for model, _ in hidden),
-            loses_name=key in renamed,
+            loses_name=key in losing_name,
         )
         for key, name, page_id, model_id in models.values_list("pk", "name", "page__public_id", "public_id")
     ]

@@ -1,4 +1,8 @@
-"""Store a judgement that reflect reached: as a new opinion, as news for an earlier one, or not at all."""
+"""Store a judgement that reflect reached: create an opinion, add evidence to one, reverse one, or do nothing.
+
+`side_by_fact` is True for a supporting fact, and False for an opposing one. An opinion's `cue` is the
+question that prompted it, and its `Outlook` row tracks its scope and the changes that it has read.
+"""
 
 from dataclasses import dataclass
 
@@ -15,7 +19,8 @@ from memory.scope import Scope
 
 OPINIONS_COMPARED = 5
 MIN_SAME_SUBJECT_COSINE = 0.85  # of two judgements
-MIN_SAME_EVIDENCE_COSINE = 0.6  # the same, where one rests on nothing but the other's evidence
+# The lower threshold, for when the question is the same or the new judgement adds no supporting fact.
+MIN_SAME_EVIDENCE_COSINE = 0.6
 MAX_CUE_LENGTH = 300  # characters
 MAX_JUDGEMENT_LENGTH, MAX_REASONS_LENGTH = 600, 1200
 
@@ -28,7 +33,7 @@ class Judgement:
     reasons: str
     supporting: list[Memory]
     opposing: list[Memory]
-    updates: Memory | None = None
+    opinion_to_update: Memory | None = None
 
 
 @dataclass(frozen=True)
@@ -38,10 +43,10 @@ class ReflectContext:
     scope: Scope
     tags: list[str]
     question: str
-    seen: int  # the bank's clock before it searched
+    last_change_seen: int  # the number of the bank's last change before it searched
 
     @property
-    def groups(self) -> list[dict]:
+    def tag_groups(self) -> list[dict]:
         return [group.model_dump(mode="json", by_alias=True) for group in self.scope.groups]
 
 
@@ -55,13 +60,17 @@ class EarlierOpinion:
 
 def store_judgement(context: ReflectContext, judgement: Judgement) -> Memory | None:
     """Create or update the opinion for a judgement, and return it. None if the judgement is not stored."""
-    supports = dict.fromkeys(judgement.supporting, True) | dict.fromkeys(judgement.opposing, False)
-    grounds = [context.question, *(fact.text for fact in supports)]
-    grounds += [judgement.updates.text] if judgement.updates else []
-    if len(judgement.text) > MAX_JUDGEMENT_LENGTH or not records.is_grounded(judgement.text, grounds):
+    side_by_fact = dict.fromkeys(judgement.supporting, True) | dict.fromkeys(judgement.opposing, False)
+    grounds = [context.question, *(fact.text for fact in side_by_fact)]
+    grounds += [judgement.opinion_to_update.text] if judgement.opinion_to_update else []
+    if len(judgement.text) > MAX_JUDGEMENT_LENGTH or not records.has_only_known_names_and_numbers(
+        judgement.text, grounds
+    ):
         return None
     reasons = (
-        judgement.reasons[:MAX_REASONS_LENGTH] if records.is_grounded(judgement.reasons, grounds) else ""
+        judgement.reasons[:MAX_REASONS_LENGTH]
+        if records.has_only_known_names_and_numbers(judgement.reasons, grounds)
+        else ""
     )
     proposed = records.prepare_opinion(judgement.text, reasons, context.question[-MAX_CUE_LENGTH:])
     opinions = context.scope.visible().filter(type=Memory.Type.OPINION)
@@ -69,10 +78,12 @@ def store_judgement(context: ReflectContext, judgement: Judgement) -> Memory | N
         versions = set(opinions.values_list("pk", "changed"))
         earlier = _earlier_opinions(context, judgement, proposed)
         with writing(context.scope.bank) as change:
-            if context.scope.by_key().filter(pk__in=[fact.pk for fact in supports]).count() < len(supports):
+            if context.scope.memories_for_pk_lookup().filter(
+                pk__in=[fact.pk for fact in side_by_fact]
+            ).count() < len(side_by_fact):
                 return None  # erased or ruled out while the model wrote
             if versions == set(opinions.values_list("pk", "changed")):  # else another reflect came first
-                return _create_or_update(context, supports, proposed, earlier, change)
+                return _create_or_update(context, side_by_fact, proposed, earlier, change)
 
 
 def _earlier_opinions(
@@ -80,7 +91,7 @@ def _earlier_opinions(
 ) -> list[EarlierOpinion]:
     """Find the stored opinions on the judgement's subject, and whether each agrees with it."""
     opinions = context.scope.visible().filter(type=Memory.Type.OPINION, outlook__isnull=False)
-    named_key = judgement.updates.pk if judgement.updates else None
+    named_key = judgement.opinion_to_update.pk if judgement.opinion_to_update else None
     keys = [named_key, *index.nearest(opinions, proposed.embedding, OPINIONS_COMPARED, exact=True)]
     rows = opinions.filter(pk__in=keys).select_related("outlook")
     nearest = sorted(rows, key=lambda opinion: keys.index(opinion.pk))
@@ -89,7 +100,7 @@ def _earlier_opinions(
     earlier = []
     for opinion, text, vector in zip(nearest, texts, old_vectors, strict=True):
         cosine = float(new_vector @ vector)
-        same_names = records.is_grounded(judgement.text, [text, opinion.cue])
+        same_names = records.has_only_known_names_and_numbers(judgement.text, [text, opinion.cue])
         same_grounds = {fact.pk for fact in judgement.supporting} <= _sides_of(opinion).keys()
         min_cosine = MIN_SAME_EVIDENCE_COSINE if same_grounds else MIN_SAME_SUBJECT_COSINE
         same_question = opinion.cue == proposed.cue and cosine >= MIN_SAME_EVIDENCE_COSINE
@@ -102,45 +113,49 @@ def _earlier_opinions(
 
 def _create_or_update(
     context: ReflectContext,
-    supports: dict[Memory, bool],
+    side_by_fact: dict[Memory, bool],
     proposed: Memory,
     earlier: list[EarlierOpinion],
     change: int,
 ) -> Memory | None:
-    """Add the evidence to an earlier opinion, reverse one, or create one. `supports` has each fact's side."""
+    """Add the evidence to an earlier opinion, reverse one, or create one."""
     rejected = [match for match in earlier if match.opinion.state == Memory.State.INVALIDATED]
-    if any(match.agrees and not _has_new_support(match.opinion, supports) for match in rejected):
+    if any(match.agrees and not _has_new_support(match.opinion, side_by_fact) for match in rejected):
         return None
     for match in (match for match in earlier if match not in rejected):
         opinion, known = match.opinion, _sides_of(match.opinion)
-        new = {fact: side for fact, side in supports.items() if fact.pk not in known}
+        new = {fact: side for fact, side in side_by_fact.items() if fact.pk not in known}
         if not new:  # asking again is not evidence
             return opinion if match.agrees and opinion.state == Memory.State.VALID else None
-        if opinion.outlook.groups != context.groups:
+        if opinion.outlook.groups != context.tag_groups:
             continue  # this caller's facts would hide it from those who formed it
         if match.agrees:
             records.update_opinion(opinion.outlook, new, None, change)
             return opinion
-        if any(supports.values()) and not records.is_curated(opinion):
+        if any(side_by_fact.values()) and not records.is_curated(opinion):
             for side in (True, False):  # what spoke against the old judgement speaks for its opposite
                 facts = [key for key in known if known[key] == side]
                 opinion.evidence.filter(fact__in=facts).update(supports=not side)
-            records.update_opinion(opinion.outlook, supports, proposed, change, "reversed")
+            records.update_opinion(opinion.outlook, side_by_fact, proposed, change, "reversed")
             return opinion
         return None
-    return _create_opinion(context, supports, proposed, change) if any(supports.values()) else None
+    return _create_opinion(context, side_by_fact, proposed, change) if any(side_by_fact.values()) else None
 
 
 def _create_opinion(
-    context: ReflectContext, supports: dict[Memory, bool], opinion: Memory, change: int
+    context: ReflectContext, side_by_fact: dict[Memory, bool], opinion: Memory, change: int
 ) -> Memory:
     bank = context.scope.bank
     opinion.bank, opinion.changed, opinion.mentioned_at = bank, change, timezone.now()
     opinion.save()
     outlook = Outlook.objects.create(
-        bank=bank, opinion=opinion, groups=context.groups, tags=context.tags, seen=context.seen
+        bank=bank,
+        opinion=opinion,
+        groups=context.tag_groups,
+        tags=context.tags,
+        seen=context.last_change_seen,
     )
-    records.update_opinion(outlook, supports, None, change, "formed")
+    records.update_opinion(outlook, side_by_fact, None, change, "formed")
     queue_weighing(bank)
     return opinion
 
@@ -150,10 +165,10 @@ def _sides_of(opinion: Memory) -> dict[int, bool]:
     return dict(opinion.evidence.values_list("fact", "supports"))
 
 
-def _has_new_support(rejected: Memory, supports: dict[Memory, bool]) -> bool:
+def _has_new_support(rejected: Memory, side_by_fact: dict[Memory, bool]) -> bool:
     """Whether a supporting fact was learnt after a curator rejected the opinion. Nothing else reopens it."""
     said = {text.casefold() for text in rejected.evidence.values_list("fact__text", flat=True)}
     return any(
         side and fact.created_at > rejected.updated_at and fact.text.casefold() not in said
-        for fact, side in supports.items()
+        for fact, side in side_by_fact.items()
     )

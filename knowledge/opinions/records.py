@@ -31,7 +31,7 @@ def prepare_opinion(judgement: str, reasons: str, cue: str) -> Memory:
     return opinion
 
 
-def is_grounded(text: str, grounds: Iterable[str]) -> bool:
+def has_only_known_names_and_numbers(text: str, grounds: Iterable[str]) -> bool:
     """Whether each name and number in the text is in `grounds`. Any other was made up or borrowed."""
     names_and_numbers = re.findall(r"(?<=[\w,;] )[A-Z][\w-]+|[\w-]*\d[\w-]*", text)
     return set(terms_of(" ".join(names_and_numbers))) <= set(terms_of(" ".join(grounds)))
@@ -44,7 +44,7 @@ def scope_of(outlook: Outlook) -> Scope:
 
 def live_evidence(outlook: Outlook, *, supports: bool) -> list[Memory]:
     """The facts on one side that still hold."""
-    facts = scope_of(outlook).by_key().filter(valid_until=None)
+    facts = scope_of(outlook).memories_for_pk_lookup().filter(valid_until=None)
     return list(facts.filter(backs__belief=outlook.opinion_id, backs__supports=supports).with_source())
 
 

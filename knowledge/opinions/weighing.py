@@ -87,7 +87,7 @@ def _checked_rewording(opinion: Memory, weighing: Weighing) -> Memory | None:
     old = records.judgement_of(opinion)
     new = weighing.reworded.partition(REASONS_LABEL)[0]  # the LLM saw the reasons, and may repeat them
     grounds = [opinion.text, *(fact.text for fact in weighing.supports)]
-    if not new or new == old or not records.is_grounded(new, grounds):
+    if not new or new == old or not records.has_only_known_names_and_numbers(new, grounds):
         return None
     old_vector, new_vector = embed([old, new])
     if (

@@ -77,7 +77,7 @@ def check_block_unchanged(
 
 
 @contextmanager
-def keeping_late_edit() -> Iterator[None]:
+def saving_late_edit_as_proposal() -> Iterator[None]:
     """Store the text of a `LateEdit` as a proposal. Wrap it around the write lock, not inside it."""
     try:
         yield

@@ -56,11 +56,11 @@ class NewModel(ModelSettings):
     id: ModelId | None = None
 
 
-class Based(Input):  # a change that says which revision it is based on
+class RevisionedInput(Input):  # a change that says which revision it is based on
     base_revision: Count | None = Field(None, description="The revision that was edited; as If-Match.")
 
 
-class ModelChanges(Based):
+class ModelChanges(RevisionedInput):
     name: Name | None = None
     source_query: QueryText | None = None
     content: Content | None = None
@@ -70,13 +70,13 @@ class ModelChanges(Based):
     needs_approval: bool | None = None
 
 
-class Restoration(Based):
+class Restoration(RevisionedInput):
     later_facts: Literal["allow", "exclude"] = Field(
         "allow", description="Whether a refresh may bring back the facts that the revision lacks."
     )
 
 
-class BlockChanges(Based):
+class BlockChanges(RevisionedInput):
     text: Content | None = None
     pinned: bool | None = None
 
@@ -100,7 +100,7 @@ def create_model(bank: Bank, new: NewModel) -> tuple[MentalModel, Operation]:
 
 
 def update_model(bank: Bank, public_id: str, changes: ModelChanges) -> MentalModel:
-    with editing.keeping_late_edit(), _model_under_lock(bank, public_id) as model:
+    with editing.saving_late_edit_as_proposal(), _model_under_lock(bank, public_id) as model:
         apply_changes(model, changes)
     return model
 
@@ -123,7 +123,7 @@ def clear_model(bank: Bank, public_id: str) -> MentalModel:
 
 
 def update_block(bank: Bank, public_id: str, block_id: str, changes: BlockChanges) -> MentalModel:
-    with editing.keeping_late_edit(), _model_under_lock(bank, public_id) as model:
+    with editing.saving_late_edit_as_proposal(), _model_under_lock(bank, public_id) as model:
         editing.check_block_unchanged(model, changes.base_revision, block_id, changes.text)
         editing.change_block(model, block_id, changes.text, changes.pinned)
     return model
@@ -160,7 +160,7 @@ def save_new_model(model: MentalModel, settings: ModelSettings) -> Operation:
 
 @needs_lock
 def apply_changes(model: MentalModel, changes: ModelChanges) -> None:
-    """Apply a person's changes. Call it inside `editing.keeping_late_edit`."""
+    """Apply a person's changes. Call it inside `editing.saving_late_edit_as_proposal`."""
     editing.check_base_revision(model, changes.base_revision, changes.content)
     before = (model.question, scope_of(model), model.max_tokens)
     given = changes.given()

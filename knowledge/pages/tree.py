@@ -15,7 +15,7 @@ from banks.models import Bank, Operation
 from knowledge.models import MentalModel, Node
 from knowledge.models.mental_models import new_id
 from knowledge.pages import mental_models
-from knowledge.pages.editing import keeping_late_edit
+from knowledge.pages.editing import saving_late_edit_as_proposal
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh.triggers import PAGE_TRIGGER
 from memory.scope import Scope
@@ -106,7 +106,7 @@ def update_node(bank: Bank, public_id: str, changes: NodeChanges) -> Node:
     given = changes.given().keys() - {"base_revision"}
     if not given:
         raise Refusal(mental_models.NOTHING_TO_CHANGE)
-    with keeping_late_edit(), writing(bank):
+    with saving_late_edit_as_proposal(), writing(bank):
         node = find_node(bank, public_id)
         node.name = changes.name or node.name
         save_in_folder(node, _find_folder(bank, changes.parent_id) if "parent_id" in given else node.parent)

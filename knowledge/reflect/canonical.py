@@ -29,7 +29,7 @@ def canonical_answer(
     """The mental model whose text may be given as the answer, word for word, if there is one."""
     if request.context or request.response_schema:
         return None
-    for match in (match for match in nearest if match.match_score):
+    for match in (match for match in nearest if match.same_question_score):
         if match.challenges:
             return None  # another model's text would hide the challenge
         if match.blocks and not match.is_stale:

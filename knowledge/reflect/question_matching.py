@@ -79,7 +79,7 @@ def vector_of(text: str) -> Vectors:
     return embed([text])[0]
 
 
-def match_score(asked: str, known: str) -> float:
+def same_question_score(asked: str, known: str) -> float:
     """Score two questions: 0 if they differ, and otherwise their cosine, to choose among matches."""
     if _normalise(asked) == _normalise(known):
         return 1.0

@@ -9,12 +9,13 @@ from django.db.models import QuerySet
 from knowledge.models import Block, MentalModel, Review, Wording
 from knowledge.pages.revisions import body_of, cited_blocks, open_reviews
 from knowledge.pages.visibility import visible_models
-from knowledge.reflect.question_matching import match_score, vector_of
+from knowledge.reflect.question_matching import same_question_score, vector_of
 from knowledge.reflect.request import ReflectRequest
 from knowledge.refresh.staleness import is_stale
 from memory.scope import Scope
 
-WORDINGS_COMPARED = 3  # the nearest, which alone may match
+# A wording is one way to ask a model's question. Only this many of the nearest are tested for being the same.
+WORDINGS_COMPARED = 3
 
 
 @dataclass
@@ -22,7 +23,7 @@ class ModelMatch:
     """A mental model whose question is near the one asked."""
 
     model: MentalModel
-    match_score: float  # above 0 when it answers this very question
+    same_question_score: float  # above 0 when it answers this very question
 
     @cached_property
     def blocks(self) -> list[Block]:
@@ -52,7 +53,7 @@ def readable_models(scope: Scope, request: ReflectRequest) -> QuerySet[MentalMod
 def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> list[ModelMatch]:
     """The mental models nearest to a question.
 
-    Those that answer this very question come first; of two such, a person's before the machine's.
+    Those that answer this very question come first, and among those, the ones with a pinned block.
     """
     wordings = [
         *models.values_list("pk", "question"),
@@ -60,12 +61,13 @@ def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> 
     ]
     near = sorted((-float(vector_of(question) @ vector_of(text)), key, text) for key, text in wordings)
     cosines = {key: -distance for distance, key, _ in reversed(near)}
-    match_scores: dict[int, float] = defaultdict(float)
+    scores: dict[int, float] = defaultdict(float)
     for _, key, text in near[:WORDINGS_COMPARED]:
-        match_scores[key] = max(match_scores[key], match_score(question, text))
-    best = sorted(cosines, key=lambda key: (-match_scores[key], -cosines[key], key))[:count]
+        scores[key] = max(scores[key], same_question_score(question, text))
+    best = sorted(cosines, key=lambda key: (-scores[key], -cosines[key], key))[:count]
     loaded = models.select_related("bank", "revision").in_bulk(best)
-    matches = [ModelMatch(loaded[key], match_scores[key]) for key in best if key in loaded]
+    matches = [ModelMatch(loaded[key], scores[key]) for key in best if key in loaded]
     return sorted(
-        matches, key=lambda match: not (match.match_score and any(block.is_pinned for block in match.blocks))
+        matches,
+        key=lambda match: not (match.same_question_score and any(block.is_pinned for block in match.blocks)),
     )

@@ -148,7 +148,7 @@ class Research:
     def _relevant_blocks(self, match: ModelMatch, query: str) -> list[tuple[list[Block], float]]:
         """Groups of blocks, each with its fit: the whole model if it answers this very question."""
         blocks = [block for block in match.blocks if block.is_pinned or _cites_only_valid_facts(block)]
-        if match.match_score and blocks and not match.is_stale:
+        if match.same_question_score and blocks and not match.is_stale:
             return [(blocks, CANONICAL_FIT)]
         cosines = {
             block: float(vector_of(query) @ vector_of(block.text))
@@ -161,7 +161,11 @@ class Research:
             ([block], fits[block])
             for block in blocks
             if block in fits
-            and (match.match_score or fits[block] >= MIN_RELATED_FIT or cosines[block] >= MIN_RELATED_COSINE)
+            and (
+                match.same_question_score
+                or fits[block] >= MIN_RELATED_FIT
+                or cosines[block] >= MIN_RELATED_COSINE
+            )
         ]
 
     def _of_types(self, types: tuple[str, ...]) -> Scope:

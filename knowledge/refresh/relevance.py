@@ -129,7 +129,11 @@ def keys_by_entity(memories: list[Memory]) -> dict[frozenset[str], set[int]]:
 
 def _load_with_facts(scope: Scope, condition: Q) -> dict[Memory, list[Memory]]:
     """Memories with their facts. One whose facts the scope hides could not be cited, and is left out."""
-    memories = list(scope.by_key().filter(condition, profile_of=None).select_related("chunk__part__document"))
+    memories = list(
+        scope.memories_for_pk_lookup()
+        .filter(condition, profile_of=None)
+        .select_related("chunk__part__document")
+    )
     facts = facts_behind(scope, memories)
     return {memory: facts[memory.pk] for memory in memories if facts[memory.pk]}
 

@@ -15,7 +15,7 @@ from knowledge.erasure import redaction
 from knowledge.models import MentalModel, Review
 from knowledge.pages import editing
 from knowledge.pages.events import open_review
-from knowledge.pages.mental_models import Based, Content, find_model
+from knowledge.pages.mental_models import Content, RevisionedInput, find_model
 from knowledge.pages.revisions import NewBlock, blocks_of, close_reviews, facts_stated, publish, tidy_blocks
 from knowledge.pages.visibility import blocks_outside, visible_models
 from memory.consolidation.conflicts import open_conflicts
@@ -29,9 +29,9 @@ class NewFlag(Input):
     note: Text = Field(max_length=2000)
 
 
-class Acceptance(Based):
+class Acceptance(RevisionedInput):
     text: Content | None = Field(
-        None, description="In place of what is suggested: for the block, or of a proposal for the whole page."
+        None, description="Your own text: it replaces the block, or for a proposal the whole page."
     )
 
 
@@ -61,10 +61,11 @@ def raise_flag(bank: Bank, flag: NewFlag) -> Review:
 
 def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
     """Accept a review: make the change that it suggests, or the curator's own."""
-    with editing.keeping_late_edit(), writing(bank):
+    with editing.saving_late_edit_as_proposal(), writing(bank):
         review = _find_and_close(bank, public_id, "accepted")
         model, text = review.model, acceptance.text
-        base = None if text is None else acceptance.base_revision  # what is suggested is never out of date
+        # Only the curator's own text is checked against the revision that they saw.
+        base = None if text is None else acceptance.base_revision
         if review.kind == Review.Kind.PROPOSAL:
             _accept_proposal(review, text, base)
             return
@@ -72,7 +73,7 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
             raise Refusal("A flag on a whole page takes no text.")
         cites = [(review.fact.pk, None)] if review.fact and not review.ruling_id else []
         editing.check_block_unchanged(model, base, review.block_id, text, cites)
-        if review.fact:
+        if review.fact:  # a challenge
             text = review.note if text is None else text
             editing.change_block(model, review.block_id, text, None, "challenge accepted", cites)
         elif review.cause == Review.Cause.SOURCE_ERASED:
@@ -87,7 +88,7 @@ def reject(bank: Bank, public_id: str) -> None:
         review = _find_and_close(bank, public_id, "rejected")
         if review.cause == Review.Cause.SOURCE_ERASED:
             redaction.show_block(review.model, review.block_id, current_actor().name)
-        elif review.revision and not review.author:
+        elif review.revision and not review.author:  # a refresh's proposal
             model = review.model
             editing.exclude_facts(
                 model, facts_stated(blocks_of(review.revision)) - facts_stated(blocks_of(model.revision))
@@ -101,7 +102,7 @@ def proposed_blocks(review: Review) -> list[NewBlock]:
     if review.revision.base_id == review.model.revision_id:
         return proposed
     base = {block.public_id: block.text for block in blocks_of(review.revision.base)}
-    # The machine gives way wherever a person has been since; a person's accepted text wins.
+    # A refresh's proposal leaves alone the blocks that are now pinned or removed. A person's may change them.
     present = {block.public_id: block for block in current}
     protected = (
         set() if review.author else {key for key in base if key not in present or present[key].is_pinned}

@@ -49,7 +49,7 @@ class Chunks(BelowDocument):
 
 
 class ChunkDetail(ApiView):
-    @endpoint(Rank.READ_KEY, bank_from=Chunk)
+    @endpoint(Rank.READ_KEY, bank_from_model=Chunk)
     def get(self, chunk_id: UUID) -> ChunkReply:
         """Get a chunk."""
         chunk = Chunk.objects.select_related("bank", "part__document").filter(public_id=chunk_id).first()

@@ -24,7 +24,7 @@ class EntityFilter(Paging, TagQuery):
 
 
 class EntityGraphFilter(TagQuery):
-    limit: int = Field(limits.PAGE_SIZE, ge=0, le=limits.PAGE_SIZE)
+    limit: int = Field(limits.MAX_LIST_ITEMS, ge=0, le=limits.MAX_LIST_ITEMS)
     min_count: int = 1
 
 

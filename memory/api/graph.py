@@ -21,7 +21,7 @@ LONGEST_LABEL = 40
 
 class GraphFilter(TagQuery):
     tags_match: Match = "all_strict"
-    limit: int = Field(limits.PAGE_SIZE, ge=0, le=limits.PAGE_SIZE)
+    limit: int = Field(limits.MAX_LIST_ITEMS, ge=0, le=limits.MAX_LIST_ITEMS)
     type: Memory.Type | None = None
     q: str = ""
     document_id: str | None = None

@@ -14,7 +14,7 @@ from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.linking import nearest_to_each
 from memory.consolidation.repeats import are_twins, day_of_event, is_recurrence
-from memory.consolidation.supersession import settled_by_people, true_period
+from memory.consolidation.supersession import held_period, settled_by_people
 from memory.models import Memory, Observation, Ruling
 
 Tags = tuple[str, ...]
@@ -27,7 +27,7 @@ UNDATED = datetime.min.replace(tzinfo=UTC)
 
 def last_true_at(memory: Memory) -> datetime:
     """The latest time at which a memory says that it held. Those without a time sort first."""
-    return period.last if (period := true_period(memory)) else UNDATED
+    return period.last if (period := held_period(memory)) else UNDATED
 
 
 def tag_scopes_of(fact: Memory) -> set[Tags]:
@@ -101,7 +101,7 @@ def _past_neighbours(
     is_small = bool(last_change) and index.is_small(superseded)
     for subject in (memory for memory in subjects if last_change and last_true_at(memory) < last_change):
         pool = superseded.exclude(pk=subject.pk).filter(valid_until__gt=last_true_at(subject))
-        if true_period(subject):
+        if held_period(subject):
             pool = pool.filter(~Exists(pool.filter(superseded_by=OuterRef("pk"))))
         near = index.nearest(pool, subject.embedding, MAX_PAST_NEIGHBOURS, exact=is_small)
         rows = Memory.objects.filter(pk__in=[key for key in near if near[key] >= MIN_NEIGHBOUR_COSINE])

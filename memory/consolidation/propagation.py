@@ -90,7 +90,7 @@ def _leave_scope(belief: Memory, facts: list[Memory], change: int) -> None:
     if not (scopes and is_emptied and belief.rulings.filter(undone_at=None).exists()):
         belief.evidence.filter(fact__in=facts).delete()
         return
-    rivals = supersession.rivals_of({belief.pk})
+    rivals = supersession.keys_in_conflicts_with({belief.pk})
     queue_recheck(*_open_rivals_of({belief.pk}))
     supersession.conflicts_involving({belief.pk}).delete()
     belief.tags = list(min(scopes))
@@ -125,7 +125,7 @@ def update_observations(
 @needs_lock
 def delete_and_update(bank: Bank, keys: set[int], change: int) -> None:
     """Delete memories. What they superseded holds again, and profiles do without them."""
-    rivals, profile_keys = supersession.rivals_of(keys) - keys, profiles.affected_by(keys)
+    rivals, profile_keys = supersession.keys_in_conflicts_with(keys) - keys, profiles.affected_by(keys)
     backing = set(Evidence.objects.filter(index.among(keys, "belief")).values_list("fact", flat=True))
     queue_recheck(*_open_rivals_of(keys))
     Memory.objects.filter(index.among(keys)).only("pk").delete()

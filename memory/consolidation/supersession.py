@@ -3,6 +3,8 @@
 What is superseded follows from Conflict rows, so when a side gains evidence, loses it or is ruled on, the
 same decision simply runs again. Only the rows that decide something are kept, so a series of values is a
 chain, and a change reaches no further than its neighbours in it.
+
+In a conflict, `standing` is the belief that the bank had first, and `contrary` the one that opposed it.
 """
 
 import re
@@ -10,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -34,11 +37,11 @@ CHANGE_WORDS = re.compile(r"\b(?:now|no longer|any ?more|instead|switched|moved|
 
 
 @dataclass(frozen=True)
-class TruePeriod:
+class HeldPeriod:
     """From when, and at least until when, a fact says that something held."""
 
     start: datetime
-    last: datetime
+    last: datetime  # the latest time at which it is known to have held
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,19 @@ class Side:
 
     belief: Memory
     authority: int
-    times: list[TruePeriod]  # of its strongest facts: a chat remark does not renew an old policy
+    times: list[HeldPeriod]  # of its strongest facts: a chat remark does not renew an old policy
 
     @property
     def last(self) -> datetime | None:
         return max((period.last for period in self.times), default=None)
+
+
+class Loss(NamedTuple):
+    """When a belief lost a conflict, and to which belief."""
+
+    at: datetime
+    winner_key: int
+    conflict: Conflict
 
 
 @dataclass
@@ -60,18 +71,18 @@ class Resolution:
     to_recheck: set[int] = field(default_factory=set)  # of those that lost a rival, and may have another
 
 
-def true_period(fact: Memory) -> TruePeriod | None:
+def held_period(fact: Memory) -> HeldPeriod | None:
     """When a fact says that it held: when it happened, or else when it was mentioned."""
     said, start = fact.mentioned_at, fact.occurred_start
     if not start or DATE_AS_VALUE.search(fact.text) or (said and start > said):
-        return TruePeriod(said, said) if said else None
+        return HeldPeriod(said, said) if said else None
     end = fact.occurred_end or start
-    return TruePeriod(start, end if not said else said if SINCE.search(fact.text) else min(said, end))
+    return HeldPeriod(start, end if not said else said if SINCE.search(fact.text) else min(said, end))
 
 
 def belongs_to_past_state(fact: Memory, superseded: Memory) -> bool:
-    """Whether a fact is more of a superseded state, rather than its return."""
-    period = true_period(fact)
+    """Whether a fact describes the superseded period, rather than saying that the state holds again."""
+    period = held_period(fact)
     if not (period and superseded.valid_until) or period.last <= superseded.valid_until:
         return True
     return conflicts_involving({superseded.pk}).exclude(settled_by="").exclude(outcome=Outcome.BOTH).exists()
@@ -79,11 +90,11 @@ def belongs_to_past_state(fact: Memory, superseded: Memory) -> bool:
 
 def has_state_between(statement: Memory, belief: Memory) -> bool:
     """Whether another state came between a statement and a later belief."""
-    ours, theirs = true_period(statement), true_period(belief)
+    ours, theirs = held_period(statement), held_period(belief)
     if not (ours and theirs and ours.last < theirs.last):
         return False
     earlier = Memory.objects.valid().filter(superseded_by=belief).only("text", *TIME_FIELDS)
-    return any(ours.last < period.last < theirs.last for period in map(true_period, earlier) if period)
+    return any(ours.last < period.last < theirs.last for period in map(held_period, earlier) if period)
 
 
 def conflicts_involving(keys: Set[int]) -> QuerySet[Conflict]:
@@ -94,7 +105,7 @@ def conflicts_between(one: Memory, other: Memory) -> QuerySet[Conflict]:
     return Conflict.objects.filter(standing__in=[one, other], contrary__in=[one, other])
 
 
-def rivals_of(keys: Set[int]) -> set[int]:
+def keys_in_conflicts_with(keys: Set[int]) -> set[int]:
     """The keys of both sides of these beliefs' conflicts."""
     return {key for pair in conflicts_involving(keys).values_list("standing", "contrary") for key in pair}
 
@@ -108,24 +119,27 @@ def settled_by_people(bank: Bank) -> set[int]:
 @needs_lock
 def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ()) -> Resolution:
     """Decide these beliefs' conflicts, with the unsaved `new_conflicts`, and supersede the losers."""
+    # Load the beliefs that this can change, and every conflict that one of them may lose.
     predecessors = Memory.objects.filter(superseded_by__in=keys).values_list("pk", flat=True)
     conflicts = [*conflicts_involving(keys).order_by("pk"), *new_conflicts]
     reached = {*keys, *predecessors, *_belief_keys(conflicts)}
     conflicts[:0] = _losing_conflicts(reached - keys).exclude(pk__in=[row.pk for row in conflicts if row.pk])
     sides = _load_sides(reached | _belief_keys(conflicts), with_times=_belief_keys(conflicts))
     disputed = _belief_keys(row for row in conflicts if row.pk and not row.outcome)
-    ends = _decide(conflicts, sides)
+    losses = _decide(conflicts, sides)
+    # Supersede or restore each. Both ends of a link that moved need their "(earlier: ...)" note again.
     resolution, needing_note = Resolution(), set(keys)
     for key in sorted(reached & sides.keys()):
         belief = sides[key].belief
-        until, winner, _ = ends.get(key, (None, None, None))
+        until, winner, _ = losses.get(key, (None, None, None))
         if key in keys or (belief.valid_until, belief.superseded_by_id) != (until, winner):
             needing_note |= {key, *filter(None, (belief.superseded_by_id, winner))}
         if belief.valid_until and (not until or until > belief.valid_until):
             resolution.to_recheck.add(key)
-        if _supersede(belief, until, winner, change):
+        if _set_supersession(belief, until, winner, change):
             resolution.changed.add(key)
-    kept = _prune(conflicts, sides, deciding=[conflict for *_, conflict in ends.values()])
+    # A current belief whose last open conflict went may contradict another, so it is looked at again.
+    kept = _prune(conflicts, sides, deciding=[loss.conflict for loss in losses.values()])
     disputed -= _belief_keys(row for row in kept if not row.outcome)
     resolution.to_recheck |= {key for key in disputed if sides[key].belief.is_current}
     _update_earlier_notes(needing_note, change)
@@ -154,14 +168,14 @@ def _load_sides(keys: set[int], with_times: set[int]) -> dict[int, Side]:
     for belief in Observation.objects.filter(index.among(keys), profile_of=None).defer("embedding"):
         own_facts = facts[belief.pk]
         authority = max((fact.authority for fact in own_facts), default=belief.authority)
-        periods = (true_period(fact) for fact in own_facts if fact.authority == authority)
+        periods = (held_period(fact) for fact in own_facts if fact.authority == authority)
         sides[belief.pk] = Side(belief, authority, list(filter(None, periods)))
     return sides
 
 
-def _decide(conflicts: list[Conflict], sides: dict[int, Side]) -> dict[int, tuple[datetime, int, Conflict]]:
-    """Give each conflict its outcome. For each loser's key: when it first lost, to which, and in which."""
-    ends = defaultdict(list)
+def _decide(conflicts: list[Conflict], sides: dict[int, Side]) -> dict[int, Loss]:
+    """Give each conflict its outcome. Returns each loser's first loss, by its key."""
+    losses = defaultdict(list)
     for conflict in conflicts:
         standing, contrary = sides[conflict.standing_id], sides[conflict.contrary_id]
         outcome = conflict.outcome if conflict.settled_by else _outcome(conflict, standing, contrary)
@@ -173,12 +187,12 @@ def _decide(conflicts: list[Conflict], sides: dict[int, Side]) -> dict[int, tupl
             winner, loser = (standing, contrary) if outcome == Outcome.STANDING else (contrary, standing)
             if winner.belief.state == Memory.State.VALID:
                 until = _superseded_at(loser, winner, conflict)
-                ends[loser.belief.pk].append((until, winner.belief.pk, conflict))
-    return {key: min(losses, key=lambda end: end[:2]) for key, losses in ends.items()}
+                losses[loser.belief.pk].append(Loss(until, winner.belief.pk, conflict))
+    return {key: min(own, key=lambda loss: (loss.at, loss.winner_key)) for key, own in losses.items()}
 
 
 def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Conflict]) -> list[Conflict]:
-    """Store the conflicts that are needed, delete the others, and return the first.
+    """Store the conflicts that are needed, delete the others, and return those that are kept.
 
     Needed are those that supersede a belief, those that a person settled or may undo a ruling on, and as few
     open ones as show each disputed belief once: settling one brings up the next.
@@ -200,7 +214,7 @@ def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Con
 
 
 def _outcome(conflict: Conflict, standing: Side, contrary: Side) -> str:
-    if conflict.is_partial:
+    if conflict.is_partial:  # one side says more than the other, so only a person may decide
         return ""
     if _wins_over(contrary, standing):
         return Outcome.CONTRARY
@@ -223,7 +237,7 @@ def _superseded_at(loser: Side, winner: Side, conflict: Conflict) -> datetime:
     return min(later or [period.start for period in loser.times])  # with nothing later, it never held
 
 
-def _supersede(belief: Memory, until: datetime | None, winner: int | None, change: int) -> bool:
+def _set_supersession(belief: Memory, until: datetime | None, winner: int | None, change: int) -> bool:
     """Set or clear a belief's end and successor. Returns whether that changed it."""
     if (belief.valid_until, belief.superseded_by_id) == (until, winner):
         return False
@@ -256,10 +270,13 @@ def _update_earlier_notes(keys: set[int], change: int) -> None:
     superseded = Memory.objects.valid().filter(superseded_by__in=keys).defer("embedding")
     last = superseded.order_by("superseded_by", "-valid_until", "-pk").distinct("superseded_by")
     predecessors = {belief.superseded_by_id: belief for belief in last}
-    noted = set(Evidence.objects.filter(belief__in=keys, supports=False).values_list("belief", flat=True))
+    # On an observation, evidence that does not support it is the facts of its earlier state.
+    with_earlier_facts = set(
+        Evidence.objects.filter(belief__in=keys, supports=False).values_list("belief", flat=True)
+    )
     for belief in Observation.objects.filter(pk__in=keys, profile_of=None).defer("embedding").order_by("pk"):
         earlier = predecessors.get(belief.pk)
-        if earlier or belief.pk in noted or belief.text != beliefs.wording_of(belief):
+        if earlier or belief.pk in with_earlier_facts or belief.text != beliefs.wording_of(belief):
             needs_note = earlier and not belief.is_pinned and _was_once_true(earlier, belief)
             _write_earlier_note(belief, earlier if needs_note else None, change)
 

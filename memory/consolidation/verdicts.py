@@ -122,7 +122,7 @@ class VerdictWriter:
         contrary = self.observation_of(verdict.subject)
         if not contrary or contrary.state != Memory.State.VALID:
             return
-        known, conflicts = {contrary.pk, *supersession.rivals_of({contrary.pk})}, []
+        known, conflicts = {contrary.pk, *supersession.keys_in_conflicts_with({contrary.pk})}, []
         for other in (*verdict.contradicts, *verdict.contradicts_in_part):
             standing = self.observation_of(other)
             if not standing or standing == contrary or standing.state != Memory.State.VALID:

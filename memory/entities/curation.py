@@ -31,13 +31,13 @@ class EntityChanges(Input):
 
 
 class Merge(Input):
-    entity_ids: list[UUID] = Field(min_length=1, max_length=limits.PAGE_SIZE)
+    entity_ids: list[UUID] = Field(min_length=1, max_length=limits.MAX_LIST_ITEMS)
 
 
 class Split(EntityChanges):
     """The facts to move to another entity: these, and those that call it by one of these names."""
 
-    memory_ids: list[UUID] = Field([], max_length=limits.PAGE_SIZE)
+    memory_ids: list[UUID] = Field([], max_length=limits.MAX_LIST_ITEMS)
     aliases: list[Name] = Field([], max_length=limits.TAGS)
 
     @model_validator(mode="after")

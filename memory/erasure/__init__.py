@@ -76,7 +76,11 @@ def _erase_facts(bank: Bank, facts: Sequence[Memory], change: int, also: Sequenc
     plans = masking.plan(list(Fact.objects.filter(index.among([fact.pk for fact in facts])).with_source()))
     for plan in plans:
         plan.save(change)
-    erase(bank, [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.borrowers))], change)
+    erase(
+        bank,
+        [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.facts_reusing_words))],
+        change,
+    )
     return sum(len(plan.erased) for plan in plans)
 
 

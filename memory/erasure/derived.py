@@ -63,7 +63,7 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     observations = {item.belief.pk: item for item in to_rebuild if item.belief.type == "observation"}
     unsupported = (item.belief for item in observations.values() if item.lost_support)
     weakened = {belief.pk for belief in unsupported if not belief.profile_of_id}
-    rivals = supersession.rivals_of(weakened) - to_delete
+    rivals = supersession.keys_in_conflicts_with(weakened) - to_delete
 
     forget_erased_names(to_delete)
     erasing_memories.send(Memory, bank=bank, erased=sorted(to_delete))

@@ -32,7 +32,9 @@ class MaskingPlan:
     facts: list[Memory]
     masked: dict[int, Chunk] = field(default_factory=dict)  # with their new text
     erased: list[Memory] = field(default_factory=list)  # the facts, and those that quote the same words
-    borrowers: list[Memory] = field(default_factory=list)  # their text took in a lead-in, a heading or a name
+    facts_reusing_words: list[Memory] = field(
+        default_factory=list
+    )  # their text took in a lead-in, a heading or a name
     answers: list[Memory] = field(default_factory=list)  # they answered an erased question
 
     @cached_property
@@ -61,7 +63,7 @@ class MaskingPlan:
             if quote != fact.quote or fact in self.facts:
                 self.erased.append(fact)
             elif self.borrows_erased_words(fact):
-                self.borrowers.append(fact)
+                self.facts_reusing_words.append(fact)
             elif self.reveals_erased(fact.cue):
                 self.answers.append(fact)
         return self
@@ -84,7 +86,7 @@ class MaskingPlan:
 
     @needs_lock
     def save(self, change: int) -> None:
-        """Save the masked text. The caller then erases the `erased` and the `borrowers`."""
+        """Save the masked text. The caller then erases the `erased` and the `facts_reusing_words`."""
         for chunk in self.masked.values():
             chunk.digest = digest_of(chunk.text)
             chunk.save(update_fields=["text", "digest"])
@@ -101,7 +103,7 @@ class MaskingPlan:
                 self.clear_labels(part, entirely=False)
         if self.reveals_erased(self.document.title) or not in_use:
             Document.objects.filter(pk=self.document.pk).update(title="")
-        for fact in self.borrowers:
+        for fact in self.facts_reusing_words:
             _replace_borrower(fact, change)
         for fact in self.answers:
             _drop_cue(fact, change)

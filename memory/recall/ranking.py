@@ -1,5 +1,7 @@
-"""Order candidates. A score is a sum of parts, none of them relative to the other results of its
-query, so scores compare across queries."""
+"""Order candidates. A score is a sum of weighted parts, and is not scaled to the query's best result.
+
+A seed is a top result from which the graph search starts. A lead is the gap to a better result's score.
+"""
 
 import math
 from collections import defaultdict
@@ -16,18 +18,18 @@ from memory.recall.searches import MAX_MENTION_DELAY
 SEMANTIC_WEIGHT = 1.0
 KEYWORD_WEIGHT = 0.35
 PERSON_WEIGHT = 0.22
-DATED_WEIGHT = 0.12
-LASTING_WEIGHT = 0.06
+HAS_DATE_WEIGHT = 0.12
+LASTING_WEIGHT = 0.06  # for a fact that is worth an observation
 TERMS_NEARBY_WEIGHT = 0.3
 TIME_WEIGHT = 0.25
 GRAPH_WEIGHT = 0.8  # the share of its seed's lead that a memory gains over the strongest step
-MIN_BRIDGE_STRENGTH = 0.7
+MIN_BRIDGE_STRENGTH = 0.7  # from which a memory is reranked together with its seed's text, its `bridge`
 NEIGHBOUR_WEIGHT = 0.3  # the share of a better neighbour's lead that a memory gains
 SAME_DOCUMENT_WEIGHT = 0.15
 RERANKER_WEIGHT = 0.04  # for each logit above that of an unrelated text
 UNRELATED_LOGIT = -9.0
 AUTHORITY_WEIGHT = 0.04
-PROOF_WEIGHT = 0.01
+EVIDENCE_COUNT_WEIGHT = 0.01
 RECENCY_WEIGHT = 0.005
 SUPERSEDED_WEIGHT = -0.15
 
@@ -43,7 +45,7 @@ def score_alone(query: Query, candidates: list[Candidate]) -> None:
     }
     name_matches = [query.keywords.matches[term] for term in query.frequent_name_terms]
     for candidate in (unscored for unscored in candidates if not unscored.parts):
-        # The vector says nothing of a frequent name, so what names them and has no speaker counts as theirs.
+        # A memory with no speaker gets the person's bonus if it mentions a frequent name from the query.
         names_them = any(candidate.key in keys for keys in name_matches)
         is_theirs = is_named[candidate.speaker] if candidate.speaker else names_them
         candidate.parts = {
@@ -51,7 +53,7 @@ def score_alone(query: Query, candidates: list[Candidate]) -> None:
             "keyword": KEYWORD_WEIGHT * candidate.keyword,
             "person": PERSON_WEIGHT * is_theirs,
             "time": TIME_WEIGHT * _timeliness(query, candidate),
-            "dated": DATED_WEIGHT * bool(query.asks_when and candidate.occurred_start),
+            "dated": HAS_DATE_WEIGHT * bool(query.asks_when and candidate.occurred_start),
             "lasting": LASTING_WEIGHT * candidate.is_lasting,
         }
     _sum_and_sort(candidates)
@@ -71,7 +73,7 @@ def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int,
             "terms nearby": TERMS_NEARBY_WEIGHT * terms[candidate],
             "beside": NEIGHBOUR_WEIGHT * leads[candidate],
             "document": SAME_DOCUMENT_WEIGHT * behind_best,
-            "standing": _tie_breakers(query, candidate),
+            "standing": _tie_breakers(query, candidate),  # the name that the trace shows
         }
     _sum_and_sort(candidates)
     for key, step in steps.items():
@@ -137,7 +139,7 @@ def _tie_breakers(query: Query, candidate: Candidate) -> float:
     years = abs((query.now - candidate.mentioned_at) / timedelta(days=365)) if candidate.mentioned_at else 1
     return (
         AUTHORITY_WEIGHT * candidate.authority
-        + PROOF_WEIGHT * min(2, math.log2(max(1, candidate.proof_count)))
+        + EVIDENCE_COUNT_WEIGHT * min(2, math.log2(max(1, candidate.proof_count)))
         + RECENCY_WEIGHT / (1 + years)
         + SUPERSEDED_WEIGHT * bool(candidate.valid_until and not query.space.as_of)
     )

@@ -65,7 +65,9 @@ class SearchSpace:
 
 
 def _subquery(scope: Scope, as_of: datetime | None) -> str:
-    memories = scope.by_key().filter(profile_of=None)  # a profile comes with its entity, not as a result
+    memories = scope.memories_for_pk_lookup().filter(
+        profile_of=None
+    )  # a profile comes with its entity, not as a result
     if as_of:
         # A belief began to hold with the first of its facts; what has no time at all always held.
         facts = Evidence.objects.filter(belief=OuterRef("pk"), supports=True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from knowledge.reflect.question_matching import match_score
+from knowledge.reflect.question_matching import same_question_score
 from tests.benchmarks.questions import PARTS, labelled
 
 
@@ -10,7 +10,7 @@ from tests.benchmarks.questions import PARTS, labelled
 def test_many_paraphrases_and_few_near_misses_match(part):
     matched = {True: [], False: []}
     for known, asked, is_same in labelled(part):
-        matched[is_same].append(match_score(asked, known) > 0)
+        matched[is_same].append(same_question_score(asked, known) > 0)
         if matched[is_same][-1] != is_same:
             print("missed:" if is_same else "wrongly matched:", asked)
     paraphrases, misses = matched[True], matched[False]

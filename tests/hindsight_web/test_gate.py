@@ -95,7 +95,7 @@ def admitted(caller):
     for label, (method, pattern, access) in declared().items():
         path = re.sub(r"<int:\w+>", "1", pattern.replace("<bank_id>", caller.id))
         reply = caller.client.generic(method, "/" + re.sub(r"<[^>]+>", str(uuid.uuid4()), path))
-        is_readers_view = access.for_readers and (
+        is_readers_view = access.reader_view and (
             b"No page cites" in reply.content or reply.get("Location") == "/banks/notes/wiki"
         )
         if reply.status_code == 418 or is_readers_view:

@@ -6,7 +6,7 @@ from banks.access.actors import Actor, acting_as
 from banks.models import Operation
 from knowledge.models import MentalModel, Review
 from knowledge.reflect import ReflectRequest, reflect
-from knowledge.reflect.question_matching import match_score
+from knowledge.reflect.question_matching import same_question_score
 from memory.models import Fact
 
 QUESTION = "How do I claim travel expenses?"
@@ -58,7 +58,11 @@ def test_a_near_miss_or_a_special_call_is_not_canonical(policy):
     ],
 )
 def test_a_small_difference_makes_another_question(one, other):
-    assert match_score(one, one) and not match_score(one, other) and not match_score(other, one)
+    assert (
+        same_question_score(one, one)
+        and not same_question_score(one, other)
+        and not same_question_score(other, one)
+    )
 
 
 def test_a_curator_adds_and_removes_another_wording(policy):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from knowledge.reflect.question_matching import match_score
+from knowledge.reflect.question_matching import same_question_score
 from memory.text.roles import reversed_verbs
 
 CAUSE, EFFECT = "What caused the March outage?", "What did the March outage cause?"
@@ -32,14 +32,14 @@ def ask(bank, query):
     ],
 )
 def test_a_question_with_its_roles_exchanged_is_another_question(one, other):
-    assert not match_score(one, other) and not match_score(other, one)
+    assert not same_question_score(one, other) and not same_question_score(other, one)
 
 
 @pytest.mark.parametrize(
     "other", ["What was the cause of the March outage?", "What was the March outage caused by?"]
 )
 def test_another_voice_keeps_the_roles(other):
-    assert match_score(other, CAUSE)
+    assert same_question_score(other, CAUSE)
 
 
 @pytest.mark.parametrize(

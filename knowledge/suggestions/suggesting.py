@@ -7,7 +7,7 @@ from pydantic import Field
 
 from banks.errors import NotFound
 from banks.input.fields import Id, Input
-from banks.input.limits import PAGE_SIZE
+from banks.input.limits import MAX_LIST_ITEMS
 from banks.lock import writing
 from banks.models import Bank, Operation
 from knowledge.models import Citation, Dismissal, Node
@@ -20,11 +20,13 @@ from memory.models import Memory
 from memory.scope import Scope
 from memory.text.terms import terms_of
 
-MIN_COVERED_SHARE = 0.6  # the share of a topic's facts from which a page that cites them covers it
+MIN_COVERED_SHARE = 0.6  # a page covers a topic if it cites at least this share of the topic's facts
 
 
-class Choice(Input):
-    ids: list[Id] | None = Field(None, max_length=PAGE_SIZE, description="Without them, all.")
+class SuggestionSelection(Input):
+    ids: list[Id] | None = Field(
+        None, max_length=MAX_LIST_ITEMS, description="Omit to select every suggestion."
+    )
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,16 @@ def suggestions(bank: Bank) -> list[Suggestion]:
     def is_covered(topic: Topic) -> bool:
         if any(topic.terms == name or topic.question == question for name, question in existing):
             return True
-        is_asked = any(topic.terms <= terms for terms in page_terms)
+        is_named_by_a_page = any(topic.terms <= terms for terms in page_terms)
         share = max((len(topic.facts & facts) / len(topic.facts) for facts in cited.values()), default=0)
-        return share >= MIN_COVERED_SHARE or (is_asked and share > 0)
+        return share >= MIN_COVERED_SHARE or (is_named_by_a_page and share > 0)
 
     topics = [topic for topic in topics_of(Scope(bank)) if _id_of(topic) not in dismissed]
     topics.sort(key=lambda topic: (topic.folder.casefold(), topic.name.casefold()))
     return [Suggestion(_id_of(topic), topic) for topic in topics if not is_covered(topic)]
 
 
-def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
+def accept(bank: Bank, choice: SuggestionSelection) -> list[tuple[Node, Operation]]:
     """Create the pages, and the folders that they need."""
     chosen, created = _chosen_suggestions(bank, choice), []
     with writing(bank):
@@ -69,7 +71,7 @@ def accept(bank: Bank, choice: Choice) -> list[tuple[Node, Operation]]:
             if not tree.nodes_of(bank).filter(parent=folder, name__iexact=topic.name).exists():
                 page = tree.NewPage(name=topic.name, source_query=topic.question, parent_id=folder.public_id)
                 created.append(tree.create_page(bank, page))
-                record_name_sources(created[-1][0], topic.facts)
+                record_name_sources(created[-1][0], topic.facts)  # so that erasing them erases the name
     return created
 
 
@@ -82,14 +84,14 @@ def _folder_for(bank: Bank, topic: Topic) -> Node:
     return folder
 
 
-def dismiss(bank: Bank, choice: Choice) -> int:
+def dismiss(bank: Bank, choice: SuggestionSelection) -> int:
     """Stop suggesting these pages. Returns how many."""
     rows = [Dismissal(bank=bank, digest=suggestion.id) for suggestion in _chosen_suggestions(bank, choice)]
     with writing(bank):
         return len(Dismissal.objects.bulk_create(rows, ignore_conflicts=True))
 
 
-def _chosen_suggestions(bank: Bank, choice: Choice) -> list[Suggestion]:
+def _chosen_suggestions(bank: Bank, choice: SuggestionSelection) -> list[Suggestion]:
     offered = {suggestion.id: suggestion for suggestion in suggestions(bank)}
     if unknown := [key for key in choice.ids or [] if key not in offered]:
         raise NotFound(f"There is no suggestion {unknown[0]!r} in this bank now.")
