@@ -63,6 +63,20 @@ def faults(page, walk):
     return found
 
 
+def test_a_fault_is_found_in_the_one_look_that_has_it(browser):
+    def walk(page):
+        page.set_content(
+            """<html lang="en"><title>Faults</title><p>Faint in the dark.</p><img src="data:,">
+            <style>p { width: 500px; background: white } @media (max-width: 760px) { img { display: none } }
+            @media (prefers-color-scheme: dark) { p { color: #ccc } }</style>"""
+        )
+        yield "faulty"
+
+    with browser.new_page() as page:
+        found = [each[:2] for each in faults(page, walk)["faulty"]]
+    assert found == [("light", "image-alt"), ("narrow", "color-contrast"), ("narrow", "too wide")]
+
+
 def test_every_screen_fits_and_has_no_serious_axe_finding(page):
     found = faults(page, screens)
     assert found.keys() > BY_ADDRESS.keys() and found == {name: [] for name in found}
