@@ -12,10 +12,10 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from banks.errors import NotFound, Refusal
+from banks.input.limits import MAX_LIST_ITEMS
 from hindsight_web.cli.client import BankClient, add_server_arguments
 from memory.formats import files
 
-MAX_LIST_ITEMS = 1000
 HIDDEN = (".", "~$")  # Office keeps a ~$ file beside each one that is open
 
 
