@@ -208,7 +208,7 @@ def test_a_fact_is_corrected_then_erased(page, server):
     expect(page.get_by_role("heading", level=1)).to_contain_text("180")
     server.settle("sample")
     follow(page, "Erase…")
-    expect(page.get_by_text("These would be rewritten")).to_contain_text("The Heron")
+    expect(page.get_by_text("The Heron would be rewritten.")).to_be_visible()
     press(page, "Erase")
     open_page(page, "The Heron")
     expect(page.locator(".prose")).not_to_contain_text("kilograms")
