@@ -62,7 +62,7 @@ def small_limit(monkeypatch):
 
 
 def test_a_sheet_is_read_no_further_than_the_row_that_passes_the_limit(small_limit, monkeypatch):
-    cells_read = calls_of(monkeypatch, tables, "_shown")
+    cells_read = calls_of(monkeypatch, tables, "_cell_text")
     with pytest.raises(TooLarge, match="text of one file"):
         text_of("a.xlsx", documents.xlsx([[NOTE]] * 500))
     assert len(cells_read) == 20
