@@ -6,6 +6,7 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
+LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|\Z)")
 LEAD_IN = re.compile(r":\**\s*$")
 TOKENS_WITH_LEAD_IN = ("bullet_list_open", "ordered_list_open", "table_open", "fence")
 
@@ -15,7 +16,7 @@ def split_blocks(markdown: str) -> list[tuple[str, str]]:
 
     A list or table is one block with its lead-in. Items that blank lines part are blocks of their own.
     """
-    lines = re.findall(r"[^\r\n]*(?:\r\n?|\n|\Z)", markdown)
+    lines = LINE.findall(markdown)
     starts: list[int] = []
     for token in PARSER.parse(markdown):
         if token.map is None or (starts and starts[-1] == token.map[0]):

@@ -21,11 +21,20 @@ NEWLINE = re.compile(r"\r\n|\r|\n")
 FRONT_MATTER = re.compile(
     r"\ufeff?---[ \t]*\r?\n((?=[\w -]+:)(?>[\w -]+:.*\n|[ \t#-](?!--).*\n|\r?\n)++)---(?!\S)"
 )
-FRONT_MATTER_ENTRY = re.compile(r"^([\w -]+):(.*(?:\n[ \t-].*)*)", re.MULTILINE)
+TOML_FRONT_MATTER = re.compile(r"\ufeff?\+\+\+[ \t]*\r?\n((?:(?!\+\+\+).*\n)++)\+\+\+(?!\S)")
+FRONT_MATTER_ENTRY = re.compile(r"^([\w -]+)[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE)
+# A line that only opens or closes a box: "{% alert %}", "{{< /note >}}", ":::tip", "</details>".
+WRAPPER_LINE = re.compile(
+    r"^ {0,3}(?:\{%-? *\w+ *-?%\}|\{\{[<%] */?\w+ *[>%]\}\}"
+    r"|:{3,} *\w*|</?(?:div|details|aside|section)\b[^<>\n]*>)"
+    r"[ \t]*(?=\r?$)",
+    re.MULTILINE,
+)
 CODE_SIGN = re.compile(r"[{}=$\\|<>]|;$|\w[(\[_]|\s--?[a-z]|^\s*(?:#|//)|(?:^|\s)[.~]?/\w")
 ENDS_PROSE = re.compile(r"[^\W\d][.!?]$|^\s*(?:[-*+]|\d+[.)]) ")
 LIST_MARKER = re.compile(r"[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+)*")
 NUMBERING = re.compile(r"^\d{1,3}(?:\.\d+)*[.)]\s+")
+HEADING_ID = re.compile(r"\{[:#][^{}]*\}|</?a\b[^<>]*>")
 SENTENCE_BREAK = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])(?<!\b[DM]r)[.!?] +(?=[A-Z])(?![^\[\]]{0,300}\]\()"
 )
@@ -35,16 +44,55 @@ MAX_CONTEXT_LENGTH = 240  # of a heading or a lead-in, which every fact beneath 
 MAX_COLUMNS = 200
 
 
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    start: int  # of its line
+    end: int
+    path: tuple[str, ...]  # the headings above it, and itself
+
+
 def read_markdown(text: str, offset: int = 0) -> list[Segment]:
+    return _read(text, offset).segments
+
+
+def read_outline(text: str) -> list[Heading]:
+    """The headings that divide a text. A title in its front matter comes first, at level 0."""
+    return _read(text, 0).outline
+
+
+def body_start(text: str) -> int:
+    """Where a text's front matter ends; 0 if it has none."""
+    front = _front_matter(text)
+    return front.end() if front else 0
+
+
+def front_matter_title(text: str) -> str:
+    """The title that a text's front matter gives, unless that is all that the text says."""
+    front = _front_matter(text)
+    entries = FRONT_MATTER_ENTRY.findall(front[1]) if front else []
+    if len(entries) < 2 and not text[body_start(text) :].strip():
+        return ""
+    title = next((value for key, value in entries if key.strip().lower() == "title"), "")
+    return " ".join(title.split()).lstrip(">|- ").strip("\"'") if len(title) <= MAX_CONTEXT_LENGTH else ""
+
+
+def _front_matter(text: str) -> re.Match[str] | None:
+    return FRONT_MATTER.match(text) or TOML_FRONT_MATTER.match(text)
+
+
+def _read(text: str, offset: int) -> "MarkdownReader":
     reader = MarkdownReader(text, offset, [0, *(match.end() for match in NEWLINE.finditer(text)), len(text)])
-    front = FRONT_MATTER.match(text)
+    front = _front_matter(text)
     if front:
         reader.add_front_matter(*front.span(1))
     # The parser gives only the numbers of lines, so what it sees of each line may differ from the text.
     body = QUOTE_MARKS.sub("", text[front.end() if front else 0 :].replace("\ufeff", " "))
-    reader.read_blocks(PARSER.parse(body), len(NEWLINE.findall(front[0])) if front else 0)
+    reader.read_blocks(
+        PARSER.parse(WRAPPER_LINE.sub("", body)), len(NEWLINE.findall(front[0])) if front else 0
+    )
     reader.close_heading(level=0)
-    return reader.segments
+    return reader
 
 
 @dataclass
@@ -53,18 +101,18 @@ class MarkdownReader:
     offset: int
     line_starts: list[int]
     segments: list[Segment] = field(default_factory=list)
+    outline: list[Heading] = field(default_factory=list)
     headings: dict[int, str] = field(default_factory=dict)  # by level
     lists: list[tuple[int, str]] = field(default_factory=list)  # the group and lead of each open list
     header: tuple[str, ...] = ()  # of the last table
     open_level: int = 0  # of the last heading
 
     def add_front_matter(self, start: int, end: int) -> None:
-        entries = list(FRONT_MATTER_ENTRY.finditer(self.text, start, end))
-        for entry in entries:
-            if entry[1].lower() == "title" and len(entry[2]) <= MAX_CONTEXT_LENGTH and len(entries) > 1:
-                self.headings[1] = entry[2].strip().strip("\"'")
-        for entry in entries:
-            if entry[2].strip() and not (entry[1].lower() == "title" and self.headings):
+        if title := front_matter_title(self.text):
+            self.headings[0] = title
+            self.outline.append(Heading(0, 0, body_start(self.text), (title,)))
+        for entry in FRONT_MATTER_ENTRY.finditer(self.text, start, end):
+            if entry[2].strip() and not (title and entry[1].strip().lower() == "title"):
                 self.add("field", *entry.span())
 
     def read_blocks(self, tokens: list[Token], first_line: int = 0) -> None:
@@ -102,11 +150,19 @@ class MarkdownReader:
         self.headings = {depth: name for depth, name in self.headings.items() if depth < level}
         place = max(start, self.text.find(title.partition("\n")[0], start, end))
         tail = title.rpartition("\n")[2].strip()
-        name = NUMBERING.sub("", plain_text(title)).rstrip(":")
+        name = NUMBERING.sub("", plain_text(HEADING_ID.sub("", title))).rstrip(":")
         is_title = len(name) <= MAX_CONTEXT_LENGTH and "\n" not in title  # not a paragraph above a rule
         self.add("heading" if is_title else "prose", place, self.text.rfind(tail, place, end) + len(tail))
         if is_title:
             self.headings[level], self.open_level = name, level
+            if not self.lists and not self.text.startswith((">", "    ", "\t"), start):
+                self.outline.append(Heading(level, start, end, self.path()))
+
+    def path(self) -> tuple[str, ...]:
+        """The headings above this place. One that repeats the front matter's title is said once."""
+        names = [name for name in self.headings.values() if name]
+        repeats_title = 0 in self.headings and len(names) > 1 and names[0].casefold() == names[1].casefold()
+        return (names[0], *names[2:]) if repeats_title else tuple(names)
 
     def close_heading(self, level: int) -> None:
         """Make a heading with nothing under it a statement of its own, since no fact will carry it."""
@@ -178,6 +234,5 @@ class MarkdownReader:
         inner = source if kind == "code" else source.lstrip(" \t\ufeff")
         if inner.strip():
             start += self.offset + len(source) - len(inner)
-            headings = tuple(filter(None, self.headings.values()))
             header = self.header if kind == "row" else ()
-            self.segments.append(Segment(kind, start, inner, headings, lead, group, header))
+            self.segments.append(Segment(kind, start, inner, self.path(), lead, group, header))

@@ -14,12 +14,12 @@ from memory.models import Link
             "The kiln cracked. It had been fired too fast. Glazes are in the cellar.",
             ["The kiln cracked. It had been fired too fast.", "Glazes are in the cellar."],
         ),
-        ("We run two kilns:\n\n- Bertha\n- Olga", ["We run two kilns: Bertha; Olga"]),
+        ("We run two kilns:\n\n- Bertha\n- Olga", ["We run two kilns:", "We run two kilns: Bertha; Olga"]),
         (
             "|Kiln|Heat|\n|-|-|\n|Bertha|900|\n|Olga|1200|",
             ["Kiln: Bertha; Heat: 900", "Kiln: Olga; Heat: 1200"],
         ),
-        ("Fire it so:\n```\nkiln  --slow\n```", ["Fire it so: kiln  --slow"]),
+        ("Fire it so:\n```\nkiln  --slow\n```", ["Fire it so:", "Fire it so: kiln  --slow"]),
         ("Date: 2024-05-01\nOwner: Priya", ["Date: 2024-05-01", "Owner: Priya"]),
         ("# Only a title", ["Only a title"]),
         (
@@ -56,7 +56,7 @@ from memory.models import Link
             "# Plan\n## Kiln is sold\n## See [rota](r.md)\nAna opens.",
             ["Plan: Kiln is sold", "Plan › See rota: Ana opens."],
         ),
-        ("Run this:\n\n    # slowly\n    kiln fire\n", ["Run this: # slowly\nkiln fire"]),
+        ("Run this:\n\n    # slowly\n    kiln fire\n", ["Run this:", "Run this: # slowly\nkiln fire"]),
         (
             "    The kiln is hot.\n\n    - Bertha fires\n    - Olga dries",
             ["The kiln is hot.", "Bertha fires", "Olga dries"],
@@ -69,6 +69,11 @@ from memory.models import Link
             '{"kilns": [{"name": "Olga", "heat": 900, "site": {"city": "Porto"}}]}',
             ["kilns: name: Olga, heat: 900", "kilns › Olga › site: city: Porto"],
         ),
+        (
+            '+++\ntitle = "Guide"\n+++\n{% note %}\nThe kiln is hot.\n{% endnote %}',
+            ["Guide: The kiln is hot."],
+        ),
+        ("---\ntitle: Guide\n---\n# Guide\n## Kiln {#kiln}\nIt is hot.", ["Guide › Kiln: It is hot."]),
         ("|Kiln|\n|-|\n|Olga|1200|", ["Kiln: Olga; 1200"]),
         ("Reminder: I owe Ben a bowl.", ["Reminder: I owe Ben a bowl."]),
         ("Model: XC90\nSystem: Linux", ["Model: XC90", "System: Linux"]),

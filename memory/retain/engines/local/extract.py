@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 from textwrap import dedent
 from typing import TYPE_CHECKING
 
@@ -64,7 +64,8 @@ class LocalExtraction:
         self.question: DraftFact | None = None  # the last that was asked, until it is answered
 
     def facts(self, parsed: list[ParsedSegment]) -> list[DraftFact]:
-        leads = {piece.segment.lead for piece in parsed}
+        # A document's lead-in is a fact too, so that a page which shows it can cite it.
+        leads = {piece.segment.lead for piece in parsed if piece.segment.speaker}
         worded = [piece for piece in parsed if re.search(r"\w", piece.plain.text)]
         # A heading or a lead-in is said by each fact beneath it.
         said = [piece for piece in worded if piece.segment.kind != "heading"]
@@ -81,6 +82,9 @@ class LocalExtraction:
         if not said:  # headings alone, or symbols
             for piece in parsed:
                 self.add_whole([piece], Layout("field", piece.plain.text.strip()))
+        for draft, following in pairwise(self.drafts):
+            if following.layout.lead == f"{draft.layout.body.rstrip(':')}:":
+                draft.is_lasting = False  # what it leads in says it too
         self.link_named_causes()
         return self.drafts
 
