@@ -39,7 +39,7 @@ def models():
 
 @pytest.fixture(scope="session")
 def embedded_services(worker_id):
-    if worker_id != "master":
+    if worker_id != "master" and hasattr(os, "sched_setaffinity"):  # macOS has none
         # A test and its PostgreSQL take turns, thousands of times: that is far cheaper on one core.
         cores = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, [cores[int(worker_id.removeprefix("gw")) % len(cores)]])

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
-from datetime import UTC, datetime
 from itertools import chain, combinations, islice, pairwise
 
 import numpy as np
@@ -14,7 +13,7 @@ from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.linking import nearest_to_each
 from memory.consolidation.repeats import are_twins, day_of_event, is_recurrence
-from memory.consolidation.supersession import held_period, settled_by_people
+from memory.consolidation.supersession import held_period, last_true_at, settled_by_people
 from memory.models import Memory, Observation, Ruling
 
 Tags = tuple[str, ...]
@@ -22,12 +21,6 @@ Tags = tuple[str, ...]
 MAX_NEIGHBOURS = 6
 MAX_PAST_NEIGHBOURS = 3  # searched apart, so that a long history cannot hide what holds now
 MIN_NEIGHBOUR_COSINE = 0.4  # statements further apart have nothing to do with each other
-UNDATED = datetime.min.replace(tzinfo=UTC)
-
-
-def last_true_at(memory: Memory) -> datetime:
-    """The latest time at which a memory says that it held. Those without a time sort first."""
-    return period.last if (period := held_period(memory)) else UNDATED
 
 
 def tag_scopes_of(fact: Memory) -> set[Tags]:

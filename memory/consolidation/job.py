@@ -14,6 +14,7 @@ from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.consolidation import cases, engines, linking, pasted_memories, propagation
 from memory.consolidation.engines.contract import Case, Verdict
+from memory.consolidation.supersession import last_true_at
 from memory.consolidation.verdicts import VerdictWriter
 from memory.lifecycle.signals import memories_changed
 from memory.models import Evidence, Link, Memory
@@ -54,7 +55,7 @@ def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
         with _locked(operation) as change:
             lifecycle.retire(Memory.objects.filter(pk__in=set(pasted) & set(part)), change)
             propagation.after_facts_changed(bank, list(facts.filter(pk__in=part)), change)
-    batch = sorted(facts.all(), key=cases.last_true_at)
+    batch = sorted(facts.all(), key=last_true_at)
     verdicts: VerdictsByFact = {fact: {} for fact in batch}
     for tags, case_by_fact in cases.cases_by_scope(bank, batch).items():
         judged = _judge(bank, tags, list(case_by_fact.values()))
@@ -73,6 +74,7 @@ def _judge(bank: Bank, tags: cases.Tags, batch: list[Case]) -> dict[Memory, Verd
         first = verdicts[second.subject]
         first.contradicts += second.contradicts
         first.contradicts_in_part += second.contradicts_in_part
+        first.may_contradict += second.may_contradict
         first.has_failed |= second.has_failed
         if second.same and first.same and not (first.wording or second.wording):
             first.same = second.same  # of two equal statements, the one that it follows
@@ -122,7 +124,7 @@ def _work_of(verdict: Verdict) -> int:
 
 
 def _memories_in(verdict: Verdict) -> list[Memory]:
-    return [verdict.subject, *verdict.same, *verdict.contradicts, *verdict.contradicts_in_part]
+    return [verdict.subject, *verdict.same, *verdict.rivals]
 
 
 def _versions(keys: set[int]) -> dict[int, int]:

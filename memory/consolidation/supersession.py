@@ -4,14 +4,15 @@ What is superseded follows from Conflict rows, so when a side gains evidence, lo
 same decision simply runs again. Only the rows that decide something are kept, so a series of values is a
 chain, and a change reaches no further than its neighbours in it.
 
-In a conflict, `standing` is the belief that the bank had first, and `contrary` the one that opposed it.
+In a conflict, `standing` is the belief that the bank had first, and `contrary` the one that opposed it. A
+conflict that is unsure or partial supersedes nothing: its `standing` is the older, and may be outdated.
 """
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -22,13 +23,14 @@ from banks.models import Bank
 from memory import index
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence
-from memory.models import Conflict, Evidence, Memory, Observation
+from memory.models import Authority, Conflict, Evidence, Memory, Observation
 from memory.text.layout import Layout
 from memory.text.times import MONTHS, WEEKDAYS
 
 Outcome = Conflict.Outcome
 
 TIME_FIELDS = ("mentioned_at", "occurred_start", "occurred_end")
+UNDATED = datetime.min.replace(tzinfo=UTC)
 DATE = rf"(?:the )?(?:\d|{'|'.join([*MONTHS, *WEEKDAYS])})"
 # In "the launch is on 5 May" the date is the value, and does not say when the statement held.
 DATE_AS_VALUE = re.compile(rf"\b(?:is|are|to|for|until|by|due|ends|starts)(?: now)?(?: on| in)? {DATE}", re.I)
@@ -80,6 +82,11 @@ def held_period(fact: Memory) -> HeldPeriod | None:
     return HeldPeriod(start, end if not said else said if SINCE.search(fact.text) else min(said, end))
 
 
+def last_true_at(memory: Memory) -> datetime:
+    """The latest time at which a memory says that it held. Those without a time sort first."""
+    return period.last if (period := held_period(memory)) else UNDATED
+
+
 def belongs_to_past_state(fact: Memory, superseded: Memory) -> bool:
     """Whether a fact describes the superseded period, rather than saying that the state holds again."""
     period = held_period(fact)
@@ -126,6 +133,7 @@ def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ())
     conflicts[:0] = _losing_conflicts(reached - keys).exclude(pk__in=[row.pk for row in conflicts if row.pk])
     sides = _load_sides(reached | _belief_keys(conflicts), with_times=_belief_keys(conflicts))
     disputed = _belief_keys(row for row in conflicts if row.pk and not row.outcome)
+    before = _in_doubt(row for row in conflicts if row.pk)
     losses = _decide(conflicts, sides)
     # Supersede or restore each. Both ends of a link that moved need their "(earlier: ...)" note again.
     resolution, needing_note = Resolution(), set(keys)
@@ -140,6 +148,7 @@ def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ())
             resolution.changed.add(key)
     # A current belief whose last open conflict went may contradict another, so it is looked at again.
     kept = _prune(conflicts, sides, deciding=[loss.conflict for loss in losses.values()])
+    resolution.changed |= _touch(before ^ _in_doubt(kept), change)
     disputed -= _belief_keys(row for row in kept if not row.outcome)
     resolution.to_recheck |= {key for key in disputed if sides[key].belief.is_current}
     _update_earlier_notes(needing_note, change)
@@ -148,6 +157,22 @@ def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ())
 
 def _belief_keys(conflicts: Iterable[Conflict]) -> set[int]:
     return {key for conflict in conflicts for key in (conflict.standing_id, conflict.contrary_id)}
+
+
+def _in_doubt(conflicts: Iterable[Conflict]) -> set[tuple[int, int]]:
+    """The pairs of beliefs that both stand, though one is disputed or may be outdated."""
+    return {(row.standing_id, row.contrary_id) for row in conflicts if not row.outcome or _is_likely(row)}
+
+
+def _is_likely(conflict: Conflict) -> bool:
+    return conflict.outcome == Outcome.BOTH and not conflict.settled_by
+
+
+def _touch(pairs: set[tuple[int, int]], change: int) -> set[int]:
+    """Mark these beliefs as changed, so that the pages and profiles that give them follow."""
+    if keys := {key for pair in pairs for key in pair}:
+        Memory.objects.filter(pk__in=keys).update(changed=change)
+    return keys
 
 
 def _losing_conflicts(keys: set[int]) -> QuerySet[Conflict]:
@@ -194,8 +219,8 @@ def _decide(conflicts: list[Conflict], sides: dict[int, Side]) -> dict[int, Loss
 def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Conflict]) -> list[Conflict]:
     """Store the conflicts that are needed, delete the others, and return those that are kept.
 
-    Needed are those that supersede a belief, those that a person settled or may undo a ruling on, and as few
-    open ones as show each disputed belief once: settling one brings up the next.
+    Needed are those that supersede a belief, those that a person settled or may undo a ruling on, likely
+    changes, and as few open ones as show each disputed belief once: settling one brings up the next.
     """
     kept, dropped, shown = [], [], set[Memory]()
     is_deciding = set(map(id, deciding))  # rows that are not yet saved cannot be hashed
@@ -203,7 +228,12 @@ def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Con
         pair = [sides[conflict.standing_id].belief, sides[conflict.contrary_id].belief]
         is_ruled = conflict.settled_by or any(belief.state == Memory.State.INVALIDATED for belief in pair)
         is_open = not conflict.outcome and all(belief.is_current for belief in pair)
-        if is_ruled or id(conflict) in is_deciding or (is_open and (conflict.pk or not shown >= {*pair})):
+        older, newer = sides[conflict.standing_id].last, sides[conflict.contrary_id].last
+        is_likely = (
+            _is_likely(conflict) and older and newer and older <= newer
+        )  # not if it was said again since
+        is_needed = is_ruled or is_likely or id(conflict) in is_deciding
+        if is_needed or (is_open and (conflict.pk or not shown >= {*pair})):
             kept.append(conflict)
             shown.update(pair if is_open else ())
         elif conflict.pk:
@@ -214,8 +244,11 @@ def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Con
 
 
 def _outcome(conflict: Conflict, standing: Side, contrary: Side) -> str:
-    if conflict.is_partial:  # one side says more than the other, so only a person may decide
-        return ""
+    if conflict.is_partial or conflict.is_unsure:
+        is_at_stake = any(
+            side.belief.is_pinned or side.authority == Authority.POLICY for side in (standing, contrary)
+        )
+        return "" if is_at_stake else Outcome.BOTH
     if _wins_over(contrary, standing):
         return Outcome.CONTRARY
     return Outcome.STANDING if _wins_over(standing, contrary) else ""

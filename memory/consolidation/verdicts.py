@@ -10,6 +10,7 @@ from memory.consolidation import beliefs, propagation, supersession
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
 from memory.consolidation.engines.contract import Verdict
 from memory.consolidation.repeats import is_recurrence
+from memory.consolidation.supersession import last_true_at
 from memory.models import Conflict, Evidence, HistoryEntry, Memory
 
 
@@ -31,7 +32,7 @@ class VerdictWriter:
         for verdict in verdicts:
             if verdict.same:
                 self.merge(verdict)
-            if verdict.contradicts or verdict.contradicts_in_part:
+            if verdict.rivals:
                 self.add_conflicts(verdict)
             if verdict.has_failed:
                 subject = verdict.subject
@@ -123,7 +124,7 @@ class VerdictWriter:
         if not contrary or contrary.state != Memory.State.VALID:
             return
         known, conflicts = {contrary.pk, *supersession.keys_in_conflicts_with({contrary.pk})}, []
-        for other in (*verdict.contradicts, *verdict.contradicts_in_part):
+        for other in verdict.rivals:
             standing = self.observation_of(other)
             if not standing or standing == contrary or standing.state != Memory.State.VALID:
                 continue
@@ -131,10 +132,12 @@ class VerdictWriter:
                 standing = self.split_off(other, standing)
             if standing.pk not in known:
                 known.add(standing.pk)
-                pair = {"standing": standing, "contrary": contrary}
-                conflicts.append(
-                    Conflict(bank=self.bank, is_partial=other in verdict.contradicts_in_part, **pair)
-                )
+                conflict = Conflict(bank=self.bank, standing=standing, contrary=contrary)
+                conflict.is_partial = other in verdict.contradicts_in_part
+                conflict.is_unsure = other in verdict.may_contradict
+                if other not in verdict.contradicts and last_true_at(contrary) < last_true_at(standing):
+                    conflict.standing, conflict.contrary = contrary, standing
+                conflicts.append(conflict)
         if conflicts:
             resolved = supersession.resolve({contrary.pk}, self.change, conflicts)
             self.up_to_date |= resolved.changed

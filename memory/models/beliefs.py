@@ -1,4 +1,5 @@
 import uuid
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -55,6 +56,13 @@ class Ruling(BankRow):
     undone_by = models.TextField(blank=True)
 
 
+class ConflictQuerySet(models.QuerySet):
+    def likely_changes(self) -> Self:
+        """Those where both beliefs stand and no curator is asked, but `standing` may be outdated."""
+        both_stand = self.filter(outcome=Conflict.Outcome.BOTH, settled_by="")
+        return both_stand.filter(standing__valid_until=None, contrary__state=Memory.State.VALID)
+
+
 class Conflict(BankRow):
     """Two beliefs that cannot both hold. It stays open where time and authority do not decide."""
 
@@ -66,11 +74,14 @@ class Conflict(BankRow):
     public_id = models.UUIDField(default=uuid.uuid4)
     standing = models.ForeignKey(Memory, models.CASCADE, related_name="+")
     contrary = models.ForeignKey(Memory, models.CASCADE, related_name="+")
-    is_partial = models.BooleanField(default=False, help_text="One says more, so only a person may decide.")
+    is_partial = models.BooleanField(default=False, help_text="One says more, which may still hold.")
+    is_unsure = models.BooleanField(default=False, db_default=False, help_text="They only likely conflict.")
     outcome = models.TextField(blank=True, choices=Outcome, help_text="Which holds. Blank while it is open.")
     settled_by = models.TextField(blank=True, help_text="Blank for the machine.")
     created_at = models.DateTimeField(default=timezone.now)
     settled_at = models.DateTimeField(null=True)
+
+    objects = ConflictQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["standing", "contrary"], name="one_conflict")]

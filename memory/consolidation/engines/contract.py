@@ -22,4 +22,9 @@ class Verdict:
     wording: Memory | None = None  # holds words that say it all; with none, the first of `same` does
     contradicts: list[Memory] = field(default_factory=list)
     contradicts_in_part: list[Memory] = field(default_factory=list)  # they say more, which may still hold
+    may_contradict: list[Memory] = field(default_factory=list)  # likely, but not sure
     has_failed: bool = False  # the LLM gave nothing usable, and the local engine stood in
+
+    @property
+    def rivals(self) -> list[Memory]:
+        return [*self.contradicts, *self.contradicts_in_part, *self.may_contradict]

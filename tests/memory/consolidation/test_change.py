@@ -1,11 +1,15 @@
 import pytest
 
 from memory.consolidation.conflicts import open_conflicts
+from memory.models import Fact
+from memory.queries.changes import successors_of
 from memory.text.contradictions import contradicts
 from tests.api import FACTS
 from tests.beliefs import current, history, named
 
 POLICY, CASUAL = {"authority": "policy"}, {"authority": "casual"}
+RULE = "The stipend is 200 euros and claims are due in March."
+NEW_AMOUNT = "The stipend is now 300 euros."
 
 
 def only_conflict(bank):
@@ -70,11 +74,30 @@ def test_the_same_attribute_under_other_titles_is_another_matter(bank):
     assert named(bank.observations(), "60 seconds")["valid_until"]
 
 
-def test_a_statement_that_says_more_is_left_to_a_curator(bank):
-    bank.learn("Ida lives in Oslo and keeps bees.", timestamp="2025-01-01")
-    bank.learn("Ida moved to Lima.", timestamp="2025-04-01")
-    assert len(current(bank)) == 2
+def test_a_rule_that_says_more_stands_behind_its_change_and_no_curator_is_asked(bank):
+    bank.learn(RULE, timestamp="2025-01-01")
+    bank.learn(NEW_AMOUNT, timestamp="2025-04-01")
+    assert current(bank) == [RULE, NEW_AMOUNT]
+    assert not open_conflicts(bank.row)
+    assert bank.recalled("When must the stipend be claimed?") == [NEW_AMOUNT, RULE]
+    [successor] = successors_of(Fact.objects.all()).values()
+    assert (successor.memory.text, successor.is_sure) == (NEW_AMOUNT, False)
+    bank.learn(RULE, timestamp="2025-06-01")
+    assert not successors_of(Fact.objects.filter(text=RULE))
+
+
+def test_a_curator_is_asked_when_part_of_a_policy_changes(bank):
+    bank.learn(RULE, timestamp="2025-01-01", metadata=POLICY)
+    bank.learn(NEW_AMOUNT, timestamp="2025-04-01")
+    assert current(bank) == [RULE, NEW_AMOUNT]
     assert only_conflict(bank)
+
+
+def test_the_successor_of_an_old_state_is_the_one_that_holds_now(bank):
+    for month, town in (("01", "Oslo"), ("04", "Lima"), ("09", "Cork")):
+        bank.learn(f"Ida lives in {town}.", timestamp=f"2025-{month}-01")
+    found = successors_of(Fact.objects.all()).values()
+    assert [(each.memory.text[:17], each.is_sure) for each in found] == [("Ida lives in Cork", True)] * 2
 
 
 @pytest.mark.parametrize(
