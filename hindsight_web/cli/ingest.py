@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
             try:
                 with path.open("rb") as file:
                     item = files.item_for(document_id, file)
-                item["tags"] = options.tags or None
+                item |= {"tags": options.tags or None, "metadata": {"file_name": path.name}}
                 digest, tags = stored.get(document_id, ("", []))
                 if digest != _digest(item["content"]) or (options.tags and set(options.tags) != set(tags)):
                     reply = bank.call("POST", "/memories", {"items": [item], "async": True})

@@ -38,6 +38,12 @@ UNFINISHED = "The import has not made all its rulings. If it has stopped, import
 class ArchivedItem(Item):
     inherits_labels = False  # what it leaves out, it did not have
 
+    timestamp_is_upload: bool = False
+
+    @property
+    def is_undated(self) -> bool:
+        return self.timestamp_is_upload
+
 
 class Archive(Input):
     items: list[ArchivedItem] = Field(min_length=1, max_length=limits.BATCH_ITEMS)
@@ -67,6 +73,7 @@ def _items(keys: list[int]) -> Iterator[dict[str, Any]]:
             **{name: value for name in COMPARED_FIELDS if (value := getattr(part, name)) != ""},
             "document_id": part.document.public_id,
             "timestamp": part.local_time or "unset",
+            "timestamp_is_upload": part.is_undated,
             "content": "".join(chunk.text for chunk in part_chunks),
         }
 

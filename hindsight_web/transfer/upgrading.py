@@ -18,5 +18,8 @@ def upgrade(bank: Bank, version: int) -> None:
     steps = dict.fromkeys(step for leaf in graph.leaf_nodes() for step in graph.forwards_plan(leaf))
     with connection.cursor() as cursor:
         for step in steps:
-            if step not in done and (statement := getattr(graph.nodes[step], "backfill", None)):
-                cursor.execute(statement, {"bank": bank.pk})
+            backfill = None if step in done else getattr(graph.nodes[step], "backfill", None)
+            if callable(backfill):
+                backfill(bank.pk)
+            elif backfill:
+                cursor.execute(backfill, {"bank": bank.pk})

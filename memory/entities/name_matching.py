@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from rapidfuzz.distance import OSA
 
-from memory.text.terms import fold
+from memory.text.terms import MARKS, fold
 
 MAX_KEY_LENGTH = 200
 TITLES = frozenset("dr mr mrs ms mx miss prof professor sir dame".split())
@@ -18,7 +18,7 @@ MIN_MISSPELT_FORENAME_LENGTH = 7
 @lru_cache(maxsize=1024)
 def key_of(name: str) -> str:
     """A name's words, folded, without "the" or "'s": the form in which names are compared."""
-    words = re.findall(r"\w+[+#]*", re.sub(r"['’]s\b", "", fold(name)))
+    words = re.findall(rf"\w[\w{MARKS}]*[+#]*", re.sub(r"['’]s\b", "", fold(name)))
     return " ".join(words[1:] if words[:1] == ["the"] else words)[:MAX_KEY_LENGTH]
 
 

@@ -53,6 +53,9 @@ class Part(BankRow):
     length = models.IntegerField()
     digest = models.TextField(help_text="SHA-256 of the text.")
     timestamp = models.DateTimeField(null=True)
+    is_undated = models.BooleanField(
+        default=False, db_default=False, help_text="A file that states no date: its timestamp is its upload."
+    )
     utc_offset = models.IntegerField(default=0, help_text="Seconds. Relative dates resolve in this offset.")
     context = models.TextField(blank=True)
     tags = tags_field()
@@ -74,6 +77,11 @@ class Part(BankRow):
     @property
     def local_time(self) -> datetime | None:
         return self.timestamp and self.timestamp.astimezone(fixed_zone(timedelta(seconds=self.utc_offset)))
+
+    @property
+    def written_at(self) -> datetime | None:
+        """When it was written, if that is known. Its "yesterday" counts from this."""
+        return None if self.is_undated else self.local_time
 
 
 class Chunk(BankRow):

@@ -51,7 +51,7 @@ def passage_of(part: Part, segments: list[Segment], start: int, text: str) -> Pa
     first = bisect_right(segments, start, key=lambda segment: segment.end)
     last = bisect_left(segments, end, key=lambda segment: segment.start)
     inside = segments_within(segments[first:last], start, end)
-    return Passage(start, text, inside, part.context, part.local_time)
+    return Passage(start, text, inside, part.context, part.written_at)
 
 
 def segments_within(segments: list[Segment], start: int, end: int) -> list[Segment]:

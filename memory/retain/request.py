@@ -10,6 +10,7 @@ from banks.input import limits
 from banks.input.fields import Id, Input, Name, Tags, Text, Time
 from memory.models import Authority
 
+FILE_NAME = "file_name"  # the key of `metadata` that marks a text as read from a file
 TIME_OR_UNSET = {"anyOf": [{"type": "string", "format": "date-time"}, {"enum": ["unset", None]}]}
 ObservationScopes = (
     Literal["combined", "per_tag", "all_combinations", "shared"]
@@ -84,6 +85,11 @@ class Item(Input):
     def states_tags(self) -> bool:
         """Whether it sets its own tags. An empty list clears a document's, which an append cannot do."""
         return bool(self.tags) or ("tags" in self.model_fields_set and self.update_mode == "replace")
+
+    @property
+    def is_undated(self) -> bool:
+        """Whether it is a file of no stated date, which may have been written long before it was sent."""
+        return FILE_NAME in self.metadata and not self.timestamp
 
     @property
     def authority(self) -> Authority:

@@ -37,6 +37,7 @@ def prepare(bank: Bank, item: Item) -> PreparedItem:
         length=len(item.content),
         digest=digest_of(item.content),
         timestamp=said_at,
+        is_undated=item.is_undated,
         utc_offset=int(offset.total_seconds()) if offset else 0,
         context=item.context,
         tags=item.tags,

@@ -15,7 +15,7 @@ from memory.formats import files
 from memory.models import Document
 from memory.models.documents import DocumentEvent
 from memory.retain import job, storing
-from memory.retain.request import Item
+from memory.retain.request import FILE_NAME, Item
 
 KIND = "file_convert_retain"
 
@@ -32,7 +32,7 @@ def options_for(name: str, given: dict[str, Any], tags: list[str]) -> dict[str, 
     options = {key: value for key, value in given.items() if key in item.model_fields_set - {"content"}}
     if tags:
         options["tags"] = item.tags + tags
-    return options | {"metadata": {"file_name": name} | item.metadata}
+    return options | {"metadata": {FILE_NAME: name} | item.metadata}
 
 
 def retain_file(bank: Bank, name: str, file: IO[bytes], options: dict[str, Any]) -> Operation:

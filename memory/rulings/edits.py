@@ -13,8 +13,9 @@ from memory.inference import parse
 from memory.models import Entity, Memory
 from memory.models.memories import REASONS_LABEL
 from memory.rulings.request import TIME_FIELDS, MemoryChanges
+from memory.text.dating import times_in
 from memory.text.layout import Layout
-from memory.text.times import find_times
+from memory.text.segments import Segment
 
 EDITED_FIELDS = ("text", "layout", "type", *TIME_FIELDS)
 
@@ -96,8 +97,9 @@ def _layout_for(memory: Memory, text: str) -> dict[str, Any]:
 
 
 def _changed_times(memory: Memory, text: str) -> dict[str, datetime | None]:
-    said_at = memory.source.part.local_time if memory.is_fact else memory.mentioned_at
-    old, new = ([time.period for time in find_times(wording, said_at)] for wording in (memory.text, text))
+    said_at = memory.source.part.written_at if memory.is_fact else memory.mentioned_at
+    segment = Segment("prose", 0, text, tuple(Layout.of(memory).headings), speaker=memory.speaker)
+    old, new = ([time.period for time in times_in(words, segment, said_at)] for words in (memory.text, text))
     if old == new:
         return {}
     return {"occurred_start": new[0].start if new else None, "occurred_end": new[0].end if new else None}

@@ -16,7 +16,7 @@ FACT_ONLY_FIELDS = {*TIME_FIELDS, "fact_type", "entities"}
 
 class MemoryChanges(Input):
     text: Annotated[Text, Field(max_length=MAX_TEXT_LENGTH)] | None = None
-    occurred_start: Literal[""] | Time | None = Field(None, description="Blank clears it.")
+    occurred_start: Literal[""] | Time | None = Field(None, description="Null or blank clears it.")
     occurred_end: Literal[""] | Time | None = None
     mentioned_at: Literal[""] | Time | None = None
     fact_type: Literal["world", "experience"] | None = None
@@ -26,6 +26,10 @@ class MemoryChanges(Input):
     state: Literal["valid", "invalidated"] | None = None
     pinned: bool | None = None
     reason: str = Field("", max_length=MAX_TEXT_LENGTH)
+
+    @classmethod
+    def null_clears(cls) -> set[str]:
+        return set(TIME_FIELDS)
 
     def check(self, memory: Memory) -> None:
         """Refuse changes that this kind of memory cannot take."""

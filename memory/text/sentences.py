@@ -4,15 +4,19 @@ import re
 from collections.abc import Callable, Container
 from typing import TYPE_CHECKING
 
-from memory.text.times import FUTURE_WORDS
+from memory.text.language import is_english
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
 MAX_JOINED_LENGTH = 420  # characters that sentences may add up to and still be one fact
 ENDS_SENTENCE = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\beg)(?<!\bvs)(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)(?<!^\d)(?<!^\d\d)[.!?…][\"'”’)\]*]*$|[。！？]$"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\beg)(?<!\bvs)(?<!\b(?:Dr|Mr|Ms|St))(?<!\bMrs)(?<!\b(?:in|ex)cl)(?<!\bapprox)"
+    r"(?<!\bProf)(?<!^\d)(?<!^\d\d)[.!?…][\"'”’)\]*]*$|[。！？]$"
 )
+# A stop after a short word and before a number is likelier an abbreviation's: "max. 30", "No. 5".
+BEFORE_NUMBER = re.compile(r"\b[^\W\d]{1,6}\. [$£€]?\d")
+SURELY_ENDS = re.compile(r"(?:\w{7}\.|[!?。！？।])$")  # in any language
 DEPENDENT_OPENER = re.compile(
     r"\W*(?:it|its|this|that|these|those|they|their|them|he|she|his|her|both|such|so|but|and|or|because|"
     r"additionally|however|hence|therefore|thus|instead|otherwise|then|in which case|"
@@ -50,6 +54,8 @@ SECOND_PERSON = {"you", "your", "yours", "yourself"}
 
 def sentences(doc: "Doc", may_end: Callable[[int], bool]) -> list["Span"]:
     """spaCy's sentences, but only where punctuation agrees: it splits technical text too readily."""
+    if not is_english(doc):
+        return _unparsed_pieces(doc)
     starts = [0]
     for token in doc[1:]:
         before = token.nbor(-1)
@@ -59,8 +65,20 @@ def sentences(doc: "Doc", may_end: Callable[[int], bool]) -> list["Span"]:
             # spaCy may start a sentence after its opening bracket.
             start = token.i - 1 if before.text in ("[", "(") and token.i - 1 > starts[-1] else token.i
             ending = doc[max(starts[-1], start - 6) : start].text.rstrip()
-            if start > starts[-1] and ENDS_SENTENCE.search(ending):
+            is_abbreviated = BEFORE_NUMBER.match(doc[max(0, start - 2) : start + 2].text)
+            if start > starts[-1] and ENDS_SENTENCE.search(ending) and not is_abbreviated:
                 starts.append(start)
+    return [doc[start:end] for start, end in zip(starts, [*starts[1:], len(doc)], strict=True)]
+
+
+def _unparsed_pieces(doc: "Doc") -> list["Span"]:
+    """Text in another language stays whole. Only a long one is cut, where no abbreviation can stand."""
+    starts = [0]
+    for token in doc[1:]:
+        is_long = min(token.idx - doc[starts[-1]].idx, doc[-1].idx - token.idx) > MAX_JOINED_LENGTH
+        may_open = token.text[0].isalpha() and not token.is_lower
+        if is_long and may_open and SURELY_ENDS.search(doc[max(0, token.i - 2) : token.i].text):
+            starts.append(token.i)
     return [doc[start:end] for start, end in zip(starts, [*starts[1:], len(doc)], strict=True)]
 
 
@@ -110,15 +128,6 @@ def points_back(sentence: "Span", resolved: Container[int]) -> bool:
 
 def is_past(sentence: "Span") -> bool:
     return any(token.tag_ == "VBD" for token in sentence)
-
-
-def looks_ahead(sentence: "Span") -> bool | None:
-    """Whether its "on Friday" is still to come. None where the tense does not tell."""
-    if FUTURE_WORDS.search(sentence.text):
-        is_planned = re.search(r"\bwill\b|['’]ll\b|\b(?:due|planned|scheduled|booked)\b", sentence.text)
-        return None if is_planned or not is_past(sentence) else False
-    tags = {token.tag_ for token in sentence}
-    return True if tags & {"VBZ", "VBP"} and not tags & {"VBD", "VBN"} else None
 
 
 def is_bare_answer(sentence: "Span", question: str) -> bool:

@@ -1,6 +1,7 @@
 """Find the times that an English text speaks of, each as a range as coarse as its words.
 
 General date parsers read "ticket 2031" and "may" as dates and give points, not ranges.
+`dating.py` decides which of these times a statement is dated by.
 """
 
 import calendar
@@ -9,8 +10,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 from dateutil.relativedelta import relativedelta
+
+# As in "7 May 2023", "yesterday", "on Friday" and "for two years".
+Kind = Literal["absolute", "deictic", "recurring", "duration"]
 
 MONTHS = "january february march april may june july august september october november december".split()
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
@@ -31,9 +36,21 @@ DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 YEAR = r"(?P<year>(?:1[5-9]|2[01])\d\d)"
 COUNT = rf"(?P<count>\d{{1,3}}|{'|'.join(NUMBERS)})"
 UNIT = r"(?P<unit>day|weekend|week|month|year)"
-STEP = rf"(?<!the )(?P<step>{'|'.join(STEPS)})"
+# "The next day" and "my last week" count from some other day than today.
+UNOWNED = "".join(rf"(?<!\b{word} )" for word in "the my your his its our their every each".split())
+STEP = rf"{UNOWNED}(?P<step>{'|'.join(STEPS)})"
+HEDGE = r"(?:(?P<hedge>about|around|roughly|almost|nearly|over|more than|at least) )?"
 PREPOSITIONS = "in since during until by from before after early late mid".split()
+NOT_A_VERB = r"(?!(?-i:may|mar))"
 NOT_A_COUNT = r"(?!(?: to \d+)? (?!(?:wa|ha|a|i|hi|it|thi|acros)s\b)[a-z]+s\b)"  # "by 2000 users"
+# "Monday, 3 March" is dated by the rest, and "Monday evenings" by nothing.
+NOT_ONE_WEEKDAY = (
+    rf"(?! (?:morning|afternoon|evening|night)s|,? (?:the )?\d\d?(?:st|nd|rd|th| (?-i:[A-Z])|/)"
+    rf"|,? (?:{'|'.join(month[:3] for month in MONTHS)})\w*\.? \d)"
+)
+MAY_BE_TIME = re.compile(
+    rf"\d{{4}}|day|night|morrow|morning|noon|evening|week|month|year|{SEASON}|\b{MONTH}|\b{WEEKDAY}", re.I
+)
 NUMERAL = r"\d{4}|\d\d?(?:st|nd|rd|th)?"
 ONE_END = rf"\d{{4}}-\d\d-\d\d|(?:{NUMERAL}|[a-z]{{3,9}})(?:,? (?:{NUMERAL}|(?-i:[A-Z])[a-z]{{2,8}})){{0,2}}"
 RANGE = re.compile(
@@ -41,7 +58,6 @@ RANGE = re.compile(
     rf"(?P<last>{ONE_END})\b(?![./-]\d){NOT_A_COUNT}",
     re.IGNORECASE,
 )
-PERFECT = re.compile(r"(?:\bha(?:ve|s)|['’]ve)(?: \w+ly)? (?:been|had|known|done|kept|run|taught|\w+ed)\b")
 FUTURE_WORDS = re.compile(
     r"\b(will|shall|going to|gonna|plan(s|ning)?|next|upcoming|due|scheduled)\b|'ll\b", re.I
 )
@@ -59,7 +75,13 @@ class TimeMention:
     period: Period
     start: int  # in the text
     end: int
-    is_relative: bool  # its words mean nothing without the day they were said
+    words: str
+    kind: Kind
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether its words mean nothing without the day they were said."""
+        return self.kind != "absolute"
 
 
 @dataclass(frozen=True)
@@ -67,7 +89,14 @@ class TimePhrase:
     words: dict[str, str]  # the named groups of the pattern that matched it
     today: datetime
     ahead: bool  # the sentence looks to the future
-    is_perfect: bool  # it tells of something that still goes on: "has lived"
+
+    @property
+    def kind(self) -> Kind:
+        if "year" in self.words:
+            return "absolute"
+        if "length" in self.words:
+            return "duration"
+        return "recurring" if self.words.keys() <= {"weekday", "month", "day"} else "deictic"
 
     def month(self) -> int:
         return [name[:3] for name in MONTHS].index(self.words["month"][:3]) + 1
@@ -128,7 +157,18 @@ def _shifted(phrase: TimePhrase, count: int) -> Period:
 
 def _counted(phrase: TimePhrase) -> Period:
     count = NUMBERS.get(phrase.words["count"]) or int(phrase.words["count"])
-    return _shifted(phrase, -count if "ago" in phrase.words else count)
+    period = _shifted(phrase, -count if "ago" in phrase.words else count)
+    hedge = phrase.words.get("hedge")
+    if hedge in ("over", "more than", "at least") and "ago" in phrase.words:
+        return replace(period, label=f"{period.label} or earlier")
+    is_vague = hedge or re.search("few|couple", phrase.words["count"])
+    return replace(period, label=f"around {period.label}") if is_vague else period
+
+
+def _stepped(phrase: TimePhrase) -> Period:
+    if phrase.words["unit"] == "weekend" and not phrase.step():
+        return _nearest_weekend(phrase)
+    return _shifted(phrase, phrase.step())
 
 
 def _from_now(phrase: TimePhrase) -> Period:
@@ -142,13 +182,7 @@ def _until_now(phrase: TimePhrase) -> Period:
     return Period(start.start, _period_containing(phrase.today, "day").end, f"since {start.label}")
 
 
-def _ongoing(phrase: TimePhrase) -> Period:
-    if not phrase.is_perfect:
-        raise ValueError('"lived there for five years" tells how long, not when')
-    return _until_now(phrase)
-
-
-def _last_weekend(phrase: TimePhrase) -> Period:
+def _nearest_weekend(phrase: TimePhrase) -> Period:
     is_over = not phrase.ahead and phrase.today.weekday() < calendar.SATURDAY
     return _period_containing(phrase.today - timedelta(weeks=is_over), "weekend")
 
@@ -203,30 +237,35 @@ FORMS: list[tuple[re.Pattern[str], Callable[[TimePhrase], Period]]] = [
         (rf"{DAY}(?: of |[ -]){MONTH},?[ -]{YEAR}", _calendar_date),
         (rf"{MONTH} {DAY}(?:, ?| ){YEAR}", _calendar_date),
         (rf"{MONTH},? (?:of )?{YEAR}", _calendar_date),
-        (rf"{DAY} (?:of )?(?-i:(?=[A-Z])){MONTH}", _calendar_date),
-        (rf"(?-i:(?=[A-Z])){MONTH} {DAY}", _calendar_date),
+        (rf"{DAY} (?:of )?{NOT_A_VERB}{MONTH}", _calendar_date),
+        (rf"(?<!\bin )(?:{_after('on', 'by', 'for', 'until')}|{NOT_A_VERB}){MONTH} {DAY}", _calendar_date),
         (rf"{SEASON} (?:of )?{YEAR}", _season),
         (rf"Q(?P<quarter>[1-4]) (?:of )?{YEAR}", _quarter),
         (rf"{_after('in', 'since', 'during')}{YEAR}", _year),
-        (rf"{_after(*PREPOSITIONS)}{YEAR}{NOT_A_COUNT}", _year),
+        (rf"{_after(*PREPOSITIONS)}(?!\d\d00){YEAR}{NOT_A_COUNT}", _year),
         (rf"(?P<name>{'|'.join(DAYS)})", _named_day),
-        (rf"{COUNT} {UNIT}s? (?P<ago>ago)", _counted),
+        (rf"{HEDGE}{COUNT} {UNIT}s? (?P<ago>ago)", _counted),
         (rf"{COUNT} {UNIT}s? from now", _counted),
-        (rf"{_after('the past', 'the last')}{COUNT} {UNIT}s(?! of)", _until_now),
-        (rf"in {COUNT} {UNIT}s?(?:['’] time)?", _from_now),
-        (rf"for (?:about |almost |nearly |over )?{COUNT} {UNIT}s?(?: now)?", _ongoing),
-        (r"over the weekend", _last_weekend),
-        (rf"{STEP} {UNIT}", lambda phrase: _shifted(phrase, phrase.step())),
+        (rf"{_after('the past', 'the last')}(?P<length>{COUNT} {UNIT}s)(?! of| before)", _until_now),
+        (rf"in {HEDGE}(?P<length>{COUNT} {UNIT}s?)(?:['’] time)?", _from_now),
+        (rf"for {HEDGE}(?P<length>{COUNT} {UNIT}s?)(?: now)?", _until_now),
+        (r"over the weekend", _nearest_weekend),
+        (rf"{STEP} (?!day){UNIT}(?! of\b)", _stepped),
         (rf"{STEP} {SEASON}", _season),
-        (rf"{STEP} {WEEKDAY}", _weekday),
+        (rf"{STEP} {WEEKDAY}(?! of\b)", _weekday),
         (rf"{STEP} (?-i:(?!may)){MONTH}", _calendar_date),
-        (rf"{_after(*PREPOSITIONS)}{MONTH}(?!['’]s)", _calendar_date),
+        (rf"{_after(*PREPOSITIONS, 'for', 'to')}{MONTH}(?!['’]s)", _calendar_date),
         (
-            rf"{_after('on', 'since', 'until', 'by')}{WEEKDAY}(?! (?:morning|afternoon|evening|night)s)",
+            rf"{_after('on', 'since', 'until', 'by', 'for', 'to')}{WEEKDAY}{NOT_ONE_WEEKDAY}",
             _weekday,
         ),
     ]
 ]
+
+
+def mentions_time(text: str) -> bool:
+    """A quick test that every text with a time passes, and few others."""
+    return bool(MAY_BE_TIME.search(text) and find_times(text, datetime.now(UTC), ahead=True))
 
 
 def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) -> list[TimeMention]:
@@ -238,7 +277,6 @@ def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) ->
     found = [span for match in RANGE.finditer(text) if (span := _range(match, now, ahead))]
     taken = {place for time in found for place in range(time.start, time.end)}
     today = (now or datetime.now(UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
-    is_perfect = bool(PERFECT.search(text))
     for pattern, read in FORMS:
         for match in pattern.finditer(text):
             if not taken.isdisjoint(range(*match.span())):
@@ -248,15 +286,18 @@ def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) ->
             is_since = text[max(0, match.start() - 6) : match.start()].lower() == "since "
             if now or "year" in words:
                 with suppress(ValueError, OverflowError):  # no such day
-                    period = read(TimePhrase(words, today, ahead and not is_since, is_perfect))
+                    phrase = TimePhrase(words, today, ahead and not is_since)
+                    period = read(phrase)
                     if 1 < period.start.year <= period.end.year < 9999:
-                        found.append(TimeMention(period, *match.span(), is_relative="year" not in words))
+                        found.append(TimeMention(period, *match.span(), match[0], phrase.kind))
     return sorted(found, key=lambda time: time.start)
 
 
 def _range(match: re.Match[str], now: datetime | None, ahead: bool) -> TimeMention | None:
     """One end may borrow from the other: "from 3 to 7 May", "from May 3 to 7", "from March to May 2024"."""
     first, last = match["first"], match["last"]
+    if all(re.fullmatch(r"\d\d[05]0", end) for end in (first, last)):
+        return None  # round numbers are more often amounts
     if re.fullmatch(DAY, first):
         first = re.sub(DAY, first, last, count=1)
     elif re.match(rf"{DAY}(?:,|$)", last):
@@ -269,12 +310,12 @@ def _range(match: re.Match[str], now: datetime | None, ahead: bool) -> TimeMenti
             start = _whole_time(first, now, ahead)
         if start and end and start.period.start <= end.period.start:
             period = Period(start.period.start, end.period.end, f"{start.period.label} to {end.period.label}")
-            return TimeMention(period, *match.span(), is_relative=start.is_relative and end.is_relative)
+            return TimeMention(period, *match.span(), match[0], start.kind if end.is_relative else end.kind)
     return None
 
 
 def _whole_time(words: str, now: datetime | None, ahead: bool) -> TimeMention | None:
-    found = find_times(f"by {words}", now, ahead=ahead)
+    found = find_times(f"since {words}" if words.isdigit() else f"by {words}", now, ahead=ahead)
     return found[0] if found and found[0].end - found[0].start == len(words) else None
 
 

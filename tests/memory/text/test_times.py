@@ -51,7 +51,6 @@ def test_a_time_is_a_range_as_coarse_as_its_words(text, first, last):
         "01/02/2024",
         "10.2.0.0/16",
         "I built it in two weeks",
-        "she taught for 5 years",
         "up from 2000 to 2100 users",
         "on Fridays",
         "from 3 to 7",

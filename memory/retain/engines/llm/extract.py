@@ -15,8 +15,9 @@ from memory.models import Entity, Memory
 from memory.retain.engines.contract import DraftFact, Extracted, Passage
 from memory.retain.engines.llm.excerpt import Excerpt, drafts_from
 from memory.retain.engines.llm.support import SourceCheck
+from memory.text import additions, dating
 from memory.text.layout import Layout
-from memory.text.times import find_times, spoken_day
+from memory.text.times import spoken_day
 
 PURPOSE = "retain"
 MAX_SPLITS = 3  # a model that never stops writing would otherwise be asked about every sentence
@@ -180,11 +181,10 @@ class LlmExtraction:
                 kind = entity.kind.lower().replace("organization", Entity.Kind.ORGANISATION)
                 known = names.get(name, Name(name))
                 names[name] = Name(name, kind) if kind in Entity.Kind.values else known
-        times = find_times(text, self.passage.said_at)
-        for found in reversed(times):
-            if found.is_relative and found.period.label not in text:
-                text = f"{text[: found.end]} ({found.period.label}){text[found.end :]}"
-        draft.layout = Layout(body=text, headings=draft.layout.headings)
+        # A model may leave out what made it a rule, so the source's own words must be dated too.
+        is_dated = draft.occurred is not None
+        times = dating.times_in(text, quoted.lines[0].segment, self.passage.said_at) if is_dated else []
+        draft.layout = Layout(body=additions.with_dates(text, times), headings=draft.layout.headings)
         draft.names = list(names.values())
         draft.occurred = times[0].period if times else draft.occurred
         return draft
@@ -218,7 +218,11 @@ def as_written(excerpt: Excerpt, passage: Passage, local_drafts: list[DraftFact]
     spoken = drafts_from(theirs, overlapping) or drafts_from(theirs, local_drafts)
     speakers = {draft.speaker for draft in spoken}
     is_own = bool(spoken) and all(draft.type == Memory.Type.EXPERIENCE for draft in spoken)
-    times = find_times(excerpt.text, passage.said_at)
+    times = [
+        time
+        for line in excerpt.lines
+        for time in dating.times_in(line.words.text, line.segment, passage.said_at)
+    ]
     return DraftFact(
         layout,
         *excerpt.span,

@@ -12,11 +12,10 @@ from memory.inference import parse
 from memory.models import Memory
 from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.engines.local import pronouns, voice
-from memory.text import causes, sentences
+from memory.text import additions, causes, dating, sentences
 from memory.text.layout import Layout
 from memory.text.segments import MappedText, Segment, cells_of
 from memory.text.speakers import Speakers
-from memory.text.times import find_times
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
@@ -110,7 +109,9 @@ class LocalExtraction:
         draft = self.add(first, layout, span, names, has_speaker=bool(first.speaker))
         if draft.speaker:
             layout.lead = f"{voice.capitalised(draft.speaker)}: {layout.lead}".strip()
-        if layout.kind != "code" and (times := find_times(layout.statement, self.passage.said_at)):
+        if layout.kind != "code" and (
+            times := dating.times_in(layout.statement, first, self.passage.said_at)
+        ):
             draft.occurred = times[0].period
         return draft
 
@@ -126,7 +127,7 @@ class LocalExtraction:
         if question and sentences.is_bare_answer(found[0], segment.in_reply_to):
             answer = found.pop(0)
             draft = self.add_sentence(parsed, answer)
-            said = self.with_dates(answer.text.strip(), answer, draft)
+            said = self.with_dates(answer.text.strip(), answer, segment, draft)
             draft.layout.body = f'Asked "{segment.in_reply_to}", {speaker} answered: {said}'
             _absorb_question(draft, question)
             question = None
@@ -189,7 +190,7 @@ class LocalExtraction:
         layout = Layout("item" if segment.kind == "item" else "sentence")
         draft = self.add(segment, layout, parsed.span(sentence), names, has_speaker=has_speaker)
         text = self.in_third_person(segment, sentence, edits) if has_speaker else voice.apply(sentence, edits)
-        layout.body = self.with_dates(text, sentence, draft)
+        layout.body = self.with_dates(text, sentence, segment, draft)
         if layout.kind == "sentence" and not has_speaker and not sentences.has_clause(sentence):
             layout.kind = "sentence" if text.endswith((".", "!", "?", "。")) else "field"
         if segment.speaker:
@@ -215,16 +216,12 @@ class LocalExtraction:
             text = f"{speaker}: {text}"
         return voice.capitalised(text)
 
-    def with_dates(self, text: str, sentence: "Span", draft: DraftFact) -> str:
+    def with_dates(self, text: str, sentence: "Span", segment: Segment, draft: DraftFact) -> str:
         """Follow "yesterday" with the day that it was, and give the draft its time."""
-        times = find_times(text, self.passage.said_at, ahead=sentences.looks_ahead(sentence))
-        in_lead = find_times(draft.layout.lead, self.passage.said_at)
+        times = dating.times_told(sentence, segment, self.passage.said_at)
+        in_lead = dating.times_in(draft.layout.lead, segment, self.passage.said_at)
         draft.occurred = next((time.period for time in (*times, *in_lead)), None)
-        for found in reversed(times):
-            # "March" needs no "(March 2025)".
-            if found.is_relative and not found.period.label.startswith(text[found.start : found.end]):
-                text = f"{text[: found.end]} ({found.period.label}){text[found.end :]}"
-        return text
+        return additions.with_dates(text, times)
 
     def add(
         self, segment: Segment, layout: Layout, span: tuple[int, int], names: list[Name], *, has_speaker: bool
