@@ -50,7 +50,7 @@ def test_a_models_facts_get_spans_speakers_times_entities_and_causes(bank, llm):
     reply = bank.retain(json.dumps(chat), timestamp="2025-06-01T10:00:00Z")
     worked, felt, suggested = bank.facts()
     assert [each["fact_type"] for each in (worked, felt, suggested)] == ["world", "world", "experience"]
-    assert worked["text"] == "Alice worked 80-hour weeks at Acme in March (March 2025)."
+    assert worked["text"] == "Alice worked 80-hour weeks at Acme in March."
     assert worked["occurred_start"].startswith("2025-03-01") and suggested["occurred_start"] is None
     assert sorted(bank.get(f"/memories/{worked['id']}")["entities"]) == ["Acme", "Alice"]
     assert worked["evidence"][0]["quote"].startswith("I worked **80-hour** weeks")
