@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, Self
 
 from django.db.models import Exists, OuterRef, Q
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from banks.input import limits
 from banks.input.fields import Count, Id, Input, Name, Tags, Text, Time
@@ -22,6 +22,16 @@ COPIED_FIELDS = {"text", "cue", "speaker", "type", "is_lasting", *TIME_FIELDS}
 class ArchivedRuling(Input):
     author: Text
     changes: MemoryChanges
+
+    @field_validator("changes", mode="before")
+    @classmethod
+    def _drop_nulls(cls, given: Any) -> Any:
+        """An archive has null for all that a ruling left alone, and a blank for a time that it cleared."""
+        return (
+            {key: value for key, value in given.items() if value is not None}
+            if isinstance(given, dict)
+            else given
+        )
 
 
 class ArchivedFact(Input):
