@@ -83,7 +83,7 @@ def test_a_word_is_found_by_keyword_in_any_script(bank, query, wanted, other, is
         terms = sorted(Posting.objects.values_list("memory", "term", "frequency"))
         Posting.objects.update(term="द")
         Alias.objects.all().delete()
-        import_module("memory.migrations.0007_words_with_marks").index_again(bank.row.pk)
+        import_module("memory.migrations.0008_words_with_marks").index_again(bank.row.pk)
         assert sorted(Posting.objects.values_list("memory", "term", "frequency")) == terms
     results = bank.post("/memories/recall", {"query": query, "types": ["world"]})["results"]
     assert [result["text"] for result in results if result["scores"].get("keyword")] == [wanted]

@@ -42,7 +42,7 @@ def index_again(bank: int | None) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memory", "0006_undated_files")]
+    dependencies = [("memory", "0007_undated_files")]
     backfill = staticmethod(index_again)
 
     operations = [migrations.RunPython(lambda apps, editor: index_again(None), migrations.RunPython.noop)]

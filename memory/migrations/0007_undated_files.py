@@ -12,7 +12,7 @@ BACKFILL = r"""
 
 
 class Migration(migrations.Migration):
-    dependencies = [("memory", "0005_opinion_reasons")]
+    dependencies = [("memory", "0006_unsure_conflicts")]
     backfill = BACKFILL
 
     operations = [
