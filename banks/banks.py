@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from banks import llm
 from banks.access import audit
 from banks.config import Config
-from banks.errors import NotFound, Refusal
+from banks.errors import NotFound, Refusal, gone
 from banks.input import limits
 from banks.input.fields import Input, Name
 from banks.lock import writing
@@ -58,7 +58,7 @@ class BankChanges(_Settings):
 def find_bank(public_id: str) -> Bank:
     bank = Bank.objects.filter(public_id=public_id).first()
     if bank is None:
-        raise NotFound(f"There is no bank {public_id!r}.")
+        raise NotFound(f"There is no bank {public_id!r}.", plain=gone("bank"))
     return bank
 
 

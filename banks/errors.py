@@ -11,6 +11,15 @@ class Refusal(Exception):
     """A request that cannot be carried out."""
 
     status = 400
+    plain = ""  # what a screen says in place of a message that holds ids or the names of fields
+
+    def __init__(self, message: str, *, plain: str = "") -> None:
+        super().__init__(message)
+        self.plain = plain or self.plain
+
+    @property
+    def for_people(self) -> str:
+        return self.plain or str(self)
 
 
 class Unauthorised(Refusal):
@@ -23,6 +32,12 @@ class Forbidden(Refusal):
 
 class NotFound(Refusal):
     status = 404
+    plain = "That is no longer here. Someone may have changed or deleted it, or the link may be wrong."
+
+
+def gone(what: str) -> str:
+    """The plain words for a thing that was not found."""
+    return f"This {what} is not here. It may have been deleted, or the link may be wrong."
 
 
 class Conflict(Refusal):

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from banks.api.rendering import explain
+from banks.console.explaining import in_words
 from banks.errors import DATABASE_IS_DOWN, Forbidden, NotFound, Refusal
 
 
@@ -16,10 +17,13 @@ def is_for_machines(request: HttpRequest) -> bool:
 
 def refuse(request: HttpRequest, error: Exception) -> HttpResponse:
     status, detail, headers = explain(error, request)
-    if is_for_machines(request) or isinstance(error, pydantic.ValidationError):
+    if is_for_machines(request):
         return JsonResponse({"detail": detail}, status=status, headers=headers)
+    if isinstance(error, Refusal | pydantic.ValidationError):
+        detail = in_words(error)
     # With the request, the page would read the session, and the database may be what failed.
-    page = render_to_string("problem.html", {"detail": detail}, request if status < 500 else None)
+    context = {"detail": detail, "status": status}
+    page = render_to_string("problem.html", context, request if status < 500 else None)
     return HttpResponse(page, status=status, headers=headers)
 
 
@@ -36,7 +40,8 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return refuse(request, NotFound("There is nothing at this address."))
+    nothing = "There is nothing at this address."
+    return refuse(request, NotFound(nothing, plain=nothing))
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

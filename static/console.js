@@ -13,7 +13,7 @@ function closePassage() {
 document.addEventListener("change", ({ target }) => target.matches("[data-submit]") && target.form.requestSubmit());
 document.addEventListener("click", (event) => {
   if (event.target.closest("[data-close]")) closePassage();
-  if (event.target.closest("[data-dismiss]")) trouble.hidden = true;
+  if (event.target.matches("[data-dismiss]")) event.target.parentElement.hidden = true;
   const mark = event.target.closest("#answer .prose a[href^='#source-']");
   const citation = mark && document.getElementById(mark.hash.slice(1))?.querySelector(".cite");
   if (!citation) return;
@@ -21,17 +21,42 @@ document.addEventListener("click", (event) => {
   citation.click();
 });
 document.addEventListener("keydown", ({ key }) => key === "Escape" && closePassage());
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+
+// A form is sent once. The second click of a double click may even land on the next screen.
+const RESEND_AFTER = 5000; // milliseconds; the first sending may have been stopped
+let sent = new WeakMap();
+addEventListener("pageshow", () => (sent = new WeakMap()));
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (event.detail > 1 && button?.type === "submit" && button.form?.method === "post") event.preventDefault();
 });
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  const question = form.dataset.confirm;
+  if (Date.now() - sent.get(form) < RESEND_AFTER || (question && !confirm(question))) return event.preventDefault();
+  sent.set(form, Date.now());
+  sessionStorage.setItem("left", JSON.stringify({ address: location.pathname + location.search, top: scrollY }));
+});
+
+// A form that leads back to its own screen comes back to the same place, and its message comes into view there.
+const left = JSON.parse(sessionStorage.getItem("left"));
+sessionStorage.removeItem("left");
+if (left?.top && left.address === location.pathname + location.search && !document.querySelector("form .error")) {
+  document.getElementById("messages")?.classList.add("toast");
+  scrollTo(0, left.top);
+}
 
 passage.addEventListener("htmx:afterSwap", ({ detail }) => {
   openCitation?.removeAttribute("aria-current");
   openCitation = detail.requestConfig.elt;
   openCitation.setAttribute("aria-current", "true");
   passage.focus({ preventScroll: true });
+  passage.scrollTop = 0;
   passage.querySelector("mark")?.scrollIntoView({ block: "nearest" });
+  // On a narrow screen the source is a sheet, which must not cover the sentence that opened it.
+  const covered = openCitation.getBoundingClientRect().bottom + 16 - passage.getBoundingClientRect().top;
+  if (getComputedStyle(passage).position === "fixed" && covered > 0) scrollBy(0, covered);
 });
 
 // A message stays until a request of its own kind works: a poll does not wipe out a failed click.

@@ -12,28 +12,33 @@ from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from banks.access.actors import Rank
+from banks.console.explaining import in_words
 from banks.console.views import View, bank_view
 from banks.errors import Refusal
 from banks.models import Bank
 
+Perform = Callable[..., str | HttpResponse]
 
-def action(rank: Rank) -> Callable[[Callable[..., str]], View]:
-    """Declare a button's view, which returns the sentence to show. If it worked, the form's `next` opens."""
+
+def action(rank: Rank) -> Callable[[Perform], View]:
+    """Declare a button's view, which returns the sentence to show. If it worked, the form's `next` opens.
+
+    A view that leads somewhere new returns its own response.
+    """
     return lambda perform: bank_view(rank, "POST")(_report_and_go_back(perform))
 
 
-def _report_and_go_back(perform: Callable[..., str]) -> View:
+def _report_and_go_back(perform: Perform) -> View:
     @wraps(perform)
     def view(request: HttpRequest, bank: Bank, **kwargs: Any) -> HttpResponse:
         places = [request.headers.get("Referer")]
         try:
-            messages.success(request, perform(request, bank, **kwargs))
+            if isinstance(outcome := perform(request, bank, **kwargs), HttpResponse):
+                return outcome
+            messages.success(request, outcome)
             places.insert(0, request.POST.get("next"))
-        except Refusal as refusal:
-            messages.error(request, str(refusal))
-        except pydantic.ValidationError as invalid:
-            problem = invalid.errors()[0]
-            messages.error(request, f"{' '.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": "))
+        except (Refusal, pydantic.ValidationError) as error:
+            messages.error(request, in_words(error))
         ours = (place for place in places if url_has_allowed_host_and_scheme(place, request.get_host()))
         return redirect(next(ours, None) or reverse("overview", args=[bank.public_id]))
 

@@ -17,7 +17,15 @@ DOING = {
     "refresh_mental_model": "Writing a page",
     "check_mental_models": "Checking pages",
     "weigh_opinions": "Weighing opinions",
+    "check_directives": "Checking an answer against the directives",
+    "export_bank": "Making an archive",
+    "import_bank": "Importing an archive",
+    "clone_bank": "Copying the bank",
 }
+
+
+def name_of(operation: Operation) -> str:
+    return DOING.get(operation.kind, operation.kind.replace("_", " ").capitalize())
 
 
 @bank_view(Rank.CURATOR, "GET")
@@ -25,7 +33,7 @@ def activity(request: HttpRequest, bank: Bank) -> HttpResponse:
     unfinished = Operation.objects.filter(bank=bank, status__in=Operation.UNFINISHED)
     current = unfinished.order_by("-status", "-error", "pk").first()
     seen = latest_change(bank)
-    context = {"operation": current, "doing": current and DOING.get(current.kind, "Working"), "seen": seen}
+    context = {"operation": current, "doing": current and name_of(current), "seen": seen}
     response = TemplateResponse(request, "banks/activity.html", context | {"count": unfinished.count()})
     return (
         response if request.GET.get("seen") == str(seen) else trigger_client_event(response, "bank-changed")

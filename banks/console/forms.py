@@ -6,6 +6,7 @@ import pydantic
 from django import forms
 from django.forms.renderers import TemplatesSetting
 
+from banks.console.explaining import problem_in_words
 from banks.errors import Refusal
 
 
@@ -45,8 +46,8 @@ def errors_on(form: forms.BaseForm) -> Iterator[None]:
     try:
         yield
     except Refusal as refusal:
-        form.add_error(None, str(refusal))
+        form.add_error(None, refusal.for_people)
     except pydantic.ValidationError as invalid:
         for problem in invalid.errors():
             field = next((name for name in problem["loc"] if name in form.fields), None)
-            form.add_error(str(field) if field else None, problem["msg"].removeprefix("Value error, "))
+            form.add_error(str(field) if field else None, problem_in_words(problem, "This" if field else ""))

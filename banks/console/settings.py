@@ -1,5 +1,6 @@
 """A bank's character, its directives, and how it reads."""
 
+import re
 from typing import Any, get_args
 
 from django import forms
@@ -56,6 +57,13 @@ class ExtractionForm(EditForm):
     enable_observations = forms.BooleanField(label="Consolidate facts into observations", required=False)
 
 
+def idle_settings(bank: Bank) -> list[str]:
+    """Return the warnings on settings that have no effect, with the names that the form gives them."""
+    labels = {name: f"“{field.label}”" for name, field in ExtractionForm.base_fields.items()}
+    warnings = settings_warnings(bank)
+    return [re.sub(r"\w+", lambda word: labels.get(word[0], word[0]), warning) for warning in warnings]
+
+
 class DirectiveForm(EditForm):
     name = forms.CharField(max_length=limits.NAME_LENGTH)
     content = forms.CharField(
@@ -72,9 +80,7 @@ def _change_bank(request: HttpRequest, bank: Bank, form: EditForm, section: str)
             update_bank(bank, BankChanges(**form.changes()))
             messages.success(request, "The settings are saved.")
             return redirect(request.path)
-    return TemplateResponse(
-        request, f"settings/{section}.html", {"form": form, "idle": settings_warnings(bank)}
-    )
+    return TemplateResponse(request, f"settings/{section}.html", {"form": form, "idle": idle_settings(bank)})
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")

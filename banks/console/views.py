@@ -4,16 +4,18 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+import pydantic
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from banks.access.actors import Rank
 from banks.access.rules import allow
 from banks.api.rendering import explain
 from banks.banks import find_bank
-from banks.errors import Refusal
+from banks.console.explaining import in_words
+from banks.errors import NotFound, Refusal
 from banks.lock import latest_change
 
 View = Callable[..., HttpResponse]
@@ -36,11 +38,11 @@ def with_bank(view: View) -> View:
             bank = find_bank(bank_id)
             shared = {"bank": bank, "seen": latest_change(bank)}
             response = view(request, bank, **kwargs)
-        except Refusal as refusal:
-            status, detail, headers = explain(refusal, request)
-            return TemplateResponse(
-                request, "problem.html", shared | {"detail": detail}, status=status, headers=headers
-            )
+        except (Refusal, pydantic.ValidationError, Http404) as raised:
+            error = NotFound(str(raised)) if isinstance(raised, Http404) else raised
+            status, _, headers = explain(error, request)
+            context = shared | {"detail": in_words(error), "status": status}
+            return TemplateResponse(request, "problem.html", context, status=status, headers=headers)
         if isinstance(response, TemplateResponse):
             response.context_data = shared | (response.context_data or {})
         return response

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import Model, Q, QuerySet
 
-from banks.errors import NotFound
+from banks.errors import NotFound, gone
 
 Row = TypeVar("Row", bound=Model)
 
@@ -25,4 +25,4 @@ def with_uuid(rows: QuerySet[Row], public_id: str | UUID) -> QuerySet[Row]:
 def find_by_uuid(rows: QuerySet[Row], public_id: str | UUID, what: str) -> Row:
     if row := with_uuid(rows, public_id).first():
         return row
-    raise NotFound(f"There is no {what} {str(public_id)!r} in this bank.")
+    raise NotFound(f"There is no {what} {str(public_id)!r} in this bank.", plain=gone(what))

@@ -93,7 +93,8 @@ def _admit(request: HttpRequest, access: Access, bank_id: str | None, ids: dict[
     if caller.is_visitor and not (has_needed_rank or access.visitors):
         raise Unauthorised("Log in, or send an API key as `Authorization: Bearer KEY`.")
     if not_found_message and not actor.rank:
-        raise NotFound(not_found_message)  # in the same words, whether or not it exists
+        # In the same words, whether or not it exists.
+        raise NotFound(not_found_message, plain="This bank is not here, or you have no role in it.")
     if actor.rank < needed:
         raise Forbidden(f"This needs {WHO_MAY[needed if bank_id else Rank.SITE_ADMIN]}.")
     acting.set(actor)

@@ -9,7 +9,7 @@ from django.urls import reverse
 from banks import operations
 from banks.access.actors import Rank
 from banks.console.actions import action
-from banks.console.activity import DOING
+from banks.console.activity import name_of
 from banks.console.views import bank_view, paged
 from banks.models import Bank, Operation
 from knowledge.models import MentalModel
@@ -39,14 +39,7 @@ def operation_list(request: HttpRequest, bank: Bank) -> HttpResponse:
     status = request.GET.get("status", "")
     page = paged(request, rows.filter(status=status) if status else rows)
     about = _subjects(bank, list(page))
-    named = [
-        (
-            operation,
-            DOING.get(operation.kind, operation.kind.replace("_", " ")),
-            [*about[operation.pk].items()],
-        )
-        for operation in page
-    ]
+    named = [(operation, name_of(operation), [*about[operation.pk].items()]) for operation in page]
     context = {"rows": named, "page": page, "status": status, "statuses": Operation.Status.values}
     return TemplateResponse(request, "banks/operations.html", context)
 

@@ -17,12 +17,13 @@ from banks.access.actors import Rank
 from banks.access.callers import caller_of
 from banks.access.rules import allow
 from banks.banks import BankChanges, ensure_bank, update_bank
+from banks.console.activity import name_of
 from banks.console.forms import errors_on
 from banks.console.views import bank_view, paged
 from banks.errors import Conflict
 from banks.input import limits
 from banks.models import Bank, ModelCall, Operation
-from hindsight_web.sample import create_sample
+from hindsight_web.sample import create_sample, find_sample
 from knowledge.pages.tree import nodes_of
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import stale_message
@@ -50,7 +51,7 @@ def home(request: HttpRequest) -> HttpResponse:
             changes = BankChanges(**form.cleaned_data)
             public_id = slugify(form.cleaned_data["name"], allow_unicode=True) or "bank"
             if Bank.objects.filter(public_id=public_id).exists():
-                raise Conflict(f"There is already a bank with the id {public_id!r}. Choose another name.")
+                raise Conflict("There is already a bank with this name, or one very like it. Choose another.")
             audit.note(request, created=public_id)
             return redirect("overview", update_bank(ensure_bank(public_id), changes).public_id)
     documents = Document.objects.filter(bank=OuterRef("pk")).values("bank").annotate(count=Count("pk"))
@@ -65,7 +66,8 @@ def home(request: HttpRequest) -> HttpResponse:
             is_curated=Exists(caller.banks(Rank.CURATOR).filter(pk=OuterRef("pk"))),
         )
     )
-    return TemplateResponse(request, "home.html", {"form": form, "banks": paged(request, banks)})
+    context = {"form": form, "banks": paged(request, banks), "has_sample": bool(find_sample())}
+    return TemplateResponse(request, "home.html", context)
 
 
 @allow(Rank.SITE_ADMIN, "POST")
@@ -87,6 +89,7 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
     added = _by_day(memories, "created_at", Count("*"))
     held = list(accumulate(added.values(), initial=max(0, sum(counts.values()) - sum(added.values()))))[1:]
     stale = visible_models(Scope(bank)).exclude(stale_cause="").order_by("name")[:RECENT]
+    troubles = Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT]
     context = {
         "document_count": Document.objects.filter(bank=bank).count(),
         "fact_count": sum(counts.get(name, 0) for name in Memory.FACT_TYPES),
@@ -95,7 +98,7 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
         "page_count": pages.count(),
         "pages": pages.order_by(F("model__revision__created_at").desc(nulls_last=True))[:RECENT],
         "stale": [(model, stale_message(model)) for model in stale],
-        "troubles": Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT],
+        "troubles": [(operation, name_of(operation)) for operation in troubles],
         "growth": list(zip(added, held, strict=True)),
         "tokens": list(_by_day(calls, "started_at", Sum(F("input_tokens") + F("output_tokens"))).items()),
         "spend": calls.aggregate(calls=Count("*"), cost=Sum("cost")),

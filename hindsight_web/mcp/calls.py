@@ -12,7 +12,7 @@ from banks.banks import ensure_bank, find_bank
 from banks.errors import Forbidden, Refusal
 from hindsight_web.mcp.context import StandingContext
 from hindsight_web.mcp.memories import Recall, Reflect, Retain
-from hindsight_web.mcp.pages import ListPages, ProposeEdit, ReadPage, SearchPages
+from hindsight_web.mcp.pages import AskCurators, ListPages, ProposeEdit, ReadPage, SearchPages
 from hindsight_web.mcp.tool import Tool
 
 TOOLS: list[type[Tool]] = [
@@ -24,6 +24,7 @@ TOOLS: list[type[Tool]] = [
     SearchPages,
     ReadPage,
     ProposeEdit,
+    AskCurators,
 ]
 
 

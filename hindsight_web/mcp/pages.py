@@ -1,4 +1,4 @@
-"""The tools that list, search and read pages and mental models, and propose an edit to one."""
+"""The tools that list, search and read pages and mental models, and those that turn to the curators."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ from django.db.models.functions import Lower
 from pydantic import Field
 
 from banks.errors import NotFound, Refusal
-from banks.input.fields import Count, Id, Text
+from banks.input.fields import Count, Id, Name, Tags, Text
 from banks.lock import writing
 from banks.models import Bank
 from hindsight_web.mcp.tool import TagsWanted, Tool, scope_of
 from knowledge.api.mental_models import ModelDetail, Models
 from knowledge.api.pages import Search
-from knowledge.api.reviews import Reviews
-from knowledge.models import MentalModel, Review
+from knowledge.api.reviews import Questions, Reviews
+from knowledge.models import MentalModel, Question, Review
 from knowledge.pages.editing import propose_content
 from knowledge.pages.mental_models import MAX_CONTENT_LENGTH
 from knowledge.pages.revisions import body_of, content_of
@@ -22,6 +22,7 @@ from knowledge.pages.search import search_models
 from knowledge.pages.tree import ancestors
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import stale_message
+from knowledge.reviews.questions import MAX_NOTE_LENGTH, NewQuestion, send_question
 from memory.inference.tokens import first_tokens
 from memory.recall.request import QueryText
 from memory.scope import Scope
@@ -152,3 +153,23 @@ class ProposeEdit(Tool):
         if len(edited) > MAX_CONTENT_LENGTH:
             raise Refusal(f"A text may be at most {MAX_CONTENT_LENGTH} characters long.")
         return edited
+
+
+class AskCurators(Tool):
+    """Send the bank's curators a question that reflect could not answer, or answered badly. Once they have
+    answered it, reflect gives their answer."""
+
+    name = "ask_curators"
+    access = Questions.post.access
+
+    query: Name
+    note: str = Field("", max_length=MAX_NOTE_LENGTH, description="What was wrong with the answer.")
+    tags: Tags = Field([], description="Those that you asked with.")
+    _question: Question
+
+    def run(self, bank: Bank) -> str:
+        self._question = send_question(bank, NewQuestion(query=self.query, note=self.note, tags=self.tags))
+        return "The question waits for a curator."
+
+    def audited(self) -> dict[str, Any]:
+        return {"review_id": self._question.review_id}

@@ -1,6 +1,9 @@
 """A sample bank: a small invented company, whose documents go through the real pipeline."""
 
 from importlib.resources import files
+from itertools import chain, count
+
+from django.db import transaction
 
 from banks.banks import BankChanges, ensure_bank, update_bank
 from banks.lock import writing
@@ -10,6 +13,7 @@ from memory.retain import Item, RetainRequest, retain
 from memory.text.times import stated_date
 
 BANK_ID = "sample"
+NAME = "Larkspur Cycles (sample)"
 AUTHORITIES = {"policy": "policy", "chat": "casual"}  # by a word in the file's name
 PAGES = {
     "Policies": {
@@ -30,13 +34,21 @@ WRITTEN = {
 }
 
 
+def find_sample() -> Bank | None:
+    return Bank.objects.filter(name=NAME).first()
+
+
+@transaction.atomic  # or a second click would take the half-made sample for someone else's bank
 def create_sample() -> Bank:
-    bank = ensure_bank(BANK_ID)
+    """Create the sample, unless it exists. It takes an id that no other bank has."""
+    ids = chain([BANK_ID], (f"{BANK_ID}-{number}" for number in count(2)))
+    others = Bank.objects.exclude(name=NAME)
+    bank = find_sample() or ensure_bank(next(it for it in ids if not others.filter(public_id=it).exists()))
     with writing(bank):
-        if tree.nodes_of(bank).exists():
+        if find_sample():
             return bank
         mission = "An invented maker of cargo bikes. Look under Reviews for a conflict and a challenge."
-        update_bank(bank, BankChanges(name="Larkspur Cycles (sample)", mission=mission))
+        update_bank(bank, BankChanges(name=NAME, mission=mission))
         tree.create_page(bank, tree.NewPage.model_validate(WRITTEN))
         retain(bank, RetainRequest(items=_items(), in_background=True))
         for name, pages in PAGES.items():

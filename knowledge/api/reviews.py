@@ -14,7 +14,7 @@ from knowledge.api.revisions import with_if_match
 from knowledge.erasure.redaction import hidden_block
 from knowledge.models import Review
 from knowledge.pages.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
-from knowledge.reviews import settling
+from knowledge.reviews import questions, settling
 from memory.api.filters import TagQuery
 from memory.api.rulings import Settlement
 from memory.consolidation.conflicts import settle_conflict
@@ -24,7 +24,7 @@ from memory.scope import Scope
 
 
 class ReviewsQuery(Paging, TagQuery):
-    kind: Literal["conflict", "challenge", "proposal", "flag"] | None = None
+    kind: Literal["conflict", "challenge", "proposal", "flag", "question"] | None = None
     mental_model_id: str | None = None
 
 
@@ -59,13 +59,42 @@ class ConflictReview(BaseModel):
     contrary: SideReply
 
 
+class WordingCount(BaseModel):
+    text: str
+    count: int
+
+
+class QuestionNote(BaseModel):
+    author: str
+    note: str
+
+
+class QuestionReview(BaseModel):
+    id: UUID
+    kind: Literal["question"] = "question"
+    created_at: datetime
+    count: int
+    tags: list[str]
+    wordings: list[WordingCount]
+    notes: list[QuestionNote]
+
+
 class ReviewList(Listing):
-    items: list[ReviewReply | ConflictReview]
+    items: list[ReviewReply | ConflictReview | QuestionReview]
+
+
+class SentQuestion(BaseModel):
+    review_id: UUID
+
+
+class Acceptance(settling.Acceptance, questions.Answer):
+    pass
 
 
 class Settled(BaseModel):
     id: str
     outcome: str
+    mental_model_id: str | None = None  # that now answers the questions
 
 
 def describe_review(review: Review) -> ReviewReply:
@@ -113,23 +142,48 @@ def describe_conflict(conflict: Conflict, scope: Scope) -> ConflictReview:
     )
 
 
+def describe_questions(like: questions.LikeQuestions) -> QuestionReview:
+    return QuestionReview(
+        id=like.first.review_id,
+        created_at=like.first.created_at,
+        count=len(like.sent),
+        tags=like.first.tags,
+        wordings=[WordingCount(text=text, count=count) for text, count in like.wordings],
+        notes=[QuestionNote(author=question.author, note=question.note) for question in like.noted],
+    )
+
+
+class Questions(BankView):
+    @endpoint(Rank.READ_KEY, status=201, tagged_keys=True)
+    def post(self, body: questions.NewQuestion) -> SentQuestion:
+        """Send the curators a question that got no answer, or a bad one. Like questions share a review."""
+        return SentQuestion(review_id=questions.send_question(self.bank, body).review_id)
+
+
 class Reviews(BankView):
     @endpoint(Rank.READ_KEY)
     def get(self, query: ReviewsQuery) -> ReviewList:
         """List what waits for a curator.
 
-        Those of mental models come first, then conflicts; each oldest first.
+        Those of mental models come first, then conflicts, each oldest first; then questions,
+        the most asked first.
         """
         scope = Scope(self.bank, query.groups())
         rows, conflicts = settling.waiting_reviews(scope).order_by("pk"), settling.waiting_conflicts(scope)
         rows = rows.filter(where_given(kind=query.kind, model__public_id=query.mental_model_id))
         if query.mental_model_id or query.kind not in (None, "conflict"):
             conflicts = conflicts.none()
-        count = rows.count()
-        items: list[ReviewReply | ConflictReview] = [describe_review(review) for review in query.page(rows)]
-        rest = Paging(limit=query.limit - len(items), offset=max(query.offset - count, 0))
-        items += [describe_conflict(conflict, scope) for conflict in rest.page(conflicts)]
-        total = count + conflicts.count()
+        asked = questions.waiting_questions(scope)
+        if query.mental_model_id or query.kind not in (None, "question"):
+            asked = asked.none()
+        total, (rows, conflicts, asked) = settling.page_of(
+            [rows, conflicts, asked], query.offset, query.limit
+        )
+        items: list[ReviewReply | ConflictReview | QuestionReview] = [
+            *map(describe_review, rows),
+            *(describe_conflict(conflict, scope) for conflict in conflicts),
+            *map(describe_questions, questions.load_questions(self.bank, asked)),
+        ]
         return ReviewList(items=items, total=total, limit=query.limit, offset=query.offset)
 
     @endpoint(Rank.CURATOR, status=201)
@@ -140,8 +194,11 @@ class Reviews(BankView):
 
 class Accept(BankView):
     @endpoint(Rank.CURATOR)
-    def post(self, review_id: str, body: settling.Acceptance) -> Settled:
-        """Accept a proposal, a challenge or a flag."""
+    def post(self, review_id: str, body: Acceptance) -> Settled:
+        """Accept a proposal, a challenge or a flag, or answer questions with a mental model."""
+        if questions.questions_in(self.bank, review_id).exists():
+            model = questions.answer_questions(self.bank, review_id, body)
+            return Settled(id=review_id, outcome="accepted", mental_model_id=model.public_id)
         settling.accept(self.bank, review_id, with_if_match(self.request, body))
         return Settled(id=review_id, outcome="accepted")
 
@@ -149,8 +206,11 @@ class Accept(BankView):
 class Reject(BankView):
     @endpoint(Rank.CURATOR)
     def post(self, review_id: str) -> Settled:
-        """Reject a proposal, a challenge or a flag."""
-        settling.reject(self.bank, review_id)
+        """Reject a proposal, a challenge or a flag, or dismiss questions."""
+        if questions.questions_in(self.bank, review_id).exists():
+            questions.dismiss_questions(self.bank, review_id)
+        else:
+            settling.reject(self.bank, review_id)
         return Settled(id=review_id, outcome="rejected")
 
 

@@ -41,6 +41,7 @@ in_bank = [
     path("/opinions", reflect.Opinions.as_view()),
     path("/mental-models/<model_id>/wordings", reflect.Wordings.as_view()),
     path("/mental-models/<model_id>/wordings/<uuid:wording_id>", reflect.WordingDetail.as_view()),
+    path("/questions", reviews.Questions.as_view()),
     path("/reviews", reviews.Reviews.as_view()),
     path("/reviews/<review_id>/accept", reviews.Accept.as_view()),
     path("/reviews/<review_id>/reject", reviews.Reject.as_view()),

@@ -41,6 +41,7 @@ def _answer(bank: Bank, form: forms.Form) -> dict[str, Any]:
                 "reply": reply,
                 "text": draft.text_without_source_list,
                 "sources": draft.cited,
+                "is_unanswered": not draft.cited or draft.text.startswith("I don't know"),
             }
     return {"form": form}
 

@@ -13,7 +13,7 @@ from banks.console.views import bank_view, paged
 from banks.models import Bank
 from knowledge.console.forms import FolderForm, ModelForm, NamedForm, NewModelForm, PageForm
 from knowledge.console.wiki import address_of, wiki_response
-from knowledge.models import MentalModel
+from knowledge.models import MentalModel, Node
 from knowledge.pages import mental_models, trash, tree
 from knowledge.suggestions import suggesting
 
@@ -108,12 +108,22 @@ def delete_model(request: HttpRequest, bank: Bank, model_id: str) -> str:
 
 @bank_view(Rank.CURATOR, "GET")
 def trashed(request: HttpRequest, bank: Bank) -> HttpResponse:
-    return wiki_response(request, bank, "knowledge/trash.html", {"page": paged(request, trash.trashed(bank))})
+    page = paged(request, trash.trashed(bank))
+    pages = tree.nodes_of(bank).exclude(model=None).values_list("parent", "name")
+    taken = {(folder, name.casefold()) for folder, name in pages}
+
+    def is_taken(node: Node) -> bool:
+        folder = None if node.parent and node.parent.trashed_at else node.parent_id
+        return node.is_page and (folder, node.name.casefold()) in taken
+
+    rows = [(node, is_taken(node)) for node in page]
+    return wiki_response(request, bank, "knowledge/trash.html", {"page": page, "rows": rows})
 
 
 @action(Rank.CURATOR)
 def restore_node(request: HttpRequest, bank: Bank, node_id: str) -> str:
-    return f"“{trash.restore_node(bank, node_id, trash.Restoring()).name}” is back."
+    options = trash.Restoring(name=request.POST.get("name"))
+    return f"“{trash.restore_node(bank, node_id, options).name}” is back."
 
 
 @action(Rank.CURATOR)

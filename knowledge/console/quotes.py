@@ -14,6 +14,8 @@ from memory.console.reading import find_fact
 from memory.models import Memory
 from memory.scope import Scope
 
+UNCITED = "No page cites this passage now. Load the page again."
+
 
 @with_bank
 def cited_words(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpResponse:
@@ -23,7 +25,7 @@ def cited_words(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpRespon
     )
     fact = cited.with_source().filter(public_id=memory_id).first()
     if fact is None:
-        raise NotFound("No page cites this passage.")
+        raise NotFound(UNCITED, plain=UNCITED)
     return _passage(request, fact)
 
 
@@ -36,5 +38,5 @@ def quote(request: HttpRequest, bank: Bank, memory_id: UUID) -> HttpResponse:
 
 def _passage(request: HttpRequest, fact: Memory, **around: str) -> HttpResponse:
     template = "memory/passage.html" if "HX-Request" in request.headers else "memory/quote.html"
-    context = {"fact": fact, "part": fact.source.part, "quote": fact.quote, **around}
+    context = {"fact": fact, "part": fact.source.part, **around}
     return TemplateResponse(request, template, context, headers={"Vary": "HX-Request"})

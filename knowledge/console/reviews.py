@@ -1,5 +1,6 @@
-"""The review inbox: conflicts, challenges, proposals and flags."""
+"""The review inbox: conflicts, challenges, proposals, flags and questions."""
 
+from itertools import chain
 from typing import Any, cast
 
 from django.core.paginator import Paginator
@@ -12,10 +13,12 @@ from banks.console.actions import action
 from banks.console.views import bank_view
 from banks.models import Bank
 from knowledge.api.reviews import ReviewReply, describe_review
-from knowledge.models import Review
+from knowledge.models import MentalModel, Review
 from knowledge.pages.mental_models import find_model
 from knowledge.pages.revisions import body_of, with_sources
-from knowledge.reviews import settling
+from knowledge.reflect.question_matching import vector_of
+from knowledge.reflect.readable_models import ModelMatch, nearest_models
+from knowledge.reviews import questions, settling
 from memory.consolidation import conflicts
 from memory.models import Conflict, Memory
 from memory.queries.citing import facts_behind
@@ -23,10 +26,22 @@ from memory.scope import Scope
 
 REVIEWS_ON_A_PAGE = 10
 MOST_QUOTES = 3
+MOST_EVIDENCE = 5
+MOST_NEAR_MODELS = 3
+MIN_NEAR_COSINE = 0.45  # of two questions on one subject
 
 
 def waiting_count(bank: Bank) -> int:
-    return conflicts.open_conflicts(bank).count() + settling.waiting_reviews(Scope(bank)).count()
+    return sum(rows.count() for rows in _waiting(bank))
+
+
+def _waiting(bank: Bank, model: MentalModel | None = None) -> list[QuerySet]:
+    """Return the conflicts, the reviews of mental models and the questions: all, or those about one model."""
+    disputed, waiting = conflicts.open_conflicts(bank), settling.waiting_reviews(Scope(bank)).order_by("pk")
+    asked = questions.waiting_questions(Scope(bank))
+    return (
+        [disputed.none(), waiting.filter(model=model), asked.none()] if model else [disputed, waiting, asked]
+    )
 
 
 def _sides(conflict: Conflict) -> list[tuple[str, Memory]]:
@@ -45,32 +60,53 @@ def _describe_conflicts(bank: Bank, rows: QuerySet[Conflict]) -> list[tuple[Conf
     ]
 
 
-def _describe_reviews(rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int]]:
-    """Describe the reviews, each with the present text and revision of its mental model."""
+def _describe_reviews(bank: Bank, rows: QuerySet[Review]) -> list[tuple[ReviewReply, str, int, list[Memory]]]:
+    """Describe the reviews, each with the present text and revision of its mental model, and its evidence."""
     rows = rows.select_related("model__page").prefetch_related(
         "model__revision__blocks__citations",
         "revision__base__blocks__citations",
         with_sources("revision__blocks__citations"),
     )
+    replies = {review: describe_review(review) for review in rows}
+    quoted = {
+        review: [it.memory_id for it in reply.evidence[:MOST_EVIDENCE]] for review, reply in replies.items()
+    }
+    facts = Memory.objects.filter(bank=bank, public_id__in=[*chain(*quoted.values())]).with_source()
     return [
-        (describe_review(review), body_of(review.model.blocks()), review.model.revision_number)
-        for review in rows
+        (
+            reply,
+            body_of(review.model.blocks()),
+            review.model.revision_number,
+            [fact for fact in facts if fact.public_id in quoted[review]],
+        )
+        for review, reply in replies.items()
+    ]
+
+
+def _near_models(like: questions.LikeQuestions) -> list[ModelMatch]:
+    """Return the mental models that may already hold the answer."""
+    text, models = like.wordings[0][0], questions.models_for(like.first).filter(revision__isnull=False)
+    return [
+        match
+        for match in nearest_models(models, text, MOST_NEAR_MODELS)
+        if match.same_question_score or vector_of(text) @ vector_of(match.model.question) >= MIN_NEAR_COSINE
     ]
 
 
 @bank_view(Rank.CURATOR, "GET")
 def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
-    """List conflicts, and then the reviews of mental models; each oldest first."""
-    disputed, waiting = conflicts.open_conflicts(bank), settling.waiting_reviews(Scope(bank)).order_by("pk")
+    """List conflicts and the reviews of mental models, each oldest first; then questions, by their count."""
     model = find_model(bank, request.GET["model"]) if "model" in request.GET else None
-    if model:
-        disputed, waiting = disputed.none(), waiting.filter(model=model)
-    before = disputed.count()
-    page = Paginator(range(before + waiting.count()), REVIEWS_ON_A_PAGE).get_page(request.GET.get("page"))
-    start, end = (page.number - 1) * REVIEWS_ON_A_PAGE, page.number * REVIEWS_ON_A_PAGE
+    lists = _waiting(bank, model)
+    paginator = Paginator(range(sum(rows.count() for rows in lists)), REVIEWS_ON_A_PAGE)
+    page = paginator.get_page(request.GET.get("page"))
+    _, (disputed, waiting, asked) = settling.page_of(
+        lists, (page.number - 1) * REVIEWS_ON_A_PAGE, REVIEWS_ON_A_PAGE
+    )
     context = {
-        "conflicts": _describe_conflicts(bank, disputed[start:end]),
-        "reviews": _describe_reviews(waiting[max(start - before, 0) : max(end - before, 0)]),
+        "conflicts": _describe_conflicts(bank, disputed),
+        "reviews": _describe_reviews(bank, waiting),
+        "questions": [(like, _near_models(like)) for like in questions.load_questions(bank, asked)],
         "model": model,
         "page": page,
         "count": page.paginator.count,

@@ -1,7 +1,18 @@
 from django.urls import include, path
 
 from banks.console.views import BANK_CONSOLE
-from knowledge.console import asking, editing, erasing, exclusions, nodes, quotes, reviews, wiki, wordings
+from knowledge.console import (
+    asking,
+    editing,
+    erasing,
+    exclusions,
+    nodes,
+    questions,
+    quotes,
+    reviews,
+    wiki,
+    wordings,
+)
 
 in_bank = [
     path("wiki/ask", asking.ask, name="ask"),
@@ -30,6 +41,8 @@ in_bank = [
     path("wiki/trash/<node_id>/purge", nodes.purge_node, name="purge-node"),
     path("wiki/suggestions", nodes.suggested, name="suggestions"),
     path("wiki/suggestions/choose", nodes.choose, name="choose-suggestions"),
+    path("wiki/ask/send", questions.send, name="send-question"),
+    path("questions/<review_id>", questions.settle, name="settle-questions"),
     path("quotes/<uuid:memory_id>", quotes.quote, name="quote"),
     path("reviews", reviews.inbox, name="reviews"),
     path("reviews/<review_id>", reviews.settle_review, name="settle-review"),

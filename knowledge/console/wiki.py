@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
+from django.core.paginator import Page
 from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
@@ -66,7 +67,7 @@ def wiki(request: HttpRequest, bank: Bank) -> HttpResponse:
         return TemplateResponse(request, "knowledge/hits.html", context)
     pages = tree.nodes_of(bank).exclude(model=None)
     recent = paged(request, pages.order_by(F("model__revision__created_at").desc(nulls_last=True), "pk"))
-    return wiki_response(request, bank, "knowledge/wiki.html", context | {"page": recent})
+    return wiki_response(request, bank, "knowledge/wiki.html", context | _listing(recent))
 
 
 @bank_view(Rank.PUBLIC, "GET")
@@ -121,8 +122,16 @@ def _show_folder(request: HttpRequest, bank: Bank, folder: Node) -> HttpResponse
         return redirect(address_of(folder.model))
     inside = tree.nodes_of(bank).filter(parent=folder).alias(has_text=Q(model__isnull=False))
     inside = inside.order_by("has_text", Lower("name"), "pk")
-    context = {"folder": folder, "folders": tree.ancestors(folder.parent), "page": paged(request, inside)}
-    return wiki_response(request, bank, "knowledge/folder.html", context)
+    context = {"folder": folder, "folders": tree.ancestors(folder.parent)}
+    return wiki_response(request, bank, "knowledge/folder.html", context | _listing(paged(request, inside)))
+
+
+def _listing(nodes: Page) -> dict[str, Any]:
+    return {"page": nodes, "waits": any(node.model and _is_being_written(node.model) for node in nodes)}
+
+
+def _is_being_written(model: MentalModel) -> bool:
+    return not (model.revision_id or model.proposal_id or model.failed_at)
 
 
 def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dict[str, Any]) -> HttpResponse:
@@ -140,6 +149,7 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
     sources = dict.fromkeys(fact.source.part.document for fact in numbers)
     context = {
         "model": model,
+        "waits": not model.revision_id,
         "blocks": rows,
         "sources": sources,
         "contents": [

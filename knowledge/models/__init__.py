@@ -1,6 +1,7 @@
 from knowledge.models.canonical import Clearance, Wording
 from knowledge.models.mental_models import Block, Citation, Exclusion, MentalModel, Revision
 from knowledge.models.opinions import Outlook
+from knowledge.models.questions import Question
 from knowledge.models.reviews import Review
 from knowledge.models.tree import Dismissal, NameSource, Node
 
@@ -14,6 +15,7 @@ __all__ = [
     "NameSource",
     "Node",
     "Outlook",
+    "Question",
     "Review",
     "Revision",
     "Wording",

@@ -38,6 +38,8 @@ Cites = Sequence[tuple[int, int | None]]  # evidence for a new text, besides tha
 class LateEdit(Conflict):
     """A change that was made on top of a revision that is no longer the current one."""
 
+    plain = "The page changed meanwhile. Read it as it is now, and try again."
+
     def __init__(self, model: MentalModel, base: int, content: str | None, cites: Cites) -> None:
         super().__init__(
             f"This was based on revision {base}, and the current one is {model.revision_number}."
@@ -47,6 +49,8 @@ class LateEdit(Conflict):
 
 class KeptAsProposal(Conflict):
     """A late edit whose text waits for a curator."""
+
+    plain = "The page changed while you wrote, so your text is kept under Reviews as a proposal."
 
 
 def check_base_revision(

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from banks.access.actors import current_actor
-from banks.errors import Conflict, NotFound
+from banks.errors import Conflict, NotFound, gone
 from banks.input.fields import Count, Id, Input, Name, Tags
 from banks.lock import needs_lock, writing
 from banks.models import Bank, Operation
@@ -84,7 +84,7 @@ class BlockChanges(RevisionedInput):
 def find_model(bank: Bank, public_id: str) -> MentalModel:
     model = visible_models(Scope(bank)).select_related("bank", "revision").filter(public_id=public_id).first()
     if model is None:
-        raise NotFound(f"There is no mental model {public_id!r} in this bank.")
+        raise NotFound(f"There is no mental model {public_id!r} in this bank.", plain=gone("page"))
     return model
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from banks.errors import Conflict, NotFound, Refusal
+from banks.errors import Conflict, NotFound, Refusal, gone
 from banks.input import limits
 from banks.input.fields import Id, Input, Name
 from banks.lock import needs_lock, writing
@@ -53,7 +53,7 @@ def nodes_of(bank: Bank) -> QuerySet[Node]:
 def find_node(bank: Bank, public_id: str) -> Node:
     with suppress(Node.DoesNotExist):
         return nodes_of(bank).get(public_id=public_id)
-    raise NotFound(f"There is no page or folder {public_id!r} in this bank.")
+    raise NotFound(f"There is no page or folder {public_id!r} in this bank.", plain=gone("page"))
 
 
 def find_page(bank: Bank, public_id: str) -> Node:
@@ -133,7 +133,7 @@ def _find_folder(bank: Bank, public_id: str | None) -> Node | None:
         return None
     parent = nodes_of(bank).filter(public_id=public_id).first()
     if parent is None:
-        raise Refusal(f"There is no folder {public_id!r} to put it in.")
+        raise Refusal(f"There is no folder {public_id!r} to put it in.", plain=gone("folder"))
     if parent.is_page:
         raise Refusal(f"{parent.name!r} is a page, and only a folder can hold something.")
     return parent

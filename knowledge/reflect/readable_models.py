@@ -64,7 +64,7 @@ def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> 
     scores: dict[int, float] = defaultdict(float)
     for _, key, text in near[:WORDINGS_COMPARED]:
         scores[key] = max(scores[key], same_question_score(question, text))
-    best = sorted(cosines, key=lambda key: (-scores[key], -cosines[key], key))[:count]
+    best = sorted(cosines, key=lambda key: (-scores[key], -cosines[key], -key))[:count]
     loaded = models.select_related("bank", "revision").in_bulk(best)
     matches = [ModelMatch(loaded[key], scores[key]) for key in best if key in loaded]
     return sorted(

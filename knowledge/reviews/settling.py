@@ -16,8 +16,17 @@ from knowledge.models import MentalModel, Review
 from knowledge.pages import editing
 from knowledge.pages.events import open_review
 from knowledge.pages.mental_models import Content, RevisionedInput, find_model
-from knowledge.pages.revisions import NewBlock, blocks_of, close_reviews, facts_stated, publish, tidy_blocks
+from knowledge.pages.revisions import (
+    NewBlock,
+    blocks_of,
+    close_reviews,
+    facts_stated,
+    open_reviews,
+    publish,
+    tidy_blocks,
+)
 from knowledge.pages.visibility import blocks_outside, visible_models
+from knowledge.reviews.questions import MAX_NOTE_LENGTH, count_sending
 from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
@@ -26,7 +35,7 @@ from memory.scope import Scope
 class NewFlag(Input):
     mental_model_id: Id
     block_id: Id | None = None
-    note: Text = Field(max_length=2000)
+    note: Text = Field(max_length=MAX_NOTE_LENGTH)
 
 
 class Acceptance(RevisionedInput):
@@ -50,13 +59,26 @@ def waiting_conflicts(scope: Scope) -> QuerySet:
     return open_conflicts(scope.bank).filter(standing__in=scope.visible(), contrary__in=scope.visible())
 
 
+def page_of(lists: list[QuerySet], offset: int, limit: int) -> tuple[int, list[QuerySet]]:
+    """Page through several lists as if they were one. Returns the total, and each list's part of the page."""
+    total, parts = 0, []
+    for rows in lists:
+        parts.append(rows[max(offset - total, 0) : max(offset + limit - total, 0)])
+        total += rows.count()
+    return total, parts
+
+
 def raise_flag(bank: Bank, flag: NewFlag) -> Review:
+    """Flag a block or a page. The same flag twice is one review."""
+    count_sending(bank)
     with writing(bank):
         model = find_model(bank, flag.mental_model_id)
         if flag.block_id and all(block.public_id != flag.block_id for block in model.blocks()):
-            raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.")
+            plain = "The page has changed, and that passage is no longer on it. Read it again."
+            raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.", plain=plain)
         fields = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
-        return open_review(Review(kind=Review.Kind.FLAG, model=model, **fields))
+        same = open_reviews(model).filter(kind=Review.Kind.FLAG, **fields).first()
+        return same or open_review(Review(kind=Review.Kind.FLAG, model=model, **fields))
 
 
 def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:

@@ -2,17 +2,15 @@ import re
 from collections.abc import Sequence, Sized
 from typing import Any
 
-import nh3
 from django import template
-from django.utils.safestring import SafeString, mark_safe
-from markdown_it import MarkdownIt
+from django.utils.safestring import SafeString
 from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 
+from memory.console.markup import clean, new_renderer
+
 register = template.Library()
-# No images: a remote one would tell its host who reads the page.
-RENDERER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
-ATTRIBUTES = {"*": set(), "a": {"href"}, "ol": {"start"}}  # none of which can hold a "<"
+RENDERER = new_renderer()
 MARK = re.compile(r"\[([1-9][0-9]{0,2})\]")
 
 
@@ -31,4 +29,4 @@ RENDERER.add_render_rule("text", _render_text)
 @register.filter
 def markdown(text: str, sources: Sized = ()) -> SafeString:
     """Render Markdown as safe HTML. Given an answer's sources, its marks such as [1] link to them."""
-    return mark_safe(nh3.clean(RENDERER.render(text, {"sources": len(sources)}), attributes=ATTRIBUTES))
+    return clean(RENDERER.render(text, {"sources": len(sources)}))

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+import pydantic
 from django import forms
 from django.contrib import messages
 from django.db.models import Count, Max, Q
@@ -13,8 +14,9 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from banks.access.actors import Rank
-from banks.banks import settings_warnings
+from banks.console.explaining import in_words
 from banks.console.forms import TagsField, errors_on
+from banks.console.settings import idle_settings
 from banks.console.views import bank_view, paged
 from banks.errors import Refusal
 from banks.input import limits
@@ -69,7 +71,7 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     openings = dict(firsts.values_list("part__document", Left("text", OPENING_LENGTH)))
     rows = [(document, counts.get(document.pk, 0), openings.get(document.pk, "")) for document in page]
     context = {"form": form, "page": page, "rows": rows, "q": name, "suffixes": files.SUFFIXES}
-    context |= {"settings_warnings": settings_warnings(bank), "troubles": _recent_errors(bank)}
+    context |= {"settings_warnings": idle_settings(bank), "troubles": _recent_errors(bank)}
     return TemplateResponse(request, "memory/documents.html", context)
 
 
@@ -96,8 +98,8 @@ def upload(request: HttpRequest, bank: Bank) -> HttpResponse:
             files.check(name, file)
             uploads.retain_file(bank, name, file, uploads.options_for(name, {"document_id": name}, []))
             saved += 1
-        except Refusal as refusal:
-            messages.error(request, f"{name}: {refusal}")
+        except (Refusal, pydantic.ValidationError) as error:
+            messages.error(request, f"{name}: {in_words(error)}")
     if saved:
         messages.success(request, f"{saved} {'file is' if saved == 1 else 'files are'} saved.")
     return redirect("documents", bank.public_id)

@@ -14,7 +14,7 @@ from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.console.forms import TagsField, errors_on
 from banks.console.views import bank_view
-from banks.errors import NotFound
+from banks.errors import NotFound, gone
 from banks.models import Bank
 from memory.models import Authority, Chunk, Document, Fact, Memory
 from memory.models.documents import PART_SEPARATOR
@@ -69,7 +69,7 @@ def reprocess(request: HttpRequest, bank: Bank, key: int) -> str:
 def find_fact(bank: Bank, memory_id: str | UUID) -> Memory:
     fact = find_memory(bank, memory_id)
     if not fact.is_fact:
-        raise NotFound("Only a fact has a quote.")
+        raise NotFound("Only a fact has a quote.", plain=gone("quote"))
     return fact
 
 

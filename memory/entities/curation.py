@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from pydantic import Field, field_validator, model_validator
 
-from banks.errors import Refusal
+from banks.errors import Refusal, gone
 from banks.input import limits
 from banks.input.fields import Input, Name
 from banks.input.finding import find_by_uuid
@@ -120,7 +120,7 @@ def _mentions_to_move(mentions: QuerySet[Mention], split: Split) -> list[Mention
     rows = list(mentions.select_related("memory").only("name", "entity", "memory__public_id"))
     ids, keys = set(split.memory_ids), {key_of(name): name for name in split.aliases}
     if unknown := ids - {row.memory.public_id for row in rows}:
-        raise Refusal(f"The memory {min(unknown)} is not a fact that names this entity.")
+        raise Refusal(f"The memory {min(unknown)} is not a fact that names this entity.", plain=gone("fact"))
     if unused := keys.keys() - {key_of(row.name) for row in rows}:
         raise Refusal(f"No fact calls this entity {keys[min(unused)]!r}.")
     return [row for row in rows if row.memory.public_id in ids or key_of(row.name) in keys]

@@ -48,9 +48,11 @@ READER = {
     "GET console:/wiki/models/*/history",
     "GET console:/wiki/ask",
     "POST console:/wiki/ask",
+    "POST console:/wiki/ask/send",
     "POST console:/wiki/models/*/blocks/*/flag",
 }
 READ_KEY_POSTS = {"POST api:/memories/recall", "POST api:/reflect"}
+SENDING = {"POST api:/questions"}  # the one change that any key may make
 CURATOR_GETS = {"GET api:/webhooks", "GET api:/webhooks/*/deliveries"}
 ADMIN = {
     *("DELETE api:", "POST console:/access/delete-bank"),
@@ -67,6 +69,7 @@ SITE_ADMIN = {
 # All that a key with tags may call, besides reading a page and retaining, which are checked one by one.
 TAGGED_KEY = {
     *READ_KEY_POSTS,
+    *SENDING,
     "POST /mcp/*",
     *("GET api:/memories/list", "GET api:/memories/*", "GET api:/operations/*"),
     *("GET api:/mental-models", "GET api:/mental-models/*"),
@@ -143,10 +146,10 @@ def test_a_reader_reaches_only_the_wiki(bank, walk):
     assert walk(person(bank, "reader")) == LOGGED_IN | PUBLIC_WIKI | READER
 
 
-def test_a_read_key_changes_nothing_and_opens_no_screen(bank, walk):
+def test_a_read_key_changes_no_knowledge_and_opens_no_screen(bank, walk):
     gets = {route for route in declared() if route.startswith("GET api:")} - CURATOR_GETS - ADMIN
     assert "GET api:/documents/*" in gets
-    assert walk(agent(bank)) == gets | READ_KEY_POSTS | {"POST /mcp/*", "GET /v1/default/banks"}
+    assert walk(agent(bank)) == gets | READ_KEY_POSTS | SENDING | {"POST /mcp/*", "GET /v1/default/banks"}
 
 
 def test_a_curator_does_everything_but_members_keys_and_deletion(bank, walk):

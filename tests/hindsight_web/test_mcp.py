@@ -21,7 +21,7 @@ from tests.people import agent, person
 
 MARKER = "QUINCE-41"
 READING = {"list_pages", "search_pages", "read_page"}
-ASKING = {"standing_context", "recall", "reflect"}
+ASKING = {"standing_context", "recall", "reflect", "ask_curators"}
 WRITING = {"retain", "propose_edit"}
 
 

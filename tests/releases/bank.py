@@ -53,6 +53,7 @@ def _curate(bank):
     cited = [each for each in model["blocks"] if each["evidence"]]
     bank.delete(f"{model.path}/blocks/{cited[-1]['id']}")
     bank.post(f"{model.path}/wordings", {"text": "What is under guarantee?"})
+    bank.post("/questions", {"query": "Is there a bike shed?", "note": "It did not know."})
     suggested = bank.get("/knowledge-base/suggestions")["items"]
     bank.post("/knowledge-base/suggestions/accept", {"ids": [suggested[0]["id"]]})
     bank.post("/knowledge-base/suggestions/dismiss", {})

@@ -69,9 +69,9 @@ def _shape(document, schema):
         values = each.get("enum") or ([each["const"]] if "const" in each else None)
         shape.values = None if values is None or shape.values is None else shape.values | set(values)
         inner = {"[]": each.get("items"), "*": each.get("additionalProperties")}
-        shape.fields |= each.get("properties", {}) | {
-            k: it for k, it in inner.items() if isinstance(it, dict)
-        }
+        fields = each.get("properties", {}) | {k: it for k, it in inner.items() if isinstance(it, dict)}
+        for name, its in fields.items():  # several alternatives may have a field of one name
+            shape.fields.setdefault(name, []).append(its)
         required = set(each.get("required", []))
         shape.required = required if shape.required is None else shape.required & required
     return shape
@@ -86,10 +86,10 @@ def _compare(old, new, before, after, place, seen):
         yield f"{place} lost a value"
     for name in sorted((wide.required or set()) - (narrow.required or set())):
         yield f"{place}.{name} is now {'required' if is_request else 'optional'}"
-    for name, schema in before.fields.items():
+    for name, schemas in before.fields.items():
         if name not in after.fields:
             yield f"{place}.{name} is gone"
-        elif id(schema) not in seen:  # a schema may hold itself
-            seen.add(id(schema))
-            pair = _shape(old, schema), _shape(new, after.fields[name])
+        elif (key := tuple(map(id, schemas))) not in seen:  # a schema may hold itself
+            seen.add(key)
+            pair = _shape(old, {"anyOf": schemas}), _shape(new, {"anyOf": after.fields[name]})
             yield from _compare(old, new, *pair, f"{place}.{name}", seen)

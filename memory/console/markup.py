@@ -1,0 +1,29 @@
+"""Render users' Markdown as safe HTML, the same way on every screen."""
+
+import nh3
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
+
+# None of these can hold a "<".
+ATTRIBUTES = {"*": set(), "a": {"href"}, "ol": {"start"}, "table": {"tabindex"}, "td": {"class"}}
+WORDY_CELL_LENGTH = 24  # characters; a longer cell needs room for several words on a line
+
+
+def new_renderer() -> MarkdownIt:
+    # No images: a remote one would tell its host who reads the page.
+    renderer = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+    renderer.core.ruler.push("scrolling_tables", _let_tables_scroll)
+    return renderer
+
+
+def clean(html: str) -> SafeString:
+    return mark_safe(nh3.clean(html, attributes=ATTRIBUTES))
+
+
+def _let_tables_scroll(state: StateCore) -> None:
+    for token, following in zip(state.tokens, state.tokens[1:], strict=False):
+        if token.type == "table_open":
+            token.attrSet("tabindex", 0)
+        elif token.type == "td_open" and len(following.content) > WORDY_CELL_LENGTH:
+            token.attrSet("class", "wordy")
