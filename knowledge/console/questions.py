@@ -33,5 +33,5 @@ def settle(request: HttpRequest, bank: Bank, review_id: str) -> str | HttpRespon
         return f"Whoever asks this now gets “{model.name}”."
     if text:
         return "Whoever asks this now gets your answer."
-    messages.success(request, "Whoever asks this now gets the text below. Check it, or edit it.")
+    messages.success(request, "Write the answer, or accept the bank’s draft. Whoever asks will then get it.")
     return redirect(address_of(model))

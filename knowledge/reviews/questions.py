@@ -173,9 +173,15 @@ def _chosen_model(like: LikeQuestions, model_id: str | None) -> MentalModel | No
 
 
 def _new_model(like: LikeQuestions, text: str | None) -> MentalModel:
+    """What the bank writes needs approval: it had no good answer, so its draft may only be related."""
     asked, trigger = like.wordings[0][0], Trigger.model_validate(PAGE_TRIGGER)
     new = mental_models.NewModel(
-        name=asked, source_query=asked, content=text, tags=like.first.tags, trigger=trigger
+        name=asked,
+        source_query=asked,
+        content=text,
+        tags=like.first.tags,
+        trigger=trigger,
+        needs_approval=not (text and text.strip()),
     )
     return mental_models.create_model(like.first.bank, new)[0]
 

@@ -42,12 +42,15 @@ def test_like_questions_are_counted_together_and_one_answer_reaches_them_all(ban
     assert bank.send("POST", f"/reviews/{parking['id']}/accept").status_code == 404
 
 
-def test_with_no_text_the_answer_writes_itself_when_the_bank_learns_it(bank):
+def test_with_no_text_the_bank_drafts_the_answer_when_it_learns_it_and_a_curator_approves(bank):
     [review] = send(bank, QUESTION)
     bank.post(f"/reviews/{review}/accept")
     bank.settle()
     assert answer(bank, QUESTION).startswith("I don't know")
     bank.learn(TUESDAY)
+    assert not bank.post("/reflect", {"query": QUESTION})["canonical"]
+    [draft] = bank.get("/reviews?kind=proposal")["items"]
+    settle_review(bank, draft, "accept")
     reply = bank.post("/reflect", {"query": QUESTION})
     assert reply["canonical"] and "Tuesday" in reply["text"]
 
