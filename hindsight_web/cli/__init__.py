@@ -15,6 +15,7 @@ COMMANDS = [
     "recall",
     "reflect",
     "export_wiki",
+    "reprocess",
     "doctor",
     "admin",
     "key",

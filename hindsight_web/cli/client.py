@@ -1,6 +1,7 @@
 """How commands talk to a running server."""
 
 import argparse
+import time
 from typing import Any
 from urllib.parse import quote
 
@@ -36,3 +37,14 @@ class BankClient:
         if isinstance(detail, list):
             detail = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in detail)
         raise NotFound(detail) if response.status_code == 404 else Refusal(detail)
+
+    def wait(self, operation_id: str) -> str:
+        """Wait for an operation. Returns what went wrong, if anything did."""
+        while True:
+            operation = self.call("GET", f"/operations/{operation_id}")
+            status, error = operation["status"], operation["error_message"]
+            if status == "pending" and error:  # it may wait for hours
+                return f"{error} The text is saved, and the server will try again."
+            if status not in ("pending", "processing"):
+                return "" if status == "completed" else error or status
+            time.sleep(0.2)

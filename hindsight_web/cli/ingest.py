@@ -3,7 +3,6 @@
 import argparse
 import hashlib
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -53,7 +52,7 @@ def run(options: argparse.Namespace) -> None:
                 console.print(f"{path}: {error}")
         unchanged = len(found) - len(sent) - failed
         for path, operation_id in progress.track(list(sent.items()), description="Reading") if sent else ():
-            if error_message := _wait(bank, operation_id):
+            if error_message := bank.wait(operation_id):
                 failed += 1
                 console.print(f"{path}: {error_message}")
     print(f"{len(found) - unchanged - failed} retained, {unchanged} unchanged, {failed} failed")
@@ -98,15 +97,3 @@ def _stored(bank: BankClient) -> Iterator[tuple[str, Any]]:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _wait(bank: BankClient, operation_id: str) -> str:
-    """Returns what went wrong, if anything did."""
-    while True:
-        operation = bank.call("GET", f"/operations/{operation_id}")
-        status, error = operation["status"], operation["error_message"]
-        if status == "pending" and error:  # it may wait for hours
-            return f"{error} The text is saved, and the server will try again."
-        if status not in ("pending", "processing"):
-            return "" if status == "completed" else error or status
-        time.sleep(0.2)

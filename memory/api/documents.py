@@ -17,6 +17,7 @@ from memory.queries.finding import find_document
 from memory.queries.stats import count_by
 from memory.retain.document_changes import DocumentChanges, delete, reprocess, retag
 from memory.retain.history import history_of
+from memory.retain.rereading import reprocess_bank
 from memory.scope import Match, Scope
 
 
@@ -175,6 +176,14 @@ class Reprocess(BelowDocument):
     def post(self, document_id: str) -> Reprocessing:
         """Extract a document's facts again."""
         operation = reprocess(find_document(self.bank, document_id))
+        return Reprocessing(operation_id=operation.public_id, items_count=operation.payload["items_count"])
+
+
+class ReprocessBank(BankView):
+    @endpoint(Rank.CURATOR)
+    def post(self) -> Reprocessing:
+        """Extract every document's facts again, and then make the observations again."""
+        operation = reprocess_bank(self.bank)
         return Reprocessing(operation_id=operation.public_id, items_count=operation.payload["items_count"])
 
 

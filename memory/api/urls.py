@@ -19,6 +19,7 @@ in_bank = [
     path("/stats", banks.BankStats.as_view()),
     path("/stats/memories-timeseries", banks.MemoryTimeseries.as_view()),
     path("/documents/<path:document_id>/chunks", chunks.Chunks.as_view()),
+    path("/reprocess", documents.ReprocessBank.as_view()),
     path("/consolidate", consolidation.Consolidate.as_view()),
     path("/consolidation/recover", consolidation.Recover.as_view()),
     path("/observations", consolidation.Observations.as_view()),

@@ -17,6 +17,11 @@ from memory.lifecycle.signals import memories_changed
 from memory.models import Chunk, Memory, Part, Ruling
 
 CONSOLIDATION = "consolidation"
+# What another reading of the same words may change.
+READ_FIELDS = [
+    *("mentioned_at", "occurred_start", "occurred_end", "type", "speaker", "is_lasting", "layout"),
+    *index.SEARCHED_FIELDS,
+]
 
 
 def labels_of(part: Part) -> tuple[Any, ...]:
@@ -43,11 +48,12 @@ def revive(retired: Memory, restated: Memory, change: int) -> None:
     """Move a retired fact to the place where its document says it again. A ruling on it stands."""
     moved = ["chunk", "start", "end", "tags", "authority"]
     if not Ruling.objects.filter(memory=retired, kind=Ruling.Kind.EDIT, undone_at=None).exists():
-        moved += ["mentioned_at", "occurred_start", "occurred_end"]
+        moved += READ_FIELDS
     values = {name: getattr(restated, name) for name in moved}
     if retired.state == Memory.State.RETIRED:
+        searched = {name: values.get(name, getattr(retired, name)) for name in ("cue", "term_count")}
         values["state"] = Memory.State.VALID
-        index.add([retired])
+        index.add([Memory(pk=retired.pk, bank_id=retired.bank_id, text=retired.text, **searched)])
     Memory.objects.filter(pk=retired.pk).update(**values, **changed_fields(change))
 
 

@@ -32,7 +32,17 @@ def payload_for(parts: list[Part], items_count: int, *, in_background: bool = Tr
 
 
 def extract_waiting_chunks(operation: Operation) -> bool:
-    """Extract and store facts, a batch of chunks at a time."""
+    """Extract and store facts, and queue what follows from them."""
+    if extract_batches(operation):
+        return True
+    with writing(operation.bank):
+        lifecycle.drop_empty_history(operation.payload["documents"])
+        lifecycle.queue_next_work(operation.bank)
+    return False
+
+
+def extract_batches(operation: Operation) -> bool:
+    """Extract and store facts, a batch of chunks at a time. Returns whether more may be left."""
     payload: Payload = operation.payload
     bank, waiting = operation.bank, _waiting(operation)
     operations.report(operation, total=operation.done + waiting.count())
@@ -49,9 +59,6 @@ def extract_waiting_chunks(operation: Operation) -> bool:
                 _save(operation, chunks[: len(done)], done)
         if payload["async"] and operations.turn_is_over(operation):
             return True
-    with writing(bank):
-        lifecycle.drop_empty_history(payload["documents"])
-        lifecycle.queue_next_work(bank)
     return False
 
 
