@@ -11,6 +11,7 @@ from banks.models import Bank, Operation
 
 DOING = {
     "retain": "Reading",
+    "reprocess_bank": "Reading everything again",
     "file_convert_retain": "Reading a file",
     "consolidation": "Consolidating",
     "follow_up": "Tidying up after stopped work",

@@ -12,9 +12,11 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from banks.lock import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
+from memory.consolidation.beliefs import supporting_evidence
+from memory.consolidation.supersession import settled_by_people
 from memory.entities.recognition import Name
 from memory.entities.resolution import given_names, link_mentions
-from memory.models import Chunk, Fact, Link, Memory, Ruling
+from memory.models import Chunk, Evidence, Fact, Link, Memory, Ruling
 from memory.retain.engines.contract import DraftFact
 from memory.text.layout import Layout
 from memory.text.segments import MASKED, plain_text
@@ -74,7 +76,7 @@ def save(bank: Bank, chunks: list[Chunk], built: list[NewFact], change: int) -> 
     by_chunk = defaultdict(list)
     for item in built:
         by_chunk[item.fact.source.pk].append(item)
-    previous = PreviousFacts(current, [item.fact.text for item in built])
+    previous = PreviousFacts(bank, current, [item.fact.text for item in built], change)
     new = []
     for chunk in current:
         for item in by_chunk[chunk.pk]:
@@ -99,13 +101,15 @@ def _link_causes(bank: Bank, built: list[NewFact]) -> None:
 class PreviousFacts:
     """What these chunks' documents said before. A fact that is said again keeps its id and its past."""
 
-    def __init__(self, chunks: list[Chunk], texts: list[str]) -> None:
+    def __init__(self, bank: Bank, chunks: list[Chunk], texts: list[str], change: int) -> None:
         facts: QuerySet[Memory] = Fact.objects.with_source().filter(
             Q(chunk__part__is_retired=True) | Q(chunk__in=chunks),
             chunk__part__document__in={chunk.part.document_id for chunk in chunks},
         )
         rulings = Ruling.objects.filter(memory=OuterRef("pk"), undone_at=None)
         is_ruled = Q(Exists(rulings)) | Q(state=Memory.State.INVALIDATED)
+        # A ruling on an observation holds through its facts, so a new reading must not cut or reword them.
+        is_ruled |= Q(Exists(_evidence_ruled_on(bank)), chunk__in=chunks, changed=change)
         self.ruled = list(facts.filter(is_ruled).order_by("-pk"))
         self.twins = defaultdict(list)
         for fact in facts.filter(~is_ruled, text__in=texts):
@@ -141,6 +145,13 @@ class PreviousFacts:
                 self.ruled.remove(fact)
                 spans.append(span)
         return spans
+
+
+def _evidence_ruled_on(bank: Bank) -> QuerySet[Evidence]:
+    """An outer fact's support for observations that a person corrected, rejected, pinned or settled."""
+    rulings = Ruling.objects.filter(memory=OuterRef("belief"), undone_at=None)
+    is_ruled = Q(Exists(rulings)) | Q(belief__in=settled_by_people(bank))
+    return supporting_evidence().filter(is_ruled, fact=OuterRef("pk"))
 
 
 def _find_quote(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None:

@@ -23,7 +23,9 @@ def reprocess_bank(bank: Bank) -> Operation:
         operation = operations.enqueue(bank, KIND, job.payload_for(keys, len(keys)))
         DocumentEvent.objects.bulk_create(
             (
-                DocumentEvent(bank=bank, document_id=key, kind=DocumentEvent.Kind.REPROCESS, operation=operation)
+                DocumentEvent(
+                    bank=bank, document_id=key, kind=DocumentEvent.Kind.REPROCESS, operation=operation
+                )
                 for key in operation.payload["documents"]
             ),
             batch_size=1000,

@@ -51,6 +51,12 @@ def test_reflect_prints_the_answer_and_its_quotes(run):
     assert quotes.startswith(f"[1] kiln.md: “{KILN}”")
 
 
+def test_reprocess_reads_a_bank_again_and_waits_for_it(run, server):
+    assert run("reprocess", "pottery") == "pottery: read again\n"
+    assert server.call("GET", "pottery/documents/kiln.md/history")["items"][0]["kind"] == "reprocess"
+    assert "observation; kiln.md" in run("recall", "pottery", "When is the kiln fired?")
+
+
 def test_a_refusal_is_one_line_that_names_its_cause(run, tmp_path):
     for arguments, cause in (
         (["reflect", "nowhere", "Why?"], "no bank 'nowhere'"),

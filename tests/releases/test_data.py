@@ -56,6 +56,30 @@ def test_an_archive_imports_whole_and_finishes_its_work(api, release, seen):
     assert_as_seen(seen, bank.call)
 
 
+def test_an_old_bank_is_read_again_and_keeps_what_people_decided(api, release, seen):
+    def decided():
+        models = [bank.get(f"/mental-models/{each['id']}") for each in bank.get("/mental-models")["items"]]
+        return (
+            bank.get("/rulings")["items"],
+            {block["text"] for model in models for block in model["blocks"] if block["pinned"]},
+            [bank.get(f"/mental-models/{model['id']}/exclusions")["total"] for model in models],
+        )
+
+    unpack(io.BytesIO((release / "bank.zip").read_bytes()), None)
+    bank = api(seen["bank"])
+    bank.settle()
+    before, made = decided(), {each["id"] for each in bank.observations()}
+    assert all(map(any, before))
+    bank.post("/reprocess")
+    bank.settle()
+    assert decided() == before
+    observations = bank.observations()
+    assert len(made & {each["id"] for each in observations}) < len(observations) / 2
+    kiln = bank.recalled("Why did the kiln crack?")[0]
+    assert "damp" in kiln and "wet" not in kiln
+    assert "Rotterdam" in bank.recalled("Where is the spare parts depot?")[0]
+
+
 @pytest.mark.server
 def test_a_backup_migrates_whole_takes_its_key_and_finishes_its_work(release, seen, tmp_path):
     server = Server(tmp_path, cwd=Path(__file__).parents[2])
