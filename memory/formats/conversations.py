@@ -5,10 +5,13 @@ from collections import Counter
 from dataclasses import replace
 
 from memory.formats.markdown import FRONT_MATTER, MAX_CONTEXT_LENGTH, SENTENCE_BREAK, read_markdown
+from memory.inference import parse, parser
 from memory.text.segments import Segment
 
 ROLES = {"user", "human", "assistant"}
 AMBIGUOUS_ROLES = {"ai", "agent", "bot", "model", "system", "tool"}  # forms have these labels too
+UNKNOWN_ROLE = "?"  # of a speaker who may be no person, as in "Postgres: upgraded to 16"
+NUMBER_FIRST = re.compile(r"\s*(\d+\.(?: [^\r\n]*)?)\s*")
 LABEL = re.compile(
     r"^\ufeff?(?:\[[\d :/.,TAPMZ+-]{4,30}\] ?)?\**"
     r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [^\W_][\w.'’-]{0,30}){0,2}?)"
@@ -27,7 +30,10 @@ FORM_FIELDS = frozenset(
     monday tuesday wednesday thursday friday saturday sunday""".split()
 )
 ABSTRACT_NOUN = re.compile(r"\w{3}(?:tion|sion|ment|ness|ence|ship)$")
-SPEECH = re.compile(r"\bI\b(?![./])|(?i:\b(?:i'm|me|my|we|our|you|your|hi|hello|hey|thanks)\b)|[?!](?:\s|$)")
+SPEECH = re.compile(
+    r"\bI\b(?![./])|[?!](?:\s|$)"
+    r"|(?i:\b(?:i(?= )|i['’]?m|i['’]?ve|me|my|we|our|you|your|hi|hello|hey|thanks)\b)"
+)
 SPEECH_SAMPLE_LENGTH = 400  # characters of a turn that show whether it is speech
 
 
@@ -54,12 +60,38 @@ def read_transcript(text: str) -> list[Segment] | None:
     """The segments of a transcript, or None when the text is not one."""
     labels = _speaker_labels(text)
     if not labels:
-        return None
+        return _read_remark(text)
     turns = [read_markdown(text[: labels[0].start()])]
     for label, end in zip(labels, _turn_ends(labels, text), strict=True):
-        said = read_markdown(text[label.end() : end], label.end())
+        said = read_turn(text[label.end() : end], label.end())
         turns.append([replace(segment, speaker=label["name"]) for segment in said])
     return as_conversation(turns)
+
+
+def read_turn(text: str, offset: int = 0) -> list[Segment]:
+    """A turn may hold Markdown, but one line that opens with "220." is no numbered list."""
+    line = NUMBER_FIRST.fullmatch(text)
+    return (
+        [Segment("prose", offset + line.start(1), line[1].rstrip())] if line else read_markdown(text, offset)
+    )
+
+
+def _read_remark(text: str) -> list[Segment] | None:
+    """One line such as "Maya: moved to Berlin": a name, and a verb that has no other subject."""
+    label = LABEL.match(text)
+    if not (label and label["name"] and label["name"].istitle() and _may_be_speaker(label, text)):
+        return None
+    name, said = label["name"], text[label.end() :].rstrip()
+    if "\n" in said or not 0 < len(said) <= SPEECH_SAMPLE_LENGTH:
+        return None
+    named, told = parse([f"{name} said that she was late.", f"I {said[0].lower()}{said[1:]}"])
+    is_person = named[0].ent_type_ == "PERSON"
+    is_name = is_person or not any(
+        token.lower_ in parser.dictionary() for token in named[: len(name.split())]
+    )
+    if not (is_name and any(token.pos_ in ("VERB", "AUX") for token in told[1:3])):
+        return None
+    return [Segment("prose", label.end(), said, speaker=name, role="" if is_person else UNKNOWN_ROLE)]
 
 
 def _turn_ends(labels: list[re.Match[str]], text: str) -> list[int]:

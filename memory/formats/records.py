@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from banks.input import limits
-from memory.formats.conversations import as_conversation
-from memory.formats.markdown import MAX_CONTEXT_LENGTH, read_markdown
+from memory.formats.conversations import as_conversation, read_turn
+from memory.formats.markdown import MAX_CONTEXT_LENGTH
 from memory.text.segments import Segment
 
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}\[\]]|[^\s,:{}\[\]"\ufeff]+')
@@ -128,7 +128,7 @@ class JsonReader:
         start, end = (node.start + 1, node.end - 1) if node.opener == '"' else (node.start, node.end)
         decoded = Segment("prose", start, self.text[start:end], is_json=True).decoded()
         segments = []
-        for inner in read_markdown(decoded.text):
+        for inner in read_turn(decoded.text):
             start, end = decoded.span(inner.start, inner.end)
             headings = (*path, *inner.headings)
             source = self.text[start:end]

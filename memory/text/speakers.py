@@ -61,6 +61,11 @@ class Speakers:
             return self.agent
         return self.user if label.lower() in USER_ROLES else label
 
+    def is_between_people(self, segment: Segment) -> bool:
+        """Whether a person speaks to people, and not to or as an assistant."""
+        labels = {segment.role.lower(), segment.speaker.lower(), segment.listener.lower()}
+        return labels.isdisjoint(self.agents | USER_ROLES)
+
     def is_agent(self, segment: Segment) -> bool:
         label = segment.role if segment.role.lower() in AGENT_ROLES | USER_ROLES else segment.speaker
         return (label or self.narrator).lower() in self.agents

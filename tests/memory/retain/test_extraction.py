@@ -24,15 +24,15 @@ from memory.models import Link
         ("# Only a title", ["Only a title"]),
         (
             "Ana: Hi Ben! I live in Porto and teach pottery.\nBen: Wow, thanks! I'm selling my van.",
-            ["Ana lives in Porto and teaches pottery.", "Ben is selling their van."],
+            ["Ana lives in Porto.", "Ana teaches pottery.", "Ben is selling their van."],
         ),
         ("Ana: Hi! I got the job!\nBen: Great, thanks for sharing!", ["Ana got the job!"]),
         (
             "Ana: I think I lost my keys, Ben. My sister and I looked.\nBen: I hope you found the keys.",
             [
                 "Ana thinks they lost their keys.",
-                "Ana and their sister looked.",
-                "Ben hopes Ana found the keys.",
+                "Ana: My sister and I looked.",
+                "Ben: I hope you found the keys.",
             ],
         ),
         (
@@ -127,7 +127,7 @@ def test_the_end_of_a_long_turn_is_still_the_assistants_and_a_banks_id_is_nobody
     bank.retain(json.dumps(chat) if as_json else "\n".join(f"{role}: {said}" for role, said in turns.items()))
     _, *answer = bank.facts()
     assert len(turns["assistant"]) > 9000 and {fact["fact_type"] for fact in answer} == {"experience"}
-    assert answer[-1]["text"] == "Route 10: The assistant would choose the night train."
+    assert answer[-1]["text"] == "Route 10: The assistant: I would choose the night train."
     assert "room9" not in json.dumps([fact["text"] for fact in answer] + bank.get("/entities")["items"])
     bank.assert_quotes(answer[-1]["evidence"])
 

@@ -1,0 +1,241 @@
+"""Read a chat's turns, or a short note: one fact for each claim, and what each answers or corrects."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from memory.formats.markdown import FIELD
+from memory.inference import parse
+from memory.retain.engines.contract import DraftFact
+from memory.retain.engines.local import claims, lasting, voice
+from memory.retain.engines.local.claims import Claim
+from memory.retain.engines.local.corrections import Correction
+from memory.retain.engines.local.drafts import Drafts, ParsedSegment
+from memory.text import sentences
+from memory.text.language import is_english
+from memory.text.segments import Segment
+
+if TYPE_CHECKING:
+    from spacy.tokens import Span
+
+MAX_CUE_LENGTH = 240
+MAX_APOLOGY_WORDS = 4  # before a correction: "I beg your pardon, I meant"
+MAX_CORRECTED_DISTANCE = 4  # among a speaker's statements
+MIN_CERTAIN_PROBABILITY = 0.85  # that plain words such as "it works now" are a statement, and no small talk
+OFFER = re.compile(r"(?i)(?:would you like|(?:do you )?want|shall|should i|can i)\b")
+
+
+@dataclass(frozen=True)
+class Said:
+    draft: DraftFact
+    words: str
+    parsed: ParsedSegment
+    turn: int
+    question: str = ""  # to which it is a bare answer
+
+
+class Talk:
+    """Give it every segment that is spoken, in order."""
+
+    def __init__(self, drafts: Drafts) -> None:
+        self.drafts, self.speakers = drafts, drafts.speakers
+        self.said: list[Said] = []
+        self.leads: dict[str, Span] = {}
+        self.turn, self.label = 0, ""
+        self.is_in_draft = False  # the rest of the turn is text that was written for someone
+        self.question: DraftFact | None = None  # with which the turn before ended, until it is answered
+
+    def enter(self, segment: Segment) -> None:
+        if segment.speaker != self.label:
+            asked = (
+                said for said in reversed(self.said) if said.turn == self.turn and said.words[-1:] == "?"
+            )
+            self.question = next((said.draft for said in asked if segment.in_reply_to), None)
+            self.turn, self.label, self.is_in_draft = self.turn + 1, segment.speaker, False
+
+    def is_whole_lasting(self, segment: Segment) -> bool:
+        """For a list, a row or code. An assistant's is advice, unless its lead-in reports what was done."""
+        self.enter(segment)
+        if segment.lead and segment.lead not in self.leads:
+            self.leads[segment.lead] = _parsed(segment.lead)
+        lead = self.leads.get(segment.lead)
+        self.is_in_draft |= bool(lead and lasting.introduces_draft(lead))
+        is_advice = self.speakers.is_agent(segment) and not (lead and lasting.is_report(lead))
+        return not (self.is_in_draft or is_advice)
+
+    def read_item(self, parsed: ParsedSegment) -> None:
+        self.enter(parsed.segment)
+        self.add_claim(parsed, Claim(parsed.doc[:]), is_part=False)
+
+    def read(self, parsed: ParsedSegment, found: list["Span"]) -> None:
+        self.enter(parsed.segment)
+        if not found or self.is_assistant(parsed.segment) or not is_english(parsed.doc):
+            self.add_sentences(parsed, found)
+            return
+        waiting: list[Span] = []
+        for sentence in claims.typed_sentences(found, parsed.plain, parsed.segment):
+            correction = Correction.of(sentence.text.strip())
+            is_inline = bool(correction and correction.applied_to(correction.before))
+            if correction and is_inline:
+                cut = next(
+                    token.i for token in sentence if token.idx >= sentence.start_char + correction.start
+                )
+                waiting.append(claims.trimmed(sentence.doc[sentence.start : cut]))
+                sentence = sentence.doc[cut : sentence.end]
+            elif not correction or len(correction.before.split()) > MAX_APOLOGY_WORDS:
+                waiting.append(sentence)
+                continue
+            self.add_sentences(parsed, waiting)
+            waiting = [] if self.correct(parsed, sentence, correction) else [sentence]
+        self.add_sentences(parsed, waiting)
+
+    def add_sentences(self, parsed: ParsedSegment, found: list["Span"]) -> None:
+        segment = parsed.segment
+        if found and self.question and self.is_bare_answer(found[0], segment):
+            self.add_answer(parsed, found[0], None, segment.in_reply_to)
+            _absorb_question(self.said[-1].draft, self.question)
+            found, self.question = found[1:], None
+        kept = [sentence for sentence in found if not self.is_small_talk(sentence, segment)]
+        for story in sentences.join_dependent(kept, parsed.referents.keys()):
+            is_whole = self.is_in_draft or self.is_assistant(segment) or not is_english(parsed.doc)
+            found_claims = (
+                [Claim(story)] if is_whole else claims.claims_in(story, is_spoken=_is_own(story, segment))
+            )
+            for claim in found_claims:
+                self.add_claim(parsed, claim, is_part=len(found_claims) > 1)
+            self.question = None
+
+    def add_claim(self, parsed: ParsedSegment, claim: Claim, *, is_part: bool) -> None:
+        segment, quote = parsed.segment, claim.words
+        words = _parsed(f"{claim.subject} {quote.text}") if claim.subject else None
+        is_lasting = self.is_lasting(words or quote, segment)
+        draft = self.drafts.add_statement(parsed, quote, words, is_lasting=is_lasting)
+        if is_part and not voice.is_hasty(parsed.doc):
+            draft.layout.body = voice.as_sentence(draft.layout.body, draft.speaker)
+        if draft.layout.kind == "field" and (claims.has_verb(quote) or not FIELD.match(quote.text)):
+            draft.layout.kind = "sentence"
+        draft.cue = self.cue(words or quote, parsed, is_lasting=is_lasting)
+        if self.question and self.answers_open_question(quote, parsed):
+            draft.layout.body += f' (In answer to "{segment.in_reply_to}")'
+            _absorb_question(draft, self.question)
+        self.said.append(Said(draft, (words or quote).text.strip(), parsed, self.turn))
+        self.question = None
+
+    def add_answer(self, parsed: ParsedSegment, quote: "Span", words: "Span | None", question: str) -> None:
+        """Add a "Yes" or a "Tuesday" with the question that gives it its meaning."""
+        segment, answer = parsed.segment, words or quote
+        is_lasting = not (self.is_assistant(segment) or OFFER.match(question))
+        draft = self.drafts.add_sentence(parsed, quote, words, is_lasting=is_lasting)
+        said = self.drafts.with_dates(answer.text.strip(), answer, segment, draft)
+        draft.layout.body = f'Asked "{question}", {draft.speaker} answered: {said}'
+        self.said.append(Said(draft, answer.text.strip(), parsed, self.turn, question))
+
+    def correct(self, parsed: ParsedSegment, sentence: "Span", correction: Correction) -> bool:
+        """Add the corrected statement, and take back the wrong one. False if nothing is surely corrected."""
+        own = [said for said in self.said if said.parsed.segment.speaker == parsed.segment.speaker]
+        recent = [said for said in own[-MAX_CORRECTED_DISTANCE:] if said.turn == own[-1].turn][::-1]
+        mended = ((said, text) for said in recent if (text := correction.applied_to(said.words)))
+        retracts = recent and correction.retracts and not correction.before
+        wrong, text = next(mended, (recent[0] if retracts else None, None))
+        if wrong is None or not (text or wrong.draft.is_lasting):
+            return False
+        words = _parsed(correction.with_rest(text)) if text else None
+        if words and wrong.question:
+            self.add_answer(parsed, sentence, words, wrong.question)
+        else:
+            draft = self.drafts.add_statement(parsed, sentence, words, is_lasting=wrong.draft.is_lasting)
+            draft.layout.kind, draft.cue = "sentence", wrong.draft.cue
+            draft.layout.body += "" if words else f' (correcting "{wrong.words}")'
+            self.said.append(Said(draft, (words or sentence).text.strip(), parsed, self.turn))
+        right = self.said[-1].draft
+        self.said = [said for said in self.said if said is not wrong]
+        if wrong is recent[0] and wrong.parsed is parsed:  # one quote holds both
+            right.start = wrong.draft.start
+            self.drafts.withdraw(wrong.draft)
+        else:
+            wrong.draft.is_lasting, wrong.draft.occurred = False, None
+            wrong.draft.layout.body += f' (then corrected: "{sentence.text.strip()}")'
+        return True
+
+    def is_lasting(self, words: "Span", segment: Segment) -> bool:
+        colon = next((token.i for token in words if token.text == ":"), None)
+        opens_draft = colon is not None and lasting.introduces_draft(words.doc[words.start : colon + 1])
+        was_in_draft = self.is_in_draft
+        self.is_in_draft |= opens_draft and not voice.is_quoted(words[-2:][0]) and words[-1].text not in '"”'
+        if was_in_draft or opens_draft:
+            return False
+        if not is_english(words.doc):
+            return not sentences.is_question(words)
+        if segment.lead and segment.speaker:
+            return self.is_whole_lasting(segment)
+        if self.is_assistant(segment):
+            return not sentences.is_question(words) and lasting.is_report(words)
+        if self.is_between_people(segment) and (sentences.is_question(words) or sentences.is_reaction(words)):
+            return False
+        if not (_is_own(words, segment) or sentences.is_question(words)):
+            return True
+        return not claims.is_only_question(words) and lasting.is_lasting(words)
+
+    def cue(self, words: "Span", parsed: ParsedSegment, *, is_lasting: bool) -> str:
+        """The words before that help to find it: the question answered, or what its "he" or "it" is."""
+        segment, last = parsed.segment, self.said[-1] if self.said else None
+        opens_turn = last is None or last.turn != self.turn
+        leans = claims.points_back(words, parsed.referents) or bool(Correction.of(words.text.strip()))
+        if self.is_between_people(segment) and segment.in_reply_to:
+            return segment.in_reply_to
+        if opens_turn and segment.in_reply_to:
+            is_answer = leans or claims.is_terse(words) or sentences.OPEN_QUESTION.match(segment.in_reply_to)
+            return segment.in_reply_to if is_answer or self.is_assistant(segment) else ""
+        leans |= not (opens_turn or claims.has_verb(words))  # a fragment goes on from the sentence before
+        if last is None or not leans or self.is_assistant(segment):
+            return ""
+        if opens_turn and self.is_between_people(segment):
+            return ""
+        if opens_turn:  # an assistant's reply keeps to the user's topic, which the user's words tell better
+            last = next(
+                (said for said in reversed(self.said) if said.parsed.segment.speaker == self.label), last
+            )
+        return last.words[:MAX_CUE_LENGTH] if is_lasting or not opens_turn else ""
+
+    def is_bare_answer(self, sentence: "Span", segment: Segment) -> bool:
+        question = segment.in_reply_to
+        is_open = " or " in question or not (
+            sentences.CLOSED_QUESTION.match(question) or OFFER.match(question)
+        )
+        fits = is_open or bool(sentences.YES_OR_NO.match(sentence.text))
+        return fits and is_english(sentence.doc) and sentences.is_bare_answer(sentence, question)
+
+    def answers_open_question(self, words: "Span", parsed: ParsedSegment) -> bool:
+        is_open = sentences.OPEN_QUESTION.match(parsed.segment.in_reply_to)
+        return (
+            bool(is_open)
+            and not self.is_assistant(parsed.segment)
+            and sentences.points_back(words, parsed.referents)
+        )
+
+    def is_small_talk(self, sentence: "Span", segment: Segment) -> bool:
+        listener = self.drafts.speaker_and_listener(segment)[1]
+        if not (is_english(sentence.doc) and sentences.is_small_talk(sentence, listener.split())):
+            return False
+        is_user = not (self.is_assistant(segment) or self.is_between_people(segment))
+        return not (is_user and lasting.probability("lasting", sentence) >= MIN_CERTAIN_PROBABILITY)
+
+    def is_assistant(self, segment: Segment) -> bool:
+        return bool(segment.speaker) and self.speakers.is_agent(segment)
+
+    def is_between_people(self, segment: Segment) -> bool:
+        return bool(segment.speaker) and self.speakers.is_between_people(segment)
+
+
+def _is_own(words: "Span", segment: Segment) -> bool:
+    return bool(segment.speaker or voice.first_person(words))
+
+
+def _parsed(text: str) -> "Span":
+    return parse([text])[0][:]
+
+
+def _absorb_question(answer: DraftFact, question: DraftFact) -> None:
+    """Stretch an answer's span and names over its question, which its text now repeats."""
+    asked = [name for name in question.names if name.text != question.speaker]
+    answer.start, answer.cue, answer.names = question.start, "", answer.names + asked
