@@ -45,6 +45,16 @@ def forget_erased_names(erased: set[int]) -> None:
         drop_names(entity, dropped[entity.pk], sorted(left[entity.pk]))
 
 
+def forget_unused_names(dropped: set[tuple[int, str]]) -> None:
+    """Drop these names of entities, and the entities, that no fact mentions. Erasure could not find them."""
+    for entity in Entity.objects.filter(index.among({key for key, _ in dropped})):
+        of_facts = entity.mentions.filter(memory__chunk__isnull=False)
+        if left := sorted(of_facts.values_list("name", flat=True).distinct()):
+            drop_names(entity, [name for key, name in dropped if key == entity.pk], left)
+        else:
+            entity.delete()
+
+
 def _names_by_entity(mentions: QuerySet[Mention]) -> dict[int, set[str]]:
     names = defaultdict(set)
     for entity, name in mentions.values_list("entity", "name").distinct():

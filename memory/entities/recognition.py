@@ -1,15 +1,17 @@
 """Find the names in a sentence. spaCy misses some and mislabels others, so its finds are only a start."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Self
 
 from banks.models import Bank
+from memory.entities.kinds import sure_kinds
 from memory.entities.name_matching import TITLES, key_of
 from memory.inference import parser
 from memory.models import Alias, Entity
+from memory.text.language import is_english
 from memory.text.sentences import PLEASANTRIES
 from memory.text.terms import STOP_WORDS
 from memory.text.times import MONTHS, WEEKDAYS
@@ -38,14 +40,20 @@ class Name:
     text: str
     kind: str = Entity.Kind.CONCEPT
     is_exact: bool = False  # it is the entity of just this name, and no other that is like it
+    is_guess: bool = False  # its kind helps to tell whose name it is, and is not stored
+
+    @property
+    def sure_kind(self) -> str:
+        return CONCEPT if self.is_guess else self.kind
 
 
 @dataclass(frozen=True)
 class NameFinder:
     known: set[str]  # keys of words that are names elsewhere, for when a capital may only start a sentence
+    kinds: dict[str, str] = field(default_factory=dict)  # by key, of the names that were judged
 
     @classmethod
-    def of(cls, bank: Bank, docs: Iterable["Doc"]) -> Self:
+    def of(cls, bank: Bank, docs: Sequence["Doc"]) -> Self:
         capitals = [token for doc in docs for token in doc if token.is_title]
         opening = {key_of(token.text) for token in capitals if _starts_sentence(token)}
         aliases = Alias.objects.filter(bank_id=bank.pk, key__in=opening)
@@ -53,17 +61,23 @@ class NameFinder:
         sure = {
             key_of(noun.text) for noun in proper if noun.ent_type_ in KIND_BY_LABEL or noun.dep_ == "nsubj"
         }
-        return cls(sure | set(aliases.values_list("key", flat=True)))
+        finder = cls(sure | set(aliases.values_list("key", flat=True)))
+        names = (name for doc in docs if is_english(doc) for name in finder.proper_names(doc[:]))
+        return cls(finder.known, sure_kinds(bank, names))
 
     def names_in(self, sentence: "Span") -> list[Name]:
         identifiers = [Name(match[0]) for match in IDENTIFIER.finditer(sentence.text)]
         proper = [
-            Name(ACRONYM_PLURAL.sub("", run.text), kind_of(run))
+            self._name_of(run)
             for run in self.proper_names(sentence)
             if not any(run.text in name.text for name in identifiers)
         ]
         names = (*identifiers, *proper, *_concepts(sentence))
         return [name for name in names if len(name.text) <= MAX_NAME_LENGTH]
+
+    def _name_of(self, run: "Span") -> Name:
+        text, kind = ACRONYM_PLURAL.sub("", run.text), self.kinds.get(key_of(run.text), CONCEPT)
+        return Name(text, kind_of(run), is_guess=True) if kind == CONCEPT else Name(text, kind)
 
     def proper_names(self, sentence: "Span") -> list["Span"]:
         marked = {token.i for token in sentence if self._is_part_of_name(token)}
@@ -120,6 +134,7 @@ def _is_unknown_word(token: "Token") -> bool:
 
 
 def kind_of(run: "Span") -> str:
+    """The parser's guess."""
     labelled = KIND_BY_LABEL.get(run[-1].ent_type_, CONCEPT)
     if not all(token.is_title or token.text in PARTICLES for token in run) or len(run) > 4:
         return CONCEPT if labelled == PERSON else labelled

@@ -47,6 +47,22 @@ def link_mentions(bank: Bank, named: list[tuple[Memory, list[Name]]]) -> None:
     resolver.save_mentions()
 
 
+@needs_lock
+def relink_mentions(bank: Bank, named: list[tuple[Memory, list[Name]]]) -> None:
+    """Give stored facts the names of a new reading. A mention that a person placed stays."""
+    if not named:
+        return
+    mentions = Mention.objects.filter(memory__in=[fact for fact, _ in named])
+    placed = set(mentions.filter(entity__is_curated=True).values_list("memory", "name"))
+    before = set(mentions.values_list("entity", "name"))
+    mentions.filter(entity__is_curated=False).delete()
+    link_mentions(
+        bank,
+        [(fact, [name for name in names if (fact.pk, name.text) not in placed]) for fact, names in named],
+    )
+    naming.forget_unused_names(before - set(mentions.values_list("entity", "name")))
+
+
 class Resolver:
     def __init__(self, bank: Bank) -> None:
         self.bank = bank
@@ -121,7 +137,7 @@ class Resolver:
         return best if is_clear or best in bare else next(iter(bare), None)
 
     def create_entity(self, name: Name) -> Entity:
-        entity = Entity.objects.create(bank=self.bank, name=name.text, kind=name.kind)
+        entity = Entity.objects.create(bank=self.bank, name=name.text, kind=name.sure_kind)
         self.entities[entity.pk] = entity
         return entity
 
@@ -131,7 +147,7 @@ class Resolver:
         if not entity.is_curated:
             if name_matching.is_short_for(key_of(entity.name), key):
                 entity.name = naming.fullest_name([entity.name, name.text])
-            entity.kind = name.kind if entity.kind == CONCEPT else entity.kind
+            entity.kind = name.sure_kind if entity.kind == CONCEPT else entity.kind
         if is_changed := before != (entity.name, entity.kind):
             entity.save(update_fields=["name", "kind"])
         if is_changed or key not in self.similar(key).get(entity, ()):

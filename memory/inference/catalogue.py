@@ -12,7 +12,7 @@ ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 
 @dataclass(frozen=True)
 class Model:
-    kind: Literal["embedder", "cross-encoder"]
+    kind: Literal["embedder", "cross-encoder", "tagger"]
     name: str  # on Hugging Face, or a folder
 
     @property
@@ -33,7 +33,11 @@ def entailer() -> Model:
 
 
 def models() -> list[Model]:
-    return [embedder(), reranker(), entailer()]
+    return [embedder(), reranker(), tagger(), entailer()]
+
+
+def tagger() -> Model:
+    return Model("tagger", "dslim/distilbert-NER")
 
 
 def parser_folder() -> Path:

@@ -12,8 +12,24 @@ from pathlib import Path
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers import AutoModelForTokenClassification, AutoTokenizer
 
 MAX_INPUT_TOKENS = 256
+
+
+class Tagger(torch.nn.Module):
+    """A model of names, which gives each token its probability of being a person, a firm and a place."""
+
+    def __init__(self, name: str, device: str, model_kwargs: dict[str, str]) -> None:
+        super().__init__()
+        self.model = AutoModelForTokenClassification.from_pretrained(name, **model_kwargs).to(device)
+        self.tokenizer, self.prompts = AutoTokenizer.from_pretrained(name), dict[str, str]()
+        labels = self.model.config.id2label.values()
+        self.kinds = torch.tensor([[label[2:] == kind for kind in ("PER", "ORG", "LOC")] for label in labels])
+
+    def forward(self, features: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        logits = self.model(input_ids=features["input_ids"], attention_mask=features["attention_mask"]).logits
+        return {"scores": logits.softmax(-1) @ self.kinds.float()}
 
 
 class ExportWrapper(torch.nn.Module):
@@ -29,7 +45,7 @@ class ExportWrapper(torch.nn.Module):
 
 def export(kind: str, name: str, folder: Path) -> None:
     is_embedder = kind == "embedder"
-    load = SentenceTransformer if is_embedder else CrossEncoder
+    load = {"embedder": SentenceTransformer, "cross-encoder": CrossEncoder, "tagger": Tagger}[kind]
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
     sample = model.tokenizer(
         ["A sample.", "A longer sample, with padding."], padding=True, return_tensors="pt"

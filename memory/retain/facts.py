@@ -15,7 +15,7 @@ from memory import index, lifecycle
 from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.supersession import settled_by_people
 from memory.entities.recognition import Name
-from memory.entities.resolution import given_names, link_mentions
+from memory.entities.resolution import given_names, link_mentions, relink_mentions
 from memory.models import Chunk, Evidence, Fact, Link, Memory, Ruling
 from memory.retain.engines.contract import DraftFact
 from memory.text.layout import Layout
@@ -86,6 +86,7 @@ def save(bank: Bank, chunks: list[Chunk], built: list[NewFact], change: int) -> 
     Memory.objects.bulk_create([item.fact for item in new], batch_size=200)
     index.add(item.fact for item in new)
     link_mentions(bank, [(item.fact, item.names) for item in new])
+    relink_mentions(bank, previous.restated)
     _link_causes(bank, built)
     Chunk.objects.filter(pk__in=[chunk.pk for chunk in current]).update(is_extracted=True)
     return len(new)
@@ -111,6 +112,7 @@ class PreviousFacts:
         # A ruling on an observation holds through its facts, so a new reading must not cut or reword them.
         is_ruled |= Q(Exists(_evidence_ruled_on(bank)), chunk__in=chunks, changed=change)
         self.ruled = list(facts.filter(is_ruled).order_by("-pk"))
+        self.restated: list[tuple[Memory, list[Name]]] = []  # the twins that were revived
         self.twins = defaultdict(list)
         for fact in facts.filter(~is_ruled, text__in=texts):
             self.twins[fact.source.part.document_id, fact.quote, fact.text].append(fact)
@@ -123,7 +125,8 @@ class PreviousFacts:
             if twins := self.twins.get((chunk.part.document_id, item.fact.quote, item.fact.text)):
                 twin = twins.pop()
                 lifecycle.revive(twin, item.fact, change)
-                item.fact = twin
+                twin.chunk, item.fact = chunk, twin
+                self.restated.append((twin, item.names))
             else:
                 new.append(item)
         kept = _cut_back(new, spans)

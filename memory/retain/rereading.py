@@ -5,7 +5,7 @@ from banks.lock import writing
 from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.consolidation.control import clear_observations
-from memory.models import Chunk, Part
+from memory.models import Chunk, Entity, Part
 from memory.models.documents import DocumentEvent
 from memory.retain import job
 
@@ -19,6 +19,7 @@ def reprocess_bank(bank: Bank) -> Operation:
             return running
         parts = Part.objects.filter(bank=bank, is_retired=False)
         Chunk.objects.filter(part__in=parts).update(is_extracted=False)
+        Entity.objects.filter(bank=bank, is_curated=False).update(kind=Entity.Kind.CONCEPT)  # judged anew
         keys = list(parts.only("document"))
         operation = operations.enqueue(bank, KIND, job.payload_for(keys, len(keys)))
         DocumentEvent.objects.bulk_create(
