@@ -4,7 +4,7 @@ from memory.models import Entity
 
 NOTES = """Tomas Okafor leads the support team. Ines Park moved to Rotterdam, and works at Siemens.
 
-Linux is allowed on laptops. Attempts to log in are counted. Kickoffs are held in person. Gmail is for mail."""
+Laptops may run Linux. Attempts to log in are counted. Kickoffs are held in person. Gmail is for mail."""
 SURE = {"Tomas Okafor": "person", "Ines Park": "person", "Rotterdam": "place", "Siemens": "organisation"}
 
 
@@ -20,7 +20,10 @@ def test_people_places_and_employers_have_a_kind_and_other_names_have_none(bank)
 
 
 def test_a_caller_and_a_speaker_give_a_kind(bank):
-    bank.retain("Willow: The Heron is fast.\nAsh: It is.", entities=[{"text": "Heron", "type": "product"}])
+    bank.retain(
+        '[{"role": "user", "name": "Willow", "content": "I ride a Heron."}]',
+        entities=[{"text": "Heron", "type": "product"}],
+    )
     assert {"Willow": "person", "Heron": "product"}.items() <= kinds(bank).items()
 
 
