@@ -16,7 +16,7 @@ from memory.rulings import MemoryChanges, edits
 from memory.rulings.request import TIME_FIELDS
 from memory.text.layout import Layout
 
-COPIED_FIELDS = {"text", "cue", "speaker", "type", "is_lasting", *TIME_FIELDS}
+COPIED_FIELDS = {"text", "cue", "speaker", "given_name", "borrowed_name", "type", "is_lasting", *TIME_FIELDS}
 
 
 class ArchivedRuling(Input):
@@ -44,6 +44,8 @@ class ArchivedFact(Input):
     layout: Layout | None = None
     cue: str = ""
     speaker: str = ""
+    given_name: str = ""
+    borrowed_name: str = ""
     type: Literal["world", "experience"]
     is_lasting: bool
     occurred_start: Time | None = None

@@ -15,7 +15,7 @@ from knowledge.erasure.redaction import blocks_citing, blocks_to_hide
 from knowledge.models import MentalModel
 from knowledge.suggestions.names import nodes_named_from
 from memory import index
-from memory.erasure import derived, masking
+from memory.erasure import derived, masking, user_names
 from memory.models import Document, Fact, Memory
 from memory.queries.citing import Quote, quote_of
 
@@ -73,7 +73,9 @@ def preview(
             )
             for belief in beliefs.defer("embedding").order_by("pk")[: limits.MAX_LIST_ITEMS]
         ],
-        pages=_affected_pages(bank, sorted(erasure.to_delete), whole_bank=source is None),
+        pages=_affected_pages(
+            bank, sorted(erasure.to_delete | user_names.losing_name(bank, keys)), whole_bank=source is None
+        ),
         copy_count=len(copies),
         copies=[quote_of(copy) for copy in copies[: limits.MAX_LIST_ITEMS]],
     )

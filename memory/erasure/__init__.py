@@ -14,7 +14,7 @@ from banks.lock import writing
 from banks.models import Bank
 from memory import index
 from memory.consolidation import control
-from memory.erasure import masking
+from memory.erasure import masking, user_names
 from memory.erasure.copies import copies_of
 from memory.erasure.derived import erase
 from memory.models import Document, Entity, Fact, Memory
@@ -76,11 +76,9 @@ def _erase_facts(bank: Bank, facts: Sequence[Memory], change: int, also: Sequenc
     plans = masking.plan(list(Fact.objects.filter(index.among([fact.pk for fact in facts])).with_source()))
     for plan in plans:
         plan.save(change)
-    erase(
-        bank,
-        [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.facts_reusing_words))],
-        change,
-    )
+    keys = [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.facts_reusing_words))]
+    user_names.take_back(bank, user_names.names_given_by(keys), change, erased=keys)
+    erase(bank, keys, change)
     return sum(len(plan.erased) for plan in plans)
 
 

@@ -13,9 +13,10 @@ from memory.models.documents import digest_of
 from memory.text.segments import MASK, plain_text
 from memory.text.terms import normalised_words, terms_of
 
-FIELDS_KEPT_BY_REPLACEMENT = (
-    "bank_id chunk_id start end type state speaker tags authority mentioned_at is_lasting".split()
-)
+FIELDS_KEPT_BY_REPLACEMENT = [
+    *"bank_id chunk_id start end type state tags authority mentioned_at is_lasting".split(),
+    *("speaker", "given_name", "borrowed_name"),
+]
 
 
 def plan(facts: list[Memory]) -> list["MaskingPlan"]:

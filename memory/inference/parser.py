@@ -50,6 +50,12 @@ def dictionary() -> frozenset[str]:
     return frozenset(word for kind in ("noun", "verb", "adj", "adv") for word in table[kind])
 
 
+@cache
+def words_of(kind: str) -> frozenset[str]:
+    """The dictionary's words of one kind: "noun", "verb", "adj" or "adv"."""
+    return frozenset(_table("lemma_index")[kind])
+
+
 def _table(name: str) -> Any:
     with _lock:
         return _language().get_pipe("lemmatizer").lookups.get_table(name)  # type: ignore[attr-defined]

@@ -20,6 +20,7 @@ CONSOLIDATION = "consolidation"
 # What another reading of the same words may change.
 READ_FIELDS = [
     *("mentioned_at", "occurred_start", "occurred_end", "type", "speaker", "is_lasting", "layout"),
+    *("given_name", "borrowed_name"),
     *index.SEARCHED_FIELDS,
 ]
 

@@ -79,6 +79,12 @@ class Memory(BankRow):
     start = models.IntegerField(default=0, help_text="In the chunk's text.")
     end = models.IntegerField(default=0)
     speaker = models.TextField(blank=True)
+    given_name = models.TextField(
+        blank=True, default="", db_default="", help_text="The user's, if it tells it."
+    )
+    borrowed_name = models.TextField(
+        blank=True, default="", db_default="", help_text="The user's, if only another fact gave it."
+    )
     is_lasting = models.BooleanField(default=True, help_text="Worth an observation.")
     is_overruled = models.BooleanField(
         default=False, db_default=False, help_text="A person corrected or rejected an observation of it."
@@ -117,6 +123,9 @@ class Memory(BankRow):
                 include=["type", "created_at"],  # so that the console counts without reading rows
                 condition=models.Q(state="valid"),
                 name="memory_timeline",
+            ),
+            models.Index(
+                fields=["bank", "given_name"], condition=~models.Q(given_name=""), name="memory_given_name"
             ),
             GinIndex(fields=["tags"], name="memory_tags"),
             vector_index(DEFAULT_DIMENSIONS),

@@ -11,6 +11,7 @@ from banks.input.fields import Input, Tags
 from banks.lock import writing
 from banks.models import Operation
 from memory import erasure, lifecycle
+from memory.erasure import user_names
 from memory.models import Authority, Chunk, Document, Fact, Memory, Part
 from memory.models.documents import DocumentEvent
 from memory.retain import job, uploads
@@ -55,6 +56,8 @@ def retag(document: Document, changes: DocumentChanges) -> None:
             part.save(update_fields=[*given, "metadata"])
             lifecycle.relabel(Fact.objects.filter(chunk__part=part), part, change)
         if parts:
+            names = user_names.names_used_by(Fact.objects.filter(chunk__part__in=parts))
+            user_names.take_back(document.bank, names, change)
             Document.objects.filter(pk=document.pk).update(updated_at=timezone.now())
             document.events.create(bank=document.bank, kind=DocumentEvent.Kind.RETAG)
             lifecycle.queue_next_work(document.bank)

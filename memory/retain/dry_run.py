@@ -13,6 +13,7 @@ from banks.models import Bank
 from memory.retain import chunking, engines, storing
 from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.request import Content, Item
+from memory.retain.user_names import UserNames
 
 MAX_TEXT_LENGTH = 100_000  # characters; the caller waits for all of it
 
@@ -41,8 +42,10 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
     tried = {key: value for key, value in request.given().items() if key in Config.model_fields}
     trial.overrides = bank.overrides | tried
     prepared, segments = storing.prepare(trial, request), chunking.read_segments(request.content)
+    users, part = UserNames(trial), prepared.part
     passages = [
-        chunking.passage_of(prepared.part, segments, chunk.start, chunk.text) for chunk in prepared.chunks
+        users.with_user(chunking.passage_of(part, segments, chunk.start, chunk.text), part)
+        for chunk in prepared.chunks
     ]
     extracted = [result for passage in passages for result in engines.extract(trial, [passage])]
     chunks = [(passage, result.facts) for passage, result in zip(passages, extracted, strict=True)]

@@ -17,7 +17,7 @@ from memory.consolidation.supersession import settled_by_people
 from memory.entities.recognition import Name
 from memory.entities.resolution import given_names, link_mentions, relink_mentions
 from memory.models import Chunk, Evidence, Fact, Link, Memory, Ruling
-from memory.retain.engines.contract import DraftFact
+from memory.retain.engines.contract import DraftFact, UserName
 from memory.text.layout import Layout
 from memory.text.segments import MASKED, plain_text
 
@@ -34,7 +34,7 @@ class NewFact:
     cause: "NewFact | None" = None
 
 
-def build(chunk: Chunk, drafts: list[DraftFact]) -> list[NewFact]:
+def build(chunk: Chunk, drafts: list[DraftFact], user: UserName | None = None) -> list[NewFact]:
     """Unsaved facts for a chunk's drafts. Those with no text, or a span outside the chunk, are dropped."""
     given = given_names(chunk.part.entities, resolve=chunk.part.resolve_entities)
     built = {
@@ -45,7 +45,26 @@ def build(chunk: Chunk, drafts: list[DraftFact]) -> list[NewFact]:
     for number, new in built.items():
         if (cause := drafts[number].cause) is not None and cause != number:
             new.cause = built.get(cause)
-    return _cut_back(list(built.values()), [match.span() for match in MASKED.finditer(chunk.text)])
+    kept = _cut_back(list(built.values()), [match.span() for match in MASKED.finditer(chunk.text)])
+    if user:
+        _note_users_name([item.fact for item in kept], user, chunk.start)
+    return kept
+
+
+def _note_users_name(facts: list[Memory], user: UserName, offset: int) -> None:
+    """Mark the fact that gives the name, and those that have it only from there or from an earlier chat."""
+    if user.given_at is not None:
+        giving = (fact for fact in facts if fact.start <= user.given_at - offset < fact.end)
+    else:  # the user's first words stand for the context
+        giving = (fact for fact in facts if fact.speaker == user.name and not user.is_borrowed)
+    if giver := next(giving, None):
+        giver.given_name = user.name
+    elif user.given_at is not None:  # a mission left it out, so nothing could be erased to take it back
+        return
+    first_name = user.name.split()[0]
+    for fact in (fact for fact in facts if user.is_borrowed and fact is not giver):
+        if fact.speaker == user.name or (first_name in fact.text and first_name not in fact.quote):
+            fact.borrowed_name = user.name
 
 
 def _fact(chunk: Chunk, draft: DraftFact) -> Memory:

@@ -11,9 +11,11 @@ from banks import operations
 from banks.lock import writing
 from banks.models import Operation
 from memory import index, lifecycle
+from memory.erasure import user_names
 from memory.models import Chunk, Fact, Part
 from memory.retain import chunking, engines, facts, history
 from memory.retain.engines.contract import Extracted, Passage
+from memory.retain.user_names import UserNames
 from memory.text.segments import Segment
 
 KIND = "retain"
@@ -49,14 +51,15 @@ def extract_batches(operation: Operation) -> bool:
     size = engines.chunks_per_batch(bank, in_background=payload["async"])
     read = lru_cache(maxsize=1)(_read)
     while chunks := list(waiting.select_related("part").order_by("part", "start")[:size]):
-        passages = [_passage(chunk, read) for chunk in chunks]
+        users = UserNames(bank)
+        passages = [users.with_user(_passage(chunk, read), chunk.part) for chunk in chunks]
         done: list[Extracted] = []
         try:
             for extracted in engines.extract(bank, passages):
                 done.append(extracted)
         finally:  # what was paid for before a failure is kept
             if done:
-                _save(operation, chunks[: len(done)], done)
+                _save(operation, chunks[: len(done)], passages, done)
         if payload["async"] and operations.turn_is_over(operation):
             return True
     return False
@@ -67,9 +70,11 @@ def _waiting(operation: Operation) -> QuerySet[Chunk]:
     return Chunk.objects.filter(part__in=parts, part__is_retired=False, is_extracted=False)
 
 
-def _save(operation: Operation, chunks: list[Chunk], extracted: list[Extracted]) -> None:
-    pairs = zip(chunks, extracted, strict=True)
-    built = [new for chunk, result in pairs for new in facts.build(chunk, result.facts)]
+def _save(
+    operation: Operation, chunks: list[Chunk], passages: list[Passage], extracted: list[Extracted]
+) -> None:
+    read = zip(chunks, passages, extracted, strict=False)
+    built = [new for chunk, passage, result in read for new in facts.build(chunk, result.facts, passage.user)]
     index.prepare([item.fact for item in built])
     counts = sum((result.corrections for result in extracted), Counter(operation.result))
     with writing(operation.bank) as change, history.counting_facts(operation, chunks):
@@ -78,6 +83,11 @@ def _save(operation: Operation, chunks: list[Chunk], extracted: list[Extracted])
         chunk_keys = list(still_waiting.values_list("pk", flat=True))
         lifecycle.retire(Fact.objects.filter(chunk__in=chunk_keys), change)
         counts["facts"] += facts.save(operation.bank, chunks, built, change)
+        # The chat that gave a name may have been erased meanwhile.
+        borrowed = {item.fact.borrowed_name for item in built} - {""}
+        user_names.take_back(
+            operation.bank, borrowed, change, among=Fact.objects.filter(chunk__in=chunk_keys)
+        )
         operations.report(operation, done=operation.done + len(chunks), result=dict(counts))
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from banks.lock import needs_lock
 from banks.models import Bank, Operation
 from memory import lifecycle
+from memory.erasure import user_names
 from memory.models import Chunk, Document, Fact, Part
 from memory.models.documents import PART_SEPARATOR, DocumentEvent, digest_of
 from memory.retain.chunking import DraftChunk, split_into_chunks
@@ -150,6 +151,10 @@ def _store_chunks(chunks: list[Chunk], reusable: dict[str, list[Chunk]], change:
     Chunk.objects.bulk_update(kept, ["part", "position", "start", "text"], batch_size=100)
     for part, moved in relabelled.items():
         lifecycle.relabel(Fact.objects.filter(chunk__in=moved), part, change)
+    for part, moved in relabelled.items():
+        user_names.take_back(
+            part.bank, user_names.names_used_by(Fact.objects.filter(chunk__in=moved)), change
+        )
 
 
 def _is_redated(old: Part, new: PreparedItem) -> bool:

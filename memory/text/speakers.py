@@ -9,6 +9,7 @@ from memory.text.segments import Segment
 
 AGENT_ROLES = {"assistant", "ai", "agent", "bot", "model"}
 USER_ROLES = {"user", "human"}
+UNNAMED_USER = "the user"
 MAX_CONTEXT_LENGTH = 1000
 
 WORD = r"[A-ZÀ-Þ][^\W\d_]+"
@@ -45,13 +46,13 @@ class Speakers:
     narrator: str  # the label of whoever says "I" in prose; blank when nobody knows
 
     @classmethod
-    def of(cls, bank: Bank, context: str) -> Self:
+    def of(cls, bank: Bank, context: str, user: str = "") -> Self:
         """Who speaks in an item, by its context and the bank's name. A bank's id is nobody's name."""
         name, called = bank.name if bank.name != bank.public_id else "", _named(AGENTS, context)
         return cls(
             agents=frozenset(AGENT_ROLES | {bank.name.lower(), called.lower()}) - {""},
             agent=name or called or "the assistant",
-            user=_named(USERS, context) or "the user",
+            user=user_named_in(context) or user or UNNAMED_USER,
             narrator=_named(NARRATORS, context),
         )
 
@@ -61,6 +62,10 @@ class Speakers:
             return self.agent
         return self.user if label.lower() in USER_ROLES else label
 
+    def is_user(self, segment: Segment) -> bool:
+        """Whether it is spoken by a user who has no name of their own in the text."""
+        return (segment.speaker or self.narrator).lower() in USER_ROLES
+
     def is_between_people(self, segment: Segment) -> bool:
         """Whether a person speaks to people, and not to or as an assistant."""
         labels = {segment.role.lower(), segment.speaker.lower(), segment.listener.lower()}
@@ -69,6 +74,10 @@ class Speakers:
     def is_agent(self, segment: Segment) -> bool:
         label = segment.role if segment.role.lower() in AGENT_ROLES | USER_ROLES else segment.speaker
         return (label or self.narrator).lower() in self.agents
+
+
+def user_named_in(context: str) -> str:
+    return _named(USERS, context)
 
 
 def _named(patterns: list[str], context: str) -> str:

@@ -12,6 +12,13 @@ from memory.text.times import Period
 
 
 @dataclass(frozen=True)
+class UserName:
+    name: str
+    is_borrowed: bool  # from something that a user said, and not from the item's own context
+    given_at: int | None  # where this passage gives it, in the part's text
+
+
+@dataclass(frozen=True)
 class Passage:
     """A chunk, with what is needed to understand it."""
 
@@ -20,6 +27,7 @@ class Passage:
     segments: list[Segment]
     context: str
     said_at: datetime | None
+    user: UserName | None = None
 
 
 @dataclass

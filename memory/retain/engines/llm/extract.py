@@ -76,6 +76,7 @@ class LlmExtraction:
             self.read(whole, whole, MAX_SPLITS)
         if not self.is_selective:
             self.keep_identifiers()
+            self.keep_introduction()
         return self.drafts
 
     def read(self, excerpt: Excerpt, whole: Excerpt, splits: int) -> None:
@@ -198,6 +199,13 @@ class LlmExtraction:
                 self.corrections["facts_added"] += 1
                 self.drafts.append(replace(draft, cause=None))
 
+    def keep_introduction(self) -> None:
+        """Add the local draft that gives the user's name, if no fact quotes it: later chats need it."""
+        place = self.passage.user and self.passage.user.given_at
+        if not any(place in range(draft.start, draft.end) for draft in self.drafts):
+            giving = (draft for draft in self.local_drafts if place in range(draft.start, draft.end))
+            self.drafts += [replace(draft, cause=None) for draft in giving][:1]
+
     def keep_whole(self, excerpt: Excerpt) -> None:
         """Keep an excerpt that the model passed over as one fact, unless it is small talk."""
         if _drafts_overlapping(excerpt, self.local_drafts):
@@ -229,6 +237,8 @@ def as_written(excerpt: Excerpt, passage: Passage, local_drafts: list[DraftFact]
         type=Memory.Type.EXPERIENCE if is_own else Memory.Type.WORLD,
         speaker=speakers.pop() if len(speakers) == 1 else "",
         names=list(dict.fromkeys(name for draft in overlapping for name in draft.names)),
+        # However a model words a question, a what-if or an assistant's advice, it is no belief.
+        is_lasting=not overlapping or any(draft.is_lasting or not draft.speaker for draft in overlapping),
         occurred=times[0].period if times else None,
     )
 

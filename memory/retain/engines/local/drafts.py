@@ -102,7 +102,9 @@ class Drafts:
                 draft.names.append(Name(listener, PERSON))
             return voice.as_question(sentence, speaker, listener, edits, names_listener=is_between_people)
         # The "I" of a what-if or a draft need not be the speaker, and "I'm Ana" must not become "Ana is Ana".
-        may_reword = draft.is_lasting and speaker not in sentence.text and is_english(sentence.doc)
+        may_reword = (
+            draft.is_lasting and speaker.lower() not in sentence.text.lower() and is_english(sentence.doc)
+        )
         return voice.as_statement(sentence, speaker, listener, edits, may_reword=may_reword)
 
     def with_dates(self, text: str, sentence: "Span", segment: Segment, draft: DraftFact) -> str:

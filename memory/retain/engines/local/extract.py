@@ -34,7 +34,8 @@ def extract(bank: Bank, passages: list[Passage]) -> list[list[DraftFact]]:
     drafts = []
     for passage, texts in zip(passages, plains, strict=True):
         parsed = [ParsedSegment(*pair, next(in_order)) for pair in zip(passage.segments, texts, strict=True)]
-        drafts.append(LocalExtraction(passage, Speakers.of(bank, passage.context), finder).facts(parsed))
+        speakers = Speakers.of(bank, passage.context, passage.user.name if passage.user else "")
+        drafts.append(LocalExtraction(passage, speakers, finder).facts(parsed))
     return drafts
 
 

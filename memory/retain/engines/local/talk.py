@@ -95,7 +95,11 @@ class Talk:
             self.add_answer(parsed, found[0], None, segment.in_reply_to)
             _absorb_question(self.said[-1].draft, self.question)
             found, self.question = found[1:], None
-        kept = [sentence for sentence in found if not self.is_small_talk(sentence, segment)]
+        kept = [
+            sentence
+            for sentence in found
+            if self.gives_name(parsed, sentence) or not self.is_small_talk(sentence, segment)
+        ]
         for story in sentences.join_dependent(kept, parsed.referents.keys()):
             is_whole = self.is_in_draft or self.is_assistant(segment) or not is_english(parsed.doc)
             found_claims = (
@@ -212,6 +216,10 @@ class Talk:
             and not self.is_assistant(parsed.segment)
             and sentences.points_back(words, parsed.referents)
         )
+
+    def gives_name(self, parsed: ParsedSegment, sentence: "Span") -> bool:
+        user = self.drafts.passage.user
+        return user is not None and user.given_at in range(*parsed.span(sentence))
 
     def is_small_talk(self, sentence: "Span", segment: Segment) -> bool:
         listener = self.drafts.speaker_and_listener(segment)[1]
