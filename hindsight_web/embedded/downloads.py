@@ -81,14 +81,7 @@ async def _install_parser() -> None:
 
 def _export(model: catalogue.Model) -> None:
     # In a process of its own, so that torch's memory is given back; -P ignores a user's `memory.py`.
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "memory.inference.export",
-        model.kind,
-        model.name,
-        str(model.folder),
-    ]
+    command = [sys.executable, "-P", "-m", "memory.inference.export", model.kind, model.name]
+    command += [str(path) for path in (model.folder, model.adapter) if path]
     if subprocess.run(command, check=False).returncode:
         raise StartupError("see the message above")

@@ -15,12 +15,12 @@ from knowledge.reflect.request import ReflectRequest
 from memory import index, lifecycle
 from memory.consolidation.freshness import affected
 from memory.inference import embed_query, rerank
+from memory.inference.judges import contradicts
 from memory.inference.tokens import first_tokens
 from memory.models import Conflict, Memory
 from memory.queries.citing import facts_behind
 from memory.recall import RecallRequest, recall
 from memory.scope import Scope
-from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
 from memory.text.rendering import is_heading
 

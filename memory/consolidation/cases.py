@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import chain, combinations, islice, pairwise
 
 import numpy as np
@@ -20,7 +21,7 @@ Tags = tuple[str, ...]
 
 MAX_NEIGHBOURS = 6
 MAX_PAST_NEIGHBOURS = 3  # searched apart, so that a long history cannot hide what holds now
-MIN_NEIGHBOUR_COSINE = 0.4  # statements further apart have nothing to do with each other
+MIN_NEIGHBOUR_COSINE = 0.3  # about 97% of the changes in our training data are nearer to what they end
 
 
 def tag_scopes_of(fact: Memory) -> set[Tags]:
@@ -75,7 +76,24 @@ def _with_neighbours(bank: Bank, tags: Tags, subjects: list[Memory]) -> list[Cas
         others = (other for other in nearest_first if not is_recurrence(subject, other))
         past = (known[key] for key in near_past[subject.pk] if key in known and key != subject.pk)
         cases.append(Case(subject, list(dict.fromkeys([*islice(others, MAX_NEIGHBOURS), *past]))))
-    return cases
+    return _with_those_beside(cases)
+
+
+def _with_those_beside(cases: list[Case]) -> list[Case]:
+    """Mark the neighbours that come from the subject's own part of a document. Conversations have none."""
+    keys = {memory.pk for case in cases for memory in (case.subject, *case.neighbours)}
+    facts = Memory.objects.filter(index.among(keys), speaker="").values_list("pk", "chunk__part")
+    evidence = supporting_evidence().filter(index.among(keys, "belief"), fact__speaker="")
+    parts = defaultdict(set)
+    for key, part in chain(facts.exclude(chunk=None), evidence.values_list("belief", "fact__chunk__part")):
+        parts[key].add(part)
+    return [
+        replace(
+            case,
+            beside=frozenset(near for near in case.neighbours if parts[near.pk] & parts[case.subject.pk]),
+        )
+        for case in cases
+    ]
 
 
 def _past_neighbours(
@@ -152,4 +170,5 @@ def uncompared_in_series(verdicts: dict[Memory, Verdict], compared: list[Case]) 
             other, subject = sorted(pair, key=lambda memory: positions.get(memory, -1))
             if subject in positions and frozenset(pair) not in done:
                 missed[subject].append(other)
-    return [Case(subject, missed[subject]) for subject in verdicts if subject in missed]
+    cases = [Case(subject, missed[subject]) for subject in verdicts if subject in missed]
+    return cases and _with_those_beside(cases)

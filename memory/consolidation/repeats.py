@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from memory.models import Memory
-from memory.text import claims
+from memory.text import statements
 from memory.text.layout import Layout
 from memory.text.terms import normalised_words, terms_of
 
@@ -19,7 +19,7 @@ def are_twins(one: Memory, other: Memory) -> bool:
 
 def day_of_event(memory: Memory) -> date | None:
     """The day on which an undated event was told of. "Took 10 mg" on another day is another event."""
-    if memory.occurred_start or not memory.mentioned_at or not claims.is_event(Layout.of(memory).body):
+    if memory.occurred_start or not memory.mentioned_at or not statements.is_event(Layout.of(memory).body):
         return None
     return memory.mentioned_at.date()
 
@@ -49,4 +49,4 @@ def may_be_one_belief(one: Memory, other: Memory) -> bool:
         return new.headings == old.headings
     if have_same_headings(old, new) or len(terms_of(new.statement)) >= MIN_SELF_CONTAINED_TERMS:
         return True
-    return new.kind == "sentence" and claims.has_named_subject(new.body)
+    return new.kind == "sentence" and statements.has_named_subject(new.body)

@@ -15,7 +15,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from banks.lock import needs_lock
@@ -53,6 +53,7 @@ class Side:
     belief: Memory
     authority: int
     times: list[HeldPeriod]  # of its strongest facts: a chat remark does not renew an old policy
+    spoken_at: dict[int, tuple[int, int]]  # by a conversation's key, the last place where it is said there
 
     @property
     def last(self) -> datetime | None:
@@ -186,15 +187,19 @@ def _load_sides(keys: set[int], with_times: set[int]) -> dict[int, Side]:
     rows = Evidence.objects.filter(
         index.among(with_times, "belief"), supports=True, fact__state=Memory.State.VALID
     ).select_related("fact")
-    facts = defaultdict(list)
-    for row in rows.only("belief", *(f"fact__{name}" for name in ("text", "authority", *TIME_FIELDS))):
+    rows = rows.annotate(document=F("fact__chunk__part__document"), position=F("fact__chunk__position"))
+    read = ("text", "authority", "speaker", "start", *TIME_FIELDS)
+    facts, spoken_at = defaultdict(list), defaultdict[int, dict[int, tuple[int, int]]](dict)
+    for row in rows.only("belief", *(f"fact__{name}" for name in read)).order_by("position", "fact__start"):
         facts[row.belief_id].append(row.fact)
+        if row.fact.speaker:
+            spoken_at[row.belief_id][row.document] = (row.position, row.fact.start)
     sides = {}
     for belief in Observation.objects.filter(index.among(keys), profile_of=None).defer("embedding"):
         own_facts = facts[belief.pk]
         authority = max((fact.authority for fact in own_facts), default=belief.authority)
         periods = (held_period(fact) for fact in own_facts if fact.authority == authority)
-        sides[belief.pk] = Side(belief, authority, list(filter(None, periods)))
+        sides[belief.pk] = Side(belief, authority, list(filter(None, periods)), spoken_at[belief.pk])
     return sides
 
 
@@ -259,6 +264,8 @@ def _wins_over(new: Side, old: Side) -> bool:
         return False
     if new.last != old.last:
         return new.last > old.last
+    if conversations := new.spoken_at.keys() & old.spoken_at.keys():
+        return new.spoken_at[max(conversations)] > old.spoken_at[max(conversations)]
     announces_change = [bool(CHANGE_WORDS.search(beliefs.wording_of(side.belief))) for side in (new, old)]
     return announces_change == [True, False]  # at the same time, the one that says "now" or "moved" is newer
 

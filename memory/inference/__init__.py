@@ -1,4 +1,4 @@
-"""The small models that run in our own processes: embedder, reranker, entailment, parser, tokenizer.
+"""The small models that run in our own processes: embedder, reranker, entailment, judge, parser, tokenizer.
 
 Each loads on first use. Nothing here may be loaded before a fork.
 """
@@ -6,11 +6,23 @@ Each loads on first use. Nothing here may be loaded before a fork.
 import gc
 import threading
 
+from memory.inference.judges import judge_answers, judge_pairs
 from memory.inference.networks import embed, embed_query, entail, rerank
 from memory.inference.parser import parse
 from memory.inference.tokens import count_tokens
 
-__all__ = ["count_tokens", "embed", "embed_query", "entail", "parse", "rerank", "warm", "warm_up"]
+__all__ = [
+    "count_tokens",
+    "embed",
+    "embed_query",
+    "entail",
+    "judge_answers",
+    "judge_pairs",
+    "parse",
+    "rerank",
+    "warm",
+    "warm_up",
+]
 
 warm = threading.Event()
 

@@ -1,23 +1,34 @@
 """Which models we use, and where their prepared files are kept."""
 
+import hashlib
 import re
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from django.conf import settings
 
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
+JUDGE_MODEL = "cross-encoder/nli-deberta-v3-base"
+JUDGE_ADAPTER = Path(__file__).with_name("judge.safetensors")
 
 
 @dataclass(frozen=True)
 class Model:
     kind: Literal["embedder", "cross-encoder", "tagger"]
     name: str  # on Hugging Face, or a folder
+    adapter: Path | None = None  # changes to its weights
 
     @property
     def folder(self) -> Path:
-        return settings.MODELS_DIR / re.sub(r"[^\w.-]", "--", self.name)
+        version = f"--{_digest(self.adapter)}" if self.adapter else ""
+        return settings.MODELS_DIR / (re.sub(r"[^\w.-]", "--", self.name) + version)
+
+
+@cache
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
 
 
 def embedder() -> Model:
@@ -32,8 +43,12 @@ def entailer() -> Model:
     return Model("cross-encoder", ENTAILMENT_MODEL)
 
 
+def judge() -> Model:
+    return Model("cross-encoder", JUDGE_MODEL, JUDGE_ADAPTER)
+
+
 def models() -> list[Model]:
-    return [embedder(), reranker(), tagger(), entailer()]
+    return [embedder(), reranker(), tagger(), entailer(), judge()]
 
 
 def tagger() -> Model:

@@ -8,9 +8,12 @@ import logging
 import sys
 import warnings
 from pathlib import Path
+from typing import Any
 
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from onnxruntime.quantization.matmul_nbits_quantizer import DefaultWeightOnlyQuantConfig, MatMulNBitsQuantizer
+from safetensors.torch import load_file
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
@@ -43,10 +46,46 @@ class ExportWrapper(torch.nn.Module):
         return self.model(dict(zip(self.inputs, tensors, strict=True)))[self.output]
 
 
-def export(kind: str, name: str, folder: Path) -> None:
+def apply_adapter(model: torch.nn.Module, adapter: Path) -> None:
+    """Add an adapter's low-rank changes to the weights of the layers that it names."""
+    learned = load_file(adapter)
+    for layer in {name.rpartition(".")[0] for name in learned}:
+        change = learned[f"{layer}.up"].float() @ learned[f"{layer}.down"].float()
+        model.get_parameter(f"{layer}.weight").data += change
+
+
+def drop_unused_distances(model: torch.nn.Module) -> None:
+    """DeBERTa scores 512 relative positions, however short the text. This gives the same, far sooner."""
+    encoder: Any = model.get_submodule("deberta.encoder")
+    distances = encoder.get_rel_embedding().detach()
+
+    def before_encoding(_encoder: torch.nn.Module, inputs: tuple[torch.Tensor, ...]) -> None:
+        width, middle = inputs[0].shape[1], len(distances) // 2
+        encoder.get_rel_embedding = lambda: distances[middle - width : middle + width]
+        for layer in encoder.layer:
+            layer.attention.self.pos_ebd_size = width
+
+    encoder.register_forward_pre_hook(before_encoding)
+
+
+def quantize_in_blocks(path: Path) -> None:
+    """Give each block of 64 values a scale of its own.
+
+    A few of the judge's activations are huge. Under one scale for all, it misses a fifth more of the changes.
+    """
+    config = DefaultWeightOnlyQuantConfig(bits=8, block_size=64, is_symmetric=True, accuracy_level=4)
+    quantizer = MatMulNBitsQuantizer(str(path), algo_config=config)
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(path))
+
+
+def export(kind: str, name: str, folder: Path, adapter: Path | None = None) -> None:
     is_embedder = kind == "embedder"
     load = {"embedder": SentenceTransformer, "cross-encoder": CrossEncoder, "tagger": Tagger}[kind]
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
+    if adapter:
+        apply_adapter(model.get_submodule("0.model"), adapter)
+        drop_unused_distances(model.get_submodule("0.model"))
     sample = model.tokenizer(
         ["A sample.", "A longer sample, with padding."], padding=True, return_tensors="pt"
     )
@@ -62,6 +101,8 @@ def export(kind: str, name: str, folder: Path) -> None:
         dynamic_axes={"output": {0: "batch"}} | {key: {0: "batch", 1: "tokens"} for key in inputs},
         dynamo=False,
     )
+    if adapter:
+        quantize_in_blocks(exact)
     # Seven-bit weights do not saturate on processors that lack VNNI.
     quantize_dynamic(
         exact, folder / "model.onnx", weight_type=QuantType.QInt8, per_channel=True, reduce_range=True
@@ -79,6 +120,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")  # the tracer's remarks mean nothing to an operator
     logging.disable(logging.WARNING)
     try:
-        export(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+        export(sys.argv[1], sys.argv[2], *map(Path, sys.argv[3:]))
     except OSError as error:
         sys.exit(str(error))

@@ -1,4 +1,4 @@
-"""The embedder and the two cross-encoders, run from their int8 ONNX files."""
+"""The embedder and the cross-encoders, run from their int8 ONNX files."""
 
 import json
 import os
@@ -85,5 +85,10 @@ def rerank(query: str, texts: Sequence[str]) -> list[float]:
 
 def entail(pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:
     """For each premise and hypothesis, the probabilities of entailment and of contradiction."""
-    odds = np.exp(_network(catalogue.entailer()).run(pairs))
-    return [(float(row[1] / row.sum()), float(row[0] / row.sum())) for row in odds]
+    return [(entailed, contradicted) for contradicted, entailed, _ in classify(catalogue.entailer(), pairs)]
+
+
+def classify(model: catalogue.Model, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
+    """For each pair of texts, the probability of each of the model's labels."""
+    odds = np.exp(_network(model).run(pairs)) if pairs else np.empty((0, 1))
+    return (odds / odds.sum(axis=1, keepdims=True)).tolist()

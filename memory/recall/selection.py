@@ -9,8 +9,8 @@ from memory.recall.neighbours import MAX_CONVERSATION_PAUSE
 from memory.recall.query import Query
 from memory.recall.ranking import final_score, logistic, run_reranker
 from memory.recall.request import Floors, RecallRequest
-from memory.text.claims import is_event
 from memory.text.layout import Layout
+from memory.text.statements import is_event
 
 
 def select(query: Query, candidates: list[Candidate], request: RecallRequest) -> list[Candidate]:

@@ -1,6 +1,6 @@
 """How a source set out a statement, kept so that a page can set it out the same way."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -44,3 +44,8 @@ class Layout:
     def text(self) -> str:
         """The statement, made to stand alone."""
         return f"{' › '.join(self.headings)}: {self.statement}" if self.headings else self.statement
+
+    @property
+    def short_text(self) -> str:
+        """The statement under its last two headings only, as the judge was trained to read it."""
+        return replace(self, headings=self.headings[-2:]).text

@@ -2,7 +2,7 @@
 
 from banks.models import Bank
 from knowledge.reviews.claims import Dispute
-from memory.text.contradictions import contradicts
+from memory.inference.judges import contradicts
 from memory.text.layout import Layout
 
 

@@ -10,7 +10,8 @@ class Case:
     """A new fact, or an observation that gets a second look, and the statements nearest to it."""
 
     subject: Memory
-    neighbours: list[Memory]  # observations, and facts before it in its batch
+    neighbours: list[Memory]  # observations, and facts before it in its batch, nearest first
+    beside: frozenset[Memory] = frozenset()  # those neighbours that the same written text states
 
 
 @dataclass

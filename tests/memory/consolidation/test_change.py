@@ -1,9 +1,9 @@
 import pytest
 
 from memory.consolidation.conflicts import open_conflicts
+from memory.inference.judges import contradicts
 from memory.models import Fact
 from memory.queries.changes import successors_of
-from memory.text.contradictions import contradicts
 from tests.api import FACTS
 from tests.beliefs import current, history, named
 

@@ -46,8 +46,8 @@ class Work(Counter):
     """Counts consolidation's comparisons, its queries, and the most queries in one hold of the lock."""
 
     def __init__(self, monkeypatch):
-        contradicts = local.contradicts
-        monkeypatch.setattr(local, "contradicts", lambda *pair: self.update(pairs=1) or contradicts(*pair))
+        judge = local.judge_pairs
+        monkeypatch.setattr(local, "judge_pairs", lambda pairs: self.update(pairs=len(pairs)) or judge(pairs))
 
     def query(self, execute, sql, *rest):
         self["held"] = 0 if "UPDATE banks_clock" in sql else self["held"] + connection_is_nested()

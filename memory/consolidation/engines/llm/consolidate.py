@@ -10,8 +10,8 @@ from banks import llm
 from banks.models import Bank
 from memory import index
 from memory.consolidation.engines.contract import Case, Verdict
+from memory.inference.judges import contradicts
 from memory.models import Memory
-from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
 from memory.text.terms import name_and_number_terms, normalised_words, terms_of
 

@@ -1,23 +1,23 @@
-"""Decide which statements say the same thing, and which cannot both hold. When unsure, both stand."""
+"""Decide which statements say the same thing, and which end an earlier one. When unsure, both stand."""
 
-import re
+from datetime import timedelta
+from itertools import islice
 
 from memory.consolidation.engines.contract import Case, Verdict
+from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
-from memory.inference import entail
+from memory.consolidation.supersession import last_true_at
+from memory.inference.judges import LIKELY_CHANGE, SURE_CHANGE, Relation, judge_pairs
 from memory.models import Memory
-from memory.text import claims
-from memory.text.contradictions import contradicts
 from memory.text.layout import Layout
-from memory.text.terms import name_and_number_terms, terms_of
+from memory.text.statements import says_several_things
 
-MIN_ENTAILMENT_PROBABILITY = 0.9
-MIN_SHARED_TERM_RATIO = 0.5  # of the shorter statement's terms; fewer, and the model is not asked
-MAX_UNSHARED_TERMS = 3  # that a paraphrase may have of its own
-HEDGED = re.compile(
-    r"\b(should|might|may|could|would|if|maybe|perhaps|consider\w*|plans?|wants?|hopes?)\b", re.I
-)
-NEGATED = re.compile(r"\b(?:not|no|never)\b|n['’]t\b", re.I)
+NEIGHBOURS_JUDGED = 4  # the nearest; in chats, they include what a change ends about 87 times in 100
+JUDGED_KINDS = ("sentence", "item")
+# Rules under different headings are nearly always about different things, however alike they read.
+MIN_COSINE_ACROSS_HEADINGS = 0.65
+LIKELY_CHANGE_ACROSS_HEADINGS = 0.95
+ONE_UPLOAD = timedelta(days=1)  # within it, the order of documents says nothing about their age
 
 
 def judge(cases: list[Case]) -> list[Verdict]:
@@ -32,56 +32,65 @@ def judge(cases: list[Case]) -> list[Verdict]:
 
 def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
     """Compare a subject with each neighbour. After one rival, a series' other past values are skipped."""
-    verdict, new = Verdict(case.subject), Layout.of(case.subject)
-    fuller, lesser = [], []
+    subject, relations = case.subject, _relations(case)
+    verdict, fuller, lesser = Verdict(subject), [], []
     for neighbour in case.neighbours:
-        old = Layout.of(neighbour)
-        is_prose = {new.kind, old.kind} <= {"sentence", "item"}
-        if are_twins(case.subject, neighbour):
+        relation = relations.get(neighbour, Relation(changed=0, same=0, both=1))
+        if are_twins(subject, neighbour):
             fuller.append(neighbour)
-        elif not is_prose or (verdict.contradicts and neighbour in overtaken):
+        elif verdict.contradicts and neighbour in overtaken:
             continue
-        elif _are_rivals(old, new):
-            is_whole = claims.find_claims(old.body).clauses == 1
-            (verdict.contradicts if is_whole else verdict.contradicts_in_part).append(neighbour)
-        elif may_be_one_belief(case.subject, neighbour) and _are_comparable(new.statement, old.statement):
-            if not fuller and _covers(old.statement, new.statement):
-                fuller.append(neighbour)
-            elif _covers(new.statement, old.statement):
+        elif relation.changed >= LIKELY_CHANGE:
+            _add_rival(verdict, neighbour, relation.changed)
+        elif may_be_one_belief(subject, neighbour):
+            kept = fuller_of(neighbour, subject, relation.same)
+            if kept == subject:
                 lesser.append(neighbour)
+            elif kept and not fuller:
+                fuller.append(neighbour)
     verdict.same = fuller[:1] + lesser
-    verdict.wording = case.subject if lesser and not fuller else None
+    verdict.wording = subject if lesser and not fuller else None
     return verdict
 
 
-def _are_rivals(old: Layout, new: Layout) -> bool:
-    """Whether they contradict, about one subject: one that is named, or that like headings give."""
-    if old.lead != new.lead or not contradicts(old.body, new.body):
+def _relations(case: Case) -> dict[Memory, Relation]:
+    """The judge's view of the nearest neighbours that hold, and of those that held in the subject's day."""
+    worth = [other for other in case.neighbours if _is_worth_judging(case, other)]
+    current = (other for other in worth if other.is_current)
+    past = [other for other in worth if not other.is_current]
+    judged = [*islice(current, NEIGHBOURS_JUDGED), *past]
+    pairs = (_by_age(other, case.subject) for other in judged)
+    texts = [(Layout.of(old).short_text, Layout.of(new).short_text) for old, new in pairs]
+    return dict(zip(judged, judge_pairs(texts), strict=True))
+
+
+def _by_age(earlier: Memory, later: Memory) -> list[Memory]:
+    return sorted((earlier, later), key=last_true_at)
+
+
+def _is_worth_judging(case: Case, other: Memory) -> bool:
+    subject, ours, theirs = case.subject, Layout.of(case.subject), Layout.of(other)
+    if ours.kind not in JUDGED_KINDS or theirs.kind not in JUDGED_KINDS or are_twins(subject, other):
         return False
-    return have_same_headings(old, new) or claims.has_named_subject(old.body)
+    are_of_one_time = last_true_at(subject) == last_true_at(other)
+    if other in case.beside:  # a text does not outdate itself, unless it tells of two times
+        return not (are_of_one_time or ours.headings)
+    if have_same_headings(ours, theirs):
+        return True
+    return not are_of_one_time and subject.embedding @ other.embedding >= MIN_COSINE_ACROSS_HEADINGS
 
 
-def _are_comparable(first: str, second: str) -> bool:
-    if bool(HEDGED.search(first)) != bool(HEDGED.search(second)):
-        return False  # the model takes "should consider it" to follow from "did it"
-    fewer, more = sorted((set(terms_of(first)), set(terms_of(second))), key=len)
-    shared = len(fewer & more)
-    is_close = shared >= max(MIN_SHARED_TERM_RATIO * len(fewer), len(fewer) - MAX_UNSHARED_TERMS)
-    return len(fewer) > 1 and is_close and len(more) <= 2 * len(fewer) + 1
-
-
-def _covers(fuller: str, other: str) -> bool:
-    """Whether `fuller` says all that `other` does. Unless it has all its words, each must imply the other."""
-    ours, theirs = set(terms_of(fuller)), set(terms_of(other))
-    if theirs <= ours and bool(NEGATED.search(fuller)) == bool(NEGATED.search(other)):
-        return _implies(fuller, other)
-    if len(theirs - ours) > MAX_UNSHARED_TERMS or len(ours - theirs) > MAX_UNSHARED_TERMS:
-        return False
-    return _implies(fuller, other) and _implies(other, fuller)
-
-
-def _implies(premise: str, claim: str) -> bool:
-    """Whether the premise entails the claim, and has its names and numbers, which the model overlooks."""
-
-    has_names = name_and_number_terms(claim) <= set(terms_of(premise))
-    return has_names and entail([(premise, claim)])[0][0] >= MIN_ENTAILMENT_PROBABILITY
+def _add_rival(verdict: Verdict, other: Memory, probability: float) -> None:
+    older, newer = _by_age(other, verdict.subject)
+    old, new = Layout.of(older), Layout.of(newer)
+    is_sure = probability >= SURE_CHANGE
+    if not have_same_headings(old, new):
+        if probability < LIKELY_CHANGE_ACROSS_HEADINGS:
+            return
+        is_sure = last_true_at(newer) - last_true_at(older) > ONE_UPLOAD
+    if not is_sure or (old.headings and newer.speaker):  # a remark does not end a written rule
+        verdict.may_contradict.append(other)
+    elif says_several_things(old.body):
+        verdict.contradicts_in_part.append(other)
+    else:
+        verdict.contradicts.append(other)

@@ -1,0 +1,49 @@
+"""Judge how a newer statement stands to an older one, and whether a text answers a question.
+
+One network does both: an entailment model with a small adapter of ours. `tests/training/` has the adapter's
+data, and `make judge` trains it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memory.inference import catalogue
+from memory.inference.networks import classify
+
+LABELS = ["changed", "same", "both"]  # in the places of contradiction, entailment and neutral
+# Thresholds, set on the tuning files: `python -m tests.training.score` shows what each lets through.
+SURE_CHANGE = 0.7
+LIKELY_CHANGE = 0.25
+SAME = 0.6
+
+
+class Relation(NamedTuple):
+    """Probabilities, which sum to one."""
+
+    changed: float  # the older is no longer true
+    same: float
+    both: float
+
+
+def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
+    """How the two stand to each other, for each older and newer statement."""
+    return [Relation(*row) for row in classify(catalogue.judge(), [pair_input(*pair) for pair in pairs])]
+
+
+def contradicts(older: str, newer: str) -> bool:
+    """Whether the judge is sure that the older statement is no longer true."""
+    return judge_pairs([(older, newer)])[0].changed >= SURE_CHANGE
+
+
+def judge_answers(question: str, texts: Sequence[str]) -> list[float]:
+    """For each text, the probability that it states what is asked. A value that has since changed does."""
+    rows = classify(catalogue.judge(), [answer_input(question, text) for text in texts])
+    return [row[LABELS.index("same")] for row in rows]
+
+
+def pair_input(older: str, newer: str) -> tuple[str, str]:
+    return newer, older
+
+
+def answer_input(question: str, text: str) -> tuple[str, str]:
+    return text, f"This answers: {question}"

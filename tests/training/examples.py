@@ -1,0 +1,148 @@
+"""Turn the data files, and text that our dependencies ship, into examples for the judge."""
+
+import random
+import re
+from importlib.metadata import metadata
+from pydoc_data.topics import topics
+from typing import NamedTuple
+
+import numpy as np
+
+from memory.inference import embed, parse
+from memory.inference.judges import LABELS, answer_input, pair_input
+from tests.training.reading import FOLDER, read_pairs, read_passages, read_people
+
+CHANGED, SAME, BOTH = ({LABELS.index(label)} for label in ("changed", "same", "both"))
+ANSWERS, DOES_NOT_ANSWER = SAME, CHANGED | BOTH
+MINED_PAIRS = 400  # from each kind of text
+MINED_COSINES = (0.45, 0.85)  # nearer statements may be the same
+# Openly licensed text that comes with our dependencies. No line of a manual outdates another.
+READMES = ["celery", "redis", "croniter", "rich", "spacy", "markitdown", "sentence-transformers", "rapidfuzz"]
+
+
+class Example(NamedTuple):
+    task: str
+    texts: tuple[str, str]
+    allowed: set[int]  # the labels that count as right
+
+
+def pair(older, newer, allowed):
+    return Example("pairs", pair_input(older, newer), allowed)
+
+
+def answer(question, text, allowed):
+    return Example("answers", answer_input(question, text), allowed)
+
+
+def from_pairs(name):
+    return [pair(older, newer, {LABELS.index(label)}) for label, older, newer in read_pairs(name)]
+
+
+def from_chats(name):
+    chance = random.Random(0)
+    return [
+        example
+        for person in read_people(name)
+        for make in (_pairs_of_person, _answers_of_person)
+        for example in make(person, chance)
+    ]
+
+
+def _said(person):
+    return [f"{person.name}: {line.text}" for line in person.lines]
+
+
+def _pairs_of_person(person, chance):
+    """Each change with what it ends, and each line with a near one that it leaves true."""
+    lines, texts = person.lines, _said(person)
+    vectors, latest = embed(texts), {}
+    for new, line in enumerate(lines):
+        for slots, allowed in ((line.changed, CHANGED), (line.repeated - line.changed, SAME | BOTH)):
+            for old in sorted({latest[slot] for slot in slots if slot in latest}):
+                yield pair(texts[old], texts[new], allowed)
+        latest |= dict.fromkeys(line.stated, new)
+        slots = line.stated | line.repeated
+        others = [
+            old
+            for old in np.argsort(-vectors[:new] @ vectors[new])
+            if lines[old].stated and not slots & (lines[old].stated | lines[old].repeated)
+        ]
+        if others and (slots or chance.random() < 0.5):
+            yield pair(texts[others[0]], texts[new], BOTH)
+        if others[1:] and line.changed:
+            yield pair(texts[chance.choice(others[1:4])], texts[new], BOTH)
+
+
+def _answers_of_person(person, chance):
+    """Each question with a line that answers it, past values too, and with near lines that do not."""
+    lines, texts = person.lines, _said(person)
+    vectors = embed(texts)
+    for slot, question in person.questions:
+        if answering := [at for at, line in enumerate(lines) if slot in line.stated]:
+            yield answer(question, texts[answering[-1]], ANSWERS)
+            if answering[1:] and chance.random() < 0.5:
+                yield answer(question, texts[answering[0]], ANSWERS)
+        nearest = np.argsort(-vectors @ embed([question], "query")[0])
+        others = [at for at in nearest if slot not in lines[at].stated | lines[at].repeated]
+        yield answer(question, texts[others[0]], DOES_NOT_ANSWER)
+        if chance.random() < 0.5:
+            yield answer(question, texts[chance.choice(others[1:10])], DOES_NOT_ANSWER)
+
+
+def from_passages(name):
+    examples, statements, chance, passages = [], [], random.Random(0), read_passages(name)
+    for (_, _, path), (_, _, passage), *rows in passages:
+        headings = " › ".join(path.split(" > ")[-2:])
+        sentences = [f"{headings}: {sentence}" for sentence in re.split(r"(?<=[.?!]) (?=[A-Z])", passage)]
+        statements += sentences
+        for mark, number, text in rows:
+            if mark in "+-":
+                allowed = ANSWERS if mark == "+" else DOES_NOT_ANSWER
+                # A real passage often has other matter before the answer.
+                other = chance.choice(passages)[1][2]
+                body = f"{other} {passage}" if chance.random() < 0.15 else passage
+                examples.append(answer(text, f"{headings}: {body}", allowed))
+            elif (position := int(number or 1) - 1) < len(sentences):
+                examples.append(pair(sentences[position], text, CHANGED if mark == "!" else BOTH))
+    # Rules that stand near each other in a file are of one organisation, and all hold.
+    return examples + _neighbours([statements[start : start + 12] for start in range(0, len(statements), 12)])
+
+
+def from_real_text():
+    manuals = [topics[name] for name in sorted(topics)[::4]]
+    manuals += [metadata(name).json["description"] for name in READMES]
+    chats = (FOLDER / "chatter.txt").read_text().split("\n\n")
+    turns = [[line.partition(": ") for line in chat.splitlines()] for chat in chats]
+    said = [[f"{who}: {each}" for who, _, text in chat for each in _sentences(text)] for chat in turns]
+    return _neighbours([_sentences(text[:10_000]) for text in manuals]) + _neighbours(said)
+
+
+def _sentences(text):
+    paragraphs = [" ".join(paragraph.split()) for paragraph in text.split("\n\n")]
+    prose = [paragraph for paragraph in paragraphs if re.fullmatch(r"[A-Z][^<>|=`\[]+[.!?]", paragraph)]
+    return [sentence.text for doc in parse(prose) for sentence in doc.sents if 5 < len(sentence) < 40]
+
+
+def _neighbours(texts):
+    """Pairs that consolidation would compare among the statements of each text. All are `both`."""
+    found = []
+    for statements in filter(None, texts):
+        vectors = embed(statements)
+        for position, newer in enumerate(statements):
+            cosines = vectors[:position] @ vectors[position]
+            near = [
+                at for at in np.argsort(-cosines)[:2] if MINED_COSINES[0] <= cosines[at] < MINED_COSINES[1]
+            ]
+            found += [pair(statements[at], newer, BOTH) for at in near]
+    return random.Random(0).sample(found, min(MINED_PAIRS, len(found)))
+
+
+def from_files(*, for_tuning):
+    """The examples of each file that is trained on, or of each that is kept for setting thresholds."""
+    makers = {"pairs": from_pairs, "chats": from_chats, "passages": from_passages}
+    return {
+        f"{kind}/{path.name}": make(path.name)
+        for kind, make in makers.items()
+        for path in sorted((FOLDER / kind).iterdir())
+        if path.stem != "held_out" and (path.stem == "tuning") == for_tuning
+    }
