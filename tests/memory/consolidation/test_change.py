@@ -8,7 +8,7 @@ from tests.api import FACTS
 from tests.beliefs import current, history, named
 
 POLICY, CASUAL = {"authority": "policy"}, {"authority": "casual"}
-RULE = "The stipend is 200 euros and claims are due in March."
+RULE = "The stipend is 200 euros and claims go to the office."
 NEW_AMOUNT = "The stipend is now 300 euros."
 
 
@@ -79,7 +79,7 @@ def test_a_rule_that_says_more_stands_behind_its_change_and_no_curator_is_asked(
     bank.learn(NEW_AMOUNT, timestamp="2025-04-01")
     assert current(bank) == [RULE, NEW_AMOUNT]
     assert not open_conflicts(bank.row)
-    assert bank.recalled("When must the stipend be claimed?") == [NEW_AMOUNT, RULE]
+    assert bank.recalled("Where do stipend claims go?") == [NEW_AMOUNT, RULE]
     [successor] = successors_of(Fact.objects.all()).values()
     assert (successor.memory.text, successor.is_sure) == (NEW_AMOUNT, False)
     bank.learn(RULE, timestamp="2025-06-01")

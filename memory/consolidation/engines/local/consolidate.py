@@ -3,6 +3,8 @@
 from datetime import timedelta
 from itertools import islice
 
+import numpy as np
+
 from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
@@ -77,7 +79,7 @@ def _is_worth_judging(case: Case, other: Memory) -> bool:
         return not (are_of_one_time or ours.headings)
     if have_same_headings(ours, theirs):
         return True
-    return not are_of_one_time and subject.embedding @ other.embedding >= MIN_COSINE_ACROSS_HEADINGS
+    return not are_of_one_time and np.dot(subject.embedding, other.embedding) >= MIN_COSINE_ACROSS_HEADINGS
 
 
 def _add_rival(verdict: Verdict, other: Memory, probability: float) -> None:
