@@ -21,9 +21,10 @@ from knowledge.console.citations import with_citations
 from knowledge.models import Citation, MentalModel, Node
 from knowledge.pages import history, tree
 from knowledge.pages.exclusions import list_exclusions
-from knowledge.pages.export import page_markdown
+from knowledge.pages.export import download_markdown
+from knowledge.pages.links import PageLinks
 from knowledge.pages.mental_models import find_model
-from knowledge.pages.revisions import body_of, cited_blocks, content_of, open_reviews
+from knowledge.pages.revisions import body_of, cited_blocks, open_reviews
 from knowledge.pages.search import search_pages
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import stale_message
@@ -110,7 +111,8 @@ def revisions(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
 @bank_view(Rank.PUBLIC, "GET")
 def download(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
-    text = page_markdown(found.page) if hasattr(found, "page") else content_of(found)
+    links = PageLinks(Scope(bank), lambda *place: request.build_absolute_uri(_address_in_page(*place)))
+    text = download_markdown(found, links)
     saved_as = content_disposition_header(
         True, f"{slugify(found.name, allow_unicode=True)[:100] or 'page'}.md"
     )
@@ -142,10 +144,10 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
     for block_id in _disputed_blocks(model):
         reviews[block_id].add("conflict")
     numbers: dict[Memory, int] = {}
-    rows = []
+    rows, links = [], PageLinks(Scope(bank), _address_in_page)
     for block in blocks:
         cited = [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in block.facts()]
-        rows.append((block, with_citations(block.text, cited), reviews[block.public_id]))
+        rows.append((block, with_citations(links.resolved(block), cited), reviews[block.public_id]))
     sources = dict.fromkeys(fact.source.part.document for fact in numbers)
     context = {
         "model": model,
@@ -164,6 +166,10 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
         else stale_message(model),
     }
     return wiki_response(request, bank, "knowledge/page.html", context | place)
+
+
+def _address_in_page(page: Node, block_id: str) -> str:
+    return address_of(page.content) + (f"#{block_id}" if block_id else "")
 
 
 def _disputed_blocks(model: MentalModel) -> set[str]:

@@ -3,13 +3,14 @@ from knowledge.models.mental_models import Block, Citation, Exclusion, MentalMod
 from knowledge.models.opinions import Outlook
 from knowledge.models.questions import Question
 from knowledge.models.reviews import Review
-from knowledge.models.tree import Dismissal, NameSource, Node
+from knowledge.models.tree import Dismissal, Excerpt, NameSource, Node
 
 __all__ = [
     "Block",
     "Citation",
     "Clearance",
     "Dismissal",
+    "Excerpt",
     "Exclusion",
     "MentalModel",
     "NameSource",

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from banks.models import BankRow
 from knowledge.models.mental_models import MentalModel
-from memory.models import Memory
+from memory.models import Document, Memory
 
 
 class Node(BankRow):
@@ -39,6 +39,17 @@ class NameSource(BankRow):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["node", "fact"], name="one_name_source")]
+
+
+class Excerpt(BankRow):
+    """A document, or a section of it with its subsections, that a page shows whole or leaves to others."""
+
+    model = models.ForeignKey(MentalModel, models.CASCADE, related_name="excerpts")
+    document = models.ForeignKey(Document, models.CASCADE, related_name="+")
+    section = models.TextField(
+        help_text="The digest of its headings below the title, so that no text is kept."
+    )
+    is_left_out = models.BooleanField(default=False)
 
 
 class Dismissal(BankRow):

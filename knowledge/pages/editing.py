@@ -221,6 +221,7 @@ def blocks_from_text(content: str, before: list[NewBlock], cites: Cites = ()) ->
     A reworded block keeps its id, and words keep their citations, so that erasing a source still finds them.
     """
     pieces = [piece for piece in _split_within_limit(content) if before or piece[0] != NOTHING_KNOWN]
+    pieces = _rejoined(pieces, before)
     unmatched = dict(enumerate(before))
     matched: dict[int, NewBlock] = {}
     for similarity in (100, MIN_EDIT_SIMILARITY):
@@ -242,6 +243,24 @@ def blocks_from_text(content: str, before: list[NewBlock], cites: Cites = ()) ->
             block = inherit_citations(replace(block, cites=[*cites, *block.cites]), finder.origins_of(text))
         blocks.append(replace(block, text=text, gap=_gap_to_store(gap, position, pieces)))
     return blocks
+
+
+def _rejoined(pieces: list[tuple[str, str]], before: list[NewBlock]) -> list[tuple[str, str]]:
+    """Join the pieces that together are a block of the page: a passage may hold two paragraphs as one."""
+    texts = [block.text.replace("\r", "") for block in before]
+    joined, at = [], 0
+    while at < len(pieces):
+        text, end = "", at
+        for last in range(at, len(pieces)):
+            text += pieces[last][0].replace("\r", "")
+            end = last if text in texts else end
+            text += pieces[last][1].replace("\r", "")
+            if not any(other.startswith(text) for other in texts):
+                break
+        whole = "".join(piece + gap for piece, gap in pieces[at:end]) + pieces[end][0]
+        joined.append((whole, pieces[end][1]))
+        at = end + 1
+    return joined
 
 
 def _most_similar(text: str, others: dict[int, str], min_similarity: int) -> int | None:

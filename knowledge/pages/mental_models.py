@@ -164,7 +164,9 @@ def apply_changes(model: MentalModel, changes: ModelChanges) -> None:
     editing.check_base_revision(model, changes.base_revision, changes.content)
     before = (model.question, scope_of(model), model.max_tokens)
     given = changes.given()
-    model.question = changes.source_query or model.question
+    if changes.source_query not in (None, model.question):
+        model.question = changes.source_query
+        model.excerpts.all().delete()  # from now on it answers that question
     for name in given.keys() & PLAIN_SETTINGS:
         setattr(model, name, given[name])
     if changes.trigger:

@@ -107,6 +107,6 @@ def _inputs(model: MentalModel) -> tuple:
 
 def _sources_still_exist(plan: Plan) -> bool:
     """Whether none of the memories that the writer read has been erased."""
-    read = {key for block in plan.before for pair in block.cites for key in pair if key}
+    read = {key for block in (*plan.before, *plan.blocks) for pair in block.cites for key in pair if key}
     read |= {memory.pk for statement in plan.statements for memory in (statement.memory, *statement.facts)}
     return Memory.objects.filter(pk__in=read).count() == len(read)

@@ -1,25 +1,26 @@
 """Work out what a refresh would write. This stores nothing, so a dry run is the same call."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from knowledge.models import Block, MentalModel, Review
 from knowledge.pages.editing import digest_of
 from knowledge.pages.restatements import restatements, with_restatements
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated, tidy_blocks
+from knowledge.passages.evidence import statements_of
+from knowledge.passages.excerpts import sections_shown_by
 from knowledge.refresh import engines, relevance, staleness
 from knowledge.refresh.engines import edits
-from knowledge.refresh.engines.contract import CurrentBlock, Outcome, Plan, WritingTask
+from knowledge.refresh.engines.contract import CurrentBlock, Outcome, Plan, Withheld, WritingTask
 from knowledge.refresh.triggers import scope_of, trigger_of
 from knowledge.reviews.challenges import contradicting
 from knowledge.statements import Statement
+from memory.index import among
 from memory.inference import count_tokens
 from memory.models import Memory
-from memory.text.headings import unnumbered
-from memory.text.layout import Layout
-from memory.text.rendering import heading, is_heading
+from memory.scope import Scope
+from memory.text.rendering import heading_level, is_heading
 from memory.text.terms import terms_of
-
-MIN_RESTATED_SHARE = 0.85  # of a statement's terms: from here, a pinned block already says it
 
 
 def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
@@ -29,76 +30,85 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
     if not in_full and model.refreshed_at and not staleness.has_changes_in_scope(model):
         return plan
     cited = set() if plan.is_full else {key for block in before for key in block.memory_keys}
-    plan.statements = relevance.relevant_statements(model.question, scope_of(model), cited)
+    scope = scope_of(model)
+    sections = sections_shown_by(model, scope)
+    if sections is None:
+        plan.statements = relevance.relevant_statements(model.question, scope, cited)
     pinned = [block for block in before if block.is_pinned]
     room = model.max_tokens - sum(count_tokens(block.text) for block in pinned)
-    page = [_current_block(block, plan.statements) for block in before]
-    withheld = _withheld_keys(model, pinned, plan.statements)
-    task = WritingTask(model.question, plan.statements, room, page, withheld)
+    restated_as = {old.pk: new for old, new in restatements(facts_stated(before)).items()}
+    page = [_current_block(block, plan.statements, restated_as) for block in before]
+    withheld = _withheld(model, pinned, plan.statements)
+    task = WritingTask(model.question, scope, plan.statements, room, page, withheld, sections)
     blocks = engines.edit_page(model, plan, task)
     if not plan.failure:
-        unwanted = _unwanted_digests(model, pinned)
-        kept = [block for block in blocks if block.is_pinned or digest_of(block.text) not in unwanted]
-        plan.blocks = tidy_blocks(_cite_restatements(kept, plan.statements), before)
+        kept = _without_unwanted(model, blocks)
+        plan.blocks = tidy_blocks(_cite_restatements(kept, scope, restated_as), before)
         plan.outcome = Outcome.UNCHANGED if model.revision and plan.blocks == before else Outcome.WRITTEN
     return plan
 
 
-def _unwanted_digests(model: MentalModel, pinned: list[NewBlock]) -> set[str]:
-    """The digests of pinned blocks and removed headings; of a heading, also under its source's new title."""
-    digests = {digest_of(block.text) for block in pinned}
-    digests.update(model.exclusions.values_list("digest", flat=True))
+def _without_unwanted(model: MentalModel, blocks: list[NewBlock]) -> list[NewBlock]:
+    """Drop the copies of pinned blocks, and the headings that a person removed or reworded.
+
+    Such a heading may since have a new title or date, so it is also known by its level and its fact.
+    """
+    digests = {digest_of(block.text) for block in blocks if block.is_pinned}
+    digests.update(model.exclusions.exclude(digest="").values_list("digest", flat=True))
     past = Block.objects.filter(revision__model=model, text__startswith="#", citations__isnull=False)
-    cited = past.values_list("text", "citations__fact").order_by().distinct() if digests - {""} else []
-    for old, new in restatements(fact for text, fact in cited if digest_of(text) in digests).items():
-        old_headings, new_headings = (
-            {digest_of(heading(unnumbered(title))) for title in Layout.of(fact).headings}
-            for fact in (old, new)
-        )
-        if (old_headings - new_headings) & digests:
-            digests |= new_headings - old_headings
-    return digests
+    cited = past.values_list("text", "citations__fact").order_by().distinct() if digests else []
+    places = {(heading_level(text), fact) for text, fact in cited if digest_of(text) in digests}
+    restated_as = {old.pk: new.pk for old, new in restatements(fact for _, fact in places).items()}
+    places |= {(level, restated_as.get(fact, fact)) for level, fact in places}
+
+    def is_unwanted(block: NewBlock) -> bool:
+        level = heading_level(block.text)
+        return digest_of(block.text) in digests or any((level, fact) in places for fact, _ in block.cites)
+
+    return [block for block in blocks if block.is_pinned or not is_unwanted(block)]
 
 
-def _cite_restatements(blocks: list[NewBlock], statements: list[Statement]) -> list[NewBlock]:
+def _cite_restatements(
+    blocks: list[NewBlock], scope: Scope, restated_as: dict[int, Memory]
+) -> list[NewBlock]:
     """Make each pinned block also cite the facts that restate its own, so that its quotes still open."""
-    pinned_facts = facts_stated(block for block in blocks if block.is_pinned)
-    restated_as = {old.pk: new.pk for old, new in restatements(pinned_facts).items()}
-    citable = dict(edits.citations_of(statements))
+    keys = {new.pk for new in restated_as.values()}
+    statements = statements_of(scope, scope.visible().filter(among(keys))) if keys else {}
+    citable = dict(edits.citations_of(list(statements.values())))
 
     def extended(block: NewBlock) -> NewBlock:
         own = dict(block.cites)
-        new = sorted(({restated_as.get(fact, fact) for fact in own} - own.keys()) & citable.keys())
+        new = sorted(
+            ({restated_as[fact].pk for fact in own if fact in restated_as} - own.keys()) & citable.keys()
+        )
         return replace(block, cites=[*block.cites, *((fact, citable[fact]) for fact in new)])
 
     return [extended(block) if block.is_pinned else block for block in blocks]
 
 
-def _current_block(block: NewBlock, statements: list[Statement]) -> CurrentBlock:
-    cited = block.memory_keys
+def _current_block(
+    block: NewBlock, statements: list[Statement], restated_as: dict[int, Memory]
+) -> CurrentBlock:
+    cited, facts = block.memory_keys, facts_stated([block])
     still_cited = [statement for statement in statements if statement.key in cited]
-    return CurrentBlock(block.public_id, block.text, block.is_pinned, still_cited)
+    facts |= {restated_as[fact].pk for fact in facts if fact in restated_as}
+    return CurrentBlock(block.public_id, block.text, block.is_pinned, still_cited, frozenset(facts))
 
 
-def _withheld_keys(model: MentalModel, pinned: list[NewBlock], statements: list[Statement]) -> frozenset[int]:
-    """The statements not to write of: what a person took out, has already said, or has said otherwise."""
+def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[Statement]) -> Withheld:
     settled = facts_stated(pinned) | set(model.exclusions.values_list("fact", flat=True))
     pinned_ids = [block.public_id for block in pinned]
     challenges = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id__in=pinned_ids)
     settled |= set(challenges.values_list("fact", flat=True))
     settled = with_restatements(settled - {None})
-    wordings = set(Memory.objects.filter(pk__in=settled).values_list("text", flat=True))
+    parts = defaultdict(set)
+    for text, part in Memory.objects.filter(among(settled)).values_list("text", "chunk__part"):
+        parts[text].add(part)
     pinned_terms = [set(terms_of(block.text)) for block in pinned if not is_heading(block.text)]
-    withheld = {
-        statement.key
+    withheld = Withheld(frozenset(settled), dict(parts), frozenset(), pinned_terms)
+    rest = [
+        statement.memory
         for statement in statements
-        if any(fact.text in wordings for fact in statement.own_facts)
-        or _is_restated(statement.memory, pinned_terms)
-    }
-    rest = [other.memory for other in statements if other.key not in withheld and other.is_relevant]
-    return frozenset(withheld | {memory.pk for memory in contradicting(pinned, rest)})
-
-
-def _is_restated(memory: Memory, blocks: list[set[str]]) -> bool:
-    terms = set(terms_of(Layout.of(memory).statement))
-    return any(len(terms & block) >= MIN_RESTATED_SHARE * len(terms) for block in blocks)
+        if statement.is_relevant and not (withheld.hides(statement) or withheld.is_restated(statement))
+    ]
+    return replace(withheld, contradicting=frozenset(memory.pk for memory in contradicting(pinned, rest)))

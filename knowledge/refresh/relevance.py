@@ -11,7 +11,7 @@ from knowledge.statements import MIN_PAGE_RELEVANCE, Statement
 from memory import index
 from memory.inference import embed_query, rerank
 from memory.inference.networks import Vectors
-from memory.models import Evidence, Fact, Memory, Mention
+from memory.models import Memory, Mention
 from memory.queries.citing import facts_behind
 from memory.recall import RecallRequest, recall
 from memory.scope import Scope
@@ -28,8 +28,6 @@ ALREADY_CITED_BONUS = 0.08  # so that a page does not flicker over small differe
 
 MAX_RERANKED = 100
 PER_DOCUMENT_ROUND = 12  # memories taken from one document before the others have their turn
-MAX_SURROUNDING_FACTS = 200
-SHORT_DOCUMENT_CHUNKS = 8
 UNLIMITED_TOKENS = 10**6
 
 # The words that ask about a topic without being it. spaCy's tags are no help: it misreads questions.
@@ -39,6 +37,11 @@ QUESTION_FILLER = re.compile(
 )
 
 _vector_of = lru_cache(maxsize=4096)(embed_query)  # every change is compared with every page's question
+
+
+def topic_terms(question: str) -> list[str]:
+    """The terms of what a question is about."""
+    return terms_of(QUESTION_FILLER.sub("", question)) or terms_of(question)
 
 
 @dataclass(frozen=True)
@@ -51,22 +54,16 @@ class Question:
 
     @classmethod
     def parse(cls, text: str, rarity: dict[str, float]) -> "Question":
-        terms = terms_of(QUESTION_FILLER.sub("", text)) or terms_of(text)
-        weights = {term: rarity.get(term, 1) for term in terms}
+        weights = {term: rarity.get(term, 1) for term in topic_terms(text)}
         total = sum(weights.values())
         return cls(text, _vector_of(text), {term: weight / total for term, weight in weights.items()})
 
     def quick_score(self, memory: Memory) -> float:
         """A memory's relevance, less the reranker's part."""
         cosine = float(self.vector @ memory.embedding)
-        in_text, in_title = self._topic_share(memory.text), self.topic_share_in_title(memory)
+        in_text = self._topic_share(memory.text)
+        in_title = self._topic_share(" ".join(Layout.of(memory).headings[:2]))
         return cosine + TOPIC_IN_TEXT_BONUS * in_text + TOPIC_IN_TITLE_BONUS * in_title
-
-    def topic_share_in_title(self, memory: Memory) -> float:
-        return self._topic_share(" ".join(Layout.of(memory).headings[:2]))
-
-    def is_named_by(self, memory: Memory) -> bool:
-        return self._topic_share(Layout.of(memory).statement) > 0
 
     def relevance(self, memories: list[Memory]) -> list[float]:
         logits = rerank(self.text, [index.searched_text(memory) for memory in memories])
@@ -89,7 +86,7 @@ class Question:
 
 
 def relevant_statements(text: str, scope: Scope, cited: set[int]) -> list[Statement]:
-    """Find a question's statements, best first, with their neighbours so that lists and tables are whole."""
+    """Find a question's statements, best first."""
     request = RecallRequest(query=text, budget="high", max_tokens=UNLIMITED_TOKENS)
     recalled = recall(scope, request, rerank=False)
     question = Question.parse(text, recalled.query.keywords.weights)
@@ -97,23 +94,14 @@ def relevant_statements(text: str, scope: Scope, cited: set[int]) -> list[Statem
     ranked = sorted(pool, key=lambda memory: (memory.pk not in cited, -question.quick_score(memory)))
     best = _best_across_documents(ranked, pool)
     scores = dict(zip(best, question.relevance(best), strict=True))
-    around = _surrounding(scope, [pool[memory][0] for memory in best if scores[memory] >= MIN_PAGE_RELEVANCE])
-    pool |= around
-    around |= {memory: facts for memory, facts in pool.items() if memory.pk in cited}
-    scores |= {memory: question.quick_score(memory) for memory in around if memory not in scores}
+    scores |= {memory: question.quick_score(memory) for memory in pool.keys() - scores if memory.pk in cited}
     # What names the very thing asked about belongs on its page, by whichever of its names.
     named = keys_by_entity(list(pool)).get(frozenset(question.topic), set())
     for memory in (memory for memory in pool if memory.pk in named):
         floor = MIN_PAGE_RELEVANCE + ENTITY_BONUS * question.quick_score(memory)
         scores[memory] = max(scores.get(memory, 0), floor)
     statements = [
-        Statement(
-            memory,
-            pool[memory],
-            score + ALREADY_CITED_BONUS * (memory.pk in cited),
-            question.topic_share_in_title(memory) > 0,
-            question.is_named_by(memory),
-        )
+        Statement(memory, pool[memory], score + ALREADY_CITED_BONUS * (memory.pk in cited))
         for memory, score in scores.items()
     ]
     return sorted(statements, key=lambda statement: (-statement.relevance, statement.key))
@@ -147,16 +135,3 @@ def _best_across_documents(ranked: list[Memory], facts: dict[Memory, list[Memory
         rounds[memory] = taken[document] // PER_DOCUMENT_ROUND
         taken[document] += 1
     return sorted(ranked, key=rounds.__getitem__)[:MAX_RERANKED]
-
-
-def _surrounding(scope: Scope, facts: list[Memory]) -> dict[Memory, list[Memory]]:
-    """What else their chunks say; or their documents, where those are short."""
-    structured = [fact for fact in facts if fact.layout]
-    chunks, parts = [fact.chunk_id for fact in structured], [fact.source.part_id for fact in structured]
-    is_beside = Q(chunk__in=chunks) | Q(chunk__part__in=parts, chunk__position__lt=SHORT_DOCUMENT_CHUNKS)
-    beside = Fact.objects.valid().filter(is_beside)
-    order = {fact.source.part_id: rank for rank, fact in reversed(list(enumerate(structured)))}
-    rows = sorted(beside.values_list("chunk__part", "pk"), key=lambda row: order[row[0]])
-    keys = [key for _, key in rows[:MAX_SURROUNDING_FACTS]]
-    beliefs = Evidence.objects.filter(fact__in=keys).values_list("belief", flat=True)
-    return _load_with_facts(scope, Q(pk__in=[*keys, *beliefs]))

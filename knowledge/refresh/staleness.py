@@ -6,14 +6,16 @@ from itertools import islice
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, Min, Q, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet
 
 from banks.access.actors import OWNER, acting_as
 from banks.lock import latest_change, needs_lock
-from knowledge.models import Citation, MentalModel
+from knowledge.models import Citation, Excerpt, MentalModel
+from knowledge.passages.evidence import newer_notes
 from knowledge.refresh.relevance import Question, keys_by_entity
 from knowledge.refresh.triggers import scope_of
-from memory.models import Memory
+from memory.index import among
+from memory.models import Fact, Memory
 
 Cause = MentalModel.StaleCause
 AWAITS_APPROVAL = "A refresh awaits approval."
@@ -65,6 +67,8 @@ def update_staleness(models: Sequence[MentalModel]) -> None:
     if not Memory.objects.filter(bank=bank, changed__gt=min(model.weighed for model in fresh)).exists():
         return
     causes: dict[int, str] = dict.fromkeys(_citing_changed_evidence(fresh), Cause.EVIDENCE_CHANGED)
+    causes |= dict.fromkeys(_with_changed_passages(fresh) - causes.keys(), Cause.NEW_KNOWLEDGE)
+    with_excerpts = set(Excerpt.objects.filter(model__in=fresh).values_list("model", flat=True))
     by_scope = defaultdict(list)
     for model in fresh:
         if model.pk not in causes:
@@ -72,7 +76,9 @@ def update_staleness(models: Sequence[MentalModel]) -> None:
             by_scope[repr(scope.groups), scope.types, model.weighed].append(model)
     for group in by_scope.values():
         changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
-        causes |= dict.fromkeys(_with_relevant_changes(group, changes), Cause.NEW_KNOWLEDGE)
+        asking = [model for model in group if model.pk not in with_excerpts]
+        stale = [*_with_relevant_changes(asking, changes), *_with_newer_notes(group)]
+        causes |= dict.fromkeys(stale, Cause.NEW_KNOWLEDGE)
     _store_causes(fresh, causes, now)
 
 
@@ -82,6 +88,32 @@ def _citing_changed_evidence(models: list[MentalModel]) -> QuerySet:
     cited = Citation.objects.filter(block__revision__in=[model.revision_id for model in models])
     changed = cited.filter(Q(fact__changed__gt=checked_up_to) | Q(belief__changed__gt=checked_up_to))
     return changed.values_list("block__revision__model", flat=True).distinct()
+
+
+def _with_changed_passages(models: list[MentalModel]) -> set[int]:
+    """The keys of the models that show a document, or a passage of one, in which any fact has changed."""
+    weighed = {model.pk: model.weighed for model in models}
+    changed = Fact.objects.filter(bank=models[0].bank, changed__gt=min(weighed.values()))
+    documents = dict(changed.values_list("chunk__part__document").annotate(Max("changed")).order_by())
+    chunks = dict(changed.filter(speaker="").values_list("chunk").annotate(Max("changed")).order_by())
+    excerpts = Excerpt.objects.filter(among(documents, "document"), model__in=models)
+    cited = Citation.objects.filter(
+        among(chunks, "fact__chunk"), block__revision__in=[model.revision_id for model in models]
+    )
+    changes = [(key, documents[document]) for key, document in excerpts.values_list("model", "document")]
+    changes += [
+        (key, chunks[chunk])
+        for key, chunk in cited.values_list("block__revision__model", "fact__chunk").order_by().distinct()
+    ]
+    return {key for key, change in changes if change > weighed[key]}
+
+
+def _with_newer_notes(models: list[MentalModel]) -> list[int]:
+    """The keys of those of these models, of one scope, that show a sentence on which a new note bears."""
+    cited = Citation.objects.filter(block__revision__in=[model.revision_id for model in models])
+    facts = Memory.objects.filter(pk__in=cited.values("fact"))
+    noted = {fact for fact, _ in newer_notes(scope_of(models[0]), facts, models[0].weighed)}
+    return list(cited.filter(fact__in=noted).values_list("block__revision__model", flat=True))
 
 
 def _with_relevant_changes(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]:

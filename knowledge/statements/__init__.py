@@ -14,8 +14,6 @@ class Statement:
     memory: Memory
     facts: list[Memory]
     relevance: float
-    title_names_topic: bool = False  # its source's title or chapter names the question's topic
-    names_topic: bool = False  # its own words do
 
     @property
     def key(self) -> int:

@@ -1,5 +1,6 @@
 """The name of a suggested page or folder comes from facts, so erasing them reaches the name."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from django.db.models import Q, QuerySet
@@ -9,7 +10,7 @@ from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, NameSource, Node
 from knowledge.suggestions.topics import question_about
 from memory.index import among
-from memory.models import Memory
+from memory.models import Document, Memory
 from memory.text.terms import terms_of
 
 UNTITLED = "Untitled"
@@ -67,10 +68,14 @@ def _facts_behind(node: Node) -> set[int]:
 
 
 def _fact_terms(facts: QuerySet[Memory]) -> set[str]:
+    """The terms of these facts, and of what else a name may come from: their headings and documents."""
     rows = facts.values_list("text", "speaker", "layout__headings")
-    return set(
-        terms_of(" ".join(" ".join([text, speaker, *(headings or [])]) for text, speaker, headings in rows))
-    )
+    words = [word for text, speaker, headings in rows for word in (text, speaker, *(headings or []))]
+    documents = Document.objects.filter(pk__in=facts.values("chunk__part__document"))
+    words += [
+        re.sub(r"[\W_]+", " ", f"{key} {title}") for key, title in documents.values_list("public_id", "title")
+    ]
+    return set(terms_of(" ".join(words)))
 
 
 def _question_terms(model: MentalModel | None) -> set[str]:

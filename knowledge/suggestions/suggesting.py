@@ -1,26 +1,31 @@
-"""The pages that a bank proposes: topics that it knows much about, and that no page covers."""
+"""The pages that a bank proposes: its documents and entities that no page covers."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from pydantic import Field
 
-from banks.errors import NotFound
+from banks.errors import NotFound, Refusal
 from banks.input.fields import Id, Input
 from banks.input.limits import MAX_LIST_ITEMS
-from banks.lock import writing
+from banks.lock import needs_lock, writing
 from banks.models import Bank, Operation
-from knowledge.models import Citation, Dismissal, Node
+from knowledge.models import Citation, Dismissal, Excerpt, Node
 from knowledge.pages import tree
 from knowledge.pages.editing import digest_of
+from knowledge.passages.sections import digest_of_path
+from knowledge.refresh.job import queue_refresh
 from knowledge.suggestions.names import record_name_sources
-from knowledge.suggestions.topics import STANDARD_FOLDERS, Topic, topics_of
+from knowledge.suggestions.topics import STANDARD_FOLDERS, Topic, topic_of_sections, topics_of
 from memory.index import among
-from memory.models import Memory
+from memory.models import Document, Memory
 from memory.scope import Scope
 from memory.text.terms import terms_of
 
-MIN_COVERED_SHARE = 0.6  # a page covers a topic if it cites at least this share of the topic's facts
+# A page covers a topic if it cites at least this share of the topic's facts.
+MIN_DOCUMENT_SHARE, MIN_ENTITY_SHARE = 0.95, 0.6
 
 
 class SuggestionSelection(Input):
@@ -38,22 +43,27 @@ class Suggestion:
 def suggestions(bank: Bank) -> list[Suggestion]:
     """The pages to suggest, by folder. A page in the trash covers its topic too."""
     pages = Node.objects.filter(bank=bank, model__isnull=False)
+    asked = pages.filter(model__excerpts=None).values_list("name", "model__question", "model__revision")
     existing = [
-        (set(terms_of(name)), question) for name, question in pages.values_list("name", "model__question")
+        (set(terms_of(name)), set(terms_of(f"{name} {question}")), key) for name, question, key in asked
     ]
-    page_terms = [name | set(terms_of(question)) for name, question in existing]
-    cited = defaultdict(set)
+    shown = set(Excerpt.objects.filter(bank=bank, is_left_out=False).values_list("document", "section"))
+    citing = defaultdict(set)
     citations = Citation.objects.filter(block__revision__in=pages.values("model__revision"))
     for revision, fact in citations.values_list("block__revision", "fact"):
-        cited[revision].add(fact)
+        citing[fact].add(revision)
     dismissed = set(Dismissal.objects.filter(bank=bank).values_list("digest", flat=True))
 
     def is_covered(topic: Topic) -> bool:
-        if any(topic.terms == name or topic.question == question for name, question in existing):
-            return True
-        is_named_by_a_page = any(topic.terms <= terms for terms in page_terms)
-        share = max((len(topic.facts & facts) / len(topic.facts) for facts in cited.values()), default=0)
-        return share >= MIN_COVERED_SHARE or (is_named_by_a_page and share > 0)
+        cited = [citing[fact] for fact in topic.facts if fact in citing]
+        if topic.document:
+            is_shown = (topic.document.pk, digest_of_path(topic.sections[0])) in shown
+            return is_shown or len(cited) >= MIN_DOCUMENT_SHARE * len(topic.facts)
+        for name, terms, revision in existing:
+            share = sum(revision in revisions for revisions in cited) / len(topic.facts)
+            if topic.terms == name or share >= MIN_ENTITY_SHARE or (topic.terms <= terms and share):
+                return True
+        return False
 
     topics = [topic for topic in topics_of(Scope(bank)) if _id_of(topic) not in dismissed]
     topics.sort(key=lambda topic: (topic.folder.casefold(), topic.name.casefold()))
@@ -62,17 +72,57 @@ def suggestions(bank: Bank) -> list[Suggestion]:
 
 def accept(bank: Bank, choice: SuggestionSelection) -> list[tuple[Node, Operation]]:
     """Create the pages, and the folders that they need."""
-    chosen, created = _chosen_suggestions(bank, choice), []
+    chosen = _chosen_suggestions(bank, choice)
     with writing(bank):
-        for topic in (suggestion.topic for suggestion in chosen):
-            if Memory.objects.filter(among(topic.facts)).count() < len(topic.facts):
-                continue  # a source was erased since the topics were found
-            folder = _folder_for(bank, topic)
-            if not tree.nodes_of(bank).filter(parent=folder, name__iexact=topic.name).exists():
-                page = tree.NewPage(name=topic.name, source_query=topic.question, parent_id=folder.public_id)
-                created.append(tree.create_page(bank, page))
-                record_name_sources(created[-1][0], topic.facts)  # so that erasing them erases the name
-    return created
+        topics = (suggestion.topic for suggestion in chosen)
+        return [
+            _create_page(bank, topic) for topic in topics if _is_whole(topic) and not _has_page(bank, topic)
+        ]
+
+
+def create_document_page(
+    bank: Bank, document: Document, sections: Iterable[Sequence[str]] = ()
+) -> tuple[Node, Operation]:
+    """Create a page that shows a document, or these sections of it, each given as its path of headings."""
+    with writing(bank):
+        topic = topic_of_sections(Scope(bank), document, [tuple(path) for path in sections])
+        if topic is None:
+            raise Refusal("There is nothing here to make a page of.")
+        return _has_page(bank, topic) or _create_page(bank, topic)
+
+
+def _is_whole(topic: Topic) -> bool:
+    """Whether none of its sources has been erased since it was found."""
+    return Memory.objects.filter(among(topic.facts)).count() == len(topic.facts)
+
+
+def _has_page(bank: Bank, topic: Topic) -> tuple[Node, Operation] | None:
+    """The page that a request just before this one made of the topic, with its refresh."""
+    pages = tree.nodes_of(bank).filter(model__question=topic.question)
+    for page in pages.filter(model__excerpts__document=topic.document).distinct():
+        if dict(page.content.excerpts.values_list("section", "is_left_out")) == topic.excerpts:
+            return page, queue_refresh(page.content)
+    return None
+
+
+@needs_lock
+def _create_page(bank: Bank, topic: Topic) -> tuple[Node, Operation]:
+    folder = _folder_for(bank, topic)
+    taken = {
+        name.casefold() for name in tree.nodes_of(bank).filter(parent=folder).values_list("name", flat=True)
+    }
+    names = (topic.name if number == 1 else f"{topic.name} ({number})" for number in count(1))
+    name = next(name for name in names if name.casefold() not in taken)
+    new = tree.NewPage(name=name, source_query=topic.question, parent_id=folder.public_id)
+    page, operation = tree.create_page(bank, new)
+    Excerpt.objects.bulk_create(
+        Excerpt(
+            bank=bank, model=page.content, document=topic.document, section=digest, is_left_out=is_left_out
+        )
+        for digest, is_left_out in topic.excerpts.items()
+    )
+    record_name_sources(page, topic.facts)  # so that erasing them erases the name
+    return page, operation
 
 
 def _folder_for(bank: Bank, topic: Topic) -> Node:
@@ -99,5 +149,10 @@ def _chosen_suggestions(bank: Bank, choice: SuggestionSelection) -> list[Suggest
 
 
 def _id_of(topic: Topic) -> str:
-    """A suggestion's id, made from its terms so that a dismissal outlasts a new spelling or folder."""
-    return f"ks-{digest_of(' '.join(sorted(topic.terms)))[:32]}"
+    """A suggestion's id, such that a dismissal outlasts a new title, spelling or folder."""
+    known_by = (
+        [topic.document.public_id, digest_of_path(topic.sections[0])]
+        if topic.document
+        else sorted(topic.terms)
+    )
+    return f"ks-{digest_of(' '.join(known_by))[:32]}"

@@ -1,49 +1,48 @@
-"""What a bank is about: the subjects of its documents' titles and chapters, and the things that it names."""
+"""What a bank could have pages on: its documents, as their authors divided them, and whom it knows of."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from django.db.models import Count
+from django.db.models import Count, Q, Sum
 
-from memory.models import Entity, Memory, Mention
+from knowledge.passages.sections import Path, Section, digest_of_path, read_sources
+from memory.index import among
+from memory.models import Document, Entity, Memory, Mention
+from memory.models.documents import GENERATED_ID
 from memory.scope import Scope
-from memory.text.headings import CONCLUDES, generic_terms, subject_at, unnumbered
-from memory.text.terms import STOP_WORDS, terms_of
+from memory.text.headings import is_decision_record
+from memory.text.terms import terms_of
+from memory.text.times import spoken_day
 
-MAX_TOPICS = 60
-FACTS_READ = 20_000  # the newest
-ENTITIES_READ = 100
-MIN_FACTS = 3
-MIN_CHAPTERS = 3
-MAX_NAME_WORDS = 5
-MIN_COVERED_SHARE = 0.6  # of a topic's facts: from here, larger topics already cover it
-MAX_DOCUMENT_SHARE = 0.3  # a name in more of the documents than this is background, and no topic
-MANY_DOCUMENTS = 10  # in a smaller bank, that share says little
+MAX_PAGE_LENGTH = 24_000  # characters; a longer document has a page for each chapter
+MIN_CHAPTER_LENGTH = 400  # a shorter chapter stays with the opening
+MAX_UNDIVIDED_LENGTH = 300_000  # beyond this, text with no headings is data, and makes no page
+MAX_NAME_LENGTH = 120
+MIN_UNTITLED_FACTS = 8  # with no heading and fewer facts, it is a note
+FACTS_READ = 50_000  # the newest
+ENTITIES_READ = 60
+MIN_ENTITY_FACTS = 3
 
-TOPICS, DECISIONS, PEOPLE = "Topics", "Decisions", "People"
+DOCUMENTS, DECISIONS, PEOPLE = "Documents", "Decisions", "People"
 FOLDER_BY_KIND: dict[str, str] = {
     Entity.Kind.PERSON: PEOPLE,
     Entity.Kind.ORGANISATION: "Organisations",
     Entity.Kind.PLACE: "Places",
+    Entity.Kind.PRODUCT: "Products",
 }
-STANDARD_FOLDERS = {TOPICS, DECISIONS, *FOLDER_BY_KIND.values()}  # any other is named after a document
-# A title in the imperative is about its object. spaCy cannot tell: it takes "Terraform" for a verb.
-IMPERATIVE_TITLE = re.compile(
-    r"^(?:add|adopt|centrali[sz]e|combine|drop|merge|migrate|move|record|remove|replace|retire|split|switch|"
-    r"transfer|upgrade|use) (?:(?:the|an?|to) )?(.+?)(?: (?:away|as|by|for|from|instead|into|to|with) .*)?$",
-    re.IGNORECASE,
-)
+STANDARD_FOLDERS = {DOCUMENTS, DECISIONS, *FOLDER_BY_KIND.values()}  # any other is named after a document
 
 
 class FactRow(NamedTuple):
     key: int
-    document: int
     speaker: str
-    headings: list[str]
+    headings: Path
+    kind: str
 
 
 @dataclass
@@ -51,6 +50,9 @@ class Topic:
     name: str
     folder: str
     facts: set[int]
+    document: Document | None = None  # with none, its page answers its question
+    sections: list[Path] = field(default_factory=list)  # below the title; an empty path is the whole
+    left_out: list[Path] = field(default_factory=list)  # those of its subsections that have their own pages
 
     @cached_property
     def terms(self) -> set[str]:
@@ -60,132 +62,160 @@ class Topic:
     def question(self) -> str:
         return question_about(self.name)
 
+    @property
+    def excerpts(self) -> dict[str, bool]:
+        """Whether each section is left out, by its digest."""
+        return {digest_of_path(path): path in self.left_out for path in (*self.sections, *self.left_out)}
+
 
 def question_about(name: str) -> str:
     return f"What do we know about {name}?"
 
 
 def topics_of(scope: Scope) -> list[Topic]:
-    """Find a bank's topics. What authors put in headings comes before what they only mention."""
-    facts = scope.memories().filter(type__in=Memory.FACT_TYPES, is_lasting=True, valid_until=None)
-    newest = facts.order_by("-pk").values_list("pk", "chunk__part__document", "speaker", "layout__headings")
-    rows = [
-        FactRow(key, document, speaker, headings or [])
-        for key, document, speaker, headings in newest[:FACTS_READ]
-    ][::-1]
-    by_title = defaultdict(list)
-    for row in rows:
-        for title in row.headings[:1]:
-            by_title[unnumbered(title)].append(row)
-    decision_facts = {
-        row.key for title_rows in by_title.values() if _is_decision_record(title_rows) for row in title_rows
-    }
-    chosen: list[Topic] = []
-    covered: set[int] = set()
-    for candidates in (
-        _chapter_topics(by_title),
-        _recurring_topics(by_title),
-        _title_topics(by_title),
-        _entity_topics(scope, rows, decision_facts),
-    ):
-        for topic in sorted(candidates, key=lambda topic: (-len(topic.facts), topic.name)):
-            is_covered = len(topic.facts & covered) >= MIN_COVERED_SHARE * len(topic.facts)
-            is_new = topic.folder == PEOPLE or not is_covered
-            is_named = topic.terms - generic_terms() and all(other.terms != topic.terms for other in chosen)
-            if is_new and is_named and len(topic.facts) >= MIN_FACTS and len(chosen) < MAX_TOPICS:
-                chosen.append(topic)
-                covered |= topic.facts
-    return chosen
-
-
-def _chapter_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
-    """A handbook is a folder, and its chapters are pages. Like chapters of other documents join them."""
-    facts: dict[str, set[int]] = defaultdict(set)
-    books: dict[str, dict[str, str]] = defaultdict(dict)
-    for title, rows in by_title.items():
-        for row in rows:
-            if subject_at(row.headings) and _is_short(name := unnumbered(row.headings[1])):
-                facts[name.casefold()].add(row.key)
-                books[title][name.casefold()] = name
-    for title, chapters in sorted(books.items(), key=lambda book: -len(book[1])):
-        if len(chapters) >= MIN_CHAPTERS and not _is_decision_record(by_title[title]):
-            folder = title if _is_short(title) and not _is_dated(title) else TOPICS
-            yield from (Topic(name, folder, facts[key]) for key, name in chapters.items())
-
-
-def _recurring_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
-    """Words, and pairs of them, that the titles of several documents are about."""
-    heads: dict[tuple[str, ...], set[int]] = defaultdict(set)  # the documents where it ends a noun phrase
-    facts: dict[tuple[str, ...], set[int]] = defaultdict(set)  # of the documents with it in their title
-    names = defaultdict(list)
-    for title, rows in by_title.items():
-        for phrase, is_head in [] if _is_dated(title) else _phrases(title):
-            terms = tuple(terms_of(phrase))
-            facts[terms] |= {row.key for row in rows}
-            heads[terms] |= {row.document for row in rows if is_head}
-            names[terms].append(phrase)
-    max_documents = max(MANY_DOCUMENTS / 2, MAX_DOCUMENT_SHARE * len(by_title))
-    for terms, documents in heads.items():
-        if 1 < len(documents) <= max_documents:
-            name = max(
-                names[terms], key=lambda spelling: (len(spelling), sum(map(str.isupper, spelling[:3])))
-            )
-            # Between a pair and its last word, with the same facts, the pair is the better name.
-            fuller = (other for other in heads if other[1:] == terms and heads[other] == documents)
-            if not any(fuller):
-                yield Topic(unnumbered(name), TOPICS, facts[terms])
-
-
-def _phrases(title: str) -> Iterator[tuple[str, bool]]:
-    """A title's words and pairs of words, each with whether it ends a noun phrase."""
-    words = re.findall(r"[^\W\d][\w.+#]*\w", title)[bool(IMPERATIVE_TITLE.match(title)) :]
-    is_meaningful = [
-        word.lower() not in STOP_WORDS | {"instead"} and not set(terms_of(word)) & generic_terms()
-        for word in words
+    """Find a bank's topics. Those of its documents together hold all that these say."""
+    rows = _facts_by_document(scope, Q())
+    readable = [
+        key for key, own in rows.items() if len(own) >= MIN_UNTITLED_FACTS or any(row.headings for row in own)
     ]
-    for end in range(1, len(words) + 1):
-        for start in range(max(0, end - 2), end):
-            if all(is_meaningful[start:end]):
-                yield " ".join(words[start:end]), not any(is_meaningful[end : end + 1])
+    length = Sum("parts__length", filter=Q(parts__is_retired=False))
+    topics = []
+    for document in Document.objects.filter(among(readable)).annotate(length=length).order_by("pk"):
+        if _is_written_for_readers(document, rows[document.pk]):
+            whole = _whole(document, rows[document.pk])
+            topics += (
+                _divided(scope, whole, rows[document.pk]) if document.length > MAX_PAGE_LENGTH else [whole]
+            )
+    _tell_apart(topics)
+    in_documents = {fact for topic in topics for fact in topic.facts}
+    return [*topics, *_entity_topics(scope, {row.key for own in rows.values() for row in own}, in_documents)]
 
 
-def _title_topics(by_title: dict[str, list[FactRow]]) -> Iterator[Topic]:
-    for title, rows in by_title.items():
-        name = unnumbered(IMPERATIVE_TITLE.sub(r"\1", title))
-        if _is_short(name) and not _is_dated(name):
-            yield Topic(name, DECISIONS if _is_decision_record(rows) else TOPICS, {row.key for row in rows})
+def topic_of_sections(scope: Scope, document: Document, paths: list[Path]) -> Topic | None:
+    """The topic of a document, or of the sections under these full paths. None if they hold no fact."""
+    rows = _facts_by_document(scope, Q(chunk__part__document=document))[document.pk]
+    topic, title = _whole(document, rows), _title(rows)
+    if paths:
+        topic.facts = {row.key for row in rows if any(row.headings[: len(path)] == path for path in paths)}
+        topic.sections = [path[bool(title) :] for path in paths]
+        if all(topic.sections):
+            more = " and more" if len(paths) > 1 else ""
+            topic.name = _shortened(f"{topic.name}: {topic.sections[0][-1]}{more}")
+    return topic if topic.facts else None
 
 
-def _entity_topics(scope: Scope, rows: list[FactRow], decision_facts: set[int]) -> Iterator[Topic]:
-    """The entities mentioned most. In `decision_facts`, what is taken for a person is mostly a system."""
-    documents, speakers = {row.key: row.document for row in rows}, {row.speaker for row in rows}
-    mentions = Mention.objects.filter(bank=scope.bank, memory__gte=min(documents, default=0))
-    common = (
-        mentions.values("entity").annotate(count=Count("pk")).order_by("-count", "entity")[:ENTITIES_READ]
+def _facts_by_document(scope: Scope, condition: Q) -> dict[int, list[FactRow]]:
+    facts = scope.memories().filter(condition, type__in=Memory.FACT_TYPES).order_by("-pk")
+    columns = facts.values_list("chunk__part__document", "pk", "speaker", "layout__headings", "layout__kind")
+    rows = defaultdict(list)
+    for document, key, speaker, headings, kind in reversed(columns[:FACTS_READ]):
+        rows[document].append(FactRow(key, speaker, tuple(headings or ()), kind or ""))
+    return rows
+
+
+def _is_written_for_readers(document: Document, rows: list[FactRow]) -> bool:
+    """Whether it has a name, and is neither a chat nor a record of data."""
+    if document.title:
+        return True
+    is_chat = 2 * sum(bool(row.speaker) for row in rows) > len(rows)
+    is_data = all(row.kind == "field" for row in rows)
+    return not (is_chat or is_data) and bool(_title(rows) or not GENERATED_ID.match(document.public_id))
+
+
+def _title(rows: list[FactRow]) -> str:
+    tops = {row.headings[0] for row in rows if row.headings}
+    return tops.pop() if len(tops) == 1 else ""
+
+
+def _whole(document: Document, rows: list[FactRow]) -> Topic:
+    """A document as one topic, in the folder that its file was in."""
+    path = PurePosixPath(document.public_id)
+    folders = [part for part in path.parts[:-1] if re.search(r"\w", part) and not part.endswith(":")]
+    if path.stem.lower() in ("index", "readme", "_index") and folders:
+        path = PurePosixPath(folders[-1])
+    title = document.title if document.parts.filter(metadata__has_key="title").exists() else _title(rows)
+    is_record = bool(_title(rows)) and is_decision_record([row.headings[1:] for row in rows])
+    folder = _in_words(folders[-1]) if folders else DECISIONS if is_record else DOCUMENTS
+    name = title or _in_words(
+        PurePosixPath(document.title).stem if GENERATED_ID.match(path.name) else path.stem
     )
-    named = defaultdict(set)
-    common_mentions = mentions.filter(entity__in=[row["entity"] for row in common])
-    for name, kind, fact in common_mentions.values_list("entity__name", "entity__kind", "memory"):
-        if fact in documents:
-            named[name, PEOPLE if name in speakers else FOLDER_BY_KIND.get(kind, TOPICS)].add(fact)
-    total = len(set(documents.values()))
-    for (name, kind_folder), facts in named.items():
-        folder = TOPICS if 2 * len(facts & decision_facts) > len(facts) else kind_folder
-        document_count = len({documents[fact] for fact in facts})
-        is_topic = (
-            total < MANY_DOCUMENTS or folder == PEOPLE or 1 < document_count <= MAX_DOCUMENT_SHARE * total
+    name = name[:1].upper() + name[1:] if name.split()[:1] == name.lower().split()[:1] else name
+    return Topic(
+        _shortened(name or document.label), _shortened(folder), {row.key for row in rows}, document, [()]
+    )
+
+
+def _in_words(file_name: str) -> str:
+    words = re.sub(r"[-_\s]+", " ", file_name).strip()
+    return words[:1].upper() + words[1:]
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= MAX_NAME_LENGTH else f"{name[: MAX_NAME_LENGTH - 1].rstrip()}…"
+
+
+def _divided(scope: Scope, whole: Topic, rows: list[FactRow]) -> list[Topic]:
+    """A long document's chapters, in a folder of its name."""
+    sources = read_sources(scope, Q(document=whole.document)).values()
+    sections = [section for source in sources if not source.is_json for section in source.sections]
+    has_title, topics = bool(_title(rows)), []
+    for path, chapters in _chapters(sections, ()):
+        inside = [row for row in rows if row.headings[has_title:][: len(path)] == path]
+        facts = {row.key for row in inside if row.headings[has_title:][: len(path) + 1] not in chapters}
+        name = _shortened(f"{whole.name}: {', '.join(path)}") if path else whole.name
+        topics += [Topic(name, whole.name, facts, whole.document, [path], chapters)] if facts else []
+    return [whole] if [topic.sections for topic in topics] == [[()]] else topics
+
+
+def _chapters(sections: list[Section], path: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """The path of each page that these sections make, with those of the chapters that it leaves to others."""
+    below = defaultdict(list)
+    for section in sections:
+        below[section.inner_path[: len(path) + 1]].append(section)
+    lengths = {inner: sum(section.length for section in own) for inner, own in below.items()}
+    is_long = sum(lengths.values()) > MAX_PAGE_LENGTH
+    chapters = [
+        inner for inner in below if is_long and inner != path and lengths[inner] >= MIN_CHAPTER_LENGTH
+    ]
+    if sum(lengths[inner] for inner in below if inner not in chapters) <= MAX_UNDIVIDED_LENGTH:
+        yield path, chapters
+    for inner in chapters:
+        yield from _chapters(below[inner], inner)
+
+
+def _tell_apart(topics: list[Topic]) -> None:
+    """Add to a name that several documents share the first of these that differs: folder, day, file."""
+    namesakes = defaultdict(list)
+    for topic in topics:
+        namesakes[topic.name.casefold()].append(topic)
+    for group in (group for group in namesakes.values() if len(group) > 1):
+        documents = [topic.document for topic in group if topic.document]
+        times = [document.current_parts()[0].written_at for document in documents]
+        options = (
+            [topic.folder for topic in group],
+            [spoken_day(time) if time else "" for time in times],
+            [GENERATED_ID.sub(r"\1", document.public_id)[-MAX_NAME_LENGTH // 2 :] for document in documents],
         )
-        if is_topic and _is_short(name):
-            yield Topic(unnumbered(name), folder, facts)
+        marks = next((own for own in options if all(own) and max(Counter(own).values()) == 1), options[-1])
+        for topic, mark in zip(group, marks, strict=True):
+            topic.name = f"{topic.name} ({mark})"
 
 
-def _is_decision_record(rows: list[FactRow]) -> bool:
-    return any(CONCLUDES.fullmatch(heading) for row in rows for heading in row.headings[1:2])
+def _entity_topics(scope: Scope, facts: set[int], in_documents: set[int]) -> Iterator[Topic]:
+    """The entities mentioned most, of those whose kind is sure.
 
-
-def _is_short(name: str) -> bool:
-    return 0 < len(name.split()) <= MAX_NAME_WORDS and len(name) <= 20 * MAX_NAME_WORDS
-
-
-def _is_dated(name: str) -> bool:
-    return bool(re.search(r"\b(?:19|20)\d\d\b", name))
+    A thing that only documents name is well served by their pages. A person is looked for by name.
+    """
+    mentions = Mention.objects.filter(
+        bank=scope.bank, memory__gte=min(facts, default=0), memory__is_lasting=True
+    )
+    sure = mentions.filter(entity__kind__in=FOLDER_BY_KIND)
+    common = sure.values("entity").annotate(count=Count("pk")).order_by("-count", "entity")[:ENTITIES_READ]
+    named = defaultdict(set)
+    rows = sure.filter(entity__in=[row["entity"] for row in common])
+    for name, kind, fact in rows.values_list("entity__name", "entity__kind", "memory"):
+        if fact in facts:
+            named[name, FOLDER_BY_KIND[kind]].add(fact)
+    for (name, folder), own in named.items():
+        if len(own if folder == PEOPLE else own - in_documents) >= MIN_ENTITY_FACTS:
+            yield Topic(_shortened(name), folder, own)

@@ -1,6 +1,7 @@
 """What a document's headings say: its subject, or only the part that a passage plays in it."""
 
 import re
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from memory.text.terms import terms_of
@@ -43,3 +44,18 @@ def subject_at(headings: list[str]) -> int:
 def unnumbered(heading: str) -> str:
     text = re.sub(r"^\d+(?:\.\d+)*[.):]\s+|^\d+(?:\.\d+)+\s+", "", heading).strip(" :")
     return text[:1].upper() + text[1:]
+
+
+def is_decision(path: Sequence[str]) -> bool:
+    """Whether these headings, below a title, lead to what a decision record decides."""
+    return bool(path) and path[0].casefold() in ("decision", "decisions", "decision outcome")
+
+
+def is_status(path: Sequence[str]) -> bool:
+    return bool(path) and path[0].casefold() == "status"
+
+
+def is_decision_record(paths: Sequence[Sequence[str]]) -> bool:
+    """Whether a document with these paths below its title keeps to the form of a decision record."""
+    has_context = any(path and path[0].casefold().startswith("context") for path in paths)
+    return any(map(is_decision, paths)) and (has_context or any(map(is_status, paths)))

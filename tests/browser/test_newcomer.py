@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-RUNBOOK = b"# Billing deploys\n\nBilling is deployed every <b>Tuesday</b>.\n"
+RUNBOOK = b"# Billing deploys\n\nBilling is deployed every <time>Tuesday</time>.\n"
 
 
 def test_a_newcomer_gets_from_a_file_to_a_cited_page(page, server):
@@ -34,7 +34,7 @@ def test_a_newcomer_gets_from_a_file_to_a_cited_page(page, server):
     page.get_by_label("Question").fill("How is billing deployed?")
     page.get_by_label("Folder", exact=True).select_option(label="Operations")
     page.get_by_role("button", name="Create page").click()
-    expect(page.locator(".prose")).to_contain_text("every <b>Tuesday</b>")
+    expect(page.locator(".prose")).to_contain_text("every <time>Tuesday</time>")
     expect(page.locator(".tree details")).to_contain_text("Deploys")
 
     later = {"content": "Billing deploys need the approval of the release captain."}
@@ -43,6 +43,6 @@ def test_a_newcomer_gets_from_a_file_to_a_cited_page(page, server):
     expect(page.locator(".activity")).to_have_text("Up to date")
 
     page.locator(".block", has_text="Tuesday").locator(".cite").click()
-    expect(page.locator("#passage mark")).to_have_text("Billing is deployed every <b>Tuesday</b>.")
+    expect(page.locator("#passage mark")).to_have_text("Billing is deployed every <time>Tuesday</time>.")
     page.get_by_role("link", name="Open the whole document").click()
     expect(page.locator("mark#quote")).to_contain_text("Tuesday")

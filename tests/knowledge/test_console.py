@@ -4,7 +4,7 @@ from django.utils.html import strip_tags
 
 from knowledge.console.citations import with_citations
 from knowledge.templatetags.markdown import markdown
-from memory.models import Memory
+from memory.models import Chunk, Memory
 
 
 def test_a_curator_adds_and_removes_a_wording(bank):
@@ -34,11 +34,25 @@ def test_only_the_marks_of_sources_become_links():
     assert markdown("Plain [1] <b>") == "<p>Plain [1] &lt;b&gt;</p>\n"
 
 
-def test_a_citation_follows_the_item_that_states_it():
+def cited_pieces(text, said):
+    facts = [Memory(text=each, chunk=Chunk(text=each), end=len(each)) for each in said]
+    pieces = with_citations(text, list(enumerate(facts, 1)))
+    return [(strip_tags(html).strip(), [number for number, _ in cited]) for html, cited in pieces]
+
+
+def test_a_citation_follows_its_own_sentence():
+    said = ["Ask [Ines](/i).", "Wait **a day.**", "Ask [Ines](/i)."]
+    assert cited_pieces(" ".join(said), said)[:3] == [
+        ("Ask Ines.", [1]),
+        ("Wait a day.", [2]),
+        ("Ask Ines.", [3]),
+    ]
+
+
+def test_a_citation_follows_the_item_that_rewords_it():
     text = '- Wheels come from [Ghent](/g "</li>")\n  - Spokes are steel\n- Frames come from Porto'
-    said = ["Frames come from Porto.", "Wheels come from Ghent.", "Spokes are steel.", "Bob keeps bees."]
-    pieces = with_citations(text, [(number, Memory(text=each)) for number, each in enumerate(said, 1)])
-    assert [(strip_tags(html).strip(), [number for number, _ in cited]) for html, cited in pieces] == [
+    said = ["From Porto come frames.", "From Ghent come wheels.", "Steel spokes.", "Bob keeps bees."]
+    assert cited_pieces(text, said) == [
         ("Wheels come from Ghent", [2]),
         ("Spokes are steel", [3]),
         ("Frames come from Porto", [1]),

@@ -1,3 +1,4 @@
+from knowledge.suggestions import topics
 from tests.knowledge.pages.test_tree import outline
 from tests.mental_models import HANDBOOK
 
@@ -10,39 +11,48 @@ def suggested(bank):
     return {(each["folder"], each["name"]): each["id"] for each in bank.get(SUGGESTIONS)["items"]}
 
 
-def test_chapters_recurring_subjects_decisions_and_people_are_proposed(bank):
-    titles = {
-        "1. Use Redis for sessions": "Redis",
-        "2. Upgrade Redis": "The cache",
-        "3. Remove the mail relay": "Mail",
-    }
-    bank.learn(HANDBOOK, CHAT, *(RECORD.format(title, *[word] * 3) for title, word in titles.items()))
+def test_documents_decisions_and_people_are_proposed_under_names_of_their_own(bank):
+    bank.learn(HANDBOOK, CHAT, RECORD.format("1. Use Redis for sessions", *["Redis"] * 3), "Soup is free.")
+    for team in ("sales", "field-support"):
+        bank.learn(f"# Overview\n\nThe {team} team meets on Mondays.", document_id=f"teams/{team}/index.md")
     assert set(suggested(bank)) == {
-        *(("Staff handbook", name) for name in ("Annual leave", "Expenses", "Laptops")),
-        ("Topics", "Redis"),
-        ("Decisions", "Mail relay"),
+        ("Documents", "Staff handbook"),
+        ("Decisions", "Use Redis for sessions"),
+        ("Sales", "Overview (Sales)"),
+        ("Field support", "Overview (Field support)"),
         ("People", "Priya"),
     }
 
 
-def test_one_call_accepts_one_or_all_and_a_dismissed_one_stays_dismissed(bank):
-    bank.learn(HANDBOOK, document_id="handbook")
-    ids = {name: key for (_, name), key in suggested(bank).items()}
+def test_a_long_document_has_a_page_for_each_chapter_and_a_dismissed_one_stays_dismissed(bank, monkeypatch):
+    monkeypatch.setattr(topics, "MAX_PAGE_LENGTH", 300)
+    monkeypatch.setattr(topics, "MIN_CHAPTER_LENGTH", 50)
+    text = f"{HANDBOOK}\n## Thanks\n\nNoor wrote this.\n"
+    bank.learn(text, document_id="handbook")
+    ids = {name.removeprefix("Staff handbook: "): key for (_, name), key in suggested(bank).items()}
     bank.post(f"{SUGGESTIONS}/dismiss", {"ids": [ids["Laptops"]]})
     [created] = bank.post(f"{SUGGESTIONS}/accept", {"ids": [ids["Expenses"]]})["items"]
     assert bank.send("POST", f"{SUGGESTIONS}/accept", {"ids": [ids["Laptops"]]}).status_code == 404
-    bank.post(f"{SUGGESTIONS}/accept")
-    bank.learn(HANDBOOK + "\nLaptops are encrypted.", document_id="handbook")
+    opening, _ = bank.post(f"{SUGGESTIONS}/accept")["items"]
+    bank.learn(text + "\n## Pets\n\nDogs are welcome.", document_id="handbook")
     assert outline(bank.get("/knowledge-base/tree")["roots"]) == {
-        "Staff handbook": {"Annual leave": {}, "Expenses": {}}
+        "Staff handbook": {
+            "Staff handbook": {},
+            "Staff handbook: Annual leave": {},
+            "Staff handbook: Expenses": {},
+        }
     }
-    assert "£180" in bank.page(created["page_id"])["body"] and not suggested(bank)
+    assert "## Not covered" in bank.page(created["page_id"])["body"] and not suggested(bank)
+    assert (
+        bank.page(opening["page_id"])["body"]
+        == "## Thanks\n\nNoor wrote this.\n\n## Pets\n\nDogs are welcome."
+    )
 
 
-def test_a_topic_that_a_page_covers_under_another_name_is_not_proposed(bank):
-    bank.learn(HANDBOOK)
-    bank.create_page("Holidays", "How much annual leave do we get?")
-    assert {name for _, name in suggested(bank)} == {"Expenses", "Laptops"}
+def test_a_document_that_a_page_gives_under_another_name_is_not_proposed(bank):
+    bank.learn(HANDBOOK, "# Parking\n\nVisitors park behind the church.")
+    bank.create_page("Cars", "Where do visitors park?")
+    assert {name for _, name in suggested(bank)} == {"Staff handbook"}
 
 
 def test_a_page_about_a_person_has_what_was_said_under_a_shorter_name(bank):

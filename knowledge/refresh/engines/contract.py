@@ -5,7 +5,13 @@ from enum import StrEnum
 from typing import Literal
 
 from knowledge.pages.revisions import NewBlock
+from knowledge.passages.sections import Section
 from knowledge.statements import Statement
+from memory.scope import Scope
+from memory.text.layout import Layout
+from memory.text.terms import terms_of
+
+MIN_RESTATED_SHARE = 0.85  # of a statement's terms: from here, a pinned block already says it
 
 
 @dataclass(frozen=True)
@@ -16,6 +22,31 @@ class CurrentBlock:
     text: str
     is_pinned: bool = False
     statements: list[Statement] = field(default_factory=list)  # those that it cites and that still stand
+    facts: frozenset[int] = frozenset()  # the keys of those that it states, and of their restatements
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """What not to write of: a person took it out, has already said it, or has said otherwise."""
+
+    facts: frozenset[int]
+    parts_by_wording: dict[str, set[int]]  # of those facts: the same words from elsewhere are withheld too
+    contradicting: frozenset[int]  # the keys of statements
+    pinned_terms: list[set[str]]
+
+    def hides(self, statement: Statement) -> bool:
+        return statement.key in self.contradicting or any(
+            fact.pk in self.facts
+            or (
+                fact.text in self.parts_by_wording
+                and fact.source.part_id not in self.parts_by_wording[fact.text]
+            )
+            for fact in statement.own_facts
+        )
+
+    def is_restated(self, statement: Statement) -> bool:
+        terms = set(terms_of(Layout.of(statement.memory).statement)) if self.pinned_terms else set()
+        return any(len(terms & block) >= MIN_RESTATED_SHARE * len(terms) for block in self.pinned_terms)
 
 
 @dataclass(frozen=True)
@@ -23,17 +54,19 @@ class WritingTask:
     """What an engine writes a page from."""
 
     question: str
+    scope: Scope
     statements: list[Statement]  # most relevant first
     max_tokens: int
-    page: list[CurrentBlock] = field(default_factory=list)
-    # The keys of memories not to write of: a person removed them, or a pinned block speaks for them.
-    withheld: frozenset[int] = frozenset()
+    page: list[CurrentBlock]
+    withheld: Withheld
+    sections: list[Section] | None = None  # of a page that shows these, whatever its question
 
 
 @dataclass(frozen=True)
 class DraftBlock:
     text: str
     statements: list[Statement] = field(default_factory=list)
+    pinned_id: str = ""  # it has no text, and only marks the place of this pinned block
 
 
 @dataclass(frozen=True)

@@ -69,37 +69,62 @@ def test_tags_narrow_a_page_and_a_type_tag_does_not(bank):
     assert (page["type"], page["body"]) == ("runbook", "Billing is deployed every Tuesday.")
 
 
-def test_a_table_stays_a_table_with_replaced_rows_below_it(bank):
+def test_a_newer_edition_of_a_table_stands_before_the_older(bank):
     bank.learn(network("10.12.0.0"), timestamp="2018-09-26")
     bank.learn(network("10.2.0.0"), timestamp="2017-06-30")
-    now, earlier = bank.page(bank.create_page("Subnets", "Which subnets do the sites have?"))["body"].split(
-        "## Earlier"
-    )
-    assert "| Test | 10.9.0.0 |\n| Staging | 10.12.0.0 |" in now
-    assert "| Staging | 10.2.0.0 |" in earlier and "30 June 2017" in earlier
+    body = bank.page(bank.create_page("Subnets", "Which subnets do the sites have?"))["body"]
+    now, earlier = body.split("## Network (30 June 2017)")
+    assert now.startswith("## Network (26 September 2018)") and "|Test|10.9.0.0|\n|Staging|10.12.0.0|" in now
+    assert "10.2.0.0" in earlier
 
 
-def test_markup_in_a_source_stays_text(bank):
+def test_a_script_in_a_source_stays_text(bank):
     bank.learn("Billing is deployed by <script>alert(1)</script> and _friends_ every Tuesday.")
     html = markdown(bank.page(bank.create_page("Deploys", QUESTION))["body"])
-    assert "&lt;script&gt;alert(1)&lt;/script&gt; and _friends_" in html
+    assert "&lt;script&gt;alert(1)&lt;/script&gt; and <em>friends</em>" in html
 
 
-def test_a_decision_comes_first_and_what_surrounds_it_is_labelled(bank):
+def test_a_decision_record_is_dated_and_opens_with_its_decision(bank):
     bank.learn(RECORD, timestamp="2024-05-02")
-    answer, *rest = Model.page(bank, "How do we send invoices?")["content"].split("\n\n")
-    assert answer == "We will send invoices through a RabbitMQ queue."
-    assert "**Context, 2 May 2024:** We currently send invoices from Billing in the web request." in rest
-    assert "eggs" not in str(rest)
+    assert Model.page(bank, "How do we send invoices?")["content"].split("\n\n")[:5] == [
+        "## Use a queue for invoices (2 May 2024)",
+        "### Decision",
+        "We will send invoices through a RabbitMQ queue.",
+        "### Context",
+        "We currently send invoices from Billing in the web request.",
+    ]
 
 
-def test_a_chapter_keeps_its_steps_and_labels_and_gives_way_to_a_newer_figure(bank):
+def test_a_chapter_is_given_whole_below_a_newer_figure(bank):
     bank.learn(HANDBOOK, timestamp="2024-09-01")
-    bank.learn("# Meeting\n\n## Expenses\n\nThe hotel limit is now £220 a night.", timestamp="2025-06-10")
-    now, earlier = Model.page(bank, "What do we know about expenses?")["content"].split("## Earlier")
-    assert "£220" in now and "£180" not in now and "£180" in earlier and "leave" not in now
-    assert "1. Photograph the receipt.\n2. Enter it in Pleo." in now
-    assert "**Not covered:**\n\n- Parking fines\n- Alcohol" in now
+    bank.learn("The hotel limit for expenses is now £220 a night.", timestamp="2025-06-10")
+    content = Model.page(bank, "What do we know about expenses?")["content"]
+    assert content.index("10 June 2025:** The hotel limit for expenses is now £220") < content.index("£180")
+    assert "leave" not in content
+    assert "To claim expenses:\n\n1. Photograph the receipt.\n2. Enter it in Pleo." in content
+    assert "#### Not covered\n\n- Parking fines\n- Alcohol" in content
+
+
+def test_a_rule_keeps_its_condition_and_a_second_source_does_not_repeat_it(bank):
+    rule = "Is the customer abroad? In that case, billing is deployed by hand. Ask Noor first."
+    bank.learn(f"# Runbook\n\n{rule}\n\n## Lunch\n\nSoup is free.", f"# Billing notes\n\n{rule}")
+    content = Model.page(bank)["content"]
+    assert content.count(rule) == 1 and "Soup" not in content
+
+
+def test_of_a_table_too_long_for_the_page_the_rows_that_answer_are_given(bank):
+    rows = "".join(f"| Rack {number} | Aisle {number * 7} |\n" for number in range(11, 51))
+    bank.learn(f"# Racks\n\n| Rack | Place |\n| - | - |\n{rows}| Billing rack | Cellar |")
+    content = Model.page(bank, "Where is the billing rack?", max_tokens=256)["content"]
+    assert "| Rack | Place |\n| - | - |\n" in content and "| Billing rack | Cellar |" in content
+
+
+def test_a_chat_is_quoted_with_its_speaker_and_day_and_added_words_are_in_brackets(bank):
+    bank.learn("Ana: I deployed billing yesterday.\nBen: Thanks!", timestamp="2025-06-10")
+    assert (
+        Model.page(bank)["content"]
+        == "**Ana, 10 June 2025:** I deployed billing yesterday \\[9 June 2025\\]."
+    )
 
 
 def test_a_write_that_started_early_and_commits_after_a_refresh_still_reaches_the_page(bank, monkeypatch):

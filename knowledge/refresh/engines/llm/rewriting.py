@@ -8,7 +8,7 @@ from knowledge.refresh.engines import edits
 from knowledge.refresh.engines.contract import CurrentBlock, DraftBlock, Outcome, Plan, WritingTask
 from knowledge.refresh.engines.llm import checks
 from knowledge.refresh.engines.llm import write as llm_write
-from knowledge.refresh.engines.local.write import write
+from knowledge.refresh.engines.local.write import write_answer
 from knowledge.refresh.triggers import trigger_of
 from knowledge.statements import Statement
 from memory.inference import count_tokens
@@ -30,6 +30,7 @@ def edit_page(model: MentalModel, plan: Plan, task: WritingTask) -> list[NewBloc
     on_page = {statement.key for statement in _stated_by(kept)}
     displaced = {statement.key for block in task.page for statement in block.statements} - on_page
     offered = _statements_to_offer(model, plan, task, on_page, displaced)
+    plan.statements = [*plan.statements, *(new for new in offered if new not in plan.statements)]
     task = replace(task, statements=offered, page=kept)
     room = model.max_tokens - sum(count_tokens(block.text) for block in page)
     for edit in llm_write.ask_for_edits(model.bank, task) if offered else []:
@@ -70,10 +71,14 @@ def _statements_to_offer(
     since = 0 if has_gaps else model.seen or 0
     relevant = [statement for statement in task.statements if statement.is_relevant]
     returning = [] if plan.is_full else [old for old in task.statements if old.key in displaced]
+    known = {statement.key: statement for statement in task.statements}
+    chosen = [known.get(statement.key, statement) for statement in _stated_by(write_answer(task)[0])]
     unsaid = {
         statement.memory.text: statement
-        for statement in (*returning, *_stated_by(write(task)), *relevant)
-        if statement.key not in on_page | task.withheld
+        for statement in (*returning, *chosen, *relevant)
+        if statement.key not in on_page
+        and statement.memory.type in task.scope.types
+        and not (task.withheld.hides(statement) or task.withheld.is_restated(statement))
         and (statement.memory.changed > since or statement.key in displaced)
     }
     limit = MAX_STATEMENTS_BY_BUDGET[trigger_of(model).budget or "mid"]

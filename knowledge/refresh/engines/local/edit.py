@@ -19,46 +19,46 @@ def edit_page(_model: MentalModel, plan: Plan, task: WritingTask) -> list[NewBlo
 def _edits_for(task: WritingTask) -> list[Edit]:
     """Write the page afresh, and compare it with the present one to get the edits."""
     drafts = write(task)
-    unpinned = [block for block in task.page if not block.is_pinned]
-    matcher = SequenceMatcher(
-        None, [block.text for block in unpinned], [draft.text for draft in drafts], False
-    )
+    placed = {draft.pinned_id for draft in drafts}
+    olds = [block for block in task.page if not block.is_pinned or block.id in placed]
+    old_texts = [block.id if block.is_pinned else block.text for block in olds]
+    matcher = SequenceMatcher(None, old_texts, [draft.pinned_id or draft.text for draft in drafts], False)
     edits: list[Edit] = []
     anchor = ""
     for _, start, end, first, last in matcher.get_opcodes():
-        unmatched = unpinned[start:end]
+        unmatched = olds[start:end]
         run: list[DraftBlock] = []
         for draft in drafts[first:last]:
             position = next((at for at, old in enumerate(unmatched) if _is_same_block(draft, old)), None)
             if position is None:
-                run.append(draft)
+                run += [draft] if draft.text else []
                 continue
-            edits += _additions(run, anchor, task.page)
-            edits += [Edit("remove", block.id) for block in unmatched[:position]]
+            edits += _additions(run, anchor, task.page, placed)
+            edits += [Edit("remove", block.id) for block in unmatched[:position] if not block.is_pinned]
             old, unmatched, run = unmatched[position], unmatched[position + 1 :], []
-            # The same text is replaced too: its evidence may have changed.
-            edits.append(Edit("replace", old.id, draft.text, draft.statements))
+            if not old.is_pinned:  # the same text is replaced too: its evidence may have changed
+                edits.append(Edit("replace", old.id, draft.text, draft.statements))
             anchor = old.id
-        edits += _additions(run, anchor, task.page)
-        edits += [Edit("remove", block.id) for block in unmatched]
+        edits += _additions(run, anchor, task.page, placed)
+        edits += [Edit("remove", block.id) for block in unmatched if not block.is_pinned]
     return edits
 
 
 def _is_same_block(draft: DraftBlock, old: CurrentBlock) -> bool:
     """Whether a draft is this block again, perhaps with a row more or less."""
+    if draft.pinned_id or old.is_pinned:
+        return draft.pinned_id == old.id
     if draft.text == old.text or is_heading(draft.text) or is_heading(old.text):
         return draft.text == old.text
-    return bool(
-        {statement.key for statement in draft.statements} & {statement.key for statement in old.statements}
-    )
+    return any(fact.pk in old.facts for statement in draft.statements for fact in statement.own_facts)
 
 
-def _additions(run: list[DraftBlock], anchor: str, page: list[CurrentBlock]) -> list[Edit]:
+def _additions(run: list[DraftBlock], anchor: str, page: list[CurrentBlock], placed: set[str]) -> list[Edit]:
     """Edits that add these blocks: below what a person wrote at `anchor`, but not into their section."""
     ids = ["", *(block.id for block in page)]
     may_pass_heading = not anchor or any(is_heading(draft.text) for draft in run[:1])
     for block in page[ids.index(anchor) :]:
-        if not block.is_pinned or (is_heading(block.text) and not may_pass_heading):
+        if not block.is_pinned or block.id in placed or (is_heading(block.text) and not may_pass_heading):
             break
         anchor = block.id
     return [Edit("add", anchor, draft.text, draft.statements) for draft in run]

@@ -1,180 +1,205 @@
-"""Write a page: the answer, then a section for each subject that bears on it, then what was replaced."""
+"""Write a page from whole passages: those that it was made of, or those that answer its question."""
 
 from collections import defaultdict
-from heapq import nlargest
+from dataclasses import replace
 
+from django.db.models import Q
+
+from knowledge.passages import evidence
+from knowledge.passages.blocks import SourceBlock, blocks_of_section, heading_words
+from knowledge.passages.quoting import day_of, link_to
+from knowledge.passages.sections import Section, Source, load_facts, read_sources
 from knowledge.refresh.engines.contract import DraftBlock, WritingTask
-from knowledge.refresh.engines.local.outline import Outline, set_out
-from knowledge.statements import MIN_PAGE_RELEVANCE
-from knowledge.statements.points import Point, points_of, split_replaced
+from knowledge.refresh.engines.local import choosing, notes
+from knowledge.refresh.engines.local.setting import Setter, under_heading
+from knowledge.statements import Statement
+from memory.index import among
+from memory.inference import count_tokens
+from memory.models import Memory
+from memory.text import rendering
+from memory.text.headings import is_status
 from memory.text.terms import terms_of
 
-# The share of the best subject's weight that earns a section; less, when its heading names the topic.
-# A lesser subject gets one entry under "Also relevant".
-MAIN_SUBJECT, TITLED_SUBJECT = 0.9, 0.6
-MAX_SECTIONS = 5
-SECTION_POINTS, CHAPTER_POINTS = 6, 16  # the second for a chapter that is about the very topic
-MAX_CONTEXT_POINTS = 2  # points of a section's context and consequences
-WORTH_SPREAD = 0.2  # how far below its subject's weight a point may be
-MAX_ASIDES = 4
-MAX_LOOSE_POINTS = 40
-MAX_GROUP_SIZE = 12  # of a longer list or table, only the rows that bear on the question are given
-MAX_ANSWER_LENGTH = 300  # characters; a longer sentence is a worse opening
-# What makes a point a better opening: to name the topic briefly, to change what an older source said, to
-# be the page's opening already, and to be its chapter's.
-PLAIN, NEWS, INCUMBENT, OPENS = 0.15, 0.3, 0.15, 0.4
+MAX_ENTRIES = 40
+MIN_ENTRY_SHARE = 0.7  # of the best passage's score, for a fact from a chat or a note beside it
+ENTRY_LABEL_TOKENS = 12
+
+Blocks = dict[Section, list[SourceBlock]]
 
 
 def write(task: WritingTask) -> list[DraftBlock]:
-    current, replaced = split_replaced([_trimmed(point) for point in points_of(task.statements)])
-    points = [point for point in current if not point.is_filler]
-    outline = _choose(sorted(points, key=lambda point: -point.worth), task.question)
-    outline.replaced = [point for point in replaced if point.is_relevant]
-    _lead_with_answer(outline, task)
-    return set_out(outline, task)
+    if task.sections is not None:
+        return _write_sections(task, task.sections)
+    drafts, links = write_answer(task)
+    return _within(task.max_tokens, [*drafts, *links])
 
 
-def _trimmed(point: Point) -> Point:
-    if len(point.statements) <= MAX_GROUP_SIZE:
-        return point
-    floor = min(point.relevance, max(MIN_PAGE_RELEVANCE, point.relevance - WORTH_SPREAD))
-    return Point([statement for statement in point.statements if statement.relevance >= floor])
+def _write_sections(task: WritingTask, sections: list[Section]) -> list[DraftBlock]:
+    """A page that was made of a document's sections has them all, under no limit."""
+    load_facts(sections)
+    blocks = {
+        section: notes.entries_for(section.facts, {section.source.part.pk: section.source})
+        if section.source.is_json
+        else blocks_of_section(section)
+        for section in sections
+    }
+    setter = Setter(task, (block for own in blocks.values() for block in own))
+    drafts = []
+    for source, own in _by_source(blocks).items():
+        paths = [section.inner_path for section in own]
+        shared = next(
+            (at for at in range(len(paths[0])) if len({path[: at + 1] for path in paths}) > 1), None
+        )
+        depth = bool(source.title) + (
+            len(paths[0]) if shared is None else shared
+        )  # the page's name says these
+        drafts += _set_out(own, setter, depth, 2, is_said_once=False)
+    return drafts
 
 
-def _choose(points: list[Point], question: str) -> Outline:
-    """The weightiest subject first. Chapters of one name are one subject, whichever document has them."""
-    subjects = defaultdict(list)
-    for point in points:
-        subjects[point.subject.casefold()].append(point)
-    relevant = [group for group in subjects.values() if any(point.is_relevant for point in group)]
-    relevant.sort(key=_weight, reverse=True)
-    outline, said = Outline(), list[Point]()
-    for group in relevant:
-        share = TITLED_SUBJECT if group[0].statements[0].title_names_topic else MAIN_SUBJECT
-        if not group[0].subject:
-            taken = _take([point for point in group if point.is_relevant], MAX_LOOSE_POINTS, said)
-            outline.sections.append(taken)
-        elif _weight(group) >= share * _weight(relevant[0]) and len(outline.sections) < MAX_SECTIONS:
-            outline.sections.append(_section(group, said, question))
-        elif len(outline.asides) < MAX_ASIDES and (aside := _aside(group, said)):
-            outline.asides.append(aside)
-    outline.sections = [section for section in outline.sections if section]
-    return outline
+def write_answer(task: WritingTask) -> tuple[list[DraftBlock], list[DraftBlock]]:
+    """The blocks that answer a task's question, and those that link to what is only related."""
+    hits = {
+        fact: statement.relevance
+        for statement in reversed(task.statements)
+        if statement.is_relevant
+        for fact in statement.own_facts
+    }
+    sources = read_sources(task.scope, Q(among({fact.source.part_id for fact in hits})))
+    hits = {fact: hits[fact] for fact in hits if fact.source.part_id in sources}
+    scattered = {fact: hits[fact] for fact in hits if notes.is_scattered(sources[fact.source.part_id])}
+    passages = choosing.find_passages(
+        task.question, {fact: hits[fact] for fact in hits if fact not in scattered}, sources
+    )
+    best = passages[0].score if passages else 0
+    entries = _entries(
+        task, {fact: hits[fact] for fact in scattered if hits[fact] >= MIN_ENTRY_SHARE * best}, sources
+    )
+    room = task.max_tokens - min(_size(entries), task.max_tokens // 2)
+    choice = choosing.choose(passages, max([best, *scattered.values()]), room)
+    setter = Setter(task, [*entries, *(block for own in choice.blocks.values() for block in own)])
+    setter.left_out = choice.left_out
+    return _arrange(entries, choice.blocks, setter), _links(choice.related, task)
 
 
-def _weight(points: list[Point]) -> float:
-    """A subject that keeps to the question outweighs one that touches it once."""
-    scores = nlargest(3, (statement.relevance for point in points for statement in point.statements))
-    return sum(scores) / len(scores)
-
-
-def _section(points: list[Point], said: list[Point], question: str) -> list[Point]:
-    is_asked_about = set(terms_of(points[0].subject)) <= set(terms_of(question))
-    if is_asked_about and not any(point.surrounds for point in points):
-        whole = [point for point in points if not point.is_unsettled]
-        return _coherent(_take(whole, CHAPTER_POINTS, said), points, said)
-    floor = max(MIN_PAGE_RELEVANCE, _weight(points) - WORTH_SPREAD)
-    # What a main source concludes is wanted, even where its words are not the question's.
-    wanted = [
-        point
-        for point in points
-        if point.is_relevant and point.worth >= (MIN_PAGE_RELEVANCE if point.concludes else floor)
+def _entries(task: WritingTask, hits: dict[Memory, float], sources: dict[int, Source]) -> list[SourceBlock]:
+    """The entries of these facts, best first, after those of the facts that replaced them."""
+    lasting = [fact for fact in hits if fact.is_lasting] or list(hits)
+    facts = sorted(lasting, key=lambda fact: (-hits[fact], -fact.pk))[:MAX_ENTRIES]
+    newer = [
+        other.statement.own_facts[0]
+        for others in evidence.other_evidence(task.scope, facts).values()
+        for other in others
+        if other.bearing in (evidence.Bearing.REPLACES, evidence.Bearing.MAY_REPLACE)
     ]
-    wanted = [point for point in wanted if not point.is_unsettled] or wanted
-    spare = [point for point in wanted if point.surrounds][MAX_CONTEXT_POINTS:]
-    taken = _take([point for point in wanted if point not in spare] or points[:1], SECTION_POINTS, said)
-    return _coherent(taken, points, said)
-
-
-def _coherent(taken: list[Point], points: list[Point], said: list[Point]) -> list[Point]:
-    """Add what goes on from a chosen point, and drop what would lean on words that are not there."""
-    kept: list[Point] = []
-    for point in sorted(points, key=lambda point: point.place):
-        last = kept[-1] if kept and point.follows(kept[-1]) and point.part == kept[-1].part else None
-        if last and (_is_unfinished(last) or (last.tells_of_change and _tells_when(point))):
-            is_kept = True
-        elif point.dangles and last:
-            is_kept = point in taken or (point.concludes and not point.is_unsettled)
-        else:
-            is_kept = point in taken and (not point.dangles or point.worth > point.relevance + WORTH_SPREAD)
-        if is_kept:
-            kept.append(point)
-    kept = [
-        point for point in kept if not _is_unfinished(point) or any(other.follows(point) for other in kept)
+    sources = (
+        read_sources(task.scope, Q(among({fact.source.part_id for fact in newer} - sources.keys()))) | sources
+    )
+    newer = [
+        fact for fact in newer if (source := sources.get(fact.source.part_id)) and notes.is_scattered(source)
     ]
-    said += [point for point in kept if point not in taken]
-    return kept or taken[:1]
+    return notes.entries_for(dict.fromkeys([*newer, *facts]), sources)
 
 
-def _is_unfinished(point: Point) -> bool:
-    return point.kind in ("sentence", "field") and point.layouts[0].body.endswith(":")
+def _size(entries: list[SourceBlock]) -> int:
+    return sum(count_tokens(entry.text) + ENTRY_LABEL_TOKENS for entry in entries)
 
 
-def _tells_when(point: Point) -> bool:
-    return point.kind == "sentence" and point.statements[0].memory.occurred_start is not None
+def _arrange(entries: list[SourceBlock], blocks: Blocks, setter: Setter) -> list[DraftBlock]:
+    """Notes that are newer than the documents, then the documents, older notes, and what was replaced."""
+    by_source = _by_source(blocks)
+    written = max((source.part.timestamp or notes.LONG_AGO for source in by_source), default=notes.LONG_AGO)
+    replaced = [entry for entry in entries if all(map(setter.is_replaced, entry.facts))]
+    newer = [entry for entry in entries if entry not in replaced and notes.said_at(entry) >= written]
+    older = [entry for entry in entries if entry not in replaced and entry not in newer]
+    days = {section.source: day_of(own[0].facts[0]) for section, own in blocks.items() if own}
+    is_dated = len({*days.values(), *(day_of(entry.facts[0]) for entry in entries)}) > 1
+    drafts = notes.set_out_entries(newer, setter, is_dated=is_dated or bool(blocks or replaced))
+    for source in _newer_editions_first(by_source, setter):
+        title = source.title or (source.part.document.label if len(source.sections) == 1 else "")
+        day = f" ({days[source]})" if (is_dated or source.is_decision_record) and days.get(source) else ""
+        own = _set_out(by_source[source], setter, bool(source.title), 3 if title else 2)
+        naming = [] if source.title else _naming(title, source.sections[0].facts)
+        drafts += under_heading(title and rendering.escape(title + day), 2, own, naming)
+    below = [draft for entry in older for draft in notes.set_out_entry(entry, setter, is_dated=is_dated)]
+    drafts += under_heading("From notes and conversations", 2, below)
+    return drafts + notes.set_out_replaced(replaced, setter)
 
 
-def _stands_alone(point: Point) -> bool:
-    is_whole = point.kind == "sentence" or (point.kind != "code" and bool(point.layouts[0].lead))
-    is_whole |= point.kind == "row" or not point.subject
-    adds_on = bool(point.subject) and "also" in point.opening.split()[:3]
-    return is_whole and not (adds_on or point.dangles or point.is_unsettled or _is_unfinished(point))
+def _naming(label: str, facts: list[Memory]) -> list[Statement]:
+    """A fact for each word of a document's label. Erasing the last that has a word takes it off the label."""
+    by_term = {term: fact for fact in facts for term in terms_of(fact.quote)} if label else {}
+    return [Statement(by_term[term], [by_term[term]], 0) for term in terms_of(label) if term in by_term]
 
 
-def _aside(points: list[Point], said: list[Point]) -> list[Point]:
-    """It is read apart from its source. Where it is only background, what was decided comes with it."""
-    alone = [point for point in points if point.kind in ("sentence", "row") and _stands_alone(point)]
-    relevant = [
-        point
-        for point in alone
-        if point.names_topic and min(point.relevance, point.worth) >= MIN_PAGE_RELEVANCE
-    ]
-    aside = _take(relevant, 1, said)
-    if aside and aside[0].surrounds and aside[0].kind == "sentence":
-        decided = [point for point in alone if point.concludes and point.kind == "sentence"]
-        aside += _take(sorted(decided, key=lambda point: point.place), 1, said)
-    return sorted(aside, key=lambda point: point.place)
+def _by_source(blocks: Blocks) -> dict[Source, Blocks]:
+    by_source: dict[Source, Blocks] = defaultdict(dict)
+    for section, own in blocks.items():
+        by_source[section.source][section] = own
+    return by_source
 
 
-def _take(points: list[Point], most: int, said: list[Point]) -> list[Point]:
-    taken: list[Point] = []
-    for point in points:
-        if len(taken) < most and not any(point.repeats(other) for other in said):
-            taken.append(point)
-            said.append(point)
-    return taken
+def _newer_editions_first(by_source: dict[Source, Blocks], setter: Setter) -> list[Source]:
+    """The best source first, but after any that has its title and is newer, or that replaces a part of it."""
+
+    def follows(source: Source, earlier: Source) -> bool:
+        facts = [fact for own in by_source[earlier].values() for block in own for fact in block.facts]
+        others = [other.statement for fact in facts for other in setter.others.get(fact.pk, [])]
+        is_tied = any(fact.source.part == source.part for other in others for fact in other.own_facts)
+        is_newer = (source.part.timestamp or notes.LONG_AGO) > (earlier.part.timestamp or notes.LONG_AGO)
+        return is_newer and (is_tied or source.title.casefold() == earlier.title.casefold() != "")
+
+    ordered: list[Source] = []
+    for source in by_source:
+        ordered.insert(
+            next((at for at, other in enumerate(ordered) if follows(source, other)), len(ordered)), source
+        )
+    return ordered
 
 
-def _lead_with_answer(outline: Outline, task: WritingTask) -> None:
-    """Move the point that answers best to the top, with the rest of its thought."""
-    leading = {statement.key for block in task.page[:1] for statement in block.statements}
-    asked = set(terms_of(task.question)) - {"know"}
+def _set_out(
+    blocks: Blocks, setter: Setter, depth: int, level: int, *, is_said_once: bool = True
+) -> list[DraftBlock]:
+    """One source's sections under their own headings, from `level` down. The first `depth` are left out."""
+    drafts: list[DraftBlock] = []
+    above: tuple[str, ...] = ()
+    for section, own in blocks.items():
+        if is_said_once and section.source.is_decision_record and is_status(section.inner_path) and own:
+            drafts += setter.set_out(own[0], is_said_once=False, label=section.path[-1])
+            drafts += [draft for block in own[1:] for draft in setter.set_out(block)]
+            continue
+        body = [draft for block in own for draft in setter.set_out(block, is_said_once=is_said_once)]
+        if not any(draft.text for draft in body):
+            drafts += body
+            continue
+        path = section.path
+        for at in reversed(range(depth, len(path))):
+            is_own_heading = own[0].text == f"**{heading_words(section).strip('*')}**" and at == len(path) - 1
+            if path[: at + 1] != above[: at + 1] and not is_own_heading:
+                body = under_heading(heading_words(section.ancestor(at + 1)), level + at - depth, body)
+        drafts += body
+        above = path
+    return drafts
 
-    def fitness(point: Point, section: list[Point]) -> float:
-        is_plain = point.names_topic and len(point.opening) <= MAX_ANSWER_LENGTH
-        is_news = point.tells_of_change and any(other.said_at < point.said_at for other in section)
-        is_leading = any(statement.key in leading for statement in point.statements)
-        # Asked only about its subject, a chapter is best opened where its author opened it.
-        is_first = asked <= set(terms_of(point.subject)) and not any(map(point.follows, section))
-        opens = OPENS * (is_first and not point.part)
-        return point.worth + PLAIN * is_plain + NEWS * is_news + INCUMBENT * is_leading + opens
 
-    fit = [
-        (point, section)
-        for section in outline.sections
-        for point in section
-        if _stands_alone(point) and not point.surrounds
-    ]
-    if not fit:
-        return
-    best, home = max(fit, key=lambda pair: fitness(*pair))
-    answer, in_order = [best], sorted(home, key=lambda point: point.place)
-    before = next((point for point in in_order if best.follows(point) and point.part == best.part), None)
-    if before and best.subject and _stands_alone(before) and before.relevance >= best.relevance - PLAIN:
-        answer.insert(0, before)  # an author opens with what matters most
-    for point in in_order:
-        if point.dangles and point.follows(answer[-1]):
-            answer.append(point)
-    outline.answer = answer
-    rest = [point for point in home if point not in answer]
-    outline.sections = [rest, *(section for section in outline.sections if section is not home)]
+def _links(related: list[choosing.Passage], task: WritingTask) -> list[DraftBlock]:
+    cited = evidence.statements_of(task.scope, (passage.hits[0] for passage in related))
+    links: dict[str, Statement] = {}
+    for passage in related:
+        fact = passage.hits[0]
+        path = passage.source.section_of(fact).path[: 1 if passage.source.is_decision_record else None]
+        if path and not any(
+            task.withheld.hides(replace(cited[fact.pk], facts=[hit])) for hit in passage.hits
+        ):
+            links.setdefault(link_to(fact, path), cited[fact.pk])
+    block = DraftBlock("\n".join(f"- {link}" for link in links), list(links.values()))
+    return under_heading("See also", 2, [block]) if links else []
+
+
+def _within(room: int, drafts: list[DraftBlock]) -> list[DraftBlock]:
+    """The blocks that fit, up to the first that does not: what follows may depend on it."""
+    for at, draft in enumerate(drafts):
+        room -= count_tokens(draft.text) + 1
+        if room < 0:
+            return drafts[:at]
+    return drafts

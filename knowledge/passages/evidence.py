@@ -1,0 +1,134 @@
+"""What the bank knows of a passage's facts: their beliefs, a curator's rulings, and newer evidence."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import Q, QuerySet
+
+from knowledge.statements import Statement
+from memory.consolidation.beliefs import supporting_evidence
+from memory.consolidation.conflicts import open_conflicts
+from memory.index import among
+from memory.models import Memory, Ruling
+from memory.queries.changes import successors_of
+from memory.queries.citing import facts_behind
+from memory.scope import Scope
+
+MAX_NOTES_COMPARED = 2000  # the newest
+MIN_NOTE_COSINE = 0.62  # from here, a note speaks of the same matter as a sentence
+
+
+class Bearing(Enum):
+    """How another statement bears on a fact."""
+
+    REPLACES = auto()
+    MAY_REPLACE = auto()
+    DISAGREES = auto()
+    ADDS = auto()
+
+
+class OtherEvidence(NamedTuple):
+    bearing: Bearing
+    statement: Statement
+
+
+def statements_of(scope: Scope, facts: Iterable[Memory]) -> dict[int, Statement]:
+    """Each fact as a statement, by its key: through its observation, if the scope reads one."""
+    by_key = {fact.pk: fact for fact in facts}
+    rows = supporting_evidence().filter(among(by_key, "fact")).order_by("-pk").values_list("fact", "belief")
+    belief_keys = dict(rows)
+    beliefs = scope.memories_for_pk_lookup().filter(among(belief_keys.values())).in_bulk()
+    return {
+        key: Statement(beliefs.get(belief_keys.get(key), fact), [fact], 0) for key, fact in by_key.items()
+    }
+
+
+def rulings_on(scope: Scope, facts: Sequence[Memory]) -> dict[int, Memory | None]:
+    """For each fact that a person corrected, the memory with their words; None for one that they rejected."""
+    ruled: dict[int, Memory | None] = {
+        fact.pk: None for fact in facts if fact.is_overruled or fact.state != Memory.State.VALID
+    }
+    overruled = [fact.pk for fact in facts if fact.is_overruled and fact.state == Memory.State.VALID]
+    behind = defaultdict(list, {fact.pk: [fact.pk] for fact in facts if fact.pk not in ruled})
+    for fact, belief in supporting_evidence().filter(fact__in=overruled).values_list("fact", "belief"):
+        behind[belief].append(fact)
+    edits = Ruling.objects.filter(among(behind, "memory"), kind=Ruling.Kind.EDIT, undone_at=None)
+    edits = edits.filter(scope.tags("memory__tags"), memory__state=Memory.State.VALID)
+    for edit in edits.select_related("memory"):
+        if edit.before.get("text") != edit.memory.text:
+            ruled |= dict.fromkeys(behind[edit.memory_id], edit.memory)
+    return ruled
+
+
+def other_evidence(scope: Scope, facts: Sequence[Memory]) -> dict[int, list[OtherEvidence]]:
+    """What replaces, disputes or adds to each of these facts, as far as the scope may see it."""
+    any_type = Scope(scope.bank, scope.groups)
+    found = [
+        (key, Bearing.REPLACES if successor.is_sure else Bearing.MAY_REPLACE, successor.memory.pk)
+        for key, successor in successors_of(facts, any_type).items()
+    ]
+    found += [(key, Bearing.DISAGREES, other) for key, other in _disputes(scope, facts)]
+    nearest = {
+        note: key
+        for key, note in reversed(newer_notes(scope, Memory.objects.filter(among(fact.pk for fact in facts))))
+    }
+    found += [(key, Bearing.ADDS, note) for note, key in nearest.items()]
+    memories = any_type.memories_for_pk_lookup().filter(among({key for *_, key in found})).with_source()
+    behind = facts_behind(any_type, memories)
+    statements = {
+        memory.pk: Statement(memory, behind[memory.pk], 0) for memory in memories if behind[memory.pk]
+    }
+    statements |= statements_of(scope, (memory for memory in memories if memory.is_fact))
+    evidence = defaultdict(list)
+    for key, bearing, other in found:
+        if other in statements:
+            evidence[key].append(OtherEvidence(bearing, statements[other]))
+    return evidence
+
+
+def _disputes(scope: Scope, facts: Sequence[Memory]) -> list[tuple[int, int]]:
+    """The key of each fact that is one side of an open conflict, with that of the belief on the other."""
+    rows = supporting_evidence().filter(among([fact.pk for fact in facts], "fact"))
+    stated = defaultdict(list)
+    for fact, belief in rows.values_list("fact", "belief"):
+        stated[belief].append(fact)
+    conflicts = open_conflicts(scope.bank).filter(Q(among(stated, "standing")) | Q(among(stated, "contrary")))
+    return [
+        (fact, other)
+        for pair in conflicts.values_list("standing", "contrary")
+        for own, other in (pair, pair[::-1])
+        for fact in stated[own]
+    ]
+
+
+def newer_notes(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -> list[tuple[int, int]]:
+    """Pair documents' facts with later notes on the same matter, by their keys, the nearest first.
+
+    Consolidation may miss a change, and a reader still has to see it. A note that is more private than the
+    document, or has less authority, stays off its page.
+    """
+    notes = Scope(scope.bank, scope.groups, Memory.FACT_TYPES).memories().exclude(layout__has_key="headings")
+    notes = notes.filter(changed__gt=changed_after, valid_until=None, speaker="", is_lasting=True)
+    older = (
+        list(facts.filter(layout__has_key="headings", is_lasting=True).exclude(mentioned_at=None))
+        if notes.exists()
+        else []
+    )
+    if not older:
+        return []
+    notes = notes.filter(mentioned_at__gt=min(fact.mentioned_at for fact in older))
+    vectors = np.array([fact.embedding for fact in older], dtype=np.float32)
+    pairs = []
+    for note in notes.order_by("-pk")[:MAX_NOTES_COMPARED]:
+        cosines = vectors @ np.array(note.embedding, dtype=np.float32)
+        near = sorted(np.flatnonzero(cosines >= MIN_NOTE_COSINE), key=lambda at: -cosines[at])
+        pairs += [(older[at].pk, note.pk) for at in near if _may_follow(note, older[at])]
+    return pairs
+
+
+def _may_follow(note: Memory, fact: Memory) -> bool:
+    is_newer = bool(note.mentioned_at and fact.mentioned_at and note.mentioned_at > fact.mentioned_at)
+    return is_newer and note.authority >= fact.authority and set(note.tags) <= set(fact.tags)

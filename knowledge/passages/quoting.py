@@ -1,0 +1,69 @@
+"""One fact on its own, in its source's words. What extraction added stands in square brackets."""
+
+import re
+from difflib import SequenceMatcher
+from urllib.parse import quote
+
+from django.utils.text import slugify
+
+from knowledge.passages.sections import Source, place_of
+from memory.models import Memory
+from memory.retain.chunking import segments_within
+from memory.text import rendering
+from memory.text.additions import with_additions_marked, without_additions
+from memory.text.layout import Layout
+from memory.text.sentences import PERSONAL_PRONOUNS
+from memory.text.times import spoken_day
+
+WORD = re.compile(r"\[[^\[\]]*\]|\w+(?:['’]\w+)?")
+MAX_NAME_WORDS = 4
+
+
+def own_words(fact: Memory, source: Source) -> str:
+    """A fact's quote as Markdown. A list, a row or code keeps its form and its lead-in."""
+    layout = Layout.of(fact)
+    pieces = segments_within(source.segments, *place_of(fact))
+    if layout.kind in ("list", "row", "code") or (source.is_json and not source.is_chat) or not pieces:
+        layout.lead = layout.lead.removeprefix(f"{fact.speaker[:1].upper()}{fact.speaker[1:]}:").strip()
+        layout.body = without_additions(layout.body, fact.quote)
+        return rendering.markdown([layout])
+    if fact.quote != source.text[slice(*place_of(fact))]:  # the source has changed since the fact was read
+        return ""
+    # An answer's quote may begin with its question.
+    asked = [f"“{piece.plain().text}”" for piece in pieces if piece.speaker != pieces[-1].speaker]
+    said = " ".join(piece.plain().text for piece in pieces[len(asked) :])
+    lead = pieces[0].lead if layout.lead else ""
+    said = _with_insertions(said, with_additions_marked(layout.body, fact.quote))
+    return rendering.escape(" ".join([*(f"[asked {question}]" for question in asked), lead, said]))
+
+
+def _with_insertions(said: str, statement: str) -> str:
+    """Follow "she" and "yesterday" with the name and the date that the fact's statement has for them."""
+    ours, theirs = list(WORD.finditer(said)), WORD.findall(statement)
+    matcher = SequenceMatcher(None, [word[0] for word in ours], theirs, autojunk=False)
+    for _, first, last, start, end in reversed(
+        [code for code in matcher.get_opcodes() if code[0] != "equal"]
+    ):
+        added = [word for word in theirs[start:end] if word.startswith("[") and word not in said]
+        is_pronoun = last == first + 1 and ours[first][0].lower() in PERSONAL_PRONOUNS
+        if is_pronoun and not added and 0 < end - start <= MAX_NAME_WORDS and theirs[end - 1][0].isupper():
+            added = [f"[{' '.join(theirs[start:end])}]"]
+        if added and last:
+            place = ours[last - 1].end()
+            said = f"{said[:place]} {' '.join(added)}{said[place:]}"
+    return said
+
+
+def day_of(fact: Memory) -> str:
+    """The day on which a fact's source was written, or else added; blank if it has none."""
+    part = fact.source.part
+    if not part.local_time:
+        return ""
+    return spoken_day(part.local_time) if part.written_at else f"added {spoken_day(part.local_time)}"
+
+
+def link_to(fact: Memory, path: list[str] | tuple[str, ...]) -> str:
+    """A link to a section of a fact's document, as an author would write it. A reader gets its page."""
+    anchor = f"#{slugify(path[-1], allow_unicode=True)}" if len(path) > 1 else ""
+    name = rendering.escape(" › ".join(dict.fromkeys([path[0], path[-1]])))
+    return f"[{name}]({quote(fact.source.part.document.public_id)}{anchor})"

@@ -1,0 +1,154 @@
+"""A page that is made of a document says what its author did, and what has changed since."""
+
+import re
+
+import pytest
+
+from knowledge.suggestions.suggesting import create_document_page
+from memory.models import Document
+from tests.beliefs import named, tables_with
+from tests.mental_models import Model
+from tests.people import agent
+
+BODY = """Members may use the studio at any hour. If you come after ten, **lock the yard gate**.
+
+## Firing
+
+A firing costs £12 a shelf. Book it on [the rota](https://rota.example/kilns), or ask [a keyholder][keys].
+
+Before you fire:
+
+1. Dry the piece for a week.
+   - In winter, allow two.
+2. Read [the rules on glazes](../safety/glazes.md#lead).
+
+| Kiln | Heat |
+| --- | --- |
+| Bertha | 900 |
+| Olga | 1200 |
+
+## Storage
+
+Each member has one shelf. Unmarked pots are thrown out in March. See [firing](#firing) and [fees](fees.md).
+"""
+STUDIO = f"---\ntitle: Studio guide\nlayout: page\n---\n\n{BODY}\n[keys]: https://keys.example/Q7\n"
+GLAZES = "# Glazes\n\nGlazes are kept in the cellar.\n\n## Lead\n\nGlazes with lead are banned.\n"
+
+
+def page_of(bank, document_id="guides/studio.md", sections=()):
+    node, _ = create_document_page(
+        bank.row, Document.objects.get(bank=bank.row, public_id=document_id), sections
+    )
+    bank.settle()
+    return Model(bank, node.content.public_id, node.public_id)
+
+
+@pytest.fixture
+def page(bank):
+    bank.learn(STUDIO, document_id="guides/studio.md", timestamp="2024-09-01")
+    return page_of(bank)
+
+
+def test_a_document_is_kept_whole_and_each_sentence_has_its_quote(bank, page):
+    assert page["name"] == "Studio guide"
+    assert page["content"] == BODY.strip().replace("[keys]", "(https://keys.example/Q7)")
+    evidence = [each for block in page["blocks"] for each in block["evidence"]]
+    bank.assert_quotes(evidence)
+    for words in ("If you come after ten", "Before you fire:", "Dry the piece", "| Olga | 1200 |"):
+        assert any(words in each["quote"] for each in evidence)
+    before = bank.get(page.path)
+    assert page.write(before["content"]) == before
+
+
+def test_a_page_of_one_section_follows_it_under_a_new_heading(bank, page):
+    storage = page_of(bank, sections=[["Studio guide", "Storage"]])
+    assert storage["name"] == "Studio guide: Storage" and storage["content"].startswith("Each member has")
+    bank.learn(STUDIO.replace("## Storage", "## Shelves") + "\nLabel yours.", document_id="guides/studio.md")
+    assert "Label yours." in storage["content"] and "Bertha" not in storage["content"]
+    assert "## Shelves" in page["content"] and "Label yours." in page["content"]
+
+
+def test_a_link_leads_to_the_page_of_its_document_once_there_is_one(bank, page):
+    def links():
+        html = bank.client.get(f"/banks/{bank.id}/wiki/pages/{page.page_id}").text
+        return {words: address for address, words in re.findall(r'<a href="([^"]+)"[^>]*>([^<]+)</a>', html)}
+
+    assert links()["the rota"] == "https://rota.example/kilns" and "the rules on glazes" not in links()
+    bank.learn(GLAZES, document_id="safety/glazes.md")
+    glazes = page_of(bank, "safety/glazes.md")
+    assert links()["the rules on glazes"].endswith(f"/{glazes.page_id}#{glazes.block('## Lead')['id']}")
+    assert links()["firing"].endswith(f"#{page.block('## Firing')['id']}") and "fees" not in links()
+    assert f"[the rules on glazes]({glazes.page_id}.md)" in str(bank.get("/knowledge-base/export"))
+    saved = bank.client.get(f"/banks/{bank.id}/wiki/models/{page.id}/download").text
+    assert "\n# Studio guide\n" in saved and "## Sources\n\n- Studio guide (1 September 2024)" in saved
+
+
+def test_a_change_stands_above_the_sentence_that_it_replaced(bank, page):
+    bank.patch(page.path, {"trigger": {"refresh_after_consolidation": False}})
+    bank.learn("Bob keeps bees on the roof.")
+    assert not page["is_stale"]
+    bank.learn("A firing now costs £15 a shelf.", timestamp="2025-06-10", document_id="notice")
+    assert page["is_stale"]
+    page.refresh()
+    update, old = page["content"].split("## Firing\n\n")[1].split("\n\n")[:2]
+    assert update.startswith("> **") and update.endswith(", 10 June 2025:** A firing now costs £15 a shelf.")
+    assert (
+        re.match(r"(~~)?A firing costs £12 a shelf\.(~~)? \*\(.+\)\* Book it", old) and not page["is_stale"]
+    )
+    bank.delete("/documents/notice")
+    bank.settle()
+    assert "A firing costs £12 a shelf. Book it" in page["content"] and not tables_with("£15")
+
+
+def test_a_private_note_stays_off_a_shared_page(bank, page):
+    bank.learn("A firing now costs £15 a shelf.", tags=["user:ana"])
+    page.refresh(mode="full")
+    assert "£12 a shelf. Book" in page["content"] and "£15" not in page["content"]
+
+
+def test_a_page_is_as_private_as_its_document(bank, page):
+    bank.learn(GLAZES, document_id="glazes.md", tags=["staff"])
+    glazes = page_of(bank, "glazes.md")
+    assert "cellar" in glazes["content"]
+    assert agent(bank, tags=["guests"]).send("GET", glazes.path).status_code == 404
+
+
+def test_a_correction_and_a_rejection_change_only_their_sentences(bank, page):
+    bank.patch(
+        f"/memories/{named(bank.facts(), 'one shelf')['id']}", {"text": "Each member has two shelves."}
+    )
+    bank.patch(f"/memories/{named(bank.observations(), 'Bertha')['id']}", {"state": "invalidated"})
+    bank.settle()
+    assert "Each member has two shelves. *(corrected)* Unmarked pots" in page["content"]
+    assert "| --- | --- |\n| Olga | 1200 |" in page["content"]
+
+
+@pytest.mark.parametrize(
+    ("words", "secret"), [("Unmarked", "Unmarked"), ("keys:", "Q7"), ("Before you fire:", "")]
+)
+def test_an_erased_sentence_leaves_every_revision_and_its_neighbours_stay(bank, page, words, secret):
+    quotes = (each for block in page["blocks"] for each in block["evidence"])
+    erased = next(each for each in quotes if words in each["quote"].replace("]", ""))
+    bank.delete(f"/memories/{erased['memory_id']}")
+    bank.settle()
+    assert not tables_with(secret or words) and "█" not in page["content"]
+    assert "Each member has one shelf." in page["content"] and "Dry the piece" in page["content"]
+
+
+def test_an_edited_block_keeps_its_place_and_a_removed_one_stays_out(bank, page):
+    bank.patch(f"{page.path}/blocks/{page.block('£12')['id']}", {"text": "Firing is free for juniors."})
+    bank.delete(f"{page.path}/blocks/{page.block('Bertha')['id']}")
+    bank.learn(
+        STUDIO.replace("Studio guide", "Guide").replace("any hour", "all hours"),
+        document_id="guides/studio.md",
+    )
+    page.refresh(mode="full")
+    assert "## Firing\n\nFiring is free for juniors.\n\nBefore you fire:" in page["content"]
+    assert "all hours" in page["content"] and "Bertha" not in page["content"] and "£12" not in page["content"]
+
+
+def test_with_an_llm_a_documents_page_is_still_its_own_words(bank, llm):
+    with llm.off():
+        bank.learn(GLAZES, document_id="glazes.md")
+    assert page_of(bank, "glazes.md")["content"] == GLAZES.removeprefix("# Glazes").strip()
+    assert not llm.requests
