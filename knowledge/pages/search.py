@@ -12,13 +12,14 @@ from django.db.models.functions import Lower
 from knowledge.models import Block, MentalModel, Node
 from knowledge.pages.visibility import visible_models
 from memory import index
-from memory.inference import embed_query
+from memory.inference import embed, embed_query
+from memory.inference.networks import Vectors
 from memory.scope import Scope
-from memory.text.rendering import is_heading
+from memory.text.rendering import heading_level, is_heading
 from memory.text.segments import plain_text
 from memory.text.terms import terms_of
 
-MIN_BLOCK_COSINE = 0.35  # from here, a block counts without sharing a word
+MIN_COSINE = 0.35  # from here, a block or a name counts without sharing a word
 NAME_WEIGHT = 0.6
 SNIPPET_WORDS = 36
 BLOCKS_CACHED = 30_000
@@ -29,10 +30,19 @@ class Hit:
     model: MentalModel
     score: float
     snippet: str
+    block_id: str  # of the block that matches best; blank when only the name does
 
     @property
     def page(self) -> Node:
         return self.model.page
+
+
+@dataclass(frozen=True)
+class ScoredBlock:
+    key: int
+    public_id: str
+    text: str
+    score: float
 
 
 def search_pages(scope: Scope, text: str, limit: int, *, is_typing: bool = False) -> list[Hit]:
@@ -44,33 +54,80 @@ def search_models(
     models: QuerySet[MentalModel], text: str, limit: int, *, is_typing: bool = False
 ) -> list[Hit]:
     """Rank mental models by their best block and their name. With `is_typing`, the last word is a prefix."""
-    pages = {model.revision_id or -model.pk: model for model in models.select_related("page", "revision")}
-    min_distance = Min(index.distance(embed_query(text), "citations__fact__embedding"))
-    rows = Block.objects.filter(revision__in=pages).annotate(distance=min_distance)
-    blocks = defaultdict(list)
-    for revision, markdown, distance in rows.values_list("revision", "text", "distance").order_by("position"):
-        blocks[revision].append((markdown, set(_terms(markdown)), -(distance or 0)))
-    name_terms = {key: set(_terms(f"{page.name} {page.question}")) for key, page in pages.items()}
-    page_terms = [name_terms[key].union(*(terms for _, terms, _ in blocks[key])) for key in pages]
-    query_terms = _complete_last_term(terms_of(text), page_terms) if is_typing else terms_of(text)
-    weights = _term_weights(query_terms, page_terms)
-
-    def matched_weight(terms: set[str]) -> float:
-        return sum(weight for term, weight in weights.items() if term in terms)
-
-    hits = []
-    for key, page in pages.items():
-        scored = [
-            (matched_weight(terms) + cosine * (cosine >= MIN_BLOCK_COSINE), markdown)
-            for markdown, terms, cosine in blocks[key]
-        ]
-        best = max((score for score, _ in scored), default=0)
-        if score := best + NAME_WEIGHT * matched_weight(name_terms[key]):
-            prose = [pair for pair in scored if not is_heading(pair[1])]
-            _, markdown = max(prose, key=lambda pair: pair[0], default=(0, ""))
-            hits.append(Hit(page, score / (2 + NAME_WEIGHT), markdown))
+    search, hits = Search(models, text, is_typing=is_typing), []
+    for key, page in search.pages.items():
+        best = max(
+            search.scored_blocks(key), key=lambda block: block.score, default=ScoredBlock(0, "", "", 0)
+        )
+        if score := best.score + NAME_WEIGHT * search.name_score(key):
+            hits.append(
+                Hit(page, score / (2 + 2 * NAME_WEIGHT), best.text, best.public_id * (best.score > 0))
+            )
     best_first = sorted(hits, key=lambda hit: -hit.score)[:limit]
-    return [replace(hit, snippet=_snippet(hit.snippet, weights)) for hit in best_first]
+    return [replace(hit, snippet=_snippet(hit.snippet, search.weights)) for hit in best_first]
+
+
+def search_blocks(models: QuerySet[MentalModel], text: str, limit: int) -> list[ScoredBlock]:
+    """The blocks that match best, each read under its headings and its mental model's name."""
+    search = Search(models, text)
+    blocks = [block for key in search.pages for block in search.scored_blocks(key, with_name=True)]
+    return sorted((block for block in blocks if block.score), key=lambda block: -block.score)[:limit]
+
+
+class Search:
+    """One query against the blocks of some mental models, which are keyed by their revisions."""
+
+    def __init__(self, models: QuerySet[MentalModel], text: str, *, is_typing: bool = False) -> None:
+        self.pages = {m.revision_id or -m.pk: m for m in models.select_related("page", "revision")}
+        self.vector = embed_query(text)
+        min_distance = Min(index.distance(self.vector, "citations__fact__embedding"))
+        rows = Block.objects.filter(revision__in=self.pages).annotate(distance=min_distance)
+        self.rows = defaultdict(list)
+        for revision, *row in rows.values_list("revision", "pk", "public_id", "text", "distance").order_by(
+            "position"
+        ):
+            self.rows[revision].append(row)
+        self.name_terms = {key: set(_terms(f"{m.name} {m.question}")) for key, m in self.pages.items()}
+        page_terms = [
+            terms.union(*(_terms(row[2]) for row in self.rows[key])) for key, terms in self.name_terms.items()
+        ]
+        query_terms = _complete_last_term(terms_of(text), page_terms) if is_typing else terms_of(text)
+        self.weights = _term_weights(query_terms, page_terms)
+
+    def scored_blocks(self, key: int, *, with_name: bool = False) -> list[ScoredBlock]:
+        rows, name = self.rows[key], self.pages[key].name * with_name
+        paths = heading_paths([text for _, _, text, _ in rows])
+        return [
+            ScoredBlock(pk, public_id, text, self._score([name, *path, text], -(distance or 0)))
+            for (pk, public_id, text, distance), path in zip(rows, paths, strict=True)
+            if not is_heading(text)
+        ]
+
+    def name_score(self, key: int) -> float:
+        page = self.pages[key]
+        return self._score([f"{page.name} {page.question}"], float(self.vector @ _name_vector(page.name)))
+
+    def _score(self, texts: list[str], cosine: float) -> float:
+        terms = set().union(*map(_terms, texts))
+        matched = sum(weight for term, weight in self.weights.items() if term in terms)
+        return matched + cosine * (cosine >= MIN_COSINE)
+
+
+def heading_paths(blocks: list[str]) -> list[list[str]]:
+    """For each block's text, the headings that it stands under; for a heading, that ends with itself."""
+    above: dict[int, str] = {}
+    paths = []
+    for text in blocks:
+        if level := heading_level(text):
+            above = {depth: name for depth, name in above.items() if depth < level}
+            above[level] = plain_text(text.strip().lstrip("#"))
+        paths.append(list(above.values()))
+    return paths
+
+
+@lru_cache(BLOCKS_CACHED)
+def _name_vector(name: str) -> Vectors:
+    return embed([name])[0]
 
 
 def _snippet(markdown: str, weights: dict[str, float]) -> str:
@@ -85,8 +142,8 @@ def _snippet(markdown: str, weights: dict[str, float]) -> str:
 
 @lru_cache(BLOCKS_CACHED)
 def _terms(text: str) -> tuple[str, ...]:
-    """A text's distinct terms. Cached, or stemming would be most of the time of each search."""
-    return tuple(map(sys.intern, set(terms_of(text))))
+    """A text's distinct terms, without its markup. Cached, or stemming would be most of each search."""
+    return tuple(map(sys.intern, set(terms_of(plain_text(text)))))
 
 
 def _complete_last_term(terms: list[str], pages: list[set[str]]) -> list[str]:

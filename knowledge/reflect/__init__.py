@@ -12,9 +12,9 @@ from knowledge import opinions
 from knowledge.models import MentalModel
 from knowledge.reflect.canonical import canonical_answer
 from knowledge.reflect.engines import current_engine
-from knowledge.reflect.engines.contract import Draft, Engine, Inquiry
+from knowledge.reflect.engines.contract import CANONICAL_FIT, Draft, Engine, Inquiry
 from knowledge.reflect.request import ReflectRequest
-from knowledge.reflect.research import CANONICAL_FIT, Research
+from knowledge.reflect.research import Research
 from knowledge.reflect.tools import TOOL_DEFINITIONS, Tools, ToolUse
 from memory.models import Memory
 
@@ -60,7 +60,8 @@ def _search_and_answer(engine: Engine, inquiry: Inquiry, tools: Tools) -> Reflec
     """Search, answer, and store the answer's judgement as an opinion if it has one."""
     research = tools.research
     seen = latest_change(inquiry.bank)  # read first: what arrives while we reason is weighed afterwards
-    tools.search_every_layer(inquiry.question)
+    for name in engine.first_searches:
+        tools.use(name, {"query": inquiry.question}, 0)
     if engine.search_further:
         engine.search_further(
             inquiry, research.sources, TOOL_DEFINITIONS, tools.use, research.limits.tool_turns

@@ -106,7 +106,7 @@ def reply_to(scope: Scope, request: ReflectRequest, reflection: Reflection) -> R
 
 def _citation(number: int, source: Source) -> Cited:
     memory = source.facts[0] if source.kind == "passage" else source.memory
-    quoted = source.facts if source.model_id else source.facts[:QUOTES_SHOWN]
+    quoted = source.facts[:QUOTES_SHOWN] if source.memory else source.facts
     return Cited(
         number=number,
         memory_id=memory.public_id if memory else None,

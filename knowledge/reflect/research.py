@@ -8,7 +8,9 @@ from django.db.models import Q, QuerySet
 from banks.access.actors import current_actor
 from knowledge.models import Block
 from knowledge.pages.revisions import body_of
-from knowledge.reflect.engines.contract import Kind, Source
+from knowledge.pages.search import search_blocks
+from knowledge.reflect.engines.contract import CANONICAL_FIT, Kind, Source
+from knowledge.reflect.page_passages import PagePassage, sections_with, still_holds
 from knowledge.reflect.question_matching import vector_of
 from knowledge.reflect.readable_models import ModelMatch, nearest_models, readable_models
 from knowledge.reflect.request import ReflectRequest
@@ -30,7 +32,6 @@ SOURCE_KINDS: dict[str, Kind] = {OBSERVATION: "observation", OPINION: "opinion"}
 # A text is left out when both its logit and its cosine say that it is about something else.
 MIN_RELATED_FIT, MIN_RELATED_COSINE = -8.0, 0.3
 MIN_PAIR_GAIN = 1.0  # logits by which two statements must beat the first alone
-CANONICAL_FIT = 12.0  # the fit of a mental model to its own question: no other text reaches it
 MAX_CLOSEST = 4  # opinions for a query, or newer facts that a stale source is checked against
 PASSAGE_TOKENS = 1000
 MAX_QUERY_LENGTH = 600  # characters; agents send whole prompts, which end with what they ask
@@ -58,6 +59,7 @@ class Research:
 
     def __init__(self, scope: Scope, request: ReflectRequest) -> None:
         self.scope, self.request, self.limits = scope, request, LIMITS_BY_BUDGET[request.budget]
+        self.models = readable_models(scope, request)
         self._sources: dict[tuple, Source] = {}
         self._nearest: dict[str, list[ModelMatch]] = {}
 
@@ -68,22 +70,31 @@ class Research:
     def nearest(self, query: str) -> list[ModelMatch]:
         """The mental models nearest to a query, found once for each query."""
         if query not in self._nearest:
-            models = readable_models(self.scope, self.request)
             self._nearest[query] = nearest_models(
-                models, query[-MAX_QUERY_LENGTH:], self.limits.mental_models
+                self.models, query[-MAX_QUERY_LENGTH:], self.limits.mental_models
             )
         return self._nearest[query]
 
     def mental_models(self, query: str) -> list[Source]:
         """Search mental models. A stale one comes with the facts that are newer than it."""
-        found: list[Source] = []
-        for match in self.nearest(query):
-            relevant = self._relevant_blocks(match, query[-MAX_QUERY_LENGTH:])
-            parts = [self.source_for_blocks(match, blocks, fit) for blocks, fit in relevant]
-            found += parts
-            if parts and match.is_stale:
-                newer = self._of_types(Memory.FACT_TYPES).memories().filter(changed__gt=match.model.seen or 0)
-                found += self._add_sources(self._closest(newer, match.model.question), query)
+        whole = self.whole_models(query)
+        keys = [key for keys in self.matching_blocks(query, self.limits.memories // 2) for key in keys]
+        done = {match.model for match in whole.values()}
+        passages = [
+            each
+            for each in sections_with(self.models, keys)
+            if each.match.model not in done and not each.block_keys.isdisjoint(keys)
+        ]
+        asked = {match.model for match in self.nearest(query) if match.same_question_score}
+        related = [
+            each
+            for each in passages
+            if each.match.model in asked or vector_of(query) @ vector_of(each.words) >= MIN_RELATED_COSINE
+        ][: self.limits.memories]
+        found = [*whole, *self.page_sources(related, query)]
+        for model in dict.fromkeys(each.match.model for each in related if each.match.is_stale):
+            newer = self._of_types(Memory.FACT_TYPES).memories().filter(changed__gt=model.seen or 0)
+            found += self._add_sources(self._closest(newer, model.question), query)
         return _with_rivals(found)
 
     def observations(self, query: str) -> list[Source]:
@@ -99,7 +110,7 @@ class Research:
                 source.is_stale = True
                 newer = self._add_sources(self._closest(unconsolidated, memory.text), query)
                 for fact in (fact for fact in newer if contradicts(Layout.of(memory).text, fact.text)):
-                    _mark_as_rivals(source, fact)
+                    mark_as_rivals(source, fact)
                 found += newer
         self._add_conflicts(by_memory, query)
         return _with_rivals(found)
@@ -123,10 +134,12 @@ class Research:
             text = text[: wrong.start] + " " * (wrong.end - wrong.start) + text[wrong.end :]
         text = first_tokens(text[max(0, fact.start - lead_in) :], PASSAGE_TOKENS)
         passage = Source("passage", text, source.fit, [fact])
-        return [self._register(("passage", fact.pk), passage)]
+        return [self.register(("passage", fact.pk), passage)]
 
-    def source_for_blocks(self, match: ModelMatch, blocks: list[Block], fit: float) -> Source:
-        """Make one source of some blocks of a mental model, with the facts that challenge them."""
+    def source_for_blocks(
+        self, match: ModelMatch, blocks: list[Block], fit: float, part: PagePassage | None = None
+    ) -> Source:
+        """Make one source of some blocks, or of a passage in them, with the facts that challenge them."""
         model, ids = match.model, tuple(block.public_id for block in blocks)
         challenges = [review for review in match.challenges if review.block_id in (*ids, "")]
         challengers = self.scope.visible().valid().filter(pk__in=[review.fact_id for review in challenges])
@@ -138,49 +151,71 @@ class Research:
             model_id=model.public_id,
             title=model.name,
             question=model.question,
+            block_id=ids[0],
+            is_curated=any(block.is_pinned for block in blocks),
             is_stale=match.is_stale and not all(block.is_pinned for block in blocks),
             is_challenged=bool(challenges),
         )
-        source = self._register((model.pk, *ids), source)
+        if part:
+            passage = part.passage
+            source = replace(
+                source,
+                text=passage.markdown,
+                facts=passage.facts,
+                headings=passage.headings,
+                words=part.words,
+            )
+        source = self.register((model.pk, *ids, source.words), source)
         source.rivals = self._add_sources(challengers.with_source(), model.question)
         return source
 
-    def _relevant_blocks(self, match: ModelMatch, query: str) -> list[tuple[list[Block], float]]:
-        """Groups of blocks, each with its fit: the whole model if it answers this very question."""
-        blocks = [block for block in match.blocks if block.is_pinned or _cites_only_valid_facts(block)]
-        if match.same_question_score and blocks and not match.is_stale:
-            return [(blocks, CANONICAL_FIT)]
-        cosines = {
-            block: float(vector_of(query) @ vector_of(block.text))
-            for block in blocks
-            if not is_heading(block.text)
+    def whole_models(self, query: str) -> dict[Source, ModelMatch]:
+        """The mental models that answer this very question, and are not out of date."""
+        return {
+            self.source_for_blocks(match, blocks, CANONICAL_FIT): match
+            for match in self.nearest(query)
+            if match.same_question_score and not match.is_stale
+            if (blocks := [block for block in match.blocks if still_holds(match, block)])
         }
-        near = sorted(cosines, key=lambda block: -cosines[block])[: self.limits.memories // 2]
-        fits = dict(zip(near, rerank(query, [block.text for block in near]), strict=True))
+
+    def matching_blocks(self, query: str, count: int) -> list[list[int]]:
+        """Two rankings of blocks' keys: by their text, and within the models that have a near question."""
+        query = query[-MAX_QUERY_LENGTH:]
+        cosines = {
+            block.pk: float(vector_of(query) @ vector_of(block.text))
+            for match in self.nearest(query)
+            for block in match.model.blocks()
+            # The first search knows what a block means only by the facts that it cites.
+            if (block.is_pinned or match.same_question_score) and not is_heading(block.text)
+        }
         return [
-            ([block], fits[block])
-            for block in blocks
-            if block in fits
-            and (
-                match.same_question_score
-                or fits[block] >= MIN_RELATED_FIT
-                or cosines[block] >= MIN_RELATED_COSINE
-            )
+            [block.key for block in search_blocks(self.models, query, count)],
+            sorted(cosines, key=lambda key: -cosines[key])[:count],
         ]
+
+    def page_sources(self, found: list[PagePassage], query: str) -> list[Source]:
+        """Score passages of mental models against the query, and add them as sources."""
+        fits = rerank(query[-MAX_QUERY_LENGTH:], [each.words for each in found])
+        return [
+            self.source_for_blocks(each.match, each.blocks, fit, each)
+            for each, fit in zip(found, fits, strict=True)
+        ]
+
+    def recalled(self, query: str, types: tuple[str, ...], count: int, max_tokens: int) -> dict[Memory, str]:
+        """The best memories of these types, each with the statement that led the graph search to it."""
+        request = RecallRequest(query=query, budget=self.request.budget, max_tokens=max_tokens)
+        best = recall(self._of_types(types), request, rerank=False).results[:count]
+        loaded = Memory.objects.with_source().filter(profile_of=None).in_bulk([result.key for result in best])
+        return {loaded[result.key]: result.bridge for result in best if result.key in loaded}
 
     def _of_types(self, types: tuple[str, ...]) -> Scope:
         return replace(self.scope, types=types)
 
     def _search(self, query: str, types: tuple[str, ...], max_tokens: int) -> list[Source]:
         allowed = tuple(kind for kind in types if kind in (self.request.fact_types or types))
-        if not allowed:
-            return []
-        request = RecallRequest(query=query, budget=self.request.budget, max_tokens=max_tokens)
-        best = recall(self._of_types(allowed), request, rerank=False).results[: self.limits.memories]
-        loaded = Memory.objects.with_source().filter(profile_of=None).in_bulk([result.key for result in best])
-        bridges = {result.key: result.bridge for result in best}
-        memories = [loaded[result.key] for result in best if result.key in loaded]
-        return self._add_sources(memories, query, related_only=True, bridges=bridges)
+        found = self.recalled(query, allowed, self.limits.memories, max_tokens) if allowed else {}
+        bridges = {memory.pk: bridge for memory, bridge in found.items()}
+        return self._add_sources(found, query, related_only=True, bridges=bridges)
 
     def _closest(self, memories: QuerySet[Memory], text: str) -> list[Memory]:
         if not memories.exists():
@@ -210,7 +245,7 @@ class Research:
             if facts[memory.pk] and (is_related or not related_only):
                 kind = SOURCE_KINDS.get(memory.type, "fact")
                 source = Source(kind, memory.text, fit, facts[memory.pk], memory)
-                found.append(self._register((memory.pk,), source))
+                found.append(self.register((memory.pk,), source))
         return found
 
     def _add_conflicts(self, sources: dict[Memory, Source], query: str) -> None:
@@ -219,9 +254,9 @@ class Research:
         for pair in conflicts.values_list("standing", "contrary"):
             sides = self._add_sources(self.scope.visible().valid().filter(pk__in=pair).with_source(), query)
             if len(sides) == len(pair):
-                _mark_as_rivals(*sides)
+                mark_as_rivals(*sides)
 
-    def _register(self, key: tuple, source: Source) -> Source:
+    def register(self, key: tuple, source: Source) -> Source:
         """Number a new source; or return the one that already has this key."""
         source.number = len(self._sources) + 1
         return self._sources.setdefault(key, source)
@@ -248,12 +283,7 @@ def _fits(query: str, memories: list[Memory], bridges: dict[int, str]) -> list[f
     return [fits[memory] for memory in memories]
 
 
-def _cites_only_valid_facts(block: Block) -> bool:
-    facts = [citation.fact for citation in block.citations.all()]
-    return all(fact.state == Memory.State.VALID for fact in facts)
-
-
-def _mark_as_rivals(one: Source, other: Source) -> None:
+def mark_as_rivals(one: Source, other: Source) -> None:
     if other not in one.rivals:
         one.rivals.append(other)
         other.rivals.append(one)

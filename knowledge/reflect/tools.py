@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from knowledge.reflect.engines.contract import Source, describe
 from knowledge.reflect.research import Research
+from knowledge.reflect.shortlist import shortlist
 from memory.recall.request import QueryText
 
 
@@ -48,6 +49,8 @@ TOOL_DEFINITIONS = [
     }
     for name, (about, schema, _) in TOOLS.items()
 ]
+# The local engine's one search. An LLM is not offered it.
+ALL_TOOLS = TOOLS | {"search_passages": ("Search every layer.", Search, shortlist)}
 
 
 class Tools:
@@ -57,26 +60,20 @@ class Tools:
         self.research = research
         self.trace: list[ToolUse] = []
 
-    def search_every_layer(self, question: str) -> None:
-        """Run each search once on the question, so that an LLM that calls no tool still has sources."""
-        for name, (_, schema, _) in TOOLS.items():
-            if schema is Search:
-                self.use(name, {"query": question}, 0)
-
     def use(self, name: str, arguments: dict[str, Any], turn: int) -> dict[str, Any]:
         """Run a tool and trace the call."""
         started = time.perf_counter()
-        output = self._run(name, arguments)
+        output = self._run(name, arguments, turn)
         milliseconds = round(1000 * (time.perf_counter() - started))
         self.trace.append(
             ToolUse(tool=name, input=arguments, output=output, duration_ms=milliseconds, iteration=turn)
         )
         return output
 
-    def _run(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        if name not in TOOLS:
+    def _run(self, name: str, arguments: dict[str, Any], turn: int) -> dict[str, Any]:
+        if name not in (TOOLS if turn else ALL_TOOLS):
             return {"error": f"There is no such tool. Use one of: {', '.join(TOOLS)}."}
-        _, schema, search = TOOLS[name]
+        _, schema, search = ALL_TOOLS[name]
         try:
             given = schema.model_validate(arguments)
         except ValidationError:

@@ -14,12 +14,12 @@ Kind = Literal["mental model", "opinion", "observation", "fact", "passage"]
 UseTool = Callable[[str, dict[str, Any], int], Any]  # takes a tool's name, its arguments and the turn
 LAYERS: tuple[Kind, ...] = ("mental model", "opinion", "observation", "fact", "passage")
 UNKNOWN = "I don't know: nothing in this bank answers that."
-MIN_ANSWERING_FIT = 0.0  # the reranker's logit from which a source answers the question
+CANONICAL_FIT = 12.0  # the fit of a mental model to its own question: no other text reaches it
 
 
 @dataclass(eq=False)
 class Source:
-    """Something that an answer may cite: part of a mental model, a memory, or the passage around a fact."""
+    """Something that an answer may cite: part of a mental model, a memory, or a document's passage."""
 
     kind: Kind
     text: str
@@ -29,10 +29,15 @@ class Source:
     model_id: str = ""
     title: str = ""  # the mental model's name
     question: str = ""  # the one that the mental model answers
+    headings: list[str] = field(default_factory=list)  # that a passage stands under
+    words: str = ""  # a passage's text as the small models read it
+    block_id: str = ""  # where it starts in its mental model
+    is_curated: bool = False  # a person wrote or pinned it
     number: int = 0  # by which a draft cites it
     is_stale: bool = False  # newer facts may bear on it; they are among the sources
     is_challenged: bool = False
     rivals: list["Source"] = field(default_factory=list)  # what says otherwise, with nobody's ruling yet
+    successors: list["Source"] = field(default_factory=list)  # what replaced some of it, or likely did
 
     @property
     def replaced_at(self) -> datetime | None:
@@ -84,7 +89,7 @@ def describe(source: Source) -> dict[str, Any]:
     fields: dict[str, Any] = {
         "id": source.number,
         "kind": source.kind,
-        "title": source.title,
+        "title": " › ".join(source.headings) or source.title,
         "text": source.text,
         "warning": "; ".join(warning for warning, applies in warnings.items() if applies),
     }
@@ -103,6 +108,7 @@ class Engine:
     """The steps of reflect that differ by engine. A step that an engine lacks is None."""
 
     name: str
+    first_searches: tuple[str, ...]  # the tools that the server itself runs on the question
     answer: Callable[[Inquiry, list[Source]], Draft]
     search_further: Callable[[Inquiry, list[Source], list[dict[str, Any]], UseTool, int], None] | None = None
     add_notes: Callable[[Draft, list[Source], Memory | None], Draft] | None = None

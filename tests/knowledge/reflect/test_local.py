@@ -56,8 +56,8 @@ def test_a_waiting_fact_is_set_against_the_observation_that_it_contradicts(bank)
     bank.settle()
     now, before = ask(bank, "Where is the depot?")["text"].split("\n\n")[:2]
     assert (now, before) == (
-        "The depot is now in Leeds. [1]",
-        "Until 1 October 2025: The depot is in York. [2]",
+        "1 October 2025: The depot is now in Leeds. [1]",
+        "1 March 2025, until 1 October 2025: The depot is in York. [2]",
     )
 
 
@@ -65,14 +65,15 @@ def test_a_decision_comes_before_how_things_were_and_a_new_row_before_an_old_one
     plan = "# Ports\n\n| Service | Port |\n| --- | --- |\n| Search | {} |\n| Mail | 25 |"
     bank.learn(plan.format(9200), document_id="first", timestamp="2024-01-01T09:00Z")
     bank.learn(plan.format(9300), document_id="second", timestamp="2025-01-01T09:00Z")
-    now, before = ask(bank, "Which port does the search service have?")["text"].split("\n\n")[:2]
-    assert "9300" in now and before.startswith("Until 1 January 2025") and "9200" in before
+    now, before = ask(bank, "Which port does the search service have?")["text"].split("[1]")[:2]
+    assert now.startswith("1 January 2025") and "9300" in now
+    assert before.lstrip().startswith("1 January 2024") and "9200" in before
 
     bank.learn(
         "# Mail\n\n## Context\n\nTraditionally we sent mail from our own server.\n\n"
         "## Decision\n\nWe have decided to send mail through a relay."
     )
-    assert "relay" in ask(bank, "How do we send mail?")["text"].splitlines()[0]
+    assert "relay" in ask(bank, "How do we send mail?")["text"].split("[1]")[0]
 
 
 def test_a_second_hop_answers_only_the_question_that_needs_it(bank):

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
-from knowledge.reflect.engines.contract import MIN_ANSWERING_FIT, Draft, Source
+from knowledge.reflect.engines.contract import Draft, Source
 from memory.models import Memory
+
+MIN_ANSWERING_FIT = 0.0  # the reranker's logit from which a source bears on the question, even if uncited
 
 
 def add_notes(draft: Draft, sources: list[Source], new_opinion: Memory | None) -> Draft:

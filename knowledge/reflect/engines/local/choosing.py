@@ -1,0 +1,197 @@
+"""Choose the sources that answer a question, and put them in order."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import combinations
+
+from knowledge.reflect.engines.contract import CANONICAL_FIT, Source
+from knowledge.reflect.engines.local.judgement import answer_logits
+from knowledge.reflect.engines.local.questions import Question
+from memory.inference import rerank
+from memory.models import Memory
+from memory.text.layout import Layout
+from memory.text.roles import CAUSE, reversed_verbs
+from memory.text.terms import name_and_number_terms, terms_of
+
+# The judge is slow, so it reads only those that the reranker likes best.
+PASSAGES_JUDGED, STATEMENTS_JUDGED, FACTS_PAIRED = 5, 14, 6
+MAX_PASSAGES, MAX_STATEMENTS = 2, 3
+
+# In log odds that a source answers.
+MIN_ANSWER = 0.0
+MIN_NEWER_ANSWER = -1.0  # to miss a change is worse than to show a statement too many
+MIN_NEAR = -2.0
+MARGIN = 1.5  # behind the best, a source is no longer as good an answer
+PASSING_REMARK = -2.0  # for a question, a what-if or a draft
+MIN_PAIR_GAIN = 1.0  # in the reranker's logits, by which two steps must beat each alone
+
+
+@dataclass
+class Choice:
+    sources: list[Source] = field(default_factory=list)  # the answer first
+    is_reversed: bool = False  # they give the question's roles the other way round
+    nearest: Source | None = None  # where to read on, when nothing answers
+
+
+def choose(question: Question, sources: list[Source]) -> Choice:
+    if whole := [source for source in sources if source.fit == CANONICAL_FIT]:
+        return Choice(whole[:1])
+    usable = [source for source in sources if _may_answer(question, source)]
+    odds = _judge(question, usable)
+    backwards = {s: verbs for s in odds if odds[s] >= MIN_NEAR and (verbs := _reversed_verbs(question, s))}
+    forwards = {source: value for source, value in odds.items() if source not in backwards}
+    if steps := _two_steps(question, forwards):
+        return Choice(_after_successors(steps))
+    if max(forwards.values(), default=MIN_NEAR) >= MIN_ANSWER:
+        return Choice(_in_order(question, _answers(forwards), forwards))
+    # "Bob married Alice" is still the nearest to "Who did Alice marry?". A cause is never near an effect.
+    near = [s for s, verbs in backwards.items() if s.memory and CAUSE not in verbs and odds[s] >= MIN_ANSWER]
+    if near:
+        return Choice([max(near, key=odds.__getitem__)], is_reversed=True)
+    sections = [source for source in forwards if source.headings and odds[source] >= MIN_NEAR]
+    return Choice(nearest=max(sections, key=odds.__getitem__, default=None))
+
+
+def _may_answer(question: Question, source: Source) -> bool:
+    """A statement must be about someone who is asked for: the small models take Alice's job for Bob's."""
+    if not source.memory:
+        return True
+    fact = source.facts[0]
+    if source.text.endswith("?") or (_is_advice(fact) and not question.asks_of(fact.speaker)):
+        return False
+    words = " ".join([source.title, source.text, *(f"{fact.cue} {fact.text}" for fact in source.facts)])
+    return not question.names or not question.names.isdisjoint(terms_of(words))
+
+
+def _is_advice(fact: Memory) -> bool:
+    """Whether the assistant said it, and not of something that it did."""
+    return fact.type == Memory.Type.EXPERIENCE and not fact.is_lasting
+
+
+def _judge(question: Question, sources: list[Source]) -> dict[Source, float]:
+    """The log odds that each of the best sources answers, best first."""
+    odds: dict[Source, float] = {}
+    best_first = sorted(sources, key=lambda source: -source.fit)
+    for are_passages, count in ((True, PASSAGES_JUDGED), (False, STATEMENTS_JUDGED)):
+        judged = [source for source in best_first if (source.memory is None) == are_passages][:count]
+        texts, fits = [s.words or s.text for s in judged], [source.fit for source in judged]
+        logits = answer_logits(question.timeless, texts, fits, are_passages=are_passages)
+        for source, logit in zip(judged, logits, strict=True):
+            is_remark = source.memory and not source.facts[0].is_lasting
+            odds[source] = logit + PASSING_REMARK * bool(is_remark)
+    return dict(sorted(odds.items(), key=lambda pair: -pair[1]))
+
+
+def _reversed_verbs(question: Question, source: Source) -> set[str]:
+    """The verbs for which a source, or the question that it answers, has the asked roles reversed."""
+    answered = source.memory.cue if source.memory else source.question
+    return reversed_verbs(question.text, source.words or source.text, answered)
+
+
+def _answers(odds: dict[Source, float]) -> list[Source]:
+    """The best source, those about as good, and newer statements that may well answer too."""
+    best = next(iter(odds))
+    floor = max(MIN_ANSWER, odds[best] - MARGIN)
+    close = [source for source in odds if odds[source] >= floor]
+    if curated := [source for source in close if source.is_curated]:
+        return curated[:1]
+    newer = [s for s in odds if s.memory and odds[s] >= MIN_NEWER_ANSWER and _is_later(s, best)]
+    kept: list[Source] = []
+    for source in dict.fromkeys([*close, *newer]):
+        alike = [other for other in kept if bool(other.memory) == bool(source.memory)]
+        has_room = len(alike) < (MAX_STATEMENTS if source.memory else MAX_PASSAGES)
+        if has_room and not any(_repeats(source, other) or source in other.rivals for other in kept):
+            kept.append(source)
+    return kept
+
+
+def _repeats(source: Source, other: Source) -> bool:
+    is_covered = source.facts and set(source.facts) <= set(other.facts)
+    return bool(is_covered) or set(terms_of(source.text)) <= set(terms_of(other.text))
+
+
+def _in_order(question: Question, chosen: list[Source], odds: dict[Source, float]) -> list[Source]:
+    """Newest first, and within one day best first. A question about the past starts one step back."""
+    # Of two that disagree, the stronger and later one leads, and the other is told after it.
+    leaders = [s if s.is_challenged else max([s, *s.rivals], key=_precedence) for s in chosen]
+    by_time: list[Source] = []
+    for source in dict.fromkeys(leaders):
+        earlier = (at for at, other in enumerate(by_time) if _is_later(source, other))
+        by_time.insert(next(earlier, len(by_time)), source)
+    ordered = _after_successors(by_time)
+    if question.asks_earlier:
+        then = [source for source in ordered if question.precedes(source.text)] or ordered[:1]
+        before = [
+            source for source in ordered if _is_later(then[-1], source) or then[-1] in source.successors
+        ]
+        return list(dict.fromkeys([*before, *ordered]))
+    return ordered
+
+
+def _after_successors(sources: list[Source]) -> list[Source]:
+    return list(dict.fromkeys(each for source in sources for each in (*source.successors, source)))
+
+
+def _precedence(source: Source) -> tuple[int, date]:
+    return max((fact.authority for fact in source.facts), default=0), day_of(source) or date.min
+
+
+def _is_later(source: Source, other: Source) -> bool:
+    """Whether it was said on a later day, or later in one conversation; and with no less authority."""
+    (authority, day), (other_authority, other_day) = _precedence(source), _precedence(other)
+    if authority < other_authority or not (source.facts and other.facts) or other_day == date.min:
+        return False
+    ours, theirs = source.facts[0], other.facts[0]
+    is_one_chat = ours.speaker and ours.source.part.document_id == theirs.source.part.document_id
+    return day > other_day or bool(day == other_day and is_one_chat and ours.span > theirs.span)
+
+
+def day_of(source: Source) -> date | None:
+    """When it was last said. A passage is as old as its oldest sentence."""
+    times = [
+        fact.mentioned_at.astimezone(local.tzinfo if (local := fact.source.part.local_time) else None).date()
+        for fact in source.facts
+        if fact.mentioned_at
+    ]
+    return (max if source.memory else min)(times, default=None)
+
+
+def _two_steps(question: Question, odds: dict[Source, float]) -> list[Source]:
+    """Two sources that answer only together: each has words of the question, and a name links them."""
+    asked = set(terms_of(question.text))
+    stated = {
+        Layout.of(source.memory or fact).statement: source
+        for source in sorted(odds, key=lambda source: -source.fit)
+        for fact in (source.facts[:1] if source.memory else source.facts)
+    }
+    shared = {text: asked.intersection(terms_of(text)) for text in stated}
+    best = sorted(stated, key=lambda text: -len(shared[text]))[: 2 * FACTS_PAIRED]
+    pairs = [
+        (one, other)
+        for one, other in combinations(best, 2)
+        if stated[one] is not stated[other] and shared[one] - shared[other] and shared[other] - shared[one]
+        if len(shared[one] | shared[other]) > len(shared[best[0]])
+        if _links(one, stated[one]) & _links(other, stated[other]) - asked
+    ][:FACTS_PAIRED]
+    joined = [f"{one} {other}" for one, other in pairs]
+    texts = list(dict.fromkeys([*joined, *(text for pair in pairs for text in pair)]))
+    fits = dict(zip(texts, rerank(question.text, texts), strict=True))
+    alone = max((source.fit for source in odds), default=0)
+    gaining = {
+        text: pair
+        for text, pair in zip(joined, pairs, strict=True)
+        if fits[text] >= max(alone, *(fits[step] for step in pair)) + MIN_PAIR_GAIN
+    }
+    if not gaining:
+        return []
+    text = max(gaining, key=fits.__getitem__)
+    [together] = answer_logits(question.timeless, [text], [fits[text]], are_passages=True)
+    is_better = together >= max(MIN_ANSWER, max(odds.values()) - MARGIN)
+    return [stated[step] for step in gaining[text]] if is_better else []
+
+
+def _links(text: str, source: Source) -> set[str]:
+    """The terms of a statement's names, its speaker's aside."""
+    speaker = source.facts[0].speaker
+    return name_and_number_terms(re.sub(r"\b\d+\b", "", text)).difference(terms_of(speaker))

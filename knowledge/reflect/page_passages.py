@@ -1,0 +1,115 @@
+"""Find the passages of pages, and of other mental models, that may answer a question."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet, prefetch_related_objects
+
+from knowledge.models import Block, Citation, MentalModel
+from knowledge.pages.revisions import with_sources
+from knowledge.pages.search import heading_paths
+from knowledge.reflect.readable_models import ModelMatch
+from memory.index import among
+from memory.models import Memory
+from memory.queries.passages import Excerpt, Passage, cut_section, in_documents
+from memory.text.rendering import is_heading
+
+
+@dataclass(eq=False)
+class PagePassage:
+    match: ModelMatch
+    passage: Passage
+    blocks: list[Block]  # those that are shown
+    is_scattered: bool  # the machine gathered it from chats or notes, whose statements stand alone
+
+    @property
+    def block_keys(self) -> set[int]:
+        """Of the blocks that are scored."""
+        ids = {unit.whole.block_id for unit in self.passage.units}
+        return {block.pk for block in self.blocks if block.public_id in ids}
+
+    @property
+    def words(self) -> str:
+        """What a person wrote as an answer may make sense only after its question."""
+        model = self.match.model
+        return f"{model.question} {self.passage.words}" if model.is_written else self.passage.words
+
+
+def sections_with(models: QuerySet[MentalModel], block_keys: Iterable[int]) -> list[PagePassage]:
+    """The passages of each section that has one of these blocks, less those whose evidence has changed."""
+    wanted = set(block_keys)
+    having = models.filter(revision__in=Block.objects.filter(pk__in=wanted).values("revision"))
+    matches = {model.revision_id: ModelMatch(model, 0) for model in having.select_related("bank")}
+    by_revision = defaultdict(list)
+    for block in Block.objects.filter(revision__in=matches):
+        by_revision[block.revision_id].append(block)
+    sections = [
+        (matches[revision], headings, section)
+        for revision, blocks in sorted(by_revision.items())
+        for headings, section in _sections(blocks)
+        if any(block.pk in wanted for block in section)
+    ]
+    loaded = [block for _, _, section in sections for block in section]
+    prefetch_related_objects(loaded, with_sources("citations"))
+    in_passages = in_documents({fact for block in loaded for fact in block.facts()})
+    found = []
+    for match, headings, section in sections:
+        scattered = [
+            block
+            for block in section
+            if not (block.is_pinned or block.author)
+            and block.facts()
+            and in_passages.isdisjoint(block.facts())
+        ]
+        found += _cut(match, headings, scattered, is_scattered=True)
+        found += _cut(match, headings, [block for block in section if block not in scattered])
+    return [each for each in found if all(still_holds(each.match, block) for block in each.blocks)]
+
+
+def _sections(blocks: list[Block]) -> list[tuple[list[str], list[Block]]]:
+    sections: list[tuple[list[str], list[Block]]] = [([], [])]
+    for block, headings in zip(blocks, heading_paths([block.text for block in blocks]), strict=True):
+        if is_heading(block.text):
+            sections.append((headings, []))
+        else:
+            sections[-1][1].append(block)
+    return sections
+
+
+def _cut(
+    match: ModelMatch, headings: list[str], blocks: list[Block], *, is_scattered: bool = False
+) -> list[PagePassage]:
+    excerpts = {Excerpt(block.text, block.facts(), block.public_id): block for block in blocks}
+    return [
+        PagePassage(
+            match, passage, list(dict.fromkeys(excerpts[unit.whole] for unit in passage.shown)), is_scattered
+        )
+        for passage in cut_section(list(dict.fromkeys([match.model.name, *headings])), list(excerpts))
+    ]
+
+
+def still_holds(match: ModelMatch, block: Block) -> bool:
+    """Whether a block may be quoted: it is pinned, or no fact of it has been ruled on or replaced since."""
+    facts = [citation.fact for citation in block.citations.all()]
+    has_changed = any(fact.changed > (match.model.seen or 0) for fact in facts) and match.is_stale
+    return block.is_pinned or (not has_changed and all(fact.state == Memory.State.VALID for fact in facts))
+
+
+def pages_stating(
+    models: QuerySet[MentalModel], facts: Iterable[Memory]
+) -> list[tuple[int, ModelMatch, Block]]:
+    """Where these mental models state any of these facts: the fact's key, the model and the block."""
+    citations = Citation.objects.filter(
+        among({fact.pk for fact in facts}, "fact"),
+        block__revision__in=models.values("revision"),
+        block__is_hidden=False,
+    )
+    stating = [row for row in citations.select_related("block") if not is_heading(row.block.text)]
+    having = models.filter(revision__in={row.block.revision_id for row in stating}).select_related("bank")
+    matches = {model.revision_id: ModelMatch(model, 0) for model in having}
+    return [
+        (row.fact_id, matches[row.block.revision_id], row.block)
+        for row in stating
+        if row.block.revision_id in matches
+    ]
