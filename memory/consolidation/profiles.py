@@ -10,7 +10,9 @@ from banks.models import Bank
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
 from memory.consolidation.cases import Tags
+from memory.consolidation.importance import importance
 from memory.models import AddedEvidence, Evidence, Memory, Mention
+from memory.queries.changes import successors_of
 from memory.text.layout import Layout
 from memory.text.terms import terms_of
 
@@ -20,15 +22,8 @@ MIN_FACTS = 5
 MAX_CANDIDATES = 150  # the newest; with those already in the profile, they bound the cost
 MAX_TOKENS = 200
 MAX_LINE_TOKENS = 70
+MIN_TELLING_TERMS = 4  # with its subject's name; a shorter statement seldom stands alone
 MAX_REPEATED_RATIO = 0.6  # of a statement's terms, that the profile already has
-# What says who or what something is, and what passes with the moment.
-DEFINING_WORDS = re.compile(
-    r"\b(?:is an?|is the|works?|lives?|based|leads?|manages|owns|runs|joined|founded|moved|studies|married|"
-    r"uses|provides|prefers|favou?rite|has (?:an?|two|three|\d+)|has been|years?|born|career)\b"
-)
-CHATTY_WORDS = re.compile(
-    r"\b(?:thanks?|glad|agrees|sure|wait|gonna|hopes?|feels?|you|your|this|that's|it's)\b|[!?]", re.I
-)
 
 
 def affected_by(keys: set[int]) -> set[ProfileKey]:
@@ -70,34 +65,36 @@ def _choose_observations(key: ProfileKey, profile: Memory | None) -> list[Memory
         names |= mentions.filter(memory__in=list(cited.values_list("belief", flat=True)))
     if len(names) < MIN_FACTS and _evidence_of(list(names))[:MIN_FACTS].count() < MIN_FACTS:
         return []
-    candidates = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
+    current = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
+    scored = list(current.annotate(importance=importance()))
+    outdated = successors_of(scored)
+    ranks = {row: _rank(row, row.importance, names[row.pk]) for row in scored if row.pk not in outdated}
     lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(set(names.values()))))
     name_terms = frozenset(covered)
-    for observation in sorted(candidates, key=lambda row: (-_importance(row, names[row.pk]), -row.pk)):
+    for observation in sorted(ranks, key=lambda row: (-ranks[row], -row.pk)):
         fits = observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
         if fits and Layout.of(observation).kind != "code":
             terms = set(terms_of(Layout.of(observation).statement)) - name_terms
-            if not terms or len(terms & covered) <= MAX_REPEATED_RATIO * len(terms):
+            if terms and len(terms & covered) <= MAX_REPEATED_RATIO * len(terms):
                 lines.append(observation)
                 tokens_left -= observation.token_count
                 covered |= terms
     return lines
 
 
-def _importance(observation: Memory, name: str) -> float:
+def _rank(observation: Memory, importance: float, name: str) -> float:
     layout = Layout.of(observation)
     statement, first = layout.statement, name.split()[0]
-    is_about_it = bool(re.match(rf"(?:the )?{re.escape(first)}\b(?!:| asked)", statement, re.I))
+    is_about_it = bool(re.match(rf"(?:the )?{re.escape(first)}\b", statement, re.I))
     return (
-        4 * observation.is_pinned
-        + 3 * observation.authority
-        + min(observation.proof_count - 1, 3)
-        + 2 * is_about_it
-        + 1.5 * bool(DEFINING_WORDS.search(statement))
-        + min(len(re.findall(r"(?<=[a-z] )[A-Z\d][\w-]+", statement)), 2) / 2
-        - len(CHATTY_WORDS.findall(statement))
-        - (layout.kind != "sentence")
-        - 2 * (first.casefold() not in statement.casefold())
+        importance
+        + 4 * observation.is_pinned
+        + 2 * observation.authority
+        + min(observation.proof_count - 1, 3) / 4
+        + is_about_it
+        - (layout.kind != "sentence") / 2
+        - (len(terms_of(statement)) < MIN_TELLING_TERMS) / 2
+        - (first.casefold() not in statement.casefold())
     )
 
 

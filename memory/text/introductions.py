@@ -10,7 +10,7 @@ from memory.text.times import WEEKDAYS
 WORD = r"[^\W\d_]{2,}(?:['’-][^\W\d_]{2,})?"
 NAME = rf"(?P<name>{WORD}(?: (?-i:(?=[A-ZÀ-Þ])){WORD})?)"
 ENDS = r"(?= ?(?:[,.!;:)(–—-]\B|[,.!] |$)| (?:and|btw|by the way|from|here|i|im)\b)"
-GREETING = r"(?:hi|hiya|hello|hey|heya|yo|(?:good )?(?:morning|afternoon|evening))(?: there| again)?\W+"
+GREETING = r"(?:hi+|hiya|hello|hey+|heya|yo|(?:good )?(?:morning|afternoon|evening))(?: there| again)?\W+"
 OPENS = r"(?:^|[,.!?] )(?:(?:oh|ok|so|and|btw|also)\W+)*"
 # The first says that a name follows. After the others a word may be anything: "I'm Catholic", "im home".
 NAMING = re.compile(
@@ -24,7 +24,7 @@ INTRODUCING = [
     re.compile(rf"^(?P<greeting>{GREETING})?{NAME} here(?: again)?(?=[,.!]|$)", re.IGNORECASE),
 ]
 ASKS_NAME = re.compile(r"\byour name\b|\bcall you\b", re.IGNORECASE)
-BARE_ANSWER = re.compile(rf"^(?:it['’]?s |i['’]?m )?{NAME}{ENDS}", re.IGNORECASE)
+BARE = re.compile(rf"^(?:it['’]?s |this is )?{NAME}{ENDS}", re.IGNORECASE)
 QUOTING = re.compile(r'["“]|: |:$')  # what follows may be a draft for someone else
 MAX_SEARCHED_LENGTH = 400
 
@@ -34,9 +34,9 @@ def introduction_in(segments: list[Segment], passage: str) -> tuple[str, int] | 
     for segment in (segment for segment in segments if segment.kind == "prose"):
         plain = segment.plain()
         text, *quoted = QUOTING.split(plain.text[:MAX_SEARCHED_LENGTH], maxsplit=1)
-        patterns = [NAMING, *INTRODUCING, *([BARE_ANSWER] if ASKS_NAME.search(segment.in_reply_to) else [])]
-        for match in (match for pattern in patterns for match in pattern.finditer(text)):
-            if _is_name(match, passage):
+        for match in (match for pattern in (NAMING, *INTRODUCING, BARE) for match in pattern.finditer(text)):
+            may_be_name = match.re is not BARE or ASKS_NAME.search(segment.in_reply_to)
+            if _is_greeted(match["name"], passage) or (may_be_name and _is_name(match)):
                 name = match["name"]
                 return name.title() if name.islower() else name, plain.offsets[match.start("name")]
         if quoted:
@@ -44,7 +44,13 @@ def introduction_in(segments: list[Segment], passage: str) -> tuple[str, int] | 
     return None
 
 
-def _is_name(match: re.Match[str], passage: str) -> bool:
+def _is_greeted(name: str, passage: str) -> bool:
+    """Whether a reply calls the user by it."""
+    calling = r"\b(?:Hi|Hello|Hey|Welcome|Thanks|Certainly|meet you),? "
+    return bool(re.search(rf"{calling}{re.escape(name.split()[0].title())}[,.!]", passage))
+
+
+def _is_name(match: re.Match[str]) -> bool:
     """A wrong name does more harm than none, so a word that could be something else needs a second sign."""
     name, groups = match["name"], match.groupdict()
     word = name.split()[0].lower()
@@ -53,11 +59,7 @@ def _is_name(match: re.Match[str], passage: str) -> bool:
         return False
     if match.re is NAMING and not groups["call"]:
         return True
-    if re.search(
-        rf"(?:, |\b(?:Hi|Hello|Hey|Thanks) ){re.escape(word.title())}[,.!]", passage
-    ):  # the reply uses it
-        return True
-    is_expected = match.re in (NAMING, BARE_ANSWER) or bool(groups["greeting"])
+    is_expected = match.re in (NAMING, BARE) or bool(groups["greeting"])
     probes = parse(
         [f"{name.title()} said that she was late.", f"I am {name.title()}, and this is my friend."]
     )

@@ -6,14 +6,14 @@ It prints how they do on what they have not seen: each author of chats/ in turn,
 import json
 import os
 import re
-from pathlib import Path
 
 import django
 import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-FOLDER = Path(__file__).parent
+from tests.training.reading import FOLDER, read_people
+
 REGULARISATION = 4
 MIN_WEIGHT = 0.05
 STUCK_QUESTION = re.compile(r"[,;] ((?:wh\w+|how|any|can|could|is|does|do|should|write|help) .*)")
@@ -31,16 +31,13 @@ def read_turns():
 
 def read_chats():
     """Each line that a user typed, with whether it states something, and its author."""
-    rows, is_question = [], False
+    rows = []
     for path in sorted((FOLDER / "chats").glob("*.txt")):
-        for line in path.read_text().splitlines():
-            if line.startswith("#"):
-                is_question = line == "## questions"
-            elif "|" in line and not is_question:
-                slots, text = map(str.strip, line.split("|", 1))
-                # Extraction cuts a question from the remark before it, and judges each alone.
-                asked = STUCK_QUESTION.search(text) if slots == "-" else None
-                rows.append((asked[1] if asked else text, slots != "-", path.stem))
+        for line in (line for person in read_people(path.name) for line in person.lines):
+            is_lasting = bool(line.stated or line.repeated)
+            # Extraction cuts a question from the remark before it, and judges each alone.
+            asked = None if is_lasting else STUCK_QUESTION.search(line.text)
+            rows.append((asked[1] if asked else line.text, is_lasting, path.stem))
     return rows
 
 

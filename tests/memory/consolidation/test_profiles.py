@@ -1,3 +1,4 @@
+from memory.models import Conflict, Observation
 from tests.beliefs import named, profile, tables_with
 
 IDA = [
@@ -48,3 +49,26 @@ def test_erasure_reaches_a_profile_through_a_correction_that_kept_the_earlier_st
     assert "Oslo" in profile(bank, "Ida")
     bank.delete("/documents/old")
     assert not tables_with("Oslo")
+
+
+def test_a_profile_leads_with_an_allergy_however_it_was_typed(bank):
+    said = [
+        "im a bus driver",
+        "watched a film about whales",
+        "kiwi fruit brings me out in hives",
+        "i live in hull",
+    ]
+    bank.learn(*(f"Ida: {line}" for line in [*said, "i bought a new kettle"]))
+    assert profile(bank, "Ida").startswith("Ida: kiwi fruit brings me out in hives.")
+
+
+def test_a_profile_leaves_out_what_is_likely_outdated(bank):
+    bank.learn(*IDA, timestamp="2025-01-01")
+    bank.learn("Ida visited Lima.", timestamp="2025-06-01")
+    older, newer = (
+        Observation.objects.get(text__contains=town, profile_of=None) for town in ("Oslo", "Lima")
+    )
+    assert "Oslo" in profile(bank, "Ida")
+    Conflict.objects.create(bank=bank.row, standing=older, contrary=newer, outcome=Conflict.Outcome.BOTH)
+    bank.learn("Ida plays chess.", timestamp="2025-07-01")
+    assert "Oslo" not in profile(bank, "Ida") and "Lima" in profile(bank, "Ida")

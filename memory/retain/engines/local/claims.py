@@ -29,6 +29,8 @@ OBLIGATIONS = {"must", "shall", "should", "may"}
 POINTING = sentences.PRONOUNS | {"there", "then", "both", "ones", "same", "other", "too", "instead", "either"}
 FINITE_TAGS = {"VBP", "VBZ", "VBD", "MD"}
 MIN_CLAIM_TOKENS = 3
+MIN_CLAUSE_PROBABILITY = 0.6  # that a clause is lasting, for it to outweigh the rest of its sentence
+SUPPOSING_TOKENS = 4  # a sentence's first, where "what if" or "let's say" stands
 MAX_SENTENCE_TOKENS = 150  # a longer one is pasted matter, and would take long to try at every comma
 
 
@@ -76,6 +78,22 @@ def claims_in(sentence: "Span", *, is_spoken: bool) -> list[Claim]:
     return [*claims, Claim(doc[start : sentence.end], subject)]
 
 
+def has_lasting_clause(words: "Span") -> bool:
+    """Whether a sentence that mostly asks has a statement in it: "im deaf so text me pls"."""
+    if len(words) > MAX_SENTENCE_TOKENS or _supposes(words[:SUPPOSING_TOKENS]):
+        return False
+    joints = [joint for joint in _joints(words) if len(joint)]
+    starts = [words.start, *(joint.end for joint in joints if joint[0].text in PAUSES)]
+    ends = [*(joint.start for joint in joints), words.end]
+    clauses = (words.doc[start : next((end for end in ends if end > start), start)] for start in starts)
+    return any(
+        len(clause) >= MIN_CLAIM_TOKENS
+        and voice.first_person(clause[:1])
+        and lasting.probability("lasting", clause) >= MIN_CLAUSE_PROBABILITY
+        for clause in clauses
+    )
+
+
 def _leans(words: "Span") -> bool:
     """Whether it needs what came before: it has a pronoun ahead of any noun that could explain it."""
     has_noun = False
@@ -90,9 +108,14 @@ def _leans(words: "Span") -> bool:
 
 
 def points_back(words: "Span", resolved: Container[int]) -> bool:
-    """Whether a "he", an "it" or a "there" comes before any noun."""
+    """Whether a "he", an "it" or a "there" comes before any noun or comma."""
     opening = next(
-        (words.doc[words.start : word.i] for word in words if word.pos_ in ("NOUN", "PROPN")), words
+        (
+            words.doc[words.start : word.i]
+            for word in words
+            if word.pos_ in ("NOUN", "PROPN") or word.text == ","
+        ),
+        words,
     )
     return any(
         token.lower_ in sentences.PRONOUNS | {"there"}
@@ -100,6 +123,19 @@ def points_back(words: "Span", resolved: Container[int]) -> bool:
         and token.i not in resolved
         for token in opening
     )
+
+
+def with_afterthoughts(found: list["Span"]) -> list["Span"]:
+    """Join a word or two that has no verb, such as "twice" or "for now", to the statement before it."""
+    joined = found[:1]
+    for sentence in found[1:]:
+        last = joined[-1]
+        is_afterthought = is_terse(sentence) and not has_verb(sentence) and sentence.text[0].islower()
+        if is_afterthought and last.end == sentence.start and "?" not in (last[-1].text, sentence[-1].text):
+            joined[-1] = last.doc[last.start : sentence.end]
+        else:
+            joined.append(sentence)
+    return joined
 
 
 def is_only_question(words: "Span") -> bool:
@@ -153,7 +189,11 @@ def _parts_request(left: "Span", joint: "Span", right: "Span") -> bool:
         return False
     if _has_subject(_first_clause(right)) and not _is_asking(right):
         statement, request = right, left
-        if _leans(_first_clause(right)) or not voice.first_person(right) or not _is_request(left):
+        clause = _first_clause(right)
+        # After an order comes its reason, and "my son is intolerant" needs the request to say to what.
+        if left[0].tag_ == "VB" or _leans(clause) or clause[-1].pos_ == "ADJ":
+            return False
+        if not (voice.first_person(right) and _is_request(left)):
             return False
     else:
         statement, request = left, right
@@ -182,6 +222,8 @@ def _is_asking(words: "Span") -> bool:
 
 def _are_independent(left: "Span", joint: "Span", right: "Span", *, is_spoken: bool) -> bool:
     connectives, clause = {token.lower_ for token in joint}, _first_clause(right)
+    if connectives & {".", "!"} and connectives & {"and", "but"} and voice.is_hasty(left.doc):
+        return not _leans(clause) and len(clause) >= MIN_CLAIM_TOKENS  # a new sentence, however it opens
     if connectives & {"but", "so", ";"} or left[0].tag_ == "TO":  # these tie the two into one thought
         return False
     if _leans(clause) or _is_asking(left) or not _verbs(left):
@@ -195,9 +237,7 @@ def _are_independent(left: "Span", joint: "Span", right: "Span", *, is_spoken: b
     subject = _opening_subject(clause)
     if subject is None or not (is_spoken or _is_personal(subject)):
         return False
-    if (
-        connectives & NEW_TOPIC
-    ):  # "the rent plus the bills come to 900" is a sum, "Ana also teaches" one clause
+    if connectives & NEW_TOPIC:  # "the rent plus the bills come to 900" is one clause
         return bool(voice.first_person(subject)) and not _governs(left, right)
     if _governs(left, right) or _has_opening_phrase(left) or not _states_something(left):
         return False

@@ -8,7 +8,8 @@ from memory.text.terms import STOP_WORDS, terms_of
 from memory.text.times import MONTHS, WEEKDAYS
 
 RETRACTS = (
-    r"no,? (?:wait|sorry)|(?:wait|sorry),? no|i meant(?! to\b| it\b| that\b| what\b)|meant(?= (?:the )?\d)|"
+    r"no,? (?:wait|sorry|actually)|(?:wait|sorry|actually),? no(?=,| (?:the )?\d|$)|meant(?= (?:the )?\d)|"
+    r"(?:i meant|sorry,? i mean)(?! to\b| it\b| that\b| what\b)|"
     r"correction|typo|scratch that|make that|i mis(?:read|spoke|typed|remembered)"
 )
 # These also open what corrects nothing, so they count only with a number or a day to put in another's place.
@@ -26,7 +27,6 @@ VALUE = re.compile(
 )
 NUMERIC = {"ordinal", "number"}
 MAX_CORRECTION_WORDS = 14
-MAX_DROPPED_TERMS = 2  # as in "sorry, 18, misread the receipt"
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,18 @@ class Correction:
         if not re.search(r"\w", said):
             before, said = "", before
         is_short = 0 < len(said.split()) <= MAX_CORRECTION_WORDS
-        retracts, start = (
-            any(marker["retracts"] for marker in markers),
-            len(text) - len(text[len(before) :].lstrip(",;. ")),
-        )
+        retracts = any(marker["retracts"] for marker in markers)
+        start = len(text) - len(text[len(before) :].lstrip(",;. "))
         return cls(before, said, retracts, start) if is_short else None
 
     def with_rest(self, corrected: str) -> str:
-        """The corrected statement, and the correction's own words too if they tell more."""
-        is_more = len(set(terms_of(self.said)) - set(terms_of(corrected))) > MAX_DROPPED_TERMS
-        return f"{corrected.rstrip('.')} ({self.said.strip(' ,.:;')})" if is_more else corrected
+        """The corrected statement, and whatever else the correction tells."""
+        known = set(terms_of(corrected))
+        clauses = (
+            re.sub(r"(?:^\W*|\bnot (?:the )?)\d\S*", "", clause) for clause in re.split(r"[,;] ", self.said)
+        )
+        rest = [clause.strip(" ,.:;") for clause in clauses if len(set(terms_of(clause)) - known) > 1]
+        return f"{corrected.rstrip('.')} ({', '.join(rest)})" if rest else corrected
 
     def applied_to(self, statement: str) -> str | None:
         """The statement with the right values in place of the wrong ones. None if that takes a guess."""
@@ -117,7 +119,5 @@ def _is_by_month(value: re.Match[str]) -> bool:
 
 def _with_units(new: str, old: str) -> str:
     """ "240" in place of "£220" is "£240"."""
-    is_bare = re.fullmatch(r"[\d.,:]+", new) and not re.search(
-        r"(?:st|nd|rd|th|k|m)$", old.replace("am", "a")
-    )
+    is_bare = re.fullmatch(r"[\d.,:]+", new) and not re.search(r"\d(?:st|nd|rd|th|k|m)$", old)
     return re.sub(r"\d[\d.,:]*", new, old, count=1) if is_bare else new

@@ -8,7 +8,7 @@ import json
 import math
 import re
 from functools import cache
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 WEIGHTS = Path(__file__).with_name("lasting.json")
 BIAS = "bias"
+CONNECTIVES = {"also", "and", "but", "so", "plus", "btw", ","}  # a sentence opens with what follows them
 # Below these a sentence is not lasting. A missed statement costs more than a doubtful one.
 MIN_LASTING_PROBABILITY = 0.4
 MIN_REPORT_PROBABILITY = 0.4
@@ -46,7 +47,7 @@ def probability(judgement: str, words: "Span") -> float:
 
 def features(words: "Span") -> dict[str, float]:
     """How a sentence opens and ends counts in full. Its other words count less, the more there are."""
-    tokens = [token for token in words if not token.is_space]
+    tokens = list(dropwhile(lambda token: token.lower_ in CONNECTIVES, words)) or list(words)
     forms = [re.sub(r"\d+", "0", token.norm_.lower()) for token in tokens]
     tags = [token.tag_ for token in tokens]
     inner = {f"word {form}" for form in forms} | {f"tag {tag}" for tag in tags}

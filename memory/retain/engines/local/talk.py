@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 from memory.formats.markdown import FIELD
@@ -20,8 +21,9 @@ if TYPE_CHECKING:
 
 MAX_CUE_LENGTH = 240
 MAX_APOLOGY_WORDS = 4  # before a correction: "I beg your pardon, I meant"
-MAX_CORRECTED_DISTANCE = 4  # among a speaker's statements
+MAX_LOOK_BACK = 4  # among a speaker's statements, for the one that is corrected or leant on
 MIN_CERTAIN_PROBABILITY = 0.85  # that plain words such as "it works now" are a statement, and no small talk
+FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e)\b")
 OFFER = re.compile(r"(?i)(?:would you like|(?:do you )?want|shall|should i|can i)\b")
 
 
@@ -40,7 +42,7 @@ class Talk:
     def __init__(self, drafts: Drafts) -> None:
         self.drafts, self.speakers = drafts, drafts.speakers
         self.said: list[Said] = []
-        self.leads: dict[str, Span] = {}
+        self.parsed_lead = cache(_parsed)
         self.turn, self.label = 0, ""
         self.is_in_draft = False  # the rest of the turn is text that was written for someone
         self.question: DraftFact | None = None  # with which the turn before ended, until it is answered
@@ -56,12 +58,11 @@ class Talk:
     def is_whole_lasting(self, segment: Segment) -> bool:
         """For a list, a row or code. An assistant's is advice, unless its lead-in reports what was done."""
         self.enter(segment)
-        if segment.lead and segment.lead not in self.leads:
-            self.leads[segment.lead] = _parsed(segment.lead)
-        lead = self.leads.get(segment.lead)
-        self.is_in_draft |= bool(lead and lasting.introduces_draft(lead))
-        is_advice = self.speakers.is_agent(segment) and not (lead and lasting.is_report(lead))
-        return not (self.is_in_draft or is_advice)
+        if self.is_assistant(segment):
+            is_own = not self.is_in_draft and bool(FIRST_PERSON.search(segment.lead))
+            return is_own and lasting.is_report(self.parsed_lead(segment.lead))
+        self.is_in_draft |= bool(segment.lead) and lasting.introduces_draft(self.parsed_lead(segment.lead))
+        return not self.is_in_draft
 
     def read_item(self, parsed: ParsedSegment) -> None:
         self.enter(parsed.segment)
@@ -100,7 +101,7 @@ class Talk:
             for sentence in found
             if self.gives_name(parsed, sentence) or not self.is_small_talk(sentence, segment)
         ]
-        for story in sentences.join_dependent(kept, parsed.referents.keys()):
+        for story in sentences.join_dependent(claims.with_afterthoughts(kept), parsed.referents.keys()):
             is_whole = self.is_in_draft or self.is_assistant(segment) or not is_english(parsed.doc)
             found_claims = (
                 [Claim(story)] if is_whole else claims.claims_in(story, is_spoken=_is_own(story, segment))
@@ -136,8 +137,7 @@ class Talk:
 
     def correct(self, parsed: ParsedSegment, sentence: "Span", correction: Correction) -> bool:
         """Add the corrected statement, and take back the wrong one. False if nothing is surely corrected."""
-        own = [said for said in self.said if said.parsed.segment.speaker == parsed.segment.speaker]
-        recent = [said for said in own[-MAX_CORRECTED_DISTANCE:] if said.turn == own[-1].turn][::-1]
+        recent = self.last_turn_of(parsed.segment)
         mended = ((said, text) for said in recent if (text := correction.applied_to(said.words)))
         retracts = recent and correction.retracts and not correction.before
         wrong, text = next(mended, (recent[0] if retracts else None, None))
@@ -152,6 +152,8 @@ class Talk:
             draft.layout.body += "" if words else f' (correcting "{wrong.words}")'
             self.said.append(Said(draft, (words or sentence).text.strip(), parsed, self.turn))
         right = self.said[-1].draft
+        for echo in (said for said in self.said if wrong.turn < said.turn < self.turn):
+            echo.draft.is_lasting &= not correction.applied_to(echo.words)  # "I have booked the 15th"
         self.said = [said for said in self.said if said is not wrong]
         if wrong is recent[0] and wrong.parsed is parsed:  # one quote holds both
             right.start = wrong.draft.start
@@ -170,15 +172,24 @@ class Talk:
             return False
         if not is_english(words.doc):
             return not sentences.is_question(words)
+        if self.is_assistant(segment):
+            return self.is_report(words, segment)
         if segment.lead and segment.speaker:
             return self.is_whole_lasting(segment)
-        if self.is_assistant(segment):
-            return not sentences.is_question(words) and lasting.is_report(words)
         if self.is_between_people(segment) and (sentences.is_question(words) or sentences.is_reaction(words)):
             return False
         if not (_is_own(words, segment) or sentences.is_question(words)):
             return True
-        return not claims.is_only_question(words) and lasting.is_lasting(words)
+        if claims.is_only_question(words) or voice.QUOTATION.fullmatch(words.text.strip(" .")):
+            return False
+        return lasting.is_lasting(words) or claims.has_lasting_clause(words)
+
+    def is_report(self, words: "Span", segment: Segment) -> bool:
+        """In a list or under a heading, an assistant mostly advises, unless it tells of its own doing."""
+        is_set_out = segment.kind == "item" or bool(segment.headings)
+        is_deed = words[0].tag_ in ("VBD", "VBN") or bool(voice.first_person(words[:1]))
+        may_report = (is_deed or not is_set_out) and not sentences.is_question(words)
+        return self.is_whole_lasting(segment) or (may_report and lasting.is_report(words))
 
     def cue(self, words: "Span", parsed: ParsedSegment, *, is_lasting: bool) -> str:
         """The words before that help to find it: the question answered, or what its "he" or "it" is."""
@@ -190,16 +201,19 @@ class Talk:
         if opens_turn and segment.in_reply_to:
             is_answer = leans or claims.is_terse(words) or sentences.OPEN_QUESTION.match(segment.in_reply_to)
             return segment.in_reply_to if is_answer or self.is_assistant(segment) else ""
-        leans |= not (opens_turn or claims.has_verb(words))  # a fragment goes on from the sentence before
-        if last is None or not leans or self.is_assistant(segment):
+        if not (leans and is_lasting) or self.is_assistant(segment):
             return ""
         if opens_turn and self.is_between_people(segment):
             return ""
-        if opens_turn:  # an assistant's reply keeps to the user's topic, which the user's words tell better
-            last = next(
-                (said for said in reversed(self.said) if said.parsed.segment.speaker == self.label), last
-            )
-        return last.words[:MAX_CUE_LENGTH] if is_lasting or not opens_turn else ""
+        # An assistant's reply keeps to the user's topic, which the user's own last statement tells better.
+        recent = self.last_turn_of(segment)
+        last = next((said for said in recent if said.draft.is_lasting), recent[0] if recent else last)
+        return last.words[:MAX_CUE_LENGTH] if last else ""
+
+    def last_turn_of(self, segment: Segment) -> list[Said]:
+        """The last few things that its speaker said in one turn, the latest first."""
+        own = [said for said in self.said if said.parsed.segment.speaker == segment.speaker]
+        return [said for said in own[-MAX_LOOK_BACK:] if said.turn == own[-1].turn][::-1]
 
     def is_bare_answer(self, sentence: "Span", segment: Segment) -> bool:
         question = segment.in_reply_to

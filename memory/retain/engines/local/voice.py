@@ -24,13 +24,13 @@ SAME_IN_THE_PAST = re.compile(
 )
 OPENERS = re.compile(
     r"^(?:(?:yeah|yep|yup|oh|ah|aww?|wow|whoa|woah|hey|haha|lol|btw|and|but|ok so)\b[,!. -]+"
-    r"|(?:hi|plus|also|ok|okay|so) (?=(?:i|im|ive|my|we|our|the)\b)"
+    r"|(?:hi|plus|ok|okay|so) (?=(?:i|im|ive|my|we|our|the)\b)"
     r"|(?:hi|plus|yes|well|thanks|sure|ok|okay|anyway|so|definitely|absolutely|totally) ?[,!.-][ -]*)+(?=\w)",
     re.IGNORECASE,
 )
 STAGE_DIRECTION = re.compile(r"\[([a-z]+s [^\[\]]+)\]")  # a transcript's "[opens the door]"
 QUOTATION = re.compile(r'(?<!\w)["“`][^"“”`]*["”`]?')
-HASTY = re.compile(r"^\W*[a-z]+ |\b(?:i|[Ii](?:m|ve))\b(?![./])")
+HASTY = re.compile(r"(?:^\W*|\w\w[.!?] )[a-z]+[ ,]|\b(?:i|[Ii](?:m|ve)|dont|didnt|thats|s?hes)\b(?![./])")
 
 
 def is_hasty(doc: "Doc") -> bool:
@@ -40,7 +40,7 @@ def is_hasty(doc: "Doc") -> bool:
 
 def as_statement(sentence: "Span", speaker: str, listener: str, edits: Edits, *, may_reword: bool) -> str:
     edits = edits | _without_vocatives(sentence, listener)
-    if sentence[0].lower_ in ("also", "plus") and len(sentence) > 1 and sentence[1].lower_ in SINGULAR:
+    if sentence[0].lower_ in ("plus", "so") and len(sentence) > 1 and sentence[1].lower_ in SINGULAR:
         sentence = sentence[1:]
     own = _third_person(sentence, speaker) if may_reword else {}
     text = without_opener(apply(sentence, edits | own))
@@ -91,7 +91,8 @@ def _third_person(sentence: "Span", speaker: str) -> Edits:
     has_others = any(token.lower_ in PLURAL | SECOND_PERSON or token.text in ":'‘" for token in sentence)
     if not tokens or has_others or is_hasty(sentence.doc) or tokens[0].lower_ not in ("i", "my"):
         return {}
-    if _has_subjectless_root(sentence):  # "Check my essay" would read as an order about someone else
+    # "Check my essay" and "Sold my van" would be about someone else, and a question is nobody's statement.
+    if "?" in sentence.text or not any(map(has_subject, sentence)) or _opens_with_verb(sentence):
         return {}
     edits: Edits = {}
     for token in tokens:
@@ -99,6 +100,8 @@ def _third_person(sentence: "Span", speaker: str) -> Edits:
         if not is_named and any(map(_could_be_they, sentence.doc[sentence.start : token.i])):
             return {}
         if token.lower_ == "i":
+            if tokens[0].lower_ == "my":  # after "Ana's family", "they" would be the family
+                return {}
             if not (agreement := _agreement(token, sentence, is_named=is_named)):
                 return {}
             edits |= agreement
@@ -107,8 +110,8 @@ def _third_person(sentence: "Span", speaker: str) -> Edits:
     return edits
 
 
-def _has_subjectless_root(sentence: "Span") -> bool:
-    return sentence.root.tag_ == "VB" and not any(has_subject(verb) for verb in sentence)
+def _opens_with_verb(sentence: "Span") -> bool:
+    return sentence[0].pos_ == "VERB" and not sentence[0].dep_.startswith("csubj")
 
 
 def _could_be_they(token: "Token") -> bool:

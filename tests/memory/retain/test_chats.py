@@ -1,0 +1,160 @@
+import json
+
+import pytest
+
+from memory.models import Memory
+from tests.beliefs import named, tables_with
+
+
+def read(bank, *turns):
+    """Retain Maya's chat with an assistant. Gives the texts of its observations."""
+    chat = [{"role": ("user", "assistant")[n % 2], "content": said} for n, said in enumerate(turns)]
+    bank.learn(json.dumps(chat), context="Chat with Maya", timestamp="unset")
+    bank.assert_quotes([fact["evidence"][0] for fact in bank.facts()])
+    return [observation["text"] for observation in bank.observations()]
+
+
+def quotes(bank):
+    return [fact["evidence"][0]["quote"] for fact in bank.facts()]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "im allergic to peanuts",
+        "ive got two ferrets",
+        "We upgraded to the annual plan.",
+        "Started at a brewery.",
+        "I misread the meter.",
+        "My doctor said I have asthma and I need an inhaler.",
+        "I want to quit and open a cafe.",
+        "scrap the loft conversion",
+        "printing works now",
+        "Ich wohne in Kiel und ich arbeite bei einer Werft.",
+    ],
+)
+def test_words_that_cannot_surely_be_reworded_stay_under_the_speakers_name(bank, said):
+    assert read(bank, said) == [f"Maya: {said}"]
+
+
+@pytest.mark.parametrize(
+    ("said", "claims"),
+    [
+        ("I live in Ghent and I work at Umicore.", ["I live in Ghent", "I work at Umicore."]),
+        (
+            "im vegan, my son is coeliac, we shop at lidl",
+            ["im vegan", "my son is coeliac", "we shop at lidl"],
+        ),
+        ("i drive a corsa plus ive got a motorbike", ["i drive a corsa", "ive got a motorbike"]),
+        ("i rent in leith. i teach maths", ["i rent in leith.", "i teach maths"]),
+        ("i rent in leith\ni teach maths", ["i rent in leith", "i teach maths"]),
+        (
+            "got a new phone, can you help me move my photos",
+            ["got a new phone", "can you help me move my photos"],
+        ),
+        ("im diabetic what should i cook", ["im diabetic", "what should i cook"]),
+        ("any dinner ideas, im allergic to shellfish", ["any dinner ideas", "im allergic to shellfish"]),
+    ],
+)
+def test_each_claim_is_a_fact_with_its_own_quote(bank, said, claims):
+    assert read(bank, said)
+    assert quotes(bank) == claims
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "If I get the job, I will move to Leeds and my wife will commute.",
+        "I think the lease ends in May and the rent is 900.",
+        "On Mondays I swim and my son has chess.",
+        "I have a dog and she is called Pip.",
+        "I don't eat meat and drink milk.",
+        "sold the van, i take the tram now",
+        "Refunds take five days and the fee is waived.",
+        "Ana must wear a badge and Ben must sign the register.",
+    ],
+)
+def test_a_sentence_stays_whole_when_half_would_mislead(bank, said):
+    bank.retain(said)
+    assert quotes(bank) == [said]
+
+
+def test_a_move_ends_only_the_half_of_a_sentence_that_tells_of_home(bank):
+    bank.learn("Alice lives in Chicago and works at Northwind.", timestamp="2025-01-01")
+    bank.learn("Alice lives in Denver.", timestamp="2025-06-01")
+    current = [each["text"] for each in bank.observations() if not each["valid_until"]]
+    assert len(current) == 2 and current[0] == "Alice works at Northwind." and "Denver" in current[1]
+
+
+@pytest.mark.parametrize(
+    ("turns", "belief"),
+    [
+        (["the deposit was £220. no wait 240"], "Maya: the deposit was £240."),
+        (["book club is on the 15th, sorry, the 16th"], "Maya: book club is on the 16th"),
+        (["The inspection is on 3 Nov. Typo. 13th."], "Maya: The inspection is on 13th Nov."),
+        (["my exam is on the 15th", "Good luck!", "sorry, I meant the 16th"], "Maya: my exam is on the 16th"),
+        (["Our vet is Dr Menon.", "Noted.", "Correction: Dr Mehta."], "Maya: Our vet is Dr Mehta."),
+        (
+            ["Hi", "How much is your rent?", "620. no wait 640"],
+            'Asked "How much is your rent?", Maya answered: 640.',
+        ),
+        (
+            ["I ordered the red one.", "Lovely.", "no wait, the blue one"],
+            'Maya: no wait, the blue one (correcting "I ordered the red one.")',
+        ),
+    ],
+)
+def test_only_the_corrected_value_is_believed(bank, turns, belief):
+    assert read(bank, *turns) == [belief]
+
+
+def test_an_apology_with_a_number_corrects_nothing(bank):
+    assert "Maya has 2 children." in read(bank, "I have 2 children. Sorry, 10 minutes late.")
+
+
+def test_erasing_a_corrected_statement_takes_its_words_from_the_correction(bank):
+    read(bank, "my colonoscopy is on the 15th", "Good luck!", "sorry, I meant the 16th")
+    bank.delete(f"/memories/{named(bank.facts(), '15th')['id']}")
+    assert not tables_with("colonoscopy") and named(bank.facts(), "16th")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "what if i sold up and bought a canal boat",
+        "How do I descale a boat's kettle?",
+        "Write this for my aunt: I am selling my boat. I want 900 for the trailer.",
+        'draft a post for Tom, "I live on a boat. I work in Oslo."',
+    ],
+)
+def test_a_what_if_a_question_or_a_draft_is_found_but_not_believed(bank, said):
+    assert read(bank, "I keep bees.", "Nice.", said) == ["Maya keeps bees."]
+    assert "boat" in bank.recalled("boat")[0]
+
+
+def test_what_an_assistant_did_is_believed_and_its_advice_is_only_found(bank):
+    reply = (
+        "What a lovely idea! I booked the ferry to Arran.\n\nYou should pack a warm coat. "
+        "Most islands have few cash machines.\n\nHere are some ideas:\n- Walk up Goatfell\n- See the castle"
+    )
+    assert read(bank, "Can you plan a trip?", reply) == ["The assistant booked the ferry to Arran."]
+    assert bank.recalled("cash machines")[0] == "The assistant: Most islands have few cash machines."
+
+
+def test_a_reply_that_leans_on_what_came_before_is_found_through_it(bank):
+    read(bank, "the invoice upload times out", "Try a smaller file.", "that fixed it. i keep bees")
+    found = bank.recall("invoice upload", types=["world"])
+    assert {each["text"] for each in found[:2]} == {
+        "Maya: the invoice upload times out",
+        "Maya: that fixed it.",
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "quote"),
+    [("Maya: moved to Berlin", "moved to Berlin"), ("Started at a brewery", "Started at a brewery")],
+)
+def test_a_line_with_no_subject_is_a_lasting_sentence(bank, text, quote):
+    bank.learn(text)
+    assert quotes(bank) == [quote] and [each["text"] for each in bank.observations()] == [text]
+    assert not Memory.objects.exclude(layout={}).exists()
