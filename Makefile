@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test quick lint wheel bench crash screenshots release-fixtures
+.PHONY: run test quick lint wheel bench judge crash screenshots release-fixtures
 
 run: .venv/installed
 	@exec $(BIN)/hindsight-web up
@@ -23,6 +23,10 @@ release-fixtures: .venv/installed-test
 
 bench: .venv/installed
 	$(BIN)/python -m tests.benchmarks.recall $(LOCOMO) $(URL) $(ARGS)
+
+judge: .venv/installed
+	$(BIN)/python -m tests.training.judge $(ARGS)
+	$(BIN)/python -m tests.training.score
 
 crash: .venv/installed
 	$(BIN)/python -m tests.crash $(ARGS)

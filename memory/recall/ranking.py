@@ -9,6 +9,7 @@ from datetime import timedelta
 
 from memory.entities.name_matching import key_of
 from memory.inference import rerank
+from memory.models import Memory
 from memory.recall.candidates import Candidate
 from memory.recall.graph import Step
 from memory.recall.neighbours import Neighbourhood
@@ -20,6 +21,7 @@ KEYWORD_WEIGHT = 0.35
 PERSON_WEIGHT = 0.22
 HAS_DATE_WEIGHT = 0.12
 LASTING_WEIGHT = 0.06  # for a fact that is worth an observation
+ADVICE_WEIGHT = -0.15  # for an assistant's advice and pleasantries, unless the query is about what it said
 TERMS_NEARBY_WEIGHT = 0.3
 TIME_WEIGHT = 0.25
 GRAPH_WEIGHT = 0.8  # the share of its seed's lead that a memory gains over the strongest step
@@ -48,13 +50,16 @@ def score_alone(query: Query, candidates: list[Candidate]) -> None:
         # A memory with no speaker gets the person's bonus if it mentions a frequent name from the query.
         names_them = any(candidate.key in keys for keys in name_matches)
         is_theirs = is_named[candidate.speaker] if candidate.speaker else names_them
+        is_advice = candidate.type == Memory.Type.EXPERIENCE and not candidate.is_lasting
         candidate.parts = {
             "semantic": SEMANTIC_WEIGHT * candidate.semantic,
             "keyword": KEYWORD_WEIGHT * candidate.keyword,
             "person": PERSON_WEIGHT * is_theirs,
             "time": TIME_WEIGHT * _timeliness(query, candidate),
             "dated": HAS_DATE_WEIGHT * bool(query.asks_when and candidate.occurred_start),
-            "lasting": LASTING_WEIGHT * candidate.is_lasting,
+            "lasting": ADVICE_WEIGHT
+            if is_advice and not query.is_about_assistant
+            else LASTING_WEIGHT * candidate.is_lasting,
         }
     _sum_and_sort(candidates)
 

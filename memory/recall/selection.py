@@ -47,6 +47,7 @@ def _has_min_scores(candidate: Candidate, floors: Floors) -> bool:
 
 def _without_repeats(candidates: list[Candidate]) -> list[Candidate]:
     """Keep the best candidate with each text; for an event, the best for each time that it happened."""
+    candidates = _without_facts_told_with_their_past(candidates)
     by_text = defaultdict(list)
     for candidate in candidates:
         by_text[candidate.text].append(candidate)
@@ -57,6 +58,16 @@ def _without_repeats(candidates: list[Candidate]) -> list[Candidate]:
             if is_event(Layout.of(memory).body):
                 kept[memory.text] = repeated[memory.pk]
     return [candidate for candidate in dict.fromkeys(candidates) if candidate in kept[candidate.text]]
+
+
+def _without_facts_told_with_their_past(candidates: list[Candidate]) -> list[Candidate]:
+    """An observation that also says what held earlier takes the place of the fact whose words it has."""
+    observations = {memory.key: memory for memory in candidates if memory.type == Memory.Type.OBSERVATION}
+    if not (observations and any(candidate.valid_until for candidate in candidates)):
+        return candidates
+    successors = Memory.objects.filter(among(observations), supersedes__isnull=False).only("text", "layout")
+    by_wording = {Layout.of(memory).text: observations[memory.pk] for memory in successors}
+    return [by_wording.get(candidate.text, candidate) for candidate in candidates]
 
 
 def _one_per_time(same: list[Candidate]) -> list[Candidate]:

@@ -1,8 +1,11 @@
+import json
+
 import pytest
 
 from memory.consolidation.conflicts import open_conflicts
+from memory.consolidation.engines.local import consolidate as local
 from memory.inference.judges import contradicts
-from memory.models import Fact
+from memory.models import Conflict, Fact
 from memory.queries.changes import successors_of
 from tests.api import FACTS
 from tests.beliefs import current, history, named
@@ -107,12 +110,61 @@ def test_the_successor_of_an_old_state_is_the_one_that_holds_now(bank):
         ("Ida lives in Oslo.", "Ida lived in Lima."),
         ("Ida lives in Oslo.", "Ida will move to Lima."),
         ("Ida lives in Oslo.", "Does Ida live in Lima?"),
+        ("Ida works at Brightwell.", "Ida moved to Lima."),
         ("Ida keeps bees.", "Ida sold her bike."),
         ("Server 1 has 8 cores.", "Server 2 has 4 cores."),
     ],
 )
 def test_things_that_can_both_be_true_do_not_contradict(pair):
     assert not contradicts(*pair)
+
+
+def chat(*lines):
+    return json.dumps([{"role": "user", "content": line} for line in lines])
+
+
+def test_a_move_ends_the_home_and_not_the_job(bank):
+    bank.learn(
+        chat("I live in Tucson and I work at Brightwell."), timestamp="2025-01-01", context="Chat with Ida"
+    )
+    bank.learn(chat("moved to Duluth last week, love it"), timestamp="2025-05-01", context="Chat with Ida")
+    assert named(bank.facts(), "Tucson")["valid_until"]
+    assert not named(bank.facts(), "Brightwell")["valid_until"]
+
+
+def test_within_one_conversation_what_is_said_later_holds(bank):
+    bank.learn(
+        chat("the invoice upload is broken", "ok, the invoice upload works again"), context="Chat with Ida"
+    )
+    assert named(bank.facts(), "broken")["valid_until"]
+    assert not named(bank.facts(), "works")["valid_until"] and not open_conflicts(bank.row)
+
+
+HANDBOOK = [
+    "# Expenses\n\nThe limit is 40 euros a day. The limit is 90 euros a day abroad. Receipts are not needed.",
+    "# Equipment\n\nThe limit is 900 euros. Receipts are needed.",
+]
+
+
+def test_a_handbook_outdates_nothing_in_itself_and_costs_no_judging(bank, monkeypatch):
+    judged, judge = [], local.judge_pairs
+    monkeypatch.setattr(local, "judge_pairs", lambda pairs: judged.extend(pairs) or judge(pairs))
+    bank.learn(*HANDBOOK, timestamp="2025-01-01")
+    assert len(current(bank)) == 5
+    assert not Conflict.objects.exists() and not judged
+    bank.learn("The equipment limit is now 1,200 euros.", timestamp="2025-01-02")
+    assert [fact["text"] for fact in bank.facts() if fact["valid_until"]] == [
+        "Equipment: The limit is 900 euros."
+    ]
+
+
+def test_a_remark_does_not_end_a_written_rule(bank):
+    bank.learn(*HANDBOOK, timestamp="2025-01-01")
+    bank.learn(
+        chat("the equipment limit is now 1,200 euros"), timestamp="2025-02-01", context="Chat with Ida"
+    )
+    [successor] = successors_of(Fact.objects.filter(text__contains="900")).values()
+    assert "1,200" in successor.memory.text and not successor.is_sure
 
 
 def test_a_chat_remark_does_not_supersede_a_policy(bank):
