@@ -26,6 +26,8 @@ def quotes(bank):
         "We upgraded to the annual plan.",
         "Started at a brewery.",
         "I misread the meter.",
+        "I brew beer in the garage and sell honey.",
+        "My family is small, but I love them.",
         "My doctor said I have asthma and I need an inhaler.",
         "I want to quit and open a cafe.",
         "scrap the loft conversion",
@@ -110,6 +112,19 @@ def test_only_the_corrected_value_is_believed(bank, turns, belief):
 
 def test_an_apology_with_a_number_corrects_nothing(bank):
     assert "Maya has 2 children." in read(bank, "I have 2 children. Sorry, 10 minutes late.")
+
+
+def test_a_correction_of_something_else_leaves_the_last_statement_alone(bank):
+    beliefs = read(bank, "We moved to Leeds in 1986.", "I see.", "I misread it earlier; the loan is £9,000.")
+    assert "Maya: We moved to Leeds in 1986." in beliefs
+
+
+@pytest.mark.parametrize(
+    ("said", "word"),
+    [("im deaf so no voice notes pls", "deaf"), ("can you leave out the nuts, my son is allergic", "nuts")],
+)
+def test_a_statement_inside_a_request_is_believed(bank, said, word):
+    assert word in " ".join(read(bank, said))
 
 
 def test_erasing_a_corrected_statement_takes_its_words_from_the_correction(bank):

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from banks.models import Operation
-from memory.models import Link
+from memory.models import Fact, Link
 from tests.api import FACTS
 from tests.llm import TOO_LONG, CutOff, each_sentence
 
@@ -252,3 +252,13 @@ def test_a_worker_asks_about_several_chunks_at_once(bank, llm, settings):
     bank.settle()
     assert [quote for _, quote in stored(bank)] == SECTIONS.split("\n\n")[1::2]
     assert bank.get(f"/llm-requests?trace_id={queued['operation_id']}")["total"] == 3
+
+
+def test_an_assistants_advice_is_not_lasting_however_a_model_words_it(bank, llm):
+    advice = "You could try a slow cooker."
+    llm.on(
+        "retain",
+        says(("I keep bees.", "The user keeps bees."), (advice, "The user could try a slow cooker.")),
+    )
+    bank.retain(f"user: I keep bees.\nassistant: {advice}")
+    assert list(Fact.objects.order_by("pk").values_list("is_lasting", flat=True)) == [True, False]

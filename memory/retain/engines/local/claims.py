@@ -3,22 +3,16 @@
 When in doubt it stays whole: half a sentence can say what its speaker never meant.
 """
 
-import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from memory.formats.markdown import MIN_WRAPPED_LINE_LENGTH
 from memory.retain.engines.local import lasting, voice
-from memory.retain.engines.local.corrections import is_only_marker
 from memory.text import sentences
-from memory.text.segments import MappedText, Segment
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
-ABBREVIATION = re.compile(r"(?i)[a-z]|approx|appt|ca|dept|dr|etc|excl|incl|max|min|mrs?|ms|prof|st|vs")
-LINE_BREAK = re.compile(r"\n|\\n")
 PAUSES = {",", ";", ".", "!", "-", "–", "—", "...", "…"}
 NEW_TOPIC = {"plus", "also", "btw", "anyway"}
 CONNECTIVES = NEW_TOPIC | {"and", "&", "but", "so", "oh"}
@@ -38,28 +32,6 @@ MAX_SENTENCE_TOKENS = 150  # a longer one is pasted matter, and would take long 
 class Claim:
     words: "Span"
     subject: str = ""  # that it shares with the claim before it, and does not repeat
-
-
-def typed_sentences(found: list["Span"], plain: MappedText, segment: Segment) -> list["Span"]:
-    """Also cut at the full stops and line breaks that no capital follows, but never inside a quotation."""
-    doc, known, starts = found[0].doc, {sentence.start for sentence in found}, [found[0].start]
-    for token in doc[found[0].start + 1 : found[-1].end]:
-        stop, so_far = token.nbor(-1), doc[starts[-1] : token.i]
-        word = doc[max(stop.i - 1, 0)].text
-        is_stop = stop.text in ("!", "?") or (stop.text == "." and not ABBREVIATION.fullmatch(word))
-        is_stop &= not (token.text[0].isupper() or sentences.BEFORE_NUMBER.match(f"{word}{stop} {token}"))
-        gap = segment.source[
-            plain.offsets[token.idx - 1] - segment.start : plain.offsets[token.idx] - segment.start
-        ]
-        ends_line = bool(LINE_BREAK.search(gap)) and not (stop.is_stop or stop.text in ",:")
-        is_typed = (
-            is_stop or (ends_line and len(so_far.text) < MIN_WRAPPED_LINE_LENGTH)
-        ) and stop.whitespace_
-        if token.i in known or (is_typed and token.text[0].isalnum()):
-            is_open = voice.is_quoted(token) and len(so_far.text) < sentences.MAX_JOINED_LENGTH
-            if not (is_open or is_only_marker(so_far.text)):
-                starts.append(token.i)
-    return [doc[start:end] for start, end in zip(starts, [*starts[1:], found[-1].end], strict=True)]
 
 
 def claims_in(sentence: "Span", *, is_spoken: bool) -> list[Claim]:
@@ -125,29 +97,12 @@ def points_back(words: "Span", resolved: Container[int]) -> bool:
     )
 
 
-def with_afterthoughts(found: list["Span"]) -> list["Span"]:
-    """Join a word or two that has no verb, such as "twice" or "for now", to the statement before it."""
-    joined = found[:1]
-    for sentence in found[1:]:
-        last = joined[-1]
-        is_afterthought = is_terse(sentence) and not has_verb(sentence) and sentence.text[0].islower()
-        if is_afterthought and last.end == sentence.start and "?" not in (last[-1].text, sentence[-1].text):
-            joined[-1] = last.doc[last.start : sentence.end]
-        else:
-            joined.append(sentence)
-    return joined
-
-
 def is_only_question(words: "Span") -> bool:
     return sentences.is_question(words) and words[0].tag_ in ("WP", "WRB", "WDT", "MD")
 
 
 def has_verb(words: "Span") -> bool:
     return bool(_verbs(words))
-
-
-def trimmed(words: "Span") -> "Span":
-    return words[:-1] if len(words) > 1 and words[-1].text in (",", ";") else words
 
 
 def is_terse(words: "Span") -> bool:
@@ -197,7 +152,16 @@ def _parts_request(left: "Span", joint: "Span", right: "Span") -> bool:
             return False
     else:
         statement, request = left, right
-        if not _is_asking(right) or _is_asking(left):
+        is_relative = right[0].tag_[0] == "W" and right[1].tag_ == "PRP"  # ", where it is colder"
+        is_unmarked = not (
+            voice.is_hasty(right.doc) or sentences.is_question(right) or _opens_question(right)
+        )
+        if (
+            not _is_asking(right)
+            or _is_asking(left)
+            or is_relative
+            or (is_unmarked and right[0].tag_ == "VB")
+        ):
             return False
     return (
         len(statement) >= MIN_CLAIM_TOKENS
@@ -240,6 +204,8 @@ def _are_independent(left: "Span", joint: "Span", right: "Span", *, is_spoken: b
     if connectives & NEW_TOPIC:  # "the rent plus the bills come to 900" is one clause
         return bool(voice.first_person(subject)) and not _governs(left, right)
     if _governs(left, right) or _has_opening_phrase(left) or not _states_something(left):
+        return False
+    if not (_has_subject(left) or voice.is_hasty(left.doc)):  # "Owing to the price, we"
         return False
     if _tells_event(left):  # what follows is the rest of the story, or its outcome
         return "and" in connectives and not _tells_event(clause) and subject.text.lower() in ("i", "we")

@@ -4,16 +4,20 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from memory.inference import parser
 from memory.text.terms import STOP_WORDS, terms_of
 from memory.text.times import MONTHS, WEEKDAYS
 
 RETRACTS = (
-    r"no,? (?:wait|sorry|actually)|(?:wait|sorry|actually),? no(?=,| (?:the )?\d|$)|meant(?= (?:the )?\d)|"
+    r"no,? (?:wait|sorry|actually)|wait,? no|(?:sorry|actually),? no(?=,| (?:the )?\d|$)|"
+    r"meant(?= (?:the )?\d)|"
     r"(?:i meant|sorry,? i mean)(?! to\b| it\b| that\b| what\b)|"
-    r"correction|typo|scratch that|make that|i mis(?:read|spoke|typed|remembered)"
+    r"correction|typo|scratch that|make that|tell a lie"
 )
 # These also open what corrects nothing, so they count only with a number or a day to put in another's place.
-HESITATES = r"sorry|oops|whoops|wait|actually|i mean|my (?:bad|mistake)|or rather"
+HESITATES = (
+    r"sorry|forgive me|w?h?oops|wait|actually|i mean|i should say|my (?:bad|mistake)|or rather|i misread"
+)
 MARKER = re.compile(
     rf"(?:^\W*|[,;.] |(?<=\d) )(?:(?:oh|ah|ugh|argh|er|um|hang on|{HESITATES})\W+)*?"
     rf"(?:(?P<retracts>{RETRACTS})\b|(?:{HESITATES})\b(?!\W+(?:{RETRACTS})\b))|^\*(?=\w)|(?<=\w)\*$",
@@ -25,6 +29,7 @@ VALUE = re.compile(
     rf"|(?P<month>(?!may\b)(?i:{'|'.join(MONTHS + [month[:3] for month in MONTHS])}))"
     r"|(?P<name>(?<= )(?<![.!?] )(?!The |It |My )[A-Z][a-z]+(?: [A-Z][a-z]+)*))(?![\w/-])"
 )
+YEAR = re.compile(r"(?:19|20)\d\d")
 NUMERIC = {"ordinal", "number"}
 MAX_CORRECTION_WORDS = 14
 
@@ -85,7 +90,11 @@ class Correction:
         after = re.split(r"[,;.] |\bnot\b", self.said[value.end() :])[0]
         around = VALUE.sub("", f"{before} {after}" if not self.retracts else " ".join(after.split()[:1]))
         own = STOP_WORDS | set(re.findall(r"[a-z]+", f"{statement} just sorry meant actually".lower()))
-        return own.issuperset(re.findall(r"[a-z]+", around.lower()))
+        return parser.dictionary().isdisjoint(
+            parser.irregular_forms().get(word, word.removesuffix("s"))
+            for word in re.findall(r"[a-z]{3,}", around.lower())
+            if word not in own
+        )
 
 
 def is_only_marker(text: str) -> bool:
@@ -100,12 +109,18 @@ def _before(value: re.Match[str]) -> str:
 def _rivals(new: re.Match[str], old: list[re.Match[str]], denied: set[str]) -> Iterator[re.Match[str]]:
     """The values that a new one may stand for: those that are denied, else those that look most like it."""
     kinds = NUMERIC if new.lastgroup in NUMERIC else {new.lastgroup}
+    is_year = bool(YEAR.fullmatch(new[0]))
     alike = [value for value in old if value.lastgroup in kinds]
+    alike = [value for value in alike if is_year or not (YEAR.fullmatch(value[0]) and _follows_in(value))]
     named = [value for value in alike if value[0].lower() in denied]
     same_shape = [value for value in alike if _shape(value) == _shape(new)]
     if new.lastgroup == "ordinal":
         alike = [value for value in alike if value.lastgroup == "ordinal" or _is_by_month(value)]
     yield from named or same_shape or alike
+
+
+def _follows_in(value: re.Match[str]) -> bool:
+    return bool(re.search(r"(?i)\b(?:in|since|from|until) $", _before(value)))
 
 
 def _shape(value: re.Match[str]) -> str:

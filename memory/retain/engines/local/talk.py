@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from memory.formats.markdown import FIELD
 from memory.inference import parse
 from memory.retain.engines.contract import DraftFact
-from memory.retain.engines.local import claims, lasting, voice
+from memory.retain.engines.local import claims, lasting, typed, voice
 from memory.retain.engines.local.claims import Claim
 from memory.retain.engines.local.corrections import Correction
 from memory.retain.engines.local.drafts import Drafts, ParsedSegment
@@ -74,14 +74,14 @@ class Talk:
             self.add_sentences(parsed, found)
             return
         waiting: list[Span] = []
-        for sentence in claims.typed_sentences(found, parsed.plain, parsed.segment):
+        for sentence in typed.cut_sentences(found, parsed.plain, parsed.segment):
             correction = Correction.of(sentence.text.strip())
             is_inline = bool(correction and correction.applied_to(correction.before))
             if correction and is_inline:
                 cut = next(
                     token.i for token in sentence if token.idx >= sentence.start_char + correction.start
                 )
-                waiting.append(claims.trimmed(sentence.doc[sentence.start : cut]))
+                waiting.append(typed.trimmed(sentence.doc[sentence.start : cut]))
                 sentence = sentence.doc[cut : sentence.end]
             elif not correction or len(correction.before.split()) > MAX_APOLOGY_WORDS:
                 waiting.append(sentence)
@@ -101,7 +101,7 @@ class Talk:
             for sentence in found
             if self.gives_name(parsed, sentence) or not self.is_small_talk(sentence, segment)
         ]
-        for story in sentences.join_dependent(claims.with_afterthoughts(kept), parsed.referents.keys()):
+        for story in sentences.join_dependent(typed.with_afterthoughts(kept), parsed.referents.keys()):
             is_whole = self.is_in_draft or self.is_assistant(segment) or not is_english(parsed.doc)
             found_claims = (
                 [Claim(story)] if is_whole else claims.claims_in(story, is_spoken=_is_own(story, segment))

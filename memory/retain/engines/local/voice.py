@@ -25,7 +25,7 @@ SAME_IN_THE_PAST = re.compile(
 OPENERS = re.compile(
     r"^(?:(?:yeah|yep|yup|oh|ah|aww?|wow|whoa|woah|hey|haha|lol|btw|and|but|ok so)\b[,!. -]+"
     r"|(?:hi|plus|ok|okay|so) (?=(?:i|im|ive|my|we|our|the)\b)"
-    r"|(?:hi|plus|yes|well|thanks|sure|ok|okay|anyway|so|definitely|absolutely|totally) ?[,!.-][ -]*)+(?=\w)",
+    r"|(?:hi|hello|plus|yes|well|thanks|sure|ok|okay|anyway|so|definitely|absolutely|totally) ?[,!.-][ -]*)+(?=\w)",
     re.IGNORECASE,
 )
 STAGE_DIRECTION = re.compile(r"\[([a-z]+s [^\[\]]+)\]")  # a transcript's "[opens the door]"
@@ -34,8 +34,9 @@ HASTY = re.compile(r"(?:^\W*|\w\w[.!?] )[a-z]+[ ,]|\b(?:i|[Ii](?:m|ve)|dont|didn
 
 
 def is_hasty(doc: "Doc") -> bool:
-    """Whether it was typed without capitals or apostrophes. The parser then misses names and tenses."""
-    return bool(HASTY.search(doc.text))
+    """Whether it was typed without apostrophes, or all in one case. The parser then misses names and tenses."""
+    text = doc.text
+    return text.isupper() or bool(HASTY.search(text))
 
 
 def as_statement(sentence: "Span", speaker: str, listener: str, edits: Edits, *, may_reword: bool) -> str:
@@ -111,7 +112,7 @@ def _third_person(sentence: "Span", speaker: str) -> Edits:
 
 
 def _opens_with_verb(sentence: "Span") -> bool:
-    return sentence[0].pos_ == "VERB" and not sentence[0].dep_.startswith("csubj")
+    return sentence[0].pos_ in ("VERB", "AUX") and not sentence[0].dep_.startswith("csubj")
 
 
 def _could_be_they(token: "Token") -> bool:
@@ -126,9 +127,11 @@ def _agreement(subject: "Token", sentence: "Span", *, is_named: bool) -> Edits:
     if verb is None or subject.dep_ not in ("nsubj", "nsubjpass") or subject.conjuncts:
         return {}
     word = verb.lower_.replace("’", "'")
-    is_unchanged = verb.tag_ in ("VBD", "MD") and verb.is_alpha
+    is_unchanged = (verb.tag_ == "MD" and verb.is_alpha) or (verb.tag_ == "VBD" and _is_past_form(word))
     shares_subject = any(
-        token.dep_ == "conj" and token.tag_ in ("VB", "VBP") and not has_subject(token) for token in following
+        (token.dep_ == "conj" and token.tag_ in ("VB", "VBP") and not has_subject(token))
+        or (token.nbor(-1).lower_ == "and" and token.lower_ in parser.words_of("verb") and not token.n_lefts)
+        for token in following
     )
     if not is_named:
         return {verb.i: WITH_THEY.get(word, verb.text)}
@@ -138,6 +141,11 @@ def _agreement(subject: "Token", sentence: "Span", *, is_named: bool) -> Edits:
         return {verb.i: WITH_A_NAME.get(word, verb.text)}
     is_present = verb.tag_ == "VBP" and word in parser.dictionary() and not SAME_IN_THE_PAST.fullmatch(word)
     return {verb.i: _with_s(word)} if is_present and word not in parser.irregular_forms() else {}
+
+
+def _is_past_form(verb: str) -> bool:
+    is_irregular = verb in parser.irregular_forms() or verb in ("was", "had", "did")
+    return is_irregular or verb.endswith("ed") or bool(SAME_IN_THE_PAST.fullmatch(verb))
 
 
 def has_subject(verb: "Token") -> bool:
