@@ -68,7 +68,9 @@ def _choose_observations(key: ProfileKey, profile: Memory | None) -> list[Memory
     current = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
     scored = list(current.annotate(importance=importance()))
     outdated = successors_of(scored)
-    ranks = {row: _rank(row, row.importance, names[row.pk]) for row in scored if row.pk not in outdated}
+    ranks: dict[Memory, float] = {
+        row: _rank(row, row.importance, names[row.pk]) for row in scored if row.pk not in outdated
+    }
     lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(set(names.values()))))
     name_terms = frozenset(covered)
     for observation in sorted(ranks, key=lambda row: (-ranks[row], -row.pk)):

@@ -248,7 +248,7 @@ def _governs(left: "Span", right: "Span") -> bool:
 def _first_clause(words: "Span") -> "Span":
     """Up to the first joint after a verb."""
     verbs = _verbs(words)
-    after = words.doc[verbs[0].i + 1 : words.end] if verbs else []
+    after = words.doc[verbs[0].i + 1 : words.end] if verbs else words[:0]
     ends = (
         token.i for token in after if token.lower_ == "and" or (token.text in PAUSES and token.whitespace_)
     )
@@ -283,7 +283,7 @@ def _has_opening_phrase(words: "Span") -> bool:
 def _states_something(clause: "Span") -> bool:
     """It has a verb, and more after it: "and my wife does" does not."""
     verbs = _verbs(clause)
-    after = clause.doc[verbs[0].i + 1 : clause.end] if verbs else []
+    after = clause.doc[verbs[0].i + 1 : clause.end] if verbs else clause[:0]
     return any(token.pos_ in ("NOUN", "PROPN", "NUM", "ADJ", "VERB") for token in after)
 
 

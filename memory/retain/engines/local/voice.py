@@ -25,7 +25,8 @@ SAME_IN_THE_PAST = re.compile(
 OPENERS = re.compile(
     r"^(?:(?:yeah|yep|yup|oh|ah|aww?|wow|whoa|woah|hey|haha|lol|btw|and|but|ok so)\b[,!. -]+"
     r"|(?:hi|plus|ok|okay|so) (?=(?:i|im|ive|my|we|our|the)\b)"
-    r"|(?:hi|hello|plus|yes|well|thanks|sure|ok|okay|anyway|so|definitely|absolutely|totally) ?[,!.-][ -]*)+(?=\w)",
+    r"|(?:hi|hello|plus|yes|well|thanks|sure|ok|okay|anyway|so|definitely|absolutely|totally)"
+    r" ?[,!.-][ -]*)+(?=\w)",
     re.IGNORECASE,
 )
 STAGE_DIRECTION = re.compile(r"\[([a-z]+s [^\[\]]+)\]")  # a transcript's "[opens the door]"
@@ -34,7 +35,7 @@ HASTY = re.compile(r"(?:^\W*|\w\w[.!?] )[a-z]+[ ,]|\b(?:i|[Ii](?:m|ve)|dont|didn
 
 
 def is_hasty(doc: "Doc") -> bool:
-    """Whether it was typed without apostrophes, or all in one case. The parser then misses names and tenses."""
+    """Whether it lacks apostrophes, or is all in one case. The parser then misses names and tenses."""
     text = doc.text
     return text.isupper() or bool(HASTY.search(text))
 
