@@ -17,6 +17,28 @@ def wiki(server, page):
     return Wiki(server)
 
 
+def test_a_hit_opens_at_its_passage_and_a_flag_leaves_the_reader_there(page, wiki):
+    wiki.add_page("What are the rules?", content=f"{FILLER}\n\nThe kiln is fired on Mondays.\n\n{TABLE}")
+    page.goto(f"{wiki.address}/wiki")
+    page.get_by_label("Search pages").fill("kiln")
+    page.locator("#hits a").first.click()
+    block = page.locator(".block.found")
+    expect(block).to_contain_text("The kiln is fired")
+    expect(block).to_be_in_viewport()
+    assert page.evaluate("CSS.highlights.get('found').size") == 1
+    assert page.locator("td").first.bounding_box()["width"] > 150
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    block.get_by_label("Options for this block").click()
+    block.get_by_label("What is wrong?").fill("It is Tuesdays.")
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request))
+    block.get_by_role("button", name="Flag as wrong").dblclick()
+    expect(page.get_by_text("A curator will look at it.")).to_be_in_viewport()
+    expect(page.locator(".block", has_text="Flagged")).to_be_in_viewport()
+    assert len(sent) == 1
+
+
 def test_all_suggestions_lead_to_the_wiki_and_a_long_source_can_be_closed(page, wiki):
     wiki.learn(f"# House rules\n\n{FILLER}\n\nThe **kiln** is fired on Mondays.", document_id="rules.md")
     page.goto(f"{wiki.address}/wiki/suggestions")
