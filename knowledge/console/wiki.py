@@ -18,7 +18,7 @@ from banks.access.actors import Rank, current_actor
 from banks.console.views import bank_view, paged
 from banks.models import Bank
 from knowledge.console.citations import with_citations
-from knowledge.models import Citation, MentalModel, Node
+from knowledge.models import Block, Citation, MentalModel, Node
 from knowledge.pages import history, tree
 from knowledge.pages.exclusions import list_exclusions
 from knowledge.pages.export import download_markdown
@@ -31,12 +31,13 @@ from knowledge.refresh.staleness import stale_message
 from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
-from memory.text.rendering import is_heading
+from memory.text.rendering import heading_level, is_heading
 from memory.text.segments import plain_text
 
 MOST_HITS = 20
 MOST_RELATED = 5
 MOST_UNFOLDED = 40  # a larger tree starts with its folders closed
+CONTENTS_DEPTH = 3
 LONGEST_SEARCH = 500
 CHALLENGED = "A challenge to its text awaits review."
 
@@ -154,11 +155,7 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
         "waits": not model.revision_id,
         "blocks": rows,
         "sources": sources,
-        "contents": [
-            (block.public_id, plain_text(block.text.lstrip("# ")))
-            for block in blocks
-            if block.text[:1] == "#"
-        ],
+        "contents": _contents(blocks),
         "kept_off": [] if current_actor().is_reader else list_exclusions(model),
         "related": _related_pages(model, [document.pk for document in sources]),
         "stale_cause": CHALLENGED
@@ -170,6 +167,17 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
 
 def _address_in_page(page: Node, block_id: str) -> str:
     return address_of(page.content) + (f"#{block_id}" if block_id else "")
+
+
+def _contents(blocks: list[Block]) -> list[tuple[str, str, int]]:
+    """Return the id, words and depth of each heading that is not too deep to list."""
+    headings = [(block, heading_level(block.text)) for block in blocks if is_heading(block.text)]
+    top = min((level for _, level in headings), default=0)
+    return [
+        (block.public_id, plain_text(block.text.lstrip("# ")), level - top)
+        for block, level in headings
+        if level - top < CONTENTS_DEPTH
+    ]
 
 
 def _disputed_blocks(model: MentalModel) -> set[str]:

@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 from markdown_it.common.utils import escapeHtml
 from markdown_it.token import Token
 
-from memory.console.markup import clean, new_renderer
+from knowledge.console.markup import new_renderer, safe_html
 
 register = template.Library()
 RENDERER = new_renderer()
@@ -29,4 +29,4 @@ RENDERER.add_render_rule("text", _render_text)
 @register.filter
 def markdown(text: str, sources: Sized = ()) -> SafeString:
     """Render Markdown as safe HTML. Given an answer's sources, its marks such as [1] link to them."""
-    return clean(RENDERER.render(text, {"sources": len(sources)}))
+    return safe_html(RENDERER.render(text, {"sources": len(sources)}))

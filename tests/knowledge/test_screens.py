@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from knowledge.templatetags.changes import markdown_diff
-from memory.templatetags.quotes import marked_quote
+from knowledge.templatetags.quotes import marked_quote
 from tests.mental_models import Model
 from tests.people import person
 
@@ -19,7 +19,7 @@ Book **early**, through [the desk](https://example.com/desk). Ask first.
 | Ghent | 120 euros |
 | Porto | 95 euros |
 
-- Keep the `receipt_1` <b>safe</b>.
+- Keep the `receipt_1` <name>safe</name>.
 """
 TABLE = "| Town | A night |\n| - | - |\n| Ghent | {} |\n| Porto | 95 |"
 
@@ -40,7 +40,7 @@ def test_a_source_shows_no_markdown_and_a_row_keeps_its_header(bank):
         next(fact for fact in bank.facts() if word in fact["text"]) for word in ("early", "Porto", "safe")
     )
     assert "".join(marked(source_of(bank, early))) == "Book early, through the desk."
-    assert "".join(marked(source_of(bank, safe))) == "Keep the receipt_1 &lt;b&gt;safe&lt;/b&gt;."
+    assert "".join(marked(source_of(bank, safe))) == "Keep the receipt_1 &lt;name&gt;safe&lt;/name&gt;."
     around, alone = source_of(bank, porto), source_of(person(bank, "reader"), porto)
     for shown in (around, alone):
         assert marked(shown) == ["Porto", "95 euros"] and "<th>A night</th>" in shown

@@ -10,7 +10,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it.token import Token
 
-from memory.console.markup import clean, new_renderer
+from knowledge.console.markup import new_renderer, safe_html
+from knowledge.passages.markup import clean_markdown
+from memory.formats.markdown import body_start
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.rendering import table_row
@@ -19,18 +21,19 @@ register = template.Library()
 RENDERER = new_renderer().disable(["lheading", "code"])  # in plain text, an underline or indent means neither
 TAG = re.compile(r"(<[^>]*>)")
 LOCAL_LINK = re.compile(r'<a href="(?!https?:|mailto:)[^>]*>')  # it leads nowhere from here
-TEMPLATED_TARGET = re.compile(r"(?<=\]\()\{[{%][^\n]*?[%}]\}[^\s)]*(?=\))")  # ]({% page "/leave" %})
-FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---$", re.DOTALL | re.MULTILINE)
 ROWS = re.compile(r"(?:^\|.*\|[ \t]*(?:\n|\Z))+", re.MULTILINE)
 RULE_UNDER_HEADER = re.compile(r"^\|[ :|-]*-[ :|-]*$", re.MULTILINE)
-NEW_LINE_OF_ITS_OWN = re.compile(r"[^a-z]")
+WRAPPED_LINE = re.compile(r".{50,}[\w,]")
+LABELLED_LINE = re.compile(r"\[|[^:]{1,40}:(?:\s|$)")  # "[10:02] Ida", "Ida: yes"
 MAX_LENGTH = 600  # characters of a quote in a list
 
 
 def _render_line_end(renderer: Any, tokens: Sequence[Token], position: int, *_: Any) -> str:
     """Keep the lines of a chat or a note, but let a wrapped sentence flow."""
-    following = next((token.content for token in tokens[position + 1 :] if token.content), "")
-    return "<br>" if NEW_LINE_OF_ITS_OWN.match(following) else " "
+    ended, following = tokens[position - 1].content, tokens[position + 1 : position + 6]
+    opening = next((token.content for token in following if token.content), "")
+    goes_on = opening[:1].islower() or (WRAPPED_LINE.fullmatch(ended) and not LABELLED_LINE.match(opening))
+    return " " if goes_on or (following and following[0].type == "link_open") else "<br>"
 
 
 RENDERER.add_render_rule("softbreak", _render_line_end)
@@ -68,9 +71,11 @@ def _standing_alone(quote: str, layout: Layout) -> str:
 
 
 def _render(text: str, layout: Layout) -> SafeString:
-    text = FRONT_MATTER.sub(r"~~~~\n\1\n~~~~", TEMPLATED_TARGET.sub("", text))
+    if front := body_start(text):
+        text = "~~~~\n" + "\n".join(text[:front].splitlines()[1:-1]) + "\n~~~~" + text[front:]
+    text = clean_markdown(text)
     text = ROWS.sub(lambda rows: _with_header(rows[0], layout.header), text)
-    return clean(LOCAL_LINK.sub("<a>", RENDERER.render(text)))
+    return safe_html(LOCAL_LINK.sub("<a>", RENDERER.render(text)))
 
 
 def _with_header(rows: str, header: list[str]) -> str:

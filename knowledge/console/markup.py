@@ -17,7 +17,7 @@ def new_renderer() -> MarkdownIt:
     return renderer
 
 
-def clean(html: str) -> SafeString:
+def safe_html(html: str) -> SafeString:
     return mark_safe(nh3.clean(html, attributes=ATTRIBUTES))
 
 
