@@ -8,6 +8,7 @@ from itertools import pairwise
 from django.utils.html import strip_tags
 from django.utils.safestring import SafeString, mark_safe
 
+from knowledge.console.markup import balanced
 from knowledge.passages.markup import clean_markdown
 from knowledge.templatetags.markdown import markdown
 from memory.models import Memory
@@ -41,7 +42,7 @@ def with_citations(text: str, citations: list[Numbered]) -> list[tuple[SafeStrin
 
 def _last_word(fact: Memory, words: list[str], done: int) -> int:
     """How many of a block's words come up to the end of a fact's quote; 0 if the block has other words."""
-    own = re.findall(r"\w+", unescape(strip_tags(markdown(clean_markdown(fact.quote)))))
+    own = re.findall(r"\w+", unescape(strip_tags(markdown(clean_markdown(balanced(fact.quote))))))
     for wanted in (own, own[-LAST_WORDS:]) if own else ():
         ends = [end for end in range(len(wanted), len(words) + 1) if words[end - 1] == wanted[-1]]
         if ends := [end for end in ends if words[end - len(wanted) : end] == wanted]:

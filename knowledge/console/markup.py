@@ -1,5 +1,7 @@
 """Render users' Markdown as safe HTML, the same way on every screen."""
 
+import re
+
 import nh3
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
@@ -19,6 +21,15 @@ def new_renderer() -> MarkdownIt:
 
 def safe_html(html: str) -> SafeString:
     return mark_safe(nh3.clean(html, attributes=ATTRIBUTES))
+
+
+def balanced(quote: str) -> str:
+    """A quote with the other half of a link or of bold type that it starts or ends within."""
+    if re.match(r"[^\[]*\]\(", quote):
+        quote = f"[{quote}"
+    if quote.count("**") % 2:
+        return f"**{quote}" if re.match(r"[^*]*[^\s*(\[]\*\*", quote) else f"{quote}**"
+    return quote
 
 
 def _let_tables_scroll(state: StateCore) -> None:

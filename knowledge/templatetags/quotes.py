@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it.token import Token
 
-from knowledge.console.markup import new_renderer, safe_html
+from knowledge.console.markup import balanced, new_renderer, safe_html
 from knowledge.passages.markup import clean_markdown
 from memory.formats.markdown import body_start
 from memory.models import Memory
@@ -54,9 +54,8 @@ def marked_quote(fact: Memory, before: str = "", after: str = "") -> SafeString:
     text = before + fact.quote + after if before or after else _standing_alone(fact.quote, layout)
     pieces = TAG.split(_render(text, layout))
     texts = [html.unescape(piece) for piece in pieces[::2]]
-    lead = text[: text.index(fact.quote, len(before))]
-    expected = len(_letters(_shown(lead, layout)))
-    for quote in (_shown(fact.quote, Layout()), fact.quote):
+    expected = len(_letters(_shown(text[: text.index(fact.quote, len(before))], layout)))
+    for quote in (_shown(balanced(fact.quote), Layout()), fact.quote):
         if span := _locate(quote.strip(), "".join(texts), expected):
             pieces[::2] = _mark(texts, *span)
             return mark_safe("".join(pieces))
@@ -64,7 +63,8 @@ def marked_quote(fact: Memory, before: str = "", after: str = "") -> SafeString:
 
 
 def _standing_alone(quote: str, layout: Layout) -> str:
-    """The quote with the marks that make it a row or a piece of code, which its span may leave out."""
+    """The quote with the marks that make it a row, a link or code, which its span may leave out."""
+    quote = quote if layout.kind == "code" else balanced(quote)
     if layout.kind == "row" and "|" in quote:
         return "| " * (not quote.startswith("|")) + quote + " |" * (not quote.rstrip().endswith("|"))
     return f"~~~~\n{quote}\n~~~~" if layout.kind == "code" and not quote.startswith(("```", "~~~")) else quote

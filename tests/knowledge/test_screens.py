@@ -56,6 +56,16 @@ def test_the_quote_itself_is_marked_beside_a_twin_and_where_markdown_would_hide_
 
 
 @pytest.mark.parametrize(
+    ("before", "quote"),
+    [("[", "Keys](/keys) hang here."), ("**", "Keys** hang here."), ("", "Keys **hang here.")],
+)
+def test_a_quote_may_start_or_end_within_a_link_or_bold_type(before, quote):
+    fact = SimpleNamespace(quote=quote, text="", layout={})
+    for shown in (marked_quote(fact), marked_quote(fact, before, "" if before else " Always.**")):
+        assert "".join(marked(shown)) == "Keys hang here."
+
+
+@pytest.mark.parametrize(
     ("before", "after", "shown"),
     [
         ("", "## Keys <i>", "<h2><ins>Keys &lt;i&gt;</ins></h2>"),
