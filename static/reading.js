@@ -25,3 +25,9 @@ function markBlock() {
 markBlock();
 addEventListener("hashchange", markBlock);
 document.addEventListener("htmx:afterSettle", ({ target }) => target.id === "page" && markBlock());
+
+// What was typed as a search can be asked as a question.
+document.querySelector(".sidebar > .ask")?.addEventListener("click", ({ currentTarget }) => {
+  const { value } = document.querySelector(".sidebar [name=q]");
+  currentTarget.search = value && new URLSearchParams({ q: value });
+});

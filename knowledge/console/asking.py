@@ -12,10 +12,13 @@ from banks.console.forms import TagsField, errors_on
 from banks.console.snippets import snippets
 from banks.console.views import bank_view
 from banks.models import Bank
-from knowledge.console.wiki import wiki_response
+from knowledge.console.wiki import address_in_page, wiki_response
+from knowledge.pages.links import PageLinks
 from knowledge.reflect import ReflectRequest, reflect
+from knowledge.reflect.engines.contract import Draft
 from knowledge.reflect.reply import reply_to
 from memory.console.recall import BUDGETS
+from memory.scope import Scope
 
 
 class AskForm(forms.Form):
@@ -30,6 +33,18 @@ class ReflectForm(AskForm):
     budget = forms.ChoiceField(choices=BUDGETS, initial="low")
 
 
+def _with_page_links(bank: Bank, draft: Draft) -> str:
+    """Return an answer's text, in which a link to another document leads to that document's page."""
+
+    def origin_of(link: str) -> str:
+        facts = (fact for source in draft.cited if link in source.text for fact in source.facts)
+        return next((fact.source.part.document.public_id for fact in facts), "")
+
+    is_by_a_person = any(source.is_curated for source in draft.cited)
+    links = PageLinks(Scope(bank), address_in_page)
+    return links.resolved_text(draft.text_without_source_list, origin_of, is_by_a_person=is_by_a_person)
+
+
 def _answer(bank: Bank, form: forms.Form) -> dict[str, Any]:
     if form.is_valid():
         with errors_on(form):
@@ -39,7 +54,7 @@ def _answer(bank: Bank, form: forms.Form) -> dict[str, Any]:
             return {
                 "form": form,
                 "reply": reply,
-                "text": draft.text_without_source_list,
+                "text": _with_page_links(bank, draft),
                 "sources": draft.cited,
                 "is_unanswered": not draft.cited or draft.text.startswith("I don't know"),
             }

@@ -23,6 +23,11 @@ def safe_html(html: str) -> SafeString:
     return mark_safe(nh3.clean(html, attributes=ATTRIBUTES))
 
 
+def without_local_links(html: str) -> str:
+    """Leave only the words of a link between an author's files. It leads somewhere only on a page."""
+    return re.sub(r'<a href="(?!https?:|mailto:)[^>]*>', "<a>", html)
+
+
 def balanced(quote: str) -> str:
     """A quote with the other half of a link or of bold type that it starts or ends within."""
     if re.match(r"[^\[]*\]\(", quote):

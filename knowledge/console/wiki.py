@@ -112,7 +112,7 @@ def revisions(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
 @bank_view(Rank.PUBLIC, "GET")
 def download(request: HttpRequest, bank: Bank, model_id: str) -> HttpResponse:
     found = find_model(bank, model_id)
-    links = PageLinks(Scope(bank), lambda *place: request.build_absolute_uri(_address_in_page(*place)))
+    links = PageLinks(Scope(bank), lambda *place: request.build_absolute_uri(address_in_page(*place)))
     text = download_markdown(found, links)
     saved_as = content_disposition_header(
         True, f"{slugify(found.name, allow_unicode=True)[:100] or 'page'}.md"
@@ -145,7 +145,7 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
     for block_id in _disputed_blocks(model):
         reviews[block_id].add("conflict")
     numbers: dict[Memory, int] = {}
-    rows, links = [], PageLinks(Scope(bank), _address_in_page)
+    rows, links = [], PageLinks(Scope(bank), address_in_page)
     for block in blocks:
         cited = [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in block.facts()]
         rows.append((block, with_citations(links.resolved(block), cited), reviews[block.public_id]))
@@ -165,7 +165,7 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
     return wiki_response(request, bank, "knowledge/page.html", context | place)
 
 
-def _address_in_page(page: Node, block_id: str) -> str:
+def address_in_page(page: Node, block_id: str) -> str:
     return address_of(page.content) + (f"#{block_id}" if block_id else "")
 
 

@@ -41,16 +41,21 @@ class PageLinks:
         facts = [citation.fact for citation in block.citations.all()] if "](" in block.text else []
         if not facts:
             return block.text
-        origin, code = facts[0].source.part.document.public_id, code_spans(block.text)
+        origin = facts[0].source.part.document.public_id
+        return self.resolved_text(block.text, lambda _: origin, is_by_a_person=bool(block.author))
+
+    def resolved_text(self, text: str, origin_of: Callable[[str], str], *, is_by_a_person: bool) -> str:
+        """Any Markdown. `origin_of` gives the id of the document in which a link was written."""
+        code = code_spans(text)
 
         def resolve(link: re.Match[str]) -> str:
             if is_within(link.start(), code):
                 return link[0]
-            if target := self._target(link[2], origin):
+            if target := self._target(link[2], origin_of(link[0])):
                 return f"[{link[1]}]({target})"
-            return link[0] if HAS_HOST.match(link[2]) or block.author else link[1]
+            return link[0] if HAS_HOST.match(link[2]) or is_by_a_person else link[1]
 
-        return LINK.sub(resolve, block.text)
+        return LINK.sub(resolve, text)
 
     def _target(self, address: str, origin: str) -> str:
         path, _, anchor = unquote(address).partition("#")

@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from markdown_it.tree import SyntaxTreeNode
 
 from banks.templatetags.diffs import MOST_WORDS
-from knowledge.console.markup import new_renderer, safe_html
+from knowledge.console.markup import new_renderer, safe_html, without_local_links
 
 register = template.Library()
 PARSER = new_renderer()
@@ -48,7 +48,7 @@ def markdown_diff(before: str, after: str) -> SafeString:
     old, new = (_elements(SyntaxTreeNode(PARSER.parse(text))) for text in (before, after))
     groups = SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(UNCHANGED_SHOWN)
     hunks = ["".join(_compare(old[a:b], new[c:d]) for _, a, b, c, d in group) for group in groups]
-    return safe_html("<hr>".join(hunks) or "<p>It reads the same.</p>")
+    return safe_html(without_local_links("<hr>".join(hunks)) or "<p>It reads the same.</p>")
 
 
 def _elements(parent: SyntaxTreeNode) -> tuple[Element, ...]:

@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it.token import Token
 
-from knowledge.console.markup import balanced, new_renderer, safe_html
+from knowledge.console.markup import balanced, new_renderer, safe_html, without_local_links
 from knowledge.passages.markup import clean_markdown
 from memory.formats.markdown import body_start
 from memory.models import Memory
@@ -20,7 +20,6 @@ from memory.text.rendering import table_row
 register = template.Library()
 RENDERER = new_renderer().disable(["lheading", "code"])  # in plain text, an underline or indent means neither
 TAG = re.compile(r"(<[^>]*>)")
-LOCAL_LINK = re.compile(r'<a href="(?!https?:|mailto:)[^>]*>')  # it leads nowhere from here
 ROWS = re.compile(r"(?:^\|.*\|[ \t]*(?:\n|\Z))+", re.MULTILINE)
 RULE_UNDER_HEADER = re.compile(r"^\|[ :|-]*-[ :|-]*$", re.MULTILINE)
 WRAPPED_LINE = re.compile(r".{50,}[\w,]")
@@ -75,7 +74,7 @@ def _render(text: str, layout: Layout) -> SafeString:
         text = "~~~~\n" + "\n".join(text[:front].splitlines()[1:-1]) + "\n~~~~" + text[front:]
     text = clean_markdown(text)
     text = ROWS.sub(lambda rows: _with_header(rows[0], layout.header), text)
-    return safe_html(LOCAL_LINK.sub("<a>", RENDERER.render(text)))
+    return safe_html(without_local_links(RENDERER.render(text)))
 
 
 def _with_header(rows: str, header: list[str]) -> str:

@@ -72,11 +72,19 @@ def test_a_quote_may_start_or_end_within_a_link_or_bold_type(before, quote):
         ("Ask **Ida** now.", "Ask **Omar** now.", "Ask <del><strong>Ida</strong></del><ins><strong>Omar<"),
         ("- Tea\n- Milk", "- Milk", "<ul><li><del>Tea</del></li><li>Milk</li></ul>"),
         (TABLE.format(120), TABLE.format(130), "<td>Ghent</td><td><del>120</del><ins>130</ins></td>"),
-        ("[Desk](/a)", "[Desk](/b)", '</del><ins><a href="/b"'),
+        ("[Desk](mailto:a)", "[Desk](mailto:b)", '</del><ins><a href="mailto:b"'),
     ],
 )
 def test_a_change_is_marked_in_the_text_as_it_is_read(before, after, shown):
     assert shown in markdown_diff(before, after)
+
+
+def test_a_link_in_an_answer_leads_to_the_page_of_its_document(bank):
+    bank.learn("# Kiln\n\nThe kiln is fired on Mondays, by the [rota](rota.md).", document_id="kiln.md")
+    bank.learn("# Rota\n\nIda works the early shift.", document_id="rota.md")
+    rota = Model.page(bank, "Who works the early shift?")
+    shown = bank.client.post(f"/banks/{bank.id}/wiki/ask", {"query": "When is the kiln fired?"}).text
+    assert re.search(r'href="([^"]+)"[^>]*>rota<', shown)[1].endswith(rota.page_id)
 
 
 def said(bank, address, form=None):
