@@ -1,5 +1,6 @@
 """Reflect, in the wiki's ask box and in the playground."""
 
+import re
 from typing import Any
 
 from django import forms
@@ -14,6 +15,7 @@ from banks.console.views import bank_view
 from banks.models import Bank
 from knowledge.console.wiki import address_in_page, wiki_response
 from knowledge.pages.links import PageLinks
+from knowledge.passages.markup import REFERENCE, code_spans, is_within, label_of, link_definitions
 from knowledge.reflect import ReflectRequest, reflect
 from knowledge.reflect.engines.contract import Draft
 from knowledge.reflect.reply import reply_to
@@ -40,9 +42,15 @@ def _with_page_links(bank: Bank, draft: Draft) -> str:
         facts = (fact for source in draft.cited if link in source.text for fact in source.facts)
         return next((fact.source.part.document.public_id for fact in facts), "")
 
+    def inline(link: re.Match[str]) -> str:  # the local engine gives its addresses last, as references
+        defined = definitions.get(label_of(link[2] or link[1]))
+        return f"[{link[1]}]({defined[1]})" if defined and not is_within(link.start(), code) else link[0]
+
+    text = draft.text_without_source_list
+    definitions, code = link_definitions(text), code_spans(text)
     is_by_a_person = any(source.is_curated for source in draft.cited)
     links = PageLinks(Scope(bank), address_in_page)
-    return links.resolved_text(draft.text_without_source_list, origin_of, is_by_a_person=is_by_a_person)
+    return links.resolved_text(REFERENCE.sub(inline, text), origin_of, is_by_a_person=is_by_a_person)
 
 
 def _answer(bank: Bank, form: forms.Form) -> dict[str, Any]:

@@ -82,8 +82,10 @@ def test_a_change_is_marked_in_the_text_as_it_is_read(before, after, shown):
 def test_a_link_in_an_answer_leads_to_the_page_of_its_document(bank):
     bank.learn("# Kiln\n\nThe kiln is fired on Mondays, by the [rota](rota.md).", document_id="kiln.md")
     bank.learn("# Rota\n\nIda works the early shift.", document_id="rota.md")
+    Model.page(bank, "What do we know about the kiln?", name="Kiln")
     rota = Model.page(bank, "Who works the early shift?")
-    shown = bank.client.post(f"/banks/{bank.id}/wiki/ask", {"query": "When is the kiln fired?"}).text
+    reader = person(bank, "reader")
+    shown = reader.client.post(f"/banks/{bank.id}/wiki/ask", {"query": "When is the kiln fired?"}).text
     assert re.search(r'href="([^"]+)"[^>]*>rota<', shown)[1].endswith(rota.page_id)
 
 
