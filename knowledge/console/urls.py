@@ -3,6 +3,7 @@ from django.urls import include, path
 from banks.console.views import BANK_CONSOLE
 from knowledge.console import (
     asking,
+    coverage,
     editing,
     erasing,
     exclusions,
@@ -26,6 +27,7 @@ in_bank = [
     path("wiki/models/<model_id>/blocks/<block_id>/flag", editing.flag, name="flag-block"),
     path("memories/<memory_id>/erase", erasing.erase_memory, name="erase-memory"),
     path("documents/<int:key>/erase", erasing.erase_document, name="erase-document"),
+    path("documents/<int:key>/cover", coverage.cover, name="cover-document"),
     path("wiki/models/<model_id>/exclusions", exclusions.kept_off, name="exclusions"),
     path("wiki/models/<model_id>/exclusions/let-back", exclusions.let_back, name="let-back"),
     path("wiki/new-folder", nodes.new_folder, name="new-folder"),

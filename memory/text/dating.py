@@ -57,7 +57,8 @@ def times_told(statement: "Span", segment: Segment, now: datetime | None) -> lis
 
 def _looks_ahead(clause: Clause, segment: Segment) -> bool:
     if clause.tense == "verbless":  # an answer has the tense of its question
-        return not re.search(r"\b(?:did|was|were)\b", segment.in_reply_to, re.IGNORECASE)
+        is_asked_back = re.search(r"\b(?:did|was|were)\b", segment.in_reply_to, re.IGNORECASE)
+        return not (is_asked_back or clause.words[0].lower_ == "over")
     # What was booked for Friday, or moved to it, is still to come.
     return clause.tense not in ("past", "perfect") or clause.preposition in ("for", "to")
 
