@@ -27,7 +27,8 @@ def run(options: argparse.Namespace) -> None:
             error = bank.wait(operation_id) or _wait_for_consolidation(bank)
         failed |= bool(error)
         print(f"{bank_id}: {error or 'read again'}")
-    sys.exit(1 if failed else 0)
+    if failed:
+        sys.exit(1)
 
 
 def _bank_ids(options: argparse.Namespace) -> Iterator[str]:

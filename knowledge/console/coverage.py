@@ -7,7 +7,7 @@ from banks.access.actors import Rank
 from banks.console.actions import action
 from banks.errors import Refusal
 from banks.models import Bank
-from knowledge.pages.coverage import gaps_in, shares_of
+from knowledge.pages.coverage import covered_sections, gaps_in, shares_of
 from knowledge.suggestions.suggesting import create_document_page
 from memory.models import Document
 
@@ -22,5 +22,6 @@ def cover(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     if not gaps:
         raise Refusal("A page already covers this.")
     is_whole = not chosen and not shares_of(bank, [document])[document.pk].covered
-    page, _ = create_document_page(bank, document, [] if is_whole else [gap.headings for gap in gaps])
+    sections = [] if is_whole else [gap.headings for gap in gaps]
+    page, _ = create_document_page(bank, document, sections, left_out=covered_sections(document))
     return redirect("page", bank.public_id, page.public_id)

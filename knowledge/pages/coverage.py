@@ -57,6 +57,13 @@ def gaps_in(document: Document) -> list[Gap]:
     return list(gaps.values())
 
 
+def covered_sections(document: Document) -> list[tuple[str, ...]]:
+    """The headings of each section of which pages cite something and miss nothing."""
+    cited = _worth_a_page(document.bank).filter(_is_cited(document.bank), chunk__part__document=document)
+    sections = {tuple(headings or ()) for headings in cited.values_list("layout__headings", flat=True)}
+    return sorted(sections - {gap.headings for gap in gaps_in(document)})
+
+
 def _worth_a_page(bank: Bank) -> QuerySet[Memory]:
     """Facts that last and still hold, unless a person took them off a page."""
     facts = Fact.objects.valid().filter(bank=bank, is_lasting=True, is_overruled=False, valid_until=None)

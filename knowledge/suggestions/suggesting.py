@@ -81,11 +81,14 @@ def accept(bank: Bank, choice: SuggestionSelection) -> list[tuple[Node, Operatio
 
 
 def create_document_page(
-    bank: Bank, document: Document, sections: Iterable[Sequence[str]] = ()
+    bank: Bank,
+    document: Document,
+    sections: Iterable[Sequence[str]] = (),
+    left_out: Iterable[Sequence[str]] = (),
 ) -> tuple[Node, Operation]:
     """Create a page that shows a document, or these sections of it, each given as its path of headings."""
     with writing(bank):
-        topic = topic_of_sections(Scope(bank), document, [tuple(path) for path in sections])
+        topic = topic_of_sections(Scope(bank), document, [*map(tuple, sections)], [*map(tuple, left_out)])
         if topic is None:
             raise Refusal("There is nothing here to make a page of.")
         return _has_page(bank, topic) or _create_page(bank, topic)

@@ -91,13 +91,16 @@ def topics_of(scope: Scope) -> list[Topic]:
     return [*topics, *_entity_topics(scope, {row.key for own in rows.values() for row in own}, in_documents)]
 
 
-def topic_of_sections(scope: Scope, document: Document, paths: list[Path]) -> Topic | None:
+def topic_of_sections(
+    scope: Scope, document: Document, paths: list[Path], left_out: list[Path]
+) -> Topic | None:
     """The topic of a document, or of the sections under these full paths. None if they hold no fact."""
     rows = _facts_by_document(scope, Q(chunk__part__document=document))[document.pk]
     topic, title = _whole(document, rows), _title(rows)
     if paths:
         topic.facts = {row.key for row in rows if any(row.headings[: len(path)] == path for path in paths)}
         topic.sections = [path[bool(title) :] for path in paths]
+        topic.left_out = [path[bool(title) :] for path in left_out if path[bool(title) :]]
         if all(topic.sections):
             more = " and more" if len(paths) > 1 else ""
             topic.name = _shortened(f"{topic.name}: {topic.sections[0][-1]}{more}")

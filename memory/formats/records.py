@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 from banks.input import limits
 from memory.formats.conversations import as_conversation, read_turn
@@ -49,6 +50,17 @@ def _is_json(text: str) -> bool:
     return parses(text) or all(parses(line) for line in text.split("\n") if line.strip())
 
 
+def _time_of(value: str) -> datetime | None:
+    """An ISO 8601 time, or the seconds or milliseconds since 1970."""
+    if epoch := re.fullmatch(r"(\d{10})(?:\d{3}|\.\d+)?", value):
+        return datetime.fromtimestamp(int(epoch[1]), UTC)
+    try:
+        time = datetime.fromisoformat(value)
+    except ValueError:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
 def _parse(text: str) -> Node | None:
     stack = [Node(0, len(text), "[")]
     key: re.Match[str] | None = None
@@ -86,7 +98,9 @@ class JsonReader:
         if role and content:
             name = self.value(node.get("name")) if role != "tool" else ""
             speaker = re.sub(r"[^\w .'-]", "", name or role)
-            yield [replace(segment, speaker=speaker, role=role) for segment in self.message_segments(content)]
+            said_at = _time_of(self.value(node.get("timestamp", "created_at")))
+            segments = self.message_segments(content)
+            yield [replace(segment, speaker=speaker, role=role, said_at=said_at) for segment in segments]
             return
         naming = node.get(*NAMING_KEYS)
         inner = (*path, name) if (name := self.value(naming)) else path

@@ -37,8 +37,8 @@ def times_in(text: str, segment: Segment, now: datetime | None) -> list[TimeMent
 
 
 def times_told(statement: "Span", segment: Segment, now: datetime | None) -> list[TimeMention]:
-    """The times that date a statement of this segment, which was written at `now`, in order."""
-    text, first = statement.text, statement.start_char
+    """The times that date a statement of this segment, in order. `now` is when its item was written."""
+    text, first, now = statement.text, statement.start_char, segment.said_at or now
     if not mentions_time(text):
         return []
     if not is_english(statement):

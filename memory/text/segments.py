@@ -4,6 +4,7 @@ import html
 import json
 import re
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 from banks.input.fields import UNSTORABLE
@@ -41,6 +42,7 @@ class Segment:
     role: str = ""  # of a speaker whom a chat message also names
     listener: str = ""  # known when only two speak
     in_reply_to: str = ""  # the last question of the turn before
+    said_at: datetime | None = None  # of a chat message that has a timestamp of its own
     is_json: bool = False  # its source is JSON, or the inside of a JSON string
 
     @property

@@ -16,12 +16,14 @@ def test_a_curator_makes_pages_of_what_no_page_covers(page, server):
 
     bank = f"cover-{uuid.uuid4().hex[:8]}"
     content = f"---\nlayout: wide\nowner: Noor\n---\n\n{HANDBOOK}"
+    content = content.replace("## Annual", "These rules apply to all staff.\n\n## Annual")
     server.call("POST", f"{bank}/memories", {"items": [{"content": content, "document_id": "staff.md"}]})
     panel, uncovered = page.get_by_label("In the wiki"), page.locator(".source .uncovered")
     reopen()
     expect(panel).to_contain_text("Pages cover 0%")
     expect(uncovered.filter(has_text="MacBook")).to_have_count(1)
 
+    panel.get_by_text("Or of one section").click()
     panel.get_by_role("button", name="Make a page of Laptops").click()
     expect(page.locator("main")).to_contain_text("Every employee gets a MacBook.")
     expect(page.locator("main")).not_to_contain_text("25 days")

@@ -126,7 +126,8 @@ def test_a_file_ingested_again_with_no_tag_keeps_its_tags_and_authority(run, ser
     server.call("PATCH", "fees/documents/fees.txt", {"authority": "policy"})
     assert "1 unchanged" in ingest("Ten.") and "1 retained" in ingest("Twenty.")
     stored = server.call("GET", "fees/documents/fees.txt")
-    assert (stored["tags"], stored["document_metadata"]) == (["hr"], {"authority": "policy"})
+    assert stored["tags"] == ["hr"]
+    assert stored["document_metadata"] == {"authority": "policy", "file_name": "fees.txt"}
 
 
 @pytest.mark.parametrize("name", ["index.md", "../page.md"])

@@ -1,6 +1,7 @@
 """Nothing is added to a source's words that it did not mean, and nothing of them is lost."""
 
 import io
+import json
 from importlib import import_module
 
 import pytest
@@ -27,6 +28,16 @@ def test_a_file_is_not_dated_by_its_upload_but_is_ordered_by_it(bank):
     assert (boiler["text"], boiler["occurred_start"]) == ("We replaced the boiler yesterday.", None)
     assert hall["text"] == "We painted the hall yesterday (2 May 2021)."
     assert roof["occurred_start"] and boiler["mentioned_at"] < roof["mentioned_at"]
+
+
+@pytest.mark.parametrize(
+    ("stamp", "day"),
+    [("2025-02-04T12:00Z", "3 February 2025"), (1738670400, "3 February 2025"), ("soon", "11 August 2026")],
+)
+def test_a_message_with_a_time_of_its_own_is_dated_by_it(bank, stamp, day):
+    turn = {"role": "user", "content": "I sold my bike yesterday.", "timestamp": stamp}
+    bank.retain(json.dumps([turn]), timestamp=AUGUST)
+    assert f"yesterday ({day})" in bank.facts()[0]["text"]
 
 
 def test_a_model_that_drops_a_condition_does_not_make_it_a_date(bank, llm):
