@@ -95,7 +95,7 @@ def _rank(observation: Memory, importance: float, name: str) -> float:
         + min(observation.proof_count - 1, 3) / 4
         + is_about_it
         - (layout.kind != "sentence") / 2
-        - (len(terms_of(statement)) < MIN_TELLING_TERMS) / 2
+        - (len(terms_of(statement)) < MIN_TELLING_TERMS) * 0.75
         - (first.casefold() not in statement.casefold())
     )
 
