@@ -12,9 +12,9 @@ from memory.inference.networks import classify
 
 LABELS = ["changed", "same", "both"]  # in the places of contradiction, entailment and neutral
 # Thresholds, set on the tuning files: `python -m tests.training.score` shows what each lets through.
-SURE_CHANGE = 0.7
-LIKELY_CHANGE = 0.25
-SAME = 0.6
+SURE_CHANGE = 0.8
+LIKELY_CHANGE = 0.2
+SAME = 0.7
 
 
 class Relation(NamedTuple):
