@@ -16,6 +16,7 @@ from memory.models import Memory, Ruling
 from memory.queries.changes import successors_of
 from memory.queries.citing import facts_behind
 from memory.scope import Scope
+from memory.text.layout import Layout
 
 MAX_NOTES_COMPARED = 2000  # the newest
 MIN_NOTE_COSINE = 0.62  # from here, a note speaks of the same matter as a sentence
@@ -71,10 +72,9 @@ def other_evidence(scope: Scope, facts: Sequence[Memory]) -> dict[int, list[Othe
         for key, successor in successors_of(facts, any_type).items()
     ]
     found += [(key, Bearing.DISAGREES, other) for key, other in _disputes(scope, facts)]
-    nearest = {
-        note: key
-        for key, note in reversed(newer_notes(scope, Memory.objects.filter(among(fact.pk for fact in facts))))
-    }
+    cited = Memory.objects.filter(among(fact.pk for fact in facts))
+    found += [(key, Bearing.MAY_REPLACE, row) for key, row in newer_rows(scope, cited)]
+    nearest = {note: key for key, note in reversed(newer_notes(scope, cited))}
     found += [(key, Bearing.ADDS, note) for note, key in nearest.items()]
     memories = any_type.memories_for_pk_lookup().filter(among({key for *_, key in found})).with_source()
     behind = facts_behind(any_type, memories)
@@ -127,6 +127,34 @@ def newer_notes(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -
         near = sorted(np.flatnonzero(cosines >= MIN_NOTE_COSINE), key=lambda at: -cosines[at])
         pairs += [(older[at].pk, note.pk) for at in near if _may_follow(note, older[at])]
     return pairs
+
+
+def newer_rows(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -> list[tuple[int, int]]:
+    """Pair tables' rows with other values for them in the newest edition: same headings, header and name."""
+    rows = Scope(scope.bank, scope.groups, Memory.FACT_TYPES).memories().filter(layout__kind="row")
+    rows = rows.filter(changed__gt=changed_after, valid_until=None).exclude(mentioned_at=None)
+    older = (
+        list(facts.filter(layout__kind="row", layout__has_key="headings").with_source())
+        if rows.exists()
+        else []
+    )
+    editions = defaultdict(list)
+    paths = list({tuple(row.layout["headings"]) for row in older})
+    for path in paths:
+        for row in rows.filter(layout__headings=list(path)).with_source().order_by("mentioned_at", "pk"):
+            editions[_name_of_row(row)].append(row)
+    pairs = []
+    for old in older:
+        later = [row for row in editions[_name_of_row(old)] if _may_follow(row, old)]
+        newest = [row for row in later if row.source.part_id == later[-1].source.part_id]
+        if len(newest) == 1 and newest[0].layout["cells"] != old.layout["cells"]:
+            pairs.append((old.pk, newest[0].pk))
+    return pairs
+
+
+def _name_of_row(row: Memory) -> tuple[str, ...]:
+    layout = Layout.of(row)
+    return (*layout.headings, *layout.header, *layout.cells[:1])
 
 
 def _may_follow(note: Memory, fact: Memory) -> bool:

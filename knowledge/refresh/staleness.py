@@ -11,7 +11,7 @@ from django.db.models import F, Max, Min, Q, QuerySet
 from banks.access.actors import OWNER, acting_as
 from banks.lock import latest_change, needs_lock
 from knowledge.models import Citation, Excerpt, MentalModel
-from knowledge.passages.evidence import newer_notes
+from knowledge.passages.evidence import newer_notes, newer_rows
 from knowledge.refresh.relevance import Question, keys_by_entity
 from knowledge.refresh.triggers import scope_of
 from memory.index import among
@@ -109,10 +109,11 @@ def _with_changed_passages(models: list[MentalModel]) -> set[int]:
 
 
 def _with_newer_notes(models: list[MentalModel]) -> list[int]:
-    """The keys of those of these models, of one scope, that show a sentence on which a new note bears."""
+    """The keys of those of these models, of one scope, that show a fact on which a new note or row bears."""
     cited = Citation.objects.filter(block__revision__in=[model.revision_id for model in models])
     facts = Memory.objects.filter(pk__in=cited.values("fact"))
-    noted = {fact for fact, _ in newer_notes(scope_of(models[0]), facts, models[0].weighed)}
+    asked = scope_of(models[0]), facts, models[0].weighed
+    noted = {fact for fact, _ in (*newer_notes(*asked), *newer_rows(*asked))}
     return list(cited.filter(fact__in=noted).values_list("block__revision__model", flat=True))
 
 

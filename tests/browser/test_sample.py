@@ -231,7 +231,7 @@ def test_a_reader_searches_asks_and_flags_and_sees_no_more_than_pages_cite(page,
     page.keyboard.press("Enter")
     block = page.locator(".block", has_text="Amsterdam")
     block.get_by_role("row", name="Amsterdam").locator(".cite").click()
-    expect(page.locator("#passage mark")).to_contain_text("Amsterdam")
+    expect(page.locator("#passage mark").first).to_contain_text("Amsterdam")
     for name in ("Edit", "New page", "Documents", "Open the whole document"):
         expect(page.get_by_role("link", name=name)).to_have_count(0)
     block.get_by_label("Options for this block").click()

@@ -75,7 +75,7 @@ def test_a_newer_edition_of_a_table_stands_before_the_older(bank):
     body = bank.page(bank.create_page("Subnets", "Which subnets do the sites have?"))["body"]
     now, earlier = body.split("## Network (30 June 2017)")
     assert now.startswith("## Network (26 September 2018)") and "|Test|10.9.0.0|\n|Staging|10.12.0.0|" in now
-    assert "10.2.0.0" in earlier
+    assert "|Test|10.9.0.0|\n|Staging|10.2.0.0 *(may be outdated)*|" in earlier
 
 
 def test_a_script_in_a_source_stays_text(bank):
