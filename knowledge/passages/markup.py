@@ -18,8 +18,9 @@ CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)[^\n]{1,500}?(?:\n[^\n]{1,500}?)?(?<!`)\
 ERASED = re.compile(rf"^[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?{MASK}[{MASK} \t]*$\n?|{MASK}+ ?", re.MULTILINE)
 COMMENT = re.compile(
     r"<!--.{0,5000}?-->|\{%-? *comment *-?%\}.{0,5000}?\{%-? *endcomment *-?%\}"
-    r"|\{(?:: *[.#]|#)[\w .#=\"-]{1,80}\}",
-    re.DOTALL,
+    r"|\{(?:: *[.#]|#)[\w .#=\"-]{1,80}\}"
+    r"|(?:^[*-] [^\n]*\n)?\{:(?:no_)?toc\}|^\[\[?_?TOC_?\]\]?$|^import [^\n]+ from ['\"][^\n]+$",
+    re.DOTALL | re.MULTILINE,
 )
 TAG = r"\{%-?\s*(?P<tag>[^{}]{1,2000}?)\s*-?%\}|\{\{[<%]\s*(?P<shortcode>[^{}]{1,2000}?)\s*[>%]\}\}"
 TEMPLATE_TAG = re.compile(TAG)
@@ -207,6 +208,16 @@ def _html_tables(text: str) -> Iterator[Change]:
                 yield *tag.span(), " "
 
 
+def _html_in_cells(text: str) -> Iterator[Change]:
+    """A cell of a Markdown table has one line, so its lists and paragraphs run on."""
+    starts = _line_starts(text)
+    for token in PARSER.parse(text) if "<" in text else []:
+        if token.map and token.type == "table_open":
+            for tag in HTML_TAG.finditer(text, starts[token.map[0]], starts[token.map[1]]):
+                if (name := tag[2].lower()) in (*HTML_BOXES, "br", "li"):
+                    yield *tag.span(), " • " if name == "li" and not tag[1] else " "
+
+
 def _html_tags(text: str) -> Iterator[Change]:
     """A tag that is not known stays, as text: it may be a placeholder such as <name>."""
     numbered: list[bool] = []
@@ -222,9 +233,8 @@ def _html_tags(text: str) -> Iterator[Change]:
         elif name == "img":
             yield *tag.span(), f"[{_attribute(tag[0], 'alt') or 'Image'}]({_attribute(tag[0], 'src')})"
         elif name in HTML_BOXES or name == "br":
-            is_in_row = text[text.rfind("\n", 0, tag.start()) + 1 : tag.start()].lstrip().startswith("|")
             is_inner = name == "br" or len(numbered) > (name in ("ul", "ol") and not closes)
-            yield *tag.span(), " " if is_inner or (is_in_row and name != "table") else "\n\n"
+            yield *tag.span(), " " if is_inner else "\n\n"
         elif name in HTML_MARKS or name in HTML_SPANS:
             yield *tag.span(), HTML_MARKS.get(name, "")
 
@@ -254,6 +264,6 @@ def _blank_lines(text: str) -> Iterator[Change]:
 
 STEPS: list[Callable[[str], Iterable[Change]]] = [
     *(_comments, _templates_in_addresses, _template_tags, _callouts),
-    *(_html_links, _html_line_breaks, _html_tables, _html_tags),
+    *(_html_links, _html_in_cells, _html_line_breaks, _html_tables, _html_tags),
     *(_images, _addresses, _blank_lines),
 ]

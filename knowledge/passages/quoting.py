@@ -21,10 +21,10 @@ MAX_NAME_WORDS = 4
 
 def own_words(fact: Memory, source: Source) -> str:
     """A fact's quote as Markdown. A list, a row or code keeps its form and its lead-in."""
-    layout = Layout.of(fact)
+    layout, speaker = Layout.of(fact), f"{fact.speaker[:1].upper()}{fact.speaker[1:]}:"
     pieces = segments_within(source.segments, *place_of(fact))
     if layout.kind in ("list", "row", "code") or (source.is_json and not source.is_chat) or not pieces:
-        layout.lead = layout.lead.removeprefix(f"{fact.speaker[:1].upper()}{fact.speaker[1:]}:").strip()
+        layout.lead = layout.lead.removeprefix(speaker).strip()
         layout.body = without_additions(layout.body, fact.quote)
         return rendering.markdown([layout])
     if fact.quote != source.text[slice(*place_of(fact))]:  # the source has changed since the fact was read
@@ -33,7 +33,7 @@ def own_words(fact: Memory, source: Source) -> str:
     asked = [f"“{piece.plain().text}”" for piece in pieces if piece.speaker != pieces[-1].speaker]
     said = " ".join(piece.plain().text for piece in pieces[len(asked) :])
     lead = pieces[0].lead if layout.lead else ""
-    said = _with_insertions(said, with_additions_marked(layout.body, fact.quote))
+    said = _with_insertions(said, with_additions_marked(layout.body, fact.quote).removeprefix(speaker))
     return rendering.escape(" ".join([*(f"[asked {question}]" for question in asked), lead, said]))
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Q, Sum
 
+from knowledge.pages.links import INDEX_NAMES
 from knowledge.passages.sections import Path, Section, digest_of_path, read_sources
 from memory.index import among
 from memory.models import Document, Entity, Memory, Mention
@@ -134,18 +135,17 @@ def _whole(document: Document, rows: list[FactRow]) -> Topic:
     """A document as one topic, in the folder that its file was in."""
     path = PurePosixPath(document.public_id)
     folders = [part for part in path.parts[:-1] if re.search(r"\w", part) and not part.endswith(":")]
-    if path.stem.lower() in ("index", "readme", "_index") and folders:
-        path = PurePosixPath(folders[-1])
-    title = document.title if document.parts.filter(metadata__has_key="title").exists() else _title(rows)
     is_record = bool(_title(rows)) and is_decision_record([row.headings[1:] for row in rows])
     folder = _in_words(folders[-1]) if folders else DECISIONS if is_record else DOCUMENTS
-    name = title or _in_words(
-        PurePosixPath(document.title).stem if GENERATED_ID.match(path.name) else path.stem
+    file_name = _in_words(folders[-1] if folders and path.stem.lower() in INDEX_NAMES else path.stem)
+    # The first of several top headings is a chapter's, unless the file is named after it.
+    is_chapter = any(row.headings[:1] == (document.title,) for row in rows) and not _title(rows)
+    is_chapter &= not GENERATED_ID.match(path.name) and not set(terms_of(file_name)) <= set(
+        terms_of(document.title)
     )
-    name = name[:1].upper() + name[1:] if name.split()[:1] == name.lower().split()[:1] else name
-    return Topic(
-        _shortened(name or document.label), _shortened(folder), {row.key for row in rows}, document, [()]
-    )
+    name = ("" if is_chapter else document.title) or _title(rows) or file_name
+    name = name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name or document.label
+    return Topic(_shortened(name), _shortened(folder), {row.key for row in rows}, document, [()])
 
 
 def _in_words(file_name: str) -> str:

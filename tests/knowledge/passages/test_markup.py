@@ -28,6 +28,11 @@ MARKS += ['{% x "a b c d" %}', "](", "[", "![", ")", "<a href='x'>", "</a>", "ht
             "<table>\n<tr><th>Kiln</th><th>Heat</th></tr>\n<tr><td>Olga</td><td>900</td></tr></table>",
             "| Kiln| Heat|\n| --- | --- |\n| Olga| 900|",
         ),
+        (
+            "Kiln | Use\n--- | ---\nOlga | <ul><li>Raku</li><li>Salt</li></ul>",
+            "Kiln | Use\n--- | ---\nOlga | • Raku • Salt",
+        ),
+        ("import Tabs from '@theme/Tabs';\n\n* TOC\n{:toc}\n\nIt is hot.", "It is hot."),
         ("![A kiln](https://k.example/k.png)", "[A kiln](https://k.example/k.png)"),
         ("Go to https://k.example/a_b.", "Go to <https://k.example/a_b>."),
         ("Type `<b>{% x %}` or <name>.\n\n```\n<br>\n```", "Type `<b>{% x %}` or <name>.\n\n```\n<br>\n```"),

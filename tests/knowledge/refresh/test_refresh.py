@@ -99,7 +99,7 @@ def test_a_chapter_is_given_whole_below_a_newer_figure(bank):
     bank.learn(HANDBOOK, timestamp="2024-09-01")
     bank.learn("The hotel limit for expenses is now £220 a night.", timestamp="2025-06-10")
     content = Model.page(bank, "What do we know about expenses?")["content"]
-    assert content.index("10 June 2025:** The hotel limit for expenses is now £220") < content.index("£180")
+    assert max(content.index("10 June 2025"), content.index("£220")) < content.index("£180")
     assert "leave" not in content
     assert "To claim expenses:\n\n1. Photograph the receipt.\n2. Enter it in Pleo." in content
     assert "#### Not covered\n\n- Parking fines\n- Alcohol" in content
@@ -122,8 +122,7 @@ def test_of_a_table_too_long_for_the_page_the_rows_that_answer_are_given(bank):
 def test_a_chat_is_quoted_with_its_speaker_and_day_and_added_words_are_in_brackets(bank):
     bank.learn("Ana: I deployed billing yesterday.\nBen: Thanks!", timestamp="2025-06-10")
     assert (
-        Model.page(bank)["content"]
-        == "**Ana, 10 June 2025:** I deployed billing yesterday \\[9 June 2025\\]."
+        Model.page(bank)["content"] == "I deployed billing yesterday \\[9 June 2025\\]. — *Ana, 10 June 2025*"
     )
 
 

@@ -73,7 +73,10 @@ from memory.models import Link
             '+++\ntitle = "Guide"\n+++\n{% note %}\nThe kiln is hot.\n{% endnote %}',
             ["Guide: The kiln is hot."],
         ),
-        ("---\ntitle: Guide\n---\n# Guide\n## Kiln {#kiln}\nIt is hot.", ["Guide › Kiln: It is hot."]),
+        (
+            "---\n# a remark\ntitle: Guide\n---\n# Guide\n## Kiln {#kiln}\nIt is hot.",
+            ["Guide › Kiln: It is hot."],
+        ),
         ("|Kiln|\n|-|\n|Olga|1200|", ["Kiln: Olga; 1200"]),
         ("Reminder: I owe Ben a bowl.", ["Reminder: I owe Ben a bowl."]),
         ("Model: XC90\nSystem: Linux", ["Model: XC90", "System: Linux"]),

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -11,7 +12,7 @@ from knowledge.passages.blocks import Placed, SourceBlock, blocks_of_section
 from knowledge.passages.quoting import day_of, own_words
 from knowledge.passages.sections import Source, load_facts
 from knowledge.refresh.engines.contract import DraftBlock
-from knowledge.refresh.engines.local.setting import Setter, attribution, under_heading
+from knowledge.refresh.engines.local.setting import Setter, attribution, signed, under_heading
 from knowledge.refresh.relevance import topic_terms
 from memory.inference import embed, parse
 from memory.models import Memory
@@ -77,7 +78,7 @@ def set_out_entry(entry: SourceBlock, setter: Setter, *, is_dated: bool) -> list
     """A note's "yesterday", and anyone's "I", need their label to be understood."""
     needs_label = is_dated or any(fact.speaker or fact.occurred_start for fact in entry.facts)
     spoken = next((fact for fact in entry.facts if fact.speaker), entry.facts[0])
-    return setter.set_out(entry, label=attribution(spoken) if needs_label else "")
+    return setter.set_out(entry, form=partial(signed, attribution(spoken) if needs_label else ""))
 
 
 def set_out_replaced(entries: list[SourceBlock], setter: Setter) -> list[DraftBlock]:

@@ -1,6 +1,6 @@
 """Set passages out as a page's blocks, with what is newer above them and what it replaced marked."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -45,7 +45,9 @@ class Setter:
         self.wordings: dict[tuple[str, ...], int] = {}  # the same, by the words of each block
         self.left_out: set[int] = set()  # the keys of facts that have no room
 
-    def set_out(self, block: SourceBlock, *, is_said_once: bool = True, label: str = "") -> list[DraftBlock]:
+    def set_out(
+        self, block: SourceBlock, *, is_said_once: bool = True, form: Callable[[str], str] = str
+    ) -> list[DraftBlock]:
         """A block, with other evidence around it. `is_said_once` drops what another document has said."""
         statements = [self.statements[fact.pk] for fact in block.facts]
         document = block.section.source.part.document_id
@@ -64,7 +66,7 @@ class Setter:
         above = self._notes(other for other in others if other.bearing != Bearing.DISAGREES)
         below = self._notes(other for other in others if other.bearing == Bearing.DISAGREES)
         cited = [self._as_shown(self.statements.get(fact.pk) or Statement(fact, [fact], 0)) for fact in facts]
-        return [*stand_in, *above, DraftBlock(labelled(label, text), cited), *below]
+        return [*stand_in, *above, DraftBlock(form(text), cited), *below]
 
     def is_replaced(self, fact: Memory) -> bool:
         return bool(fact.valid_until) or Bearing.REPLACES in self.bearings_on(fact)
@@ -159,10 +161,22 @@ def attribution(fact: Memory) -> str:
 
 
 def labelled(label: str, text: str) -> str:
-    if not label:
+    return f"**{rendering.escape(label)}:**" + (" " if _is_prose(text) else "\n\n") + text
+
+
+def signed(signature: str, text: str) -> str:
+    """Follow a quotation with who said it, and when."""
+    if not signature:
         return text
-    is_prose = not (text.startswith(("|", "```", "- ", "* ", ">")) or rendering.NUMBERED.match(text))
-    return f"**{rendering.escape(label[:1].upper() + label[1:])}:**" + (" " if is_prose else "\n\n") + text
+    return (
+        f"{text} — *{rendering.escape(signature)}*"
+        if _is_prose(text) and "\n" not in text
+        else labelled(signature, text)
+    )
+
+
+def _is_prose(text: str) -> bool:
+    return not (text.startswith(("|", "```", "- ", "* ", ">")) or rendering.NUMBERED.match(text))
 
 
 def under_heading(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 from django.db.models import Q
 
@@ -11,7 +12,7 @@ from knowledge.passages.quoting import day_of, link_to
 from knowledge.passages.sections import Section, Source, load_facts, read_sources
 from knowledge.refresh.engines.contract import DraftBlock, WritingTask
 from knowledge.refresh.engines.local import choosing, notes
-from knowledge.refresh.engines.local.setting import Setter, under_heading
+from knowledge.refresh.engines.local.setting import Setter, labelled, under_heading
 from knowledge.statements import Statement
 from memory.index import among
 from memory.inference import count_tokens
@@ -165,7 +166,7 @@ def _set_out(
     above: tuple[str, ...] = ()
     for section, own in blocks.items():
         if is_said_once and section.source.is_decision_record and is_status(section.inner_path) and own:
-            drafts += setter.set_out(own[0], is_said_once=False, label=section.path[-1])
+            drafts += setter.set_out(own[0], is_said_once=False, form=partial(labelled, section.path[-1]))
             drafts += [draft for block in own[1:] for draft in setter.set_out(block)]
             continue
         body = [draft for block in own for draft in setter.set_out(block, is_said_once=is_said_once)]
