@@ -8,6 +8,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
+from itertools import takewhile
+from operator import eq
 from urllib.parse import unquote
 
 from django.db.models import Count, Q
@@ -72,11 +74,7 @@ class PageLinks:
             return max(files, key=len, default="")
         steps = _steps(posixpath.normpath(posixpath.join(posixpath.dirname(origin), path)))
         candidates = self._by_name.get(steps[-1], []) if steps else []
-        return max(
-            candidates,
-            key=lambda key: len(posixpath.commonprefix([_steps(key)[::-1], steps[::-1]])),
-            default="",
-        )
+        return max(candidates, key=lambda key: _shared_ending(_steps(key), steps), default="")
 
     @cached_property
     def _nodes(self) -> dict[int, Node]:
@@ -142,3 +140,7 @@ def _steps(path: str) -> list[str]:
     """A path's folders and name, with no extension. An index stands for its folder."""
     steps = [_slug(step) for step in posixpath.splitext(path.rstrip("/"))[0].split("/")]
     return [step for step in steps if step and step not in INDEX_NAMES]
+
+
+def _shared_ending(one: list[str], other: list[str]) -> int:
+    return len(list(takewhile(bool, map(eq, reversed(one), reversed(other)))))

@@ -15,6 +15,7 @@ from knowledge.pages.events import emit_page_changed, open_review
 from memory.text.rendering import heading_level, is_heading
 
 NOTHING_KNOWN = "Nothing is known about this yet."
+SEE_ALSO = "See also"  # heads a list of links, which cites what it leads to but does not say it
 BLANK_LINE = "\n\n"
 
 

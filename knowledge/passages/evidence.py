@@ -6,20 +6,22 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 
 from knowledge.statements import Statement
 from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.conflicts import open_conflicts
 from memory.index import among
+from memory.inference.judges import SURE_CHANGE, judge_pairs
 from memory.models import Memory, Ruling
 from memory.queries.changes import successors_of
 from memory.queries.citing import facts_behind
 from memory.scope import Scope
 from memory.text.layout import Layout
 
-MAX_NOTES_COMPARED = 2000  # the newest
-MIN_NOTE_COSINE = 0.62  # from here, a note speaks of the same matter as a sentence
+MAX_NOTE_LENGTH = 800  # characters; a longer text is a document
+MAX_NOTES_COMPARED, MAX_NOTES_JUDGED = 2000, 10  # the newest
+MIN_NOTE_COSINE = 0.5  # from here, a note speaks of the same matter as a sentence
 
 
 class Bearing(Enum):
@@ -34,6 +36,10 @@ class Bearing(Enum):
 class OtherEvidence(NamedTuple):
     bearing: Bearing
     statement: Statement
+
+    @property
+    def is_newer(self) -> bool:
+        return self.bearing in (Bearing.REPLACES, Bearing.MAY_REPLACE)
 
 
 def statements_of(scope: Scope, facts: Iterable[Memory]) -> dict[int, Statement]:
@@ -67,15 +73,13 @@ def rulings_on(scope: Scope, facts: Sequence[Memory]) -> dict[int, Memory | None
 def other_evidence(scope: Scope, facts: Sequence[Memory]) -> dict[int, list[OtherEvidence]]:
     """What replaces, disputes or adds to each of these facts, as far as the scope may see it."""
     any_type = Scope(scope.bank, scope.groups)
-    found = [
-        (key, Bearing.REPLACES if successor.is_sure else Bearing.MAY_REPLACE, successor.memory.pk)
-        for key, successor in successors_of(facts, any_type).items()
-    ]
+    found = _changes(any_type, facts)
     found += [(key, Bearing.DISAGREES, other) for key, other in _disputes(scope, facts)]
     cited = Memory.objects.filter(among(fact.pk for fact in facts))
     found += [(key, Bearing.MAY_REPLACE, row) for key, row in newer_rows(scope, cited)]
-    nearest = {note: key for key, note in reversed(newer_notes(scope, cited))}
-    found += [(key, Bearing.ADDS, note) for note, key in nearest.items()]
+    known = {other for *_, other in found}
+    backing = set(supporting_evidence().filter(among(known, "belief")).values_list("fact", flat=True))
+    found += [(key, Bearing.ADDS, note) for key, note in newer_notes(scope, cited) if note not in backing]
     memories = any_type.memories_for_pk_lookup().filter(among({key for *_, key in found})).with_source()
     behind = facts_behind(any_type, memories)
     statements = {
@@ -87,6 +91,23 @@ def other_evidence(scope: Scope, facts: Sequence[Memory]) -> dict[int, list[Othe
         if other in statements:
             evidence[key].append(OtherEvidence(bearing, statements[other]))
     return evidence
+
+
+def _changes(scope: Scope, facts: Sequence[Memory]) -> list[tuple[int, Bearing, int]]:
+    """The key of each fact that has a successor, with that of the successor.
+
+    Where one statement seems to end several rules of a document, it seldom ends all, so none is struck out.
+    """
+    successors = successors_of(facts, scope)
+    ended = defaultdict(set)
+    for fact in facts:
+        if fact.pk in successors and successors[fact.pk].is_sure and Layout.of(fact).headings:
+            ended[successors[fact.pk].memory.pk, fact.source.part_id].add(fact)
+    doubtful = {fact.pk for own in ended.values() if len({fact.text for fact in own}) > 1 for fact in own}
+    return [
+        (key, Bearing.REPLACES if is_sure and key not in doubtful else Bearing.MAY_REPLACE, memory.pk)
+        for key, (memory, is_sure) in successors.items()
+    ]
 
 
 def _disputes(scope: Scope, facts: Sequence[Memory]) -> list[tuple[int, int]]:
@@ -105,28 +126,35 @@ def _disputes(scope: Scope, facts: Sequence[Memory]) -> list[tuple[int, int]]:
 
 
 def newer_notes(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -> list[tuple[int, int]]:
-    """Pair documents' facts with later notes on the same matter, by their keys, the nearest first.
+    """Pair each later note with the fact of these documents that it speaks of, by their keys.
 
     Consolidation may miss a change, and a reader still has to see it. A note that is more private than the
     document, or has less authority, stays off its page.
     """
-    notes = Scope(scope.bank, scope.groups, Memory.FACT_TYPES).memories().exclude(layout__has_key="headings")
+    notes = Scope(scope.bank, scope.groups, Memory.FACT_TYPES).memories()
     notes = notes.filter(changed__gt=changed_after, valid_until=None, speaker="", is_lasting=True)
-    older = (
-        list(facts.filter(layout__has_key="headings", is_lasting=True).exclude(mentioned_at=None))
-        if notes.exists()
-        else []
+    notes = notes.filter(chunk__part__length__lte=MAX_NOTE_LENGTH).exclude(
+        layout__kind__in=["field", "code", "row"], layout__has_key="kind"
     )
+    facts = facts.filter(layout__has_key="headings", is_lasting=True).exclude(mentioned_at=None)
+    older = list(facts) if notes.exists() else []
     if not older:
         return []
-    notes = notes.filter(mentioned_at__gt=min(fact.mentioned_at for fact in older))
+    notes = notes.filter(mentioned_at__gt=facts.aggregate(first=Min("mentioned_at"))["first"])
     vectors = np.array([fact.embedding for fact in older], dtype=np.float32)
     pairs = []
     for note in notes.order_by("-pk")[:MAX_NOTES_COMPARED]:
         cosines = vectors @ np.array(note.embedding, dtype=np.float32)
         near = sorted(np.flatnonzero(cosines >= MIN_NOTE_COSINE), key=lambda at: -cosines[at])
-        pairs += [(older[at].pk, note.pk) for at in near if _may_follow(note, older[at])]
-    return pairs
+        pairs += [(older[at], note) for at in near if _may_follow(note, older[at])][:1]
+    # Under headings, like wording is common and means little. There it has to tell of a change.
+    titled = [pair for pair in pairs if Layout.of(pair[1]).headings]
+    judged = titled[:MAX_NOTES_JUDGED]
+    relations = judge_pairs([(Layout.of(old).short_text, Layout.of(new).short_text) for old, new in judged])
+    changes = [
+        pair for pair, relation in zip(judged, relations, strict=True) if relation.changed >= SURE_CHANGE
+    ]
+    return [(old.pk, new.pk) for old, new in pairs if (old, new) not in titled or (old, new) in changes]
 
 
 def newer_rows(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -> list[tuple[int, int]]:

@@ -58,8 +58,11 @@ class Source:
     @cached_property
     def title(self) -> str:
         """The heading that all others stand under; blank if there is none."""
+        opening, *rest = self.sections
         tops = {section.path[0] for section in self.sections if section.path}
-        return tops.pop() if len(tops) == 1 else ""
+        is_subheading = bool(rest) and rest[0].heading.level > 1 and not opening.path
+        has_opening = bool(self.text[opening.heading.end : opening.end].strip())
+        return tops.pop() if len(tops) == 1 and not (is_subheading and has_opening) else ""
 
     @cached_property
     def is_decision_record(self) -> bool:

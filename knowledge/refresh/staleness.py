@@ -77,7 +77,9 @@ def update_staleness(models: Sequence[MentalModel]) -> None:
     for group in by_scope.values():
         changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
         asking = [model for model in group if model.pk not in with_excerpts]
-        stale = [*_with_relevant_changes(asking, changes), *_with_newer_notes(group)]
+        stale = _with_relevant_changes(asking, changes)
+        if Fact.objects.filter(bank=bank, changed__gt=group[0].weighed, speaker="").exists():
+            stale += [model.pk for model in group if model.pk not in stale and _has_newer_evidence(model)]
         causes |= dict.fromkeys(stale, Cause.NEW_KNOWLEDGE)
     _store_causes(fresh, causes, now)
 
@@ -108,13 +110,11 @@ def _with_changed_passages(models: list[MentalModel]) -> set[int]:
     return {key for key, change in changes if change > weighed[key]}
 
 
-def _with_newer_notes(models: list[MentalModel]) -> list[int]:
-    """The keys of those of these models, of one scope, that show a fact on which a new note or row bears."""
-    cited = Citation.objects.filter(block__revision__in=[model.revision_id for model in models])
-    facts = Memory.objects.filter(pk__in=cited.values("fact"))
-    asked = scope_of(models[0]), facts, models[0].weighed
-    noted = {fact for fact, _ in (*newer_notes(*asked), *newer_rows(*asked))}
-    return list(cited.filter(fact__in=noted).values_list("block__revision__model", flat=True))
+def _has_newer_evidence(model: MentalModel) -> bool:
+    """Whether a new note, or a new edition's row, bears on a fact that a model cites."""
+    cited = Citation.objects.filter(block__revision=model.revision_id).values("fact")
+    asked = scope_of(model), Memory.objects.filter(pk__in=cited), model.weighed
+    return bool(newer_rows(*asked) or newer_notes(*asked))
 
 
 def _with_relevant_changes(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]:

@@ -97,11 +97,13 @@ def topic_of_sections(
 ) -> Topic | None:
     """The topic of a document, or of the sections under these full paths. None if they hold no fact."""
     rows = _facts_by_document(scope, Q(chunk__part__document=document))[document.pk]
-    topic, title = _whole(document, rows), _title(rows)
+    topic = _whole(document, rows)
+    titles = {source.title for source in read_sources(scope, Q(document=document)).values()}
     if paths:
         topic.facts = {row.key for row in rows if any(row.headings[: len(path)] == path for path in paths)}
-        topic.sections = [path[bool(title) :] for path in paths]
-        topic.left_out = [path[bool(title) :] for path in left_out if path[bool(title) :]]
+        inner = {path: path[1:] if path and path[0] in titles else path for path in (*paths, *left_out)}
+        topic.sections = [inner[path] for path in paths]
+        topic.left_out = [inner[path] for path in left_out if inner[path]]
         if all(topic.sections):
             more = " and more" if len(paths) > 1 else ""
             topic.name = _shortened(f"{topic.name}: {topic.sections[0][-1]}{more}")
@@ -128,7 +130,8 @@ def _is_written_for_readers(document: Document, rows: list[FactRow]) -> bool:
 
 def _title(rows: list[FactRow]) -> str:
     tops = {row.headings[0] for row in rows if row.headings}
-    return tops.pop() if len(tops) == 1 else ""
+    has_opening = any(not row.headings and row.kind != "field" for row in rows)
+    return tops.pop() if len(tops) == 1 and not has_opening else ""
 
 
 def _whole(document: Document, rows: list[FactRow]) -> Topic:
@@ -139,7 +142,8 @@ def _whole(document: Document, rows: list[FactRow]) -> Topic:
     folder = _in_words(folders[-1]) if folders else DECISIONS if is_record else DOCUMENTS
     file_name = _in_words(folders[-1] if folders and path.stem.lower() in INDEX_NAMES else path.stem)
     # The first of several top headings is a chapter's, unless the file is named after it.
-    is_chapter = any(row.headings[:1] == (document.title,) for row in rows) and not _title(rows)
+    tops = {row.headings[0] for row in rows if row.headings}
+    is_chapter = document.title in tops and len(tops) > 1
     is_chapter &= not GENERATED_ID.match(path.name) and not set(terms_of(file_name)) <= set(
         terms_of(document.title)
     )
@@ -161,7 +165,7 @@ def _divided(scope: Scope, whole: Topic, rows: list[FactRow]) -> list[Topic]:
     """A long document's chapters, in a folder of its name."""
     sources = read_sources(scope, Q(document=whole.document)).values()
     sections = [section for source in sources if not source.is_json for section in source.sections]
-    has_title, topics = bool(_title(rows)), []
+    has_title, topics = any(source.title for source in sources), []
     for path, chapters in _chapters(sections, ()):
         inside = [row for row in rows if row.headings[has_title:][: len(path)] == path]
         facts = {row.key for row in inside if row.headings[has_title:][: len(path) + 1] not in chapters}

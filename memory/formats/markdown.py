@@ -19,7 +19,8 @@ QUOTE_MARKS = re.compile(r"^(?: {0,3}> ?)++", re.MULTILINE)
 TABLE_RULE = re.compile(r"(?=.*\|)[\s>|]*+:?-[\s|:-]*+")
 NEWLINE = re.compile(r"\r\n|\r|\n")
 FRONT_MATTER = re.compile(
-    r"\ufeff?---[ \t]*\r?\n((?=(?:#.*\n|\r?\n){0,9}[\w -]+:)(?>[\w -]+:.*\n|[ \t#-](?!--).*\n|\r?\n)++)---(?!\S)"
+    r"\ufeff?---[ \t]*\r?\n((?=(?:#.*\n|\r?\n){0,9}[\w -]+:)"
+    r"(?>[\w -]+:.*\n|[ \t#-](?!--).*\n|\r?\n)++)---(?!\S)"
 )
 TOML_FRONT_MATTER = re.compile(r"\ufeff?\+\+\+[ \t]*\r?\n((?:(?!\+\+\+).*\n)++)\+\+\+(?!\S)")
 FRONT_MATTER_ENTRY = re.compile(r"^([\w -]+)[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE)

@@ -32,6 +32,7 @@ Before you fire:
 Each member has one shelf. Unmarked pots are thrown out in March. See [firing](#firing) and [fees](fees.md).
 """
 STUDIO = f"---\ntitle: Studio guide\nlayout: page\n---\n\n{BODY}\n[keys]: https://keys.example/Q7\n"
+FEES = "# Fees\n\n## Firing\n\nA firing costs £12. Aprons hang by the door.\n"
 GLAZES = "# Glazes\n\nGlazes are kept in the cellar.\n\n## Lead\n\nGlazes with lead are banned.\n"
 
 
@@ -83,21 +84,41 @@ def test_a_link_leads_to_the_page_of_its_document_once_there_is_one(bank, page):
     assert "\n# Studio guide\n" in saved and "## Sources\n\n- Studio guide (1 September 2024)" in saved
 
 
-def test_a_change_stands_above_the_sentence_that_it_replaced(bank, page):
+def test_a_change_stands_above_the_sentence_that_it_replaced(bank):
+    bank.learn(FEES, document_id="fees.md", timestamp="2024-09-01")
+    page = page_of(bank, "fees.md")
     bank.patch(page.path, {"trigger": {"refresh_after_consolidation": False}})
     bank.learn("Bob keeps bees on the roof.")
     assert not page["is_stale"]
-    bank.learn("A firing now costs £15 a shelf.", timestamp="2025-06-10", document_id="notice")
+    bank.learn("A firing now costs £15.", timestamp="2025-06-10", document_id="notice")
     assert page["is_stale"]
     page.refresh()
     update, old = page["content"].split("## Firing\n\n")[1].split("\n\n")[:2]
-    assert update.startswith("> **") and update.endswith(", 10 June 2025:** A firing now costs £15 a shelf.")
-    assert (
-        re.match(r"(~~)?A firing costs £12 a shelf\.(~~)? \*\(.+\)\* Book it", old) and not page["is_stale"]
-    )
+    assert update == "> **Update, 10 June 2025:** A firing now costs £15."
+    assert old.startswith("~~A firing costs £12.~~ *(replaced)* Aprons") and not page["is_stale"]
     bank.delete("/documents/notice")
     bank.settle()
-    assert "A firing costs £12 a shelf. Book it" in page["content"] and not tables_with("£15")
+    assert "A firing costs £12. Aprons" in page["content"] and not tables_with("£15")
+
+
+def test_a_later_note_that_changes_nothing_stands_above_the_passage_that_it_speaks_of(bank, page):
+    bank.learn("Unmarked pots on the studio's shelves are photographed first.", timestamp="2025-06-10")
+    note = "> **Later note, 10 June 2025:** Unmarked pots on the studio's shelves are photographed first."
+    assert f"## Storage\n\n{note}\n\nEach member has one shelf. Unmarked pots are" in page["content"]
+
+
+def test_a_disagreement_is_shown_where_it_arises(bank):
+    bank.learn(FEES, document_id="fees.md", timestamp="2024-09-01", metadata={"authority": "policy"})
+    page = page_of(bank, "fees.md")
+    bank.learn("A firing now costs £15.", timestamp="2025-06-10")
+    old, other = page["content"].split("## Firing\n\n")[1].split("\n\n")[:2]
+    assert old.startswith("A firing costs £12. *(disputed)* Aprons")
+    assert other == "> **Another source disagrees, 10 June 2025:** A firing now costs £15."
+
+
+def test_an_appended_section_keeps_its_heading(bank, page):
+    bank.learn("## Pets\n\nDogs are welcome.", document_id="guides/studio.md", update_mode="append")
+    assert page["content"].endswith("(fees.md).\n\n## Pets\n\nDogs are welcome.")
 
 
 def test_a_private_note_stays_off_a_shared_page(bank, page):

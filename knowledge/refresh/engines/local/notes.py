@@ -9,6 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from knowledge.passages.blocks import Placed, SourceBlock, blocks_of_section
+from knowledge.passages.evidence import MAX_NOTE_LENGTH
 from knowledge.passages.quoting import day_of, own_words
 from knowledge.passages.sections import Source, load_facts
 from knowledge.refresh.engines.contract import DraftBlock
@@ -20,7 +21,6 @@ from memory.text import rendering
 from memory.text.segments import plain_text
 from memory.text.terms import terms_of
 
-MAX_NOTE_LENGTH = 800  # characters; a longer text is read as a passage
 MIN_TO_GROUP = 6  # fewer entries read well without headings
 MIN_SUBJECT_COSINE = 0.3
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
@@ -60,11 +60,10 @@ def said_at(entry: SourceBlock) -> datetime:
 
 
 def set_out_entries(entries: list[SourceBlock], setter: Setter, *, is_dated: bool) -> list[DraftBlock]:
-    """These entries, which come best first, under their subjects. A subject has its newest day first."""
+    """These entries under their subjects, otherwise in their order."""
     is_dated |= len({day_of(entry.facts[0]) for entry in entries}) > 1
     drafts = []
     for subject, group in _by_subject(entries, setter.task.question):
-        group.sort(key=lambda entry: said_at(entry).date(), reverse=True)
         own = [draft for entry in group for draft in set_out_entry(entry, setter, is_dated=is_dated)]
         if subject:  # its words may be in any of them
             cited = [statement for draft in own for statement in draft.statements]

@@ -43,6 +43,8 @@ class Setter:
         self.sources = read_sources(task.scope, Q(among({fact.source.part_id for fact in quoted})))
         self.said: dict[int, int] = {}  # the key of each statement's document, by the key of the statement
         self.wordings: dict[tuple[str, ...], int] = {}  # the same, by the words of each block
+        self.noted: set[int] = set()  # the keys of the statements quoted as other evidence in this section
+        self.quoted: set[int] = set()  # and anywhere on the page
         self.left_out: set[int] = set()  # the keys of facts that have no room
 
     def set_out(
@@ -54,7 +56,9 @@ class Setter:
         telling = [statement for statement in statements if statement.facts[0].is_lasting] or statements
         words = normalised_words(plain_text(block.text))
         is_copy = len(words) >= MIN_COPIED_WORDS and self.wordings.setdefault(words, document) != document
-        is_said = all(self.said.get(statement.key, document) != document for statement in telling)
+        is_said = all(
+            one.key in self.quoted or self.said.get(one.key, document) != document for one in telling
+        )
         if is_said_once and (is_copy or is_said):
             return []
         text, facts = block.render({fact.pk: self._rewrite(fact, block) for fact in block.facts})
@@ -69,7 +73,8 @@ class Setter:
         return [*stand_in, *above, DraftBlock(form(text), cited), *below]
 
     def is_replaced(self, fact: Memory) -> bool:
-        return bool(fact.valid_until) or Bearing.REPLACES in self.bearings_on(fact)
+        bearings = self.bearings_on(fact)
+        return Bearing.REPLACES in bearings or bool(fact.valid_until and Bearing.MAY_REPLACE not in bearings)
 
     def bearings_on(self, fact: Memory) -> set[Bearing]:
         return {other.bearing for other in self.others.get(fact.pk, [])}
@@ -126,8 +131,13 @@ class Setter:
         for bearing, statement in sorted(others, key=lambda other: other.bearing.value):
             fact, withheld = statement.own_facts[0], self.task.withheld
             is_ruled_out = self.rulings.get(fact.pk, fact) is None or withheld.hides(statement)
-            if statement.key not in self.said and fact.source.part_id in self.sources and not is_ruled_out:
-                self.said[statement.key] = fact.source.part.document_id
+            if (
+                statement.key not in self.said.keys() | self.noted
+                and fact.source.part_id in self.sources
+                and not is_ruled_out
+            ):
+                self.noted.add(statement.key)
+                self.quoted.add(statement.key)
                 unsaid.append((bearing, self._as_shown(replace(statement, facts=[fact]))))
         return [
             self._note(bearing, self.sources[part], [statement for _, statement in run])

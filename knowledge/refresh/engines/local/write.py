@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 
 from django.db.models import Q
 
+from knowledge.pages.revisions import SEE_ALSO
 from knowledge.passages import evidence
 from knowledge.passages.blocks import SourceBlock, blocks_of_section, heading_words
 from knowledge.passages.quoting import day_of, link_to
@@ -13,6 +15,7 @@ from knowledge.passages.sections import Section, Source, load_facts, read_source
 from knowledge.refresh.engines.contract import DraftBlock, WritingTask
 from knowledge.refresh.engines.local import choosing, notes
 from knowledge.refresh.engines.local.setting import Setter, labelled, under_heading
+from knowledge.refresh.relevance import keys_by_entity, topic_terms
 from knowledge.statements import Statement
 from memory.index import among
 from memory.inference import count_tokens
@@ -22,7 +25,8 @@ from memory.text.headings import is_status
 from memory.text.terms import terms_of
 
 MAX_ENTRIES = 40
-MIN_ENTRY_SHARE = 0.7  # of the best passage's score, for a fact from a chat or a note beside it
+# A fact from a chat or a note is given if it has this share of the best score, or this relevance.
+MIN_ENTRY_SHARE, SUFFICIENT_RELEVANCE = 0.7, 0.8
 ENTRY_LABEL_TOKENS = 12
 
 Blocks = dict[Section, list[SourceBlock]]
@@ -47,13 +51,10 @@ def _write_sections(task: WritingTask, sections: list[Section]) -> list[DraftBlo
     setter = Setter(task, (block for own in blocks.values() for block in own))
     drafts = []
     for source, own in _by_source(blocks).items():
-        paths = [section.inner_path for section in own]
-        shared = next(
-            (at for at in range(len(paths[0])) if len({path[: at + 1] for path in paths}) > 1), None
-        )
-        depth = bool(source.title) + (
-            len(paths[0]) if shared is None else shared
-        )  # the page's name says these
+        # The page's name says the headings that all its sections share, but not those of an appended text.
+        paths = [section.path or (source.title,) * bool(source.title) for section in own]
+        named = list(takewhile(lambda names: len(set(names)) == 1, zip(*paths, strict=False)))
+        depth = len(named) if source.title == sections[0].source.title else 0
         drafts += _set_out(own, setter, depth, 2, is_said_once=False)
     return drafts
 
@@ -72,34 +73,37 @@ def write_answer(task: WritingTask) -> tuple[list[DraftBlock], list[DraftBlock]]
     passages = choosing.find_passages(
         task.question, {fact: hits[fact] for fact in hits if fact not in scattered}, sources
     )
-    best = passages[0].score if passages else 0
-    entries = _entries(
-        task, {fact: hits[fact] for fact in scattered if hits[fact] >= MIN_ENTRY_SHARE * best}, sources
-    )
+    best = max([*(passage.score for passage in passages), *scattered.values()], default=0)
+    entries = _entries(task, scattered, sources, min(MIN_ENTRY_SHARE * best, SUFFICIENT_RELEVANCE))
     room = task.max_tokens - min(_size(entries), task.max_tokens // 2)
-    choice = choosing.choose(passages, max([best, *scattered.values()]), room)
+    choice = choosing.choose(passages, best, room)
     setter = Setter(task, [*entries, *(block for own in choice.blocks.values() for block in own)])
     setter.left_out = choice.left_out
     return _arrange(entries, choice.blocks, setter), _links(choice.related, task)
 
 
-def _entries(task: WritingTask, hits: dict[Memory, float], sources: dict[int, Source]) -> list[SourceBlock]:
-    """The entries of these facts, best first, after those of the facts that replaced them."""
-    lasting = [fact for fact in hits if fact.is_lasting] or list(hits)
-    facts = sorted(lasting, key=lambda fact: (-hits[fact], -fact.pk))[:MAX_ENTRIES]
-    newer = [
-        other.statement.own_facts[0]
-        for others in evidence.other_evidence(task.scope, facts).values()
-        for other in others
-        if other.bearing in (evidence.Bearing.REPLACES, evidence.Bearing.MAY_REPLACE)
+def _entries(
+    task: WritingTask, hits: dict[Memory, float], sources: dict[int, Source], floor: float
+) -> list[SourceBlock]:
+    """The best facts' entries, each after what replaced it; about an entity, the newest first."""
+    is_about_entity = frozenset(topic_terms(task.question)) in keys_by_entity(list(hits))
+    wanted = [fact for fact in hits if is_about_entity or hits[fact] >= floor]
+    lasting = [fact for fact in wanted if fact.is_lasting] or wanted
+    best = sorted(lasting, key=lambda fact: (-hits[fact], -fact.pk))[:MAX_ENTRIES]
+    others = evidence.other_evidence(task.scope, best)
+    facts = [
+        shown
+        for fact in best
+        for shown in (*(other.statement.own_facts[0] for other in others[fact.pk] if other.is_newer), fact)
     ]
-    sources = (
-        read_sources(task.scope, Q(among({fact.source.part_id for fact in newer} - sources.keys()))) | sources
+    sources = sources | read_sources(
+        task.scope, Q(among({fact.source.part_id for fact in facts} - sources.keys()))
     )
-    newer = [
-        fact for fact in newer if (source := sources.get(fact.source.part_id)) and notes.is_scattered(source)
+    facts = [
+        fact for fact in facts if (source := sources.get(fact.source.part_id)) and notes.is_scattered(source)
     ]
-    return notes.entries_for(dict.fromkeys([*newer, *facts]), sources)
+    entries = notes.entries_for(dict.fromkeys(facts), sources)
+    return sorted(entries, key=notes.said_at, reverse=True) if is_about_entity else entries
 
 
 def _size(entries: list[SourceBlock]) -> int:
@@ -169,6 +173,7 @@ def _set_out(
             drafts += setter.set_out(own[0], is_said_once=False, form=partial(labelled, section.path[-1]))
             drafts += [draft for block in own[1:] for draft in setter.set_out(block)]
             continue
+        setter.noted.clear()  # a mark is understood only near its note
         body = [draft for block in own for draft in setter.set_out(block, is_said_once=is_said_once)]
         if not any(draft.text for draft in body):
             drafts += body
@@ -194,7 +199,7 @@ def _links(related: list[choosing.Passage], task: WritingTask) -> list[DraftBloc
         ):
             links.setdefault(link_to(fact, path), cited[fact.pk])
     block = DraftBlock("\n".join(f"- {link}" for link in links), list(links.values()))
-    return under_heading("See also", 2, [block]) if links else []
+    return under_heading(SEE_ALSO, 2, [block]) if links else []
 
 
 def _within(room: int, drafts: list[DraftBlock]) -> list[DraftBlock]:
