@@ -79,7 +79,9 @@ class PageLinks:
     @cached_property
     def _nodes(self) -> dict[int, Node]:
         pages = Node.objects.filter(model__in=visible_models(self.scope), model__revision__isnull=False)
-        return {page.content.revision_id: page for page in pages.select_related("model__bank").order_by("pk")}
+        return {
+            page.content.revision_id or 0: page for page in pages.select_related("model__bank").order_by("pk")
+        }
 
     @cached_property
     def _cited(self) -> list[tuple[str, str, int]]:

@@ -162,7 +162,7 @@ def newer_rows(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) ->
     rows = Scope(scope.bank, scope.groups, Memory.FACT_TYPES).memories().filter(layout__kind="row")
     rows = rows.filter(changed__gt=changed_after, valid_until=None).exclude(mentioned_at=None)
     older = (
-        list(facts.filter(layout__kind="row", layout__has_key="headings").with_source())
+        list(facts.filter(layout__kind="row", layout__has_key="headings").defer("embedding"))
         if rows.exists()
         else []
     )

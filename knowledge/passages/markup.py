@@ -99,7 +99,7 @@ def is_within(place: int, spans: list[tuple[int, int]]) -> bool:
 
 def link_definitions(text: str) -> dict[str, tuple[int, str]]:
     """The place and address of each link that a text defines, by its label."""
-    found = {}
+    found: dict[str, tuple[int, str]] = {}
     for match in DEFINITION.finditer(text.replace("\r", " ")):
         found.setdefault(label_of(match[1]), (match.start(2), match[2]))
     return found

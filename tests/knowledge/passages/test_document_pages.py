@@ -5,7 +5,7 @@ import re
 import pytest
 
 from knowledge.suggestions.suggesting import create_document_page
-from memory.models import Document
+from memory.models import Document, Memory
 from tests.beliefs import named, tables_with
 from tests.mental_models import Model
 from tests.people import agent
@@ -59,6 +59,19 @@ def test_a_document_is_kept_whole_and_each_sentence_has_its_quote(bank, page):
         assert any(words in each["quote"] for each in evidence)
     before = bank.get(page.path)
     assert page.write(before["content"]) == before
+
+
+def test_a_paragraph_from_which_no_fact_was_drawn_goes_with_its_neighbour(bank):
+    bank.learn("# Glazes\n\nThis holds for juniors only.\n\nGlazes are kept in the cellar.", document_id="g")
+    Memory.objects.filter(bank=bank.row, text__contains="juniors").delete()
+    page = page_of(bank, "g")
+    assert [block["text"] for block in page["blocks"]] == [
+        "This holds for juniors only.\n\nGlazes are kept in the cellar."
+    ]
+    before = bank.get(page.path)
+    assert page.write(before["content"]) == before
+    bank.delete("/documents/g")
+    assert not tables_with("juniors")
 
 
 def test_a_page_of_one_section_follows_it_under_a_new_heading(bank, page):
