@@ -169,7 +169,7 @@ def screens(page):
     yield "webhook"
     open_page(page, "Warranty")
     page.locator(".cite").first.click()
-    page.locator("#passage mark").wait_for()
+    page.locator("#passage mark").first.wait_for()
     yield "page"
     page.get_by_role("link", name="Open the whole document").click()
     yield "document"
