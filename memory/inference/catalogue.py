@@ -12,6 +12,8 @@ from django.conf import settings
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 JUDGE_MODEL = "cross-encoder/nli-deberta-v3-base"
 JUDGE_ADAPTER = Path(__file__).with_name("judge.safetensors")
+FILTER_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+FILTER_ADAPTER = Path(__file__).with_name("pair_filter.safetensors")
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,12 @@ def judge() -> Model:
     return Model("cross-encoder", JUDGE_MODEL, JUDGE_ADAPTER)
 
 
+def pair_filter() -> Model:
+    return Model("cross-encoder", FILTER_MODEL, FILTER_ADAPTER)
+
+
 def models() -> list[Model]:
-    return [embedder(), reranker(), tagger(), entailer(), judge()]
+    return [embedder(), reranker(), tagger(), entailer(), judge(), pair_filter()]
 
 
 def tagger() -> Model:

@@ -17,6 +17,8 @@ from safetensors.torch import load_file
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
+from memory.inference.catalogue import JUDGE_MODEL
+
 MAX_INPUT_TOKENS = 256
 
 
@@ -85,6 +87,7 @@ def export(kind: str, name: str, folder: Path, adapter: Path | None = None) -> N
     model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
     if adapter:
         apply_adapter(model.get_submodule("0.model"), adapter)
+    if is_judge := name == JUDGE_MODEL:
         drop_unused_distances(model.get_submodule("0.model"))
     sample = model.tokenizer(
         ["A sample.", "A longer sample, with padding."], padding=True, return_tensors="pt"
@@ -101,7 +104,7 @@ def export(kind: str, name: str, folder: Path, adapter: Path | None = None) -> N
         dynamic_axes={"output": {0: "batch"}} | {key: {0: "batch", 1: "tokens"} for key in inputs},
         dynamo=False,
     )
-    if adapter:
+    if is_judge:
         quantize_in_blocks(exact)
     # Seven-bit weights do not saturate on processors that lack VNNI.
     quantize_dynamic(

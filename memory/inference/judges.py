@@ -1,20 +1,21 @@
 """Judge how a newer statement stands to an older one, and whether a text answers a question.
 
-One network does both: an entailment model with a small adapter of ours. `tests/training/` has the adapter's
-data, and `make judge` trains it.
+One network does both: an entailment model with a small adapter of ours. It is slow, so a far smaller
+filter first sets aside the pairs that plainly both hold. `make judge` trains both on `tests/training/`.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory.inference import catalogue
-from memory.inference.networks import classify
+from memory.inference.networks import classify, score
 
 LABELS = ["changed", "same", "both"]  # in the places of contradiction, entailment and neutral
 # Thresholds, set on the tuning files: `python -m tests.training.score` shows what each lets through.
 SURE_CHANGE = 0.8
 LIKELY_CHANGE = 0.2
 SAME = 0.7
+MIN_FILTER_LOGIT = -4.0  # it passes 96 or 97 changes in 100, and about half of the hardest other pairs
 
 
 class Relation(NamedTuple):
@@ -25,9 +26,16 @@ class Relation(NamedTuple):
     both: float
 
 
+UNRELATED = Relation(changed=0, same=0, both=1)
+
+
 def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
     """How the two stand to each other, for each older and newer statement."""
-    return [Relation(*row) for row in classify(catalogue.judge(), [pair_input(*pair) for pair in pairs])]
+    inputs = [pair_input(*pair) for pair in pairs]
+    logits = score(catalogue.pair_filter(), inputs)
+    passed = [texts for texts, logit in zip(inputs, logits, strict=True) if logit >= MIN_FILTER_LOGIT]
+    judged = dict(zip(passed, classify(catalogue.judge(), passed), strict=True))
+    return [Relation(*judged[texts]) if texts in judged else UNRELATED for texts in inputs]
 
 
 def contradicts(older: str, newer: str) -> bool:

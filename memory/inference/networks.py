@@ -80,7 +80,12 @@ def embed_query(text: str) -> Vectors:
 
 def rerank(query: str, texts: Sequence[str]) -> list[float]:
     """How well each text answers the query, as a logit: above 0 is good, below -8 unrelated."""
-    return _network(catalogue.reranker()).run([(query, text) for text in texts]).ravel().tolist()
+    return score(catalogue.reranker(), [(query, text) for text in texts])
+
+
+def score(model: catalogue.Model, pairs: Sequence[tuple[str, str]]) -> list[float]:
+    """For each pair of texts, the model's one logit."""
+    return _network(model).run(pairs).ravel().tolist()
 
 
 def entail(pairs: Sequence[tuple[str, str]]) -> list[tuple[float, float]]:

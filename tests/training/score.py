@@ -5,7 +5,7 @@ import os
 import django
 import numpy as np
 
-THRESHOLDS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+THRESHOLDS = (0.02, 0.05, 0.1, 0.2, 0.5, 0.7, 0.8, 0.9, 0.95)
 
 
 def report(title, chances):
@@ -17,10 +17,12 @@ def report(title, chances):
 def main():
     from hindsight_web.embedded.downloads import fetch_models
     from memory.inference import catalogue
-    from memory.inference.networks import classify
+    from memory.inference.networks import classify, score
     from tests.training.examples import BOTH, CHANGED, DOES_NOT_ANSWER, SAME, from_files
 
     rows = {
+        "changes that pass the filter": ("pairs", [CHANGED], 3),
+        "pairs that both hold, and pass it": ("pairs", [BOTH], 3),
         "changes taken for changes": ("pairs", [CHANGED], 0),
         "others taken for changes": ("pairs", [BOTH, SAME, SAME | BOTH], 0),
         "rewordings taken for the same": ("pairs", [SAME], 1),
@@ -31,7 +33,9 @@ def main():
     fetch_models()
     for name, examples in from_files(for_tuning=True).items():
         print(f"{name:43}" + "".join(f"{threshold:7}" for threshold in THRESHOLDS))
-        chances = np.array(classify(catalogue.judge(), [example.texts for example in examples]))
+        texts = [example.texts for example in examples]
+        passing = 1 / (1 + np.exp(-np.array(score(catalogue.pair_filter(), texts))))
+        chances = np.column_stack([classify(catalogue.judge(), texts), passing])
         for title, (task, labels, column) in rows.items():
             report(
                 title, chances[[each.task == task and each.allowed in labels for each in examples], column]

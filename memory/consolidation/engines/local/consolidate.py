@@ -1,7 +1,6 @@
 """Decide which statements say the same thing, and which end an earlier one. When unsure, both stand."""
 
 from datetime import timedelta
-from itertools import islice
 
 import numpy as np
 
@@ -9,12 +8,11 @@ from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
 from memory.consolidation.supersession import last_true_at
-from memory.inference.judges import LIKELY_CHANGE, SURE_CHANGE, Relation, judge_pairs
+from memory.inference.judges import LIKELY_CHANGE, SURE_CHANGE, UNRELATED, Relation, judge_pairs
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.statements import says_several_things
 
-NEIGHBOURS_JUDGED = 4  # the nearest; in chats, they include what a change ends about 87 times in 100
 JUDGED_KINDS = ("sentence", "item")
 # Rules under different headings are nearly always about different things, however alike they read.
 MIN_COSINE_ACROSS_HEADINGS = 0.65
@@ -37,7 +35,7 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
     subject, relations = case.subject, _relations(case)
     verdict, fuller, lesser = Verdict(subject), [], []
     for neighbour in case.neighbours:
-        relation = relations.get(neighbour, Relation(changed=0, same=0, both=1))
+        relation = relations.get(neighbour, UNRELATED)
         if are_twins(subject, neighbour):
             fuller.append(neighbour)
         elif verdict.contradicts and neighbour in overtaken:
@@ -56,11 +54,7 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
 
 
 def _relations(case: Case) -> dict[Memory, Relation]:
-    """The judge's view of the nearest neighbours that hold, and of those that held in the subject's day."""
-    worth = [other for other in case.neighbours if _is_worth_judging(case, other)]
-    current = (other for other in worth if other.is_current)
-    past = [other for other in worth if not other.is_current]
-    judged = [*islice(current, NEIGHBOURS_JUDGED), *past]
+    judged = [other for other in case.neighbours if _is_worth_judging(case, other)]
     pairs = (_by_age(other, case.subject) for other in judged)
     texts = [(Layout.of(old).short_text, Layout.of(new).short_text) for old, new in pairs]
     return dict(zip(judged, judge_pairs(texts), strict=True))
