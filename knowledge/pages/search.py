@@ -30,7 +30,7 @@ class Hit:
     model: MentalModel
     score: float
     snippet: str
-    block_id: str  # of the block that matches best; blank when only the name does
+    block_id: str  # of the block that matches best; blank when the name matches better
 
     @property
     def page(self) -> Node:
@@ -45,6 +45,9 @@ class ScoredBlock:
     score: float
 
 
+NO_BLOCK = ScoredBlock(0, "", "", 0)
+
+
 def search_pages(scope: Scope, text: str, limit: int, *, is_typing: bool = False) -> list[Hit]:
     pages = visible_models(scope).exclude(page=None).order_by(Lower("name"), "pk")
     return search_models(pages, text, limit, is_typing=is_typing)
@@ -56,13 +59,11 @@ def search_models(
     """Rank mental models by their best block and their name. With `is_typing`, the last word is a prefix."""
     search, hits = Search(models, text, is_typing=is_typing), []
     for key, page in search.pages.items():
-        best = max(
-            search.scored_blocks(key), key=lambda block: block.score, default=ScoredBlock(0, "", "", 0)
-        )
-        if score := best.score + NAME_WEIGHT * search.name_score(key):
-            hits.append(
-                Hit(page, score / (2 + 2 * NAME_WEIGHT), best.text, best.public_id * (best.score > 0))
-            )
+        blocks, by_name = search.scored_blocks(key) or [NO_BLOCK], search.name_score(key)
+        best = max(blocks, key=lambda block: block.score)
+        if score := best.score + NAME_WEIGHT * by_name:
+            shown = best if best.score > by_name else replace(blocks[0], public_id="")
+            hits.append(Hit(page, score / (2 + 2 * NAME_WEIGHT), shown.text, shown.public_id))
     best_first = sorted(hits, key=lambda hit: -hit.score)[:limit]
     return [replace(hit, snippet=_snippet(hit.snippet, search.weights)) for hit in best_first]
 

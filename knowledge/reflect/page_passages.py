@@ -1,5 +1,6 @@
 """Find the passages of pages, and of other mental models, that may answer a question."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,11 +10,13 @@ from django.db.models import QuerySet, prefetch_related_objects
 from knowledge.models import Block, Citation, MentalModel
 from knowledge.pages.revisions import with_sources
 from knowledge.pages.search import heading_paths
+from knowledge.reflect.passages import Passage, Piece, cut_section, in_documents
 from knowledge.reflect.readable_models import ModelMatch
 from memory.index import among
 from memory.models import Memory
-from memory.queries.passages import Excerpt, Passage, cut_section, in_documents
 from memory.text.rendering import is_heading
+
+POINTERS = re.compile(r"(?:- \[.*\]\((?!https?:)[^()\s]*\)(?:\n|$))+")  # a list of links to other pages
 
 
 @dataclass(eq=False)
@@ -72,20 +75,25 @@ def _sections(blocks: list[Block]) -> list[tuple[list[str], list[Block]]]:
     for block, headings in zip(blocks, heading_paths([block.text for block in blocks]), strict=True):
         if is_heading(block.text):
             sections.append((headings, []))
-        else:
+        elif _states_facts(block):
             sections[-1][1].append(block)
     return sections
+
+
+def _states_facts(block: Block) -> bool:
+    """A heading, or a link to another page, cites a fact without saying it."""
+    return not (is_heading(block.text) or POINTERS.fullmatch(block.text))
 
 
 def _cut(
     match: ModelMatch, headings: list[str], blocks: list[Block], *, is_scattered: bool = False
 ) -> list[PagePassage]:
-    excerpts = {Excerpt(block.text, block.facts(), block.public_id): block for block in blocks}
+    pieces = {Piece(block.text, block.facts(), block.public_id): block for block in blocks}
     return [
         PagePassage(
-            match, passage, list(dict.fromkeys(excerpts[unit.whole] for unit in passage.shown)), is_scattered
+            match, passage, list(dict.fromkeys(pieces[unit.whole] for unit in passage.shown)), is_scattered
         )
-        for passage in cut_section(list(dict.fromkeys([match.model.name, *headings])), list(excerpts))
+        for passage in cut_section(list(dict.fromkeys([match.model.name, *headings])), list(pieces))
     ]
 
 
@@ -105,7 +113,7 @@ def pages_stating(
         block__revision__in=models.values("revision"),
         block__is_hidden=False,
     )
-    stating = [row for row in citations.select_related("block") if not is_heading(row.block.text)]
+    stating = [row for row in citations.select_related("block") if _states_facts(row.block)]
     having = models.filter(revision__in={row.block.revision_id for row in stating}).select_related("bank")
     matches = {model.revision_id: ModelMatch(model, 0) for model in having}
     return [

@@ -11,8 +11,10 @@ from itertools import chain, zip_longest
 from django.db.models import Q
 
 from banks.access.actors import current_actor
+from knowledge.reflect.document_passages import passages_around
 from knowledge.reflect.engines.contract import Source
 from knowledge.reflect.page_passages import PagePassage, pages_stating, sections_with
+from knowledge.reflect.passages import in_documents
 from knowledge.reflect.research import MAX_QUERY_LENGTH, OBSERVATION, SOURCE_KINDS, Research, mark_as_rivals
 from memory.consolidation.beliefs import supporting_evidence, wording_of
 from memory.consolidation.conflicts import open_conflicts
@@ -20,7 +22,6 @@ from memory.inference import rerank
 from memory.models import Memory
 from memory.queries.changes import successors_of
 from memory.queries.citing import facts_behind
-from memory.queries.passages import in_documents, passages_around
 
 # A statement in a chat may share no word with its question, so many are taken. Each is times the budget's
 # number of memories.

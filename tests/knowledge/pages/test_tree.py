@@ -96,3 +96,9 @@ def test_a_snippet_shows_the_words_around_the_match(bank):
     bank.create_page("Notes", "Why?", content=f"## Quince\n\n{'one ' * 90}**quince** jam {'two ' * 90}")
     [hit] = bank.get("/knowledge-base/search?q=quince")["results"]
     assert "one quince jam two" in hit["snippet"] and len(hit["snippet"]) < 200
+
+
+def test_a_page_is_found_by_what_its_name_means(bank):
+    bank.create_page("Leave types", "Which are there?", content="Ask HR about annual leave and sick leave.")
+    parental = bank.create_page("Paid parental leave", "How long?", content="You get 12 weeks after a birth.")
+    assert bank.get("/knowledge-base/search?q=maternity+leave")["results"][0]["id"] == parental

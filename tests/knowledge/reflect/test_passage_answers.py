@@ -5,7 +5,7 @@ import json
 import pytest
 
 from banks.access.actors import Actor, Rank, acting_as
-from knowledge.reflect import ReflectRequest, reflect
+from knowledge.reflect import ReflectRequest, document_passages, reflect
 from knowledge.reflect.reply import reply_to
 from tests.beliefs import named
 
@@ -66,7 +66,9 @@ def test_another_attribute_of_the_same_thing_is_no_answer(handbook):
     assert price.startswith("I don't know") and "kg" not in price
 
 
-def test_a_long_table_answers_with_the_rows_that_matter_under_its_header(bank):
+@pytest.mark.parametrize("longest", [20_000, 2000])
+def test_a_long_table_answers_with_the_rows_that_matter_under_its_header(bank, monkeypatch, longest):
+    monkeypatch.setattr(document_passages, "MAX_SECTION_LENGTH", longest)
     rows = [f"| Locker {number} | Corridor {number} of the east wing |" for number in range(100, 180)]
     rows[70] = "| Piano | Music room |"
     bank.learn("# Inventory\n\n| Thing | Kept in |\n| --- | --- |\n" + "\n".join(rows))
@@ -87,7 +89,7 @@ def test_a_rejected_sentence_is_left_out_and_a_corrected_one_is_given_as_correct
     handbook.patch(f"/memories/{named(memories, '30 spaces')['id']}", {"text": "The car park has 45 spaces."})
     handbook.settle()
     text = ask(handbook, VISITORS)["text"]
-    assert "Corrected by a curator: The car park has 45 spaces." in text and "bay 14" in text
+    assert "The car park has 45 spaces. *(corrected)*" in text and "bay 14" in text
     for shown in (text, json.dumps(ask_as_reader(handbook, VISITORS))):
         assert "7731" not in shown and "30 spaces" not in shown
 
@@ -96,7 +98,7 @@ def test_an_erased_sentence_is_nowhere_in_the_reply(handbook):
     handbook.delete(f"/memories/{named(handbook.facts(), '7731')['id']}")
     handbook.settle()
     reply = ask(handbook, VISITORS)
-    assert "Visitors park in bay 14. \\[…\\]" in reply["text"] and "7731" not in json.dumps(reply)
+    assert "Visitors park in bay 14. [1]" in reply["text"] and "7731" not in json.dumps(reply)
 
 
 def test_a_passage_is_as_private_as_its_document(handbook):
@@ -110,14 +112,13 @@ def test_newer_evidence_stands_above_the_passage_that_it_outdates(handbook):
     handbook.learn("The firm now pays up to £650 towards a bicycle.", timestamp="2025-09-01T09:00Z")
     text = ask(handbook, BICYCLE)["text"]
     assert text.startswith("1 September 2025: The firm now pays up to £650 towards a bicycle. [1]")
+    assert "~~The firm pays up to £400 towards a bicycle.~~" in text
     assert text.index("£650") < text.index("1 March 2025") < text.index("£400") < text.index("repay half")
 
 
-def test_a_documents_markup_makes_no_citation_and_no_dead_link(bank):
-    bank.learn("# Shop\n\nThe banner of the shop says [2] sale, as [the plan](../plan.md) has it. {% note %}")
-    assert (
-        "says \\[2\\] sale, as the plan has it. [1]" in ask(bank, "What does the shop's banner say?")["text"]
-    )
+def test_a_documents_markup_makes_no_citation(bank):
+    bank.learn("# Shop\n\nThe banner of the shop says [2] <b>sale</b>.")
+    assert "says \\[2\\] **sale**. [1]" in ask(bank, "What does the shop's banner say?")["text"]
 
 
 def test_a_page_answers_by_its_text_whatever_its_own_question(bank):

@@ -18,12 +18,13 @@ from memory.text.terms import name_and_number_terms, terms_of
 PASSAGES_JUDGED, STATEMENTS_JUDGED, FACTS_PAIRED = 5, 14, 6
 MAX_PASSAGES, MAX_STATEMENTS = 2, 3
 
-# In log odds that a source answers.
+# In log odds that a source answers, above the floor of its calibration.
 MIN_ANSWER = 0.0
 MIN_NEWER_ANSWER = -1.0  # to miss a change is worse than to show a statement too many
 MIN_NEAR = -2.0
 MARGIN = 1.5  # behind the best, a source is no longer as good an answer
 PASSING_REMARK = -2.0  # for a question, a what-if or a draft
+OTHER_SUBJECT = -1.5  # for a passage that lacks a name in the question which another passage has
 MIN_PAIR_GAIN = 1.0  # in the reranker's logits, by which two steps must beat each alone
 
 
@@ -77,9 +78,11 @@ def _judge(question: Question, sources: list[Source]) -> dict[Source, float]:
         judged = [source for source in best_first if (source.memory is None) == are_passages][:count]
         texts, fits = [s.words or s.text for s in judged], [source.fit for source in judged]
         logits = answer_logits(question.timeless, texts, fits, are_passages=are_passages)
-        for source, logit in zip(judged, logits, strict=True):
+        named = [question.names.intersection(terms_of(text)) for text in texts]
+        for source, logit, names in zip(judged, logits, named, strict=True):
             is_remark = source.memory and not source.facts[0].is_lasting
-            odds[source] = logit + PASSING_REMARK * bool(is_remark)
+            is_off_subject = are_passages and any(named) and not names
+            odds[source] = logit + PASSING_REMARK * bool(is_remark) + OTHER_SUBJECT * is_off_subject
     return dict(sorted(odds.items(), key=lambda pair: -pair[1]))
 
 

@@ -1,18 +1,38 @@
-"""How likely it is that a text answers a question."""
+"""Whether a text answers a question, by the judge and the reranker together."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from memory.inference import judge_answers
 
-# Of the judge's logit and the reranker's, and a bias.
-PASSAGE_WEIGHTS, STATEMENT_WEIGHTS = (0.5, 0.25, 2.2), (0.8, 0.15, 0.3)
+CERTAINTY = 1e-6  # keeps the logit of a probability of 0 or 1 finite
+
+
+class Calibration(NamedTuple):
+    """A logistic regression on two logits, and the log odds from which an answer is given."""
+
+    judge: float
+    reranker: float
+    bias: float
+    floor: float
+
+
+# docs/reflect.md says how these were fitted. Fit them again when the judge is retrained.
+FOR_PASSAGES = Calibration(0.6, 0.05, 0.3, -1.5)
+FOR_STATEMENTS = Calibration(0.8, 0.15, 0.3, 0)
 
 
 def answer_logits(
     question: str, texts: Sequence[str], fits: Sequence[float], *, are_passages: bool
 ) -> list[float]:
-    """For each text, the log of the odds that it answers. `fits` are the reranker's logits."""
-    judged = [math.log((p + 1e-6) / (1 - p + 1e-6)) for p in judge_answers(question, texts)]
-    by_judge, by_fit, bias = PASSAGE_WEIGHTS if are_passages else STATEMENT_WEIGHTS
-    return [by_judge * logit + by_fit * fit + bias for logit, fit in zip(judged, fits, strict=True)]
+    """For each text, how far its log odds of answering lie above the floor. `fits` are the reranker's."""
+    weights = FOR_PASSAGES if are_passages else FOR_STATEMENTS
+    return [
+        weights.judge * logit + weights.reranker * fit + weights.bias - weights.floor
+        for logit, fit in zip(judge_logits(question, texts), fits, strict=True)
+    ]
+
+
+def judge_logits(question: str, texts: Sequence[str]) -> list[float]:
+    return [math.log((p + CERTAINTY) / (1 - p + CERTAINTY)) for p in judge_answers(question, texts)]

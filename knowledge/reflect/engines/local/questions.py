@@ -8,7 +8,7 @@ from memory.inference import parse
 from memory.text.terms import terms_of
 
 MAX_QUESTION_LENGTH = 600  # characters; agents send whole prompts, which end with what they ask
-NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]+")
+NAME = re.compile(r"(?<=[\w,] )[A-Z](?![A-Z]+s?\b)[\w-]+")  # an abbreviation may be spelt out in the answer
 # English marks an earlier state with a closed set of words. Of these, the second kind needs the past tense.
 EARLIER = re.compile(
     r"\b(?:(?P<always>previous(?:ly)?|former(?:ly)?)|(?P<habit>used? to)"
