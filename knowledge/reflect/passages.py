@@ -116,7 +116,8 @@ def _length(units: list[Unit]) -> int:
 
 
 def _units_of(piece: Piece) -> list[Unit]:
-    has_lines = "```" in piece.text or piece.text.startswith("    ") or " | " in piece.text
+    is_table = any(map(TABLE_RULE.fullmatch, piece.text.splitlines()))
+    has_lines = is_table or "```" in piece.text or piece.text.startswith("    ")
     text = piece.text if has_lines else WRAPPED_LINE.sub(" ", piece.text)
     lines = text.splitlines()
     rule = next((at for at, line in enumerate(lines) if at and TABLE_RULE.fullmatch(line)), len(lines))

@@ -29,7 +29,7 @@ def judged_questions(people):
             yield slot != "?", scores, np.array([slot in line.stated | line.repeated for line in lines])
 
 
-def main(count=8):
+def main(count=5):
     questions = list(judged_questions(read_people("tuning.txt")[: int(count)]))
     _, scores, labels = zip(*questions, strict=True)
     model = LogisticRegression(C=10).fit(np.vstack(scores), np.concatenate(labels))

@@ -19,8 +19,8 @@ class Calibration(NamedTuple):
 
 
 # docs/reflect.md says how these were fitted. Fit them again when the judge is retrained.
-FOR_PASSAGES = Calibration(0.6, 0.05, 0.3, -1.5)
-FOR_STATEMENTS = Calibration(0.8, 0.15, 0.3, 0)
+FOR_PASSAGES = Calibration(0.58, 0.16, 0.32, -2)
+FOR_STATEMENTS = Calibration(0.86, 0.24, -1.12, -1)
 
 
 def answer_logits(
