@@ -71,7 +71,7 @@ def search_models(
 def search_blocks(models: QuerySet[MentalModel], text: str, limit: int) -> list[ScoredBlock]:
     """The blocks that match best, each read under its headings and its mental model's name."""
     search = Search(models, text)
-    blocks = [block for key in search.pages for block in search.scored_blocks(key, with_name=True)]
+    blocks = [block for key in search.pages for block in search.scored_blocks(key)]
     return sorted((block for block in blocks if block.score), key=lambda block: -block.score)[:limit]
 
 
@@ -95,8 +95,8 @@ class Search:
         query_terms = _complete_last_term(terms_of(text), page_terms) if is_typing else terms_of(text)
         self.weights = _term_weights(query_terms, page_terms)
 
-    def scored_blocks(self, key: int, *, with_name: bool = False) -> list[ScoredBlock]:
-        rows, name = self.rows[key], self.pages[key].name * with_name
+    def scored_blocks(self, key: int) -> list[ScoredBlock]:
+        rows, name = self.rows[key], self.pages[key].name
         paths = heading_paths([text for _, _, text, _ in rows])
         return [
             ScoredBlock(pk, public_id, text, self._score([name, *path, text], -(distance or 0)))
