@@ -83,11 +83,10 @@ class Search:
         self.vector = embed_query(text)
         min_distance = Min(index.distance(self.vector, "citations__fact__embedding"))
         rows = Block.objects.filter(revision__in=self.pages).annotate(distance=min_distance)
-        self.rows = defaultdict(list)
-        for revision, *row in rows.values_list("revision", "pk", "public_id", "text", "distance").order_by(
-            "position"
-        ):
-            self.rows[revision].append(row)
+        self.rows: dict[int, list[tuple[int, str, str, float | None]]] = defaultdict(list)
+        columns = rows.order_by("position").values_list("revision", "pk", "public_id", "text", "distance")
+        for revision, key, public_id, markdown, distance in columns:
+            self.rows[revision].append((key, public_id, markdown, distance))
         self.name_terms = {key: set(_terms(f"{m.name} {m.question}")) for key, m in self.pages.items()}
         page_terms = [
             terms.union(*(_terms(row[2]) for row in self.rows[key])) for key, terms in self.name_terms.items()

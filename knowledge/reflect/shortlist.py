@@ -143,7 +143,7 @@ class Shortlist:
         for source in sources:
             for fact in source.facts:
                 stating[fact.pk].append(source)
-        taking_side = defaultdict(list)
+        taking_side: dict[int, list[Source]] = defaultdict(list)
         for belief, fact_key in supporting_evidence().filter(fact__in=stating).values_list("belief", "fact"):
             taking_side[belief] += stating[fact_key]
         conflicts = open_conflicts(self.scope.bank).filter(

@@ -133,7 +133,7 @@ def _origin(source: Source) -> str:
     part = fact.source.part
     given = part.context if GENERATED_ID.fullmatch(part.document.public_id) else part.document.public_id
     name = next(iter(Layout.of(fact).headings), given)
-    when = part.local_time and f"{'' if part.written_at else 'added '}{_day(part.local_time)}"
+    when = f"{'' if part.written_at else 'added '}{_day(part.local_time)}" if part.local_time else ""
     origin = ", ".join(filter(None, [escape(first_tokens(name, 30)) or "Retained text", when]))
     return f"{origin}, and {others} more" if others else origin
 
