@@ -13,7 +13,7 @@ MAX_TEXT_LENGTH = 600  # characters
 ASIDE = re.compile(r"\s*\([^()]*\)|^[A-Z][\w .'-]{0,30}: ")  # brackets, and a speaker's name
 # "Ida moved to Lima", said on two days, tells of one move.
 DONE_ONCE = frozenset(
-    """move relocate switch migrate change replace rename upgrade downgrade promote join become hire stop quit
+    """move relocate switch migrate change replace rename upgrade downgrade promote join become hire start stop quit
     leave sell cancel resign retire graduate marry divorce""".split()
 )
 

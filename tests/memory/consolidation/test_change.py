@@ -140,6 +140,15 @@ def test_within_one_conversation_what_is_said_later_holds(bank):
     assert not named(bank.facts(), "works")["valid_until"] and not open_conflicts(bank.row)
 
 
+def test_one_outing_does_not_end_another(bank):
+    for day, words in (
+        ("06-20", "we went to a street fair last week"),
+        ("08-12", "went to a street fair on Friday"),
+    ):
+        bank.learn(chat(words), timestamp=f"2025-{day}", context="Chat with Ida")
+    assert len(current(bank)) == 2 and not Conflict.objects.exists()
+
+
 HANDBOOK = [
     "# Expenses\n\nThe limit is 40 euros a day. The limit is 90 euros a day abroad. Receipts are not needed.",
     "# Equipment\n\nThe limit is 900 euros. Receipts are needed.",

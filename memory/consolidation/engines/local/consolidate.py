@@ -10,8 +10,9 @@ from memory.consolidation.repeats import are_twins, have_same_headings, may_be_o
 from memory.consolidation.supersession import last_true_at
 from memory.inference.judges import LIKELY_CHANGE, SURE_CHANGE, UNRELATED, Relation, judge_pairs
 from memory.models import Memory
+from memory.text.additions import ADDED_DATE
 from memory.text.layout import Layout
-from memory.text.statements import says_several_things
+from memory.text.statements import is_event, says_several_things
 
 JUDGED_KINDS = ("sentence", "item")
 # Rules under different headings are nearly always about different things, however alike they read.
@@ -56,8 +57,13 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
 def _relations(case: Case) -> dict[Memory, Relation]:
     judged = [other for other in case.neighbours if _is_worth_judging(case, other)]
     pairs = (_by_age(other, case.subject) for other in judged)
-    texts = [(Layout.of(old).short_text, Layout.of(new).short_text) for old, new in pairs]
+    texts = [(_as_judged(old), _as_judged(new)) for old, new in pairs]
     return dict(zip(judged, judge_pairs(texts), strict=True))
+
+
+def _as_judged(memory: Memory) -> str:
+    """Without the dates that extraction added, which the judge would take for changed values."""
+    return ADDED_DATE.sub("", Layout.of(memory).short_text)
 
 
 def _by_age(earlier: Memory, later: Memory) -> list[Memory]:
@@ -68,6 +74,9 @@ def _is_worth_judging(case: Case, other: Memory) -> bool:
     subject, ours, theirs = case.subject, Layout.of(case.subject), Layout.of(other)
     if ours.kind not in JUDGED_KINDS or theirs.kind not in JUDGED_KINDS or are_twins(subject, other):
         return False
+    days = {memory.occurred_start for memory in (subject, other)} - {None}
+    if len(days) == 2 and is_event(ours.body) and is_event(theirs.body):
+        return False  # what happened once stays true
     are_of_one_time = last_true_at(subject) == last_true_at(other)
     if other in case.beside:  # a text does not outdate itself, unless it tells of two times
         return not (are_of_one_time or ours.headings)
