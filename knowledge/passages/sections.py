@@ -72,6 +72,15 @@ class Source:
     def links(self) -> dict[str, tuple[int, str]]:
         return link_definitions(self.text)
 
+    def is_later_than(self, other: "Source") -> bool:
+        ours, theirs = self.part.timestamp, other.part.timestamp
+        return ours is not None and (theirs is None or ours > theirs)
+
+    def is_later_edition_of(self, other: "Source") -> bool:
+        return (
+            bool(self.title) and self.title.casefold() == other.title.casefold() and self.is_later_than(other)
+        )
+
     def section_of(self, fact: Memory) -> "Section":
         start = place_of(fact)[0]
         return next((section for section in self.sections if start < section.end), self.sections[-1])

@@ -62,7 +62,14 @@ def find_passages(question: str, hits: dict[Memory, float], sources: dict[int, S
     for passage, logit in zip(best, rerank(question, [_opening(passage) for passage in best]), strict=True):
         named = (set(terms_of(section.path[-1])) for section in passage.sections if section.path)
         passage.score += VERY_HEADING_BONUS * (topic in named) + BONUS_PER_LOGIT * min(logit, MAX_LOGIT)
+    for passage in best:  # an older edition is never given without the newer
+        passage.score = max(other.score for other in best if other is passage or _succeeds(passage, other))
     return sorted(best, key=lambda passage: -passage.score)
+
+
+def _succeeds(newer: Passage, older: Passage) -> bool:
+    is_same_place = newer.sections[0].inner_path == older.sections[0].inner_path
+    return is_same_place and newer.source.is_later_edition_of(older.source)
 
 
 def _score(relevances: list[float]) -> float:

@@ -151,8 +151,7 @@ def _newer_editions_first(by_source: dict[Source, Blocks], setter: Setter) -> li
         facts = [fact for own in by_source[earlier].values() for block in own for fact in block.facts]
         others = [other.statement for fact in facts for other in setter.others.get(fact.pk, [])]
         is_tied = any(fact.source.part == source.part for other in others for fact in other.own_facts)
-        is_newer = (source.part.timestamp or notes.LONG_AGO) > (earlier.part.timestamp or notes.LONG_AGO)
-        return is_newer and (is_tied or source.title.casefold() == earlier.title.casefold() != "")
+        return (is_tied and source.is_later_than(earlier)) or source.is_later_edition_of(earlier)
 
     ordered: list[Source] = []
     for source in by_source:
