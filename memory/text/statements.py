@@ -13,8 +13,8 @@ MAX_TEXT_LENGTH = 600  # characters
 ASIDE = re.compile(r"\s*\([^()]*\)|^[A-Z][\w .'-]{0,30}: ")  # brackets, and a speaker's name
 # "Ida moved to Lima", said on two days, tells of one move.
 DONE_ONCE = frozenset(
-    """move relocate switch migrate change replace rename upgrade downgrade promote join become hire start stop quit
-    leave sell cancel resign retire graduate marry divorce""".split()
+    """move relocate switch migrate change replace rename upgrade downgrade promote join become hire start
+    stop quit leave sell cancel resign retire graduate marry divorce""".split()
 )
 
 
@@ -37,7 +37,7 @@ def is_event(text: str) -> bool:
         return False
     verb = next(doc.sents).root
     if verb.i == 0:  # without a subject, the parser takes "Took 10 mg" for an order
-        verb = _parsed(f"I {verb.lower_}{doc.text[len(verb) :]}")[1]
+        verb = parse([f"I {verb.lower_}{doc.text[len(verb) :]}"])[0][1]
     is_past = verb.pos_ == "VERB" and verb.tag_ in ("VBD", "VBN")
     return is_past and all(token.pos_ != "AUX" for token in verb.lefts) and verb.lemma_ not in DONE_ONCE
 
