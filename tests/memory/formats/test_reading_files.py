@@ -6,7 +6,8 @@ import pytest
 
 from banks.errors import Refusal, TooLarge
 from banks.input import limits
-from memory.formats import files, pdfs, tables
+from memory import formats
+from memory.formats import pdfs, tables
 from tests import documents
 from tests.memory.retain.test_uploads import text_of
 
@@ -88,7 +89,7 @@ def test_data_that_repeats_a_long_key_is_set_out_no_further_than_the_limit(small
     [("a.docx", documents.docx), ("a.pptx", lambda text: documents.slides("A", text)), ("a.htm", str.encode)],
 )
 def test_markup_with_too_much_text_is_never_converted(small_limit, monkeypatch, name, make):
-    conversions = calls_of(monkeypatch, files, "_markitdown")
+    conversions = calls_of(monkeypatch, formats.documents, "_markitdown")
     with pytest.raises(TooLarge):
         text_of(name, make(NOTE * 21))
     assert not conversions
