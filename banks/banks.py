@@ -128,7 +128,8 @@ def settings_warnings(bank: Bank) -> list[str]:
     if mode == "custom" and not config.retain_custom_instructions:
         idle["The mode custom"] = "without retain_custom_instructions"
     if not llm.is_configured():
-        names = [name for name in ("retain_mission", "observations_mission") if getattr(config, name)]
+        for_llm = ("retain_mission", "observations_mission", "llm_output_language")
+        names = [name for name in for_llm if getattr(config, name)]
         names += [f"The mode {mode}"] if mode in ("verbose", "custom") else []
         idle = dict.fromkeys(names, "without an LLM (HINDSIGHT_LLM_MODEL)") | idle
     return [f"{name} has no effect {reason}." for name, reason in idle.items()]

@@ -2,12 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from banks.input.fields import Input
 
 ExtractionMode = Literal["concise", "verbose", "custom", "verbatim", "chunks"]
 ChunkSize = Annotated[int, Field(ge=200, le=20_000)]
+Language = Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
 
 
 class Config(Input):
@@ -16,6 +17,7 @@ class Config(Input):
     retain_custom_instructions: str = ""
     retain_chunk_size: ChunkSize = 2000
     observations_mission: str = ""
+    llm_output_language: Language = ""  # blank: that of the source, or of the question
     enable_observations: bool = True
     enable_text_search: bool = True
     enable_temporal_retrieval: bool = True

@@ -54,6 +54,11 @@ class ExtractionForm(EditForm):
     retain_custom_instructions = _prose("Custom instructions", "For the mode “custom”.")
     retain_chunk_size = forms.IntegerField(label="Chunk size", help_text="In characters.")
     observations_mission = _prose("Observations mission", "What beliefs are worth forming.")
+    llm_output_language = forms.CharField(
+        label="Output language",
+        required=False,
+        help_text="What an LLM writes in, such as “German”. Quotes keep their own. Blank follows the source.",
+    )
     enable_observations = forms.BooleanField(label="Consolidate facts into observations", required=False)
 
 

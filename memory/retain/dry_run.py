@@ -7,7 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from banks.config import ChunkSize, Config, ExtractionMode
+from banks.config import ChunkSize, Config, ExtractionMode, Language
 from banks.input.fields import Name
 from banks.models import Bank
 from memory.retain import chunking, engines, storing
@@ -26,7 +26,7 @@ class DryRunRequest(Item):
     retain_custom_instructions: str | None = None
     retain_chunk_size: ChunkSize | None = None
     entity_labels: None = Field(None, description="Not supported.")
-    llm_output_language: None = Field(None, description="Not supported: facts keep their source's language.")
+    llm_output_language: Language | None = None
 
 
 @dataclass(frozen=True)

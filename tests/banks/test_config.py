@@ -16,3 +16,10 @@ def test_a_setting_that_does_not_exist_or_fit_is_refused(bank):
     assert unknown.status_code == 400 and "entity_labels" in unknown.json()["detail"]
     assert bank.send("PATCH", "/config", {"updates": {"retain_extraction_mode": "terse"}}).status_code == 422
     assert bank.get("/config")["overrides"] == {}
+
+
+def test_an_output_language_is_kept_and_said_to_need_an_llm(bank):
+    changed = bank.patch("/config", {"updates": {"llm_output_language": " German "}})
+    assert changed["overrides"] == {"llm_output_language": "German"}
+    assert changed["warnings"][0].startswith("llm_output_language has no effect without an LLM")
+    assert 'value="German"' in bank.client.get("/banks/notes/settings/extraction").text
