@@ -10,6 +10,7 @@ A reply is one of:
     503, Status(400, "context too long")      an HTTP error (the gateway tries 429 and 5xx three times)
     CutOff('{"facts": [')                     content that ended at the output limit
     Tool("recall", query="x"), or a list      tool calls
+    DECLINED                                  a stop by the content filter
     TOO_LONG, HANG                            a prompt past the context window; no answer at all
     lambda request: ...                       any of these, from the `Request`; it runs in another thread
 
@@ -48,7 +49,7 @@ class Tool:
 
 
 TOO_LONG = Status(400, "This model's maximum context length is 2048 tokens.")
-HANG = object()
+HANG, DECLINED = object(), object()
 
 
 class Request:
@@ -147,7 +148,9 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _choice(reply, turn):
-    if isinstance(reply, CutOff):
+    if reply is DECLINED:
+        message, reason = {"content": None}, "content_filter"
+    elif isinstance(reply, CutOff):
         message, reason = {"content": reply.text}, "length"
     elif isinstance(reply, Tool | list):
         calls = [

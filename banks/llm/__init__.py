@@ -1,12 +1,14 @@
 """The one way to an LLM. Every call is limited, retried and recorded here."""
 
 from banks.llm.asking import ToolCall, Turn, ask, at_most, converse
-from banks.llm.errors import BadReply, CutOff, ModelFailed, TooLong
-from banks.llm.gateway import Usage, choose_engine, in_parallel, is_configured, metering
+from banks.llm.errors import BadReply, CutOff, Declined, ModelFailed, TooLong
+from banks.llm.gateway import Usage, choose_engine, is_configured, metering
+from banks.llm.parallel import calls_at_once, in_parallel
 
 __all__ = [
     "BadReply",
     "CutOff",
+    "Declined",
     "ModelFailed",
     "TooLong",
     "ToolCall",
@@ -14,6 +16,7 @@ __all__ = [
     "Usage",
     "ask",
     "at_most",
+    "calls_at_once",
     "choose_engine",
     "converse",
     "in_parallel",

@@ -26,6 +26,13 @@ class BadReply(ModelFailed):
     cause = "bad_reply"
 
 
+class Declined(ModelFailed):
+    """A content filter, a refusal or a recitation stop. The same input would be declined again."""
+
+    status = 502
+    cause = "declined"
+
+
 class CutOff(ModelFailed):
     """The reply ended at the model's output limit. Less input may help."""
 

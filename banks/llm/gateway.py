@@ -2,19 +2,18 @@
 
 import json
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from banks.errors import NotFound
 from banks.llm import limits, provider
-from banks.llm.errors import CutOff, ModelFailed, TimedOut
+from banks.llm.errors import CutOff, Declined, ModelFailed, TimedOut
 from banks.models import Bank, ModelCall
 from banks.operations import current_operation
 
@@ -66,24 +65,6 @@ def metering() -> Iterator[Usage]:
         _meters.reset(token)
 
 
-def in_parallel(tasks: list[Callable[[], Result]]) -> Iterator[Result]:
-    """Run tasks that call the model at the same time. Results come in order, up to the first failure."""
-
-    def in_thread(task: Callable[[], Result]) -> Result:
-        try:
-            return task()
-        finally:
-            connection.close()
-
-    if len(tasks) == 1:
-        yield tasks[0]()
-        return
-    provider.load_litellm()
-    with ThreadPoolExecutor(settings.LLM_CONCURRENCY) as threads:
-        for running in [threads.submit(copy_context().run, in_thread, task) for task in tasks]:
-            yield running.result()
-
-
 def call(
     bank: Bank,
     purpose: str,
@@ -104,6 +85,8 @@ def call(
             record.input_tokens = reply.input_tokens or prompt_tokens
             record.output_tokens = reply.output_tokens or _estimate(reply.message)
             record.cost = reply.cost
+            if reply.is_declined:
+                raise Declined(provider.DECLINED)
             if reply.is_cut_off:
                 raise CutOff("The LLM's reply was cut off at its output limit.")
             result = read(reply.message)

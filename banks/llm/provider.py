@@ -11,12 +11,13 @@ from typing import Any
 
 from django.conf import settings
 
-from banks.llm.errors import BadReply, Denied, ModelFailed, TimedOut, TooLong, Unreachable
+from banks.llm.errors import BadReply, Declined, Denied, ModelFailed, TimedOut, TooLong, Unreachable
 
 logger = logging.getLogger(__name__)
 
 MOST_TRIES = 3
 FIRST_RETRY_SECONDS = 1.0
+DECLINED = "The LLM, or its provider's content filter, declined this text."
 DENIALS = {401: "does not accept the key", 402: "asks for payment", 403: "forbids this key to use the model"}
 
 
@@ -24,6 +25,7 @@ DENIALS = {401: "does not accept the key", 402: "asks for payment", 403: "forbid
 class Reply:
     message: dict[str, Any]
     is_cut_off: bool
+    is_declined: bool
     input_tokens: int
     output_tokens: int
     cost: float | None
@@ -99,6 +101,7 @@ def _read(response: Any) -> Reply:
     return Reply(
         message=choice.message.model_dump(exclude_none=True),
         is_cut_off=choice.finish_reason == "length",
+        is_declined=choice.finish_reason == "content_filter",
         input_tokens=response.usage.prompt_tokens,
         output_tokens=response.usage.completion_tokens,
         cost=response._hidden_params.get("response_cost"),
@@ -107,6 +110,8 @@ def _read(response: Any) -> Reply:
 
 def _explain(error: Exception) -> ModelFailed:
     status = getattr(error, "status_code", 500)
+    if isinstance(error, load_litellm().ContentPolicyViolationError):
+        return Declined(DECLINED)
     if status in DENIALS:
         return Denied(f"The LLM's provider {DENIALS[status]} (HTTP {status}). Check HINDSIGHT_LLM_API_KEY.")
     if status == 413 or isinstance(error, load_litellm().ContextWindowExceededError):

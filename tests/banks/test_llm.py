@@ -14,7 +14,7 @@ from banks import llm as gateway
 from banks.errors import Postponed
 from banks.models import ModelCall, Operation
 from banks.operations import runner
-from tests.llm import HANG, TOO_LONG, CutOff, Status, Tool
+from tests.llm import DECLINED, HANG, TOO_LONG, CutOff, Status, Tool
 
 
 class Colour(BaseModel):
@@ -50,6 +50,7 @@ def test_a_bad_reply_gets_one_repair(bank, llm, bad):
     ("reply", "error", "requests"),
     [
         (CutOff(), gateway.CutOff, 1),
+        (DECLINED, gateway.Declined, 1),
         (TOO_LONG, gateway.TooLong, 1),
         (401, gateway.ModelFailed, 1),
         (402, gateway.ModelFailed, 1),
