@@ -15,7 +15,8 @@ A reply is one of:
     lambda request: ...                       any of these, from the `Request`; it runs in another thread
 
 `llm.requests` and `llm.asked("reflect")` list what arrived. Unscripted extraction repeats each sentence
-as a fact. Any other unscripted request gets a 400 and fails the test.
+as a fact, and the judge of support agrees with all that it is asked: `llm.on("support", refusing("Ulm"))`
+changes that. Any other unscripted request gets a 400 and fails the test.
 `with llm.off():` runs the local engine.
 """
 
@@ -77,6 +78,17 @@ def each_sentence(request):
     return {"facts": [{"quote": each, "fact": each} for each in sentences if each.strip()]}
 
 
+def refusing(*words, reason="Its sources do not say this."):
+    """The judge of support's reply: it refuses the claims that hold any of these words, and no others."""
+
+    def verdict(claim):
+        is_refused = any(word in claim["text"] for word in words)
+        outcome = "contradicted" if is_refused else "supported"
+        return {"claim": claim["claim"], "reason": reason if is_refused else "", "verdict": outcome}
+
+    return lambda request: {"verdicts": [verdict(claim) for claim in request.data["claims"]]}
+
+
 class ScriptedLlm(ThreadingHTTPServer):
     key = "sk-scripted-secret"
 
@@ -84,7 +96,7 @@ class ScriptedLlm(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.mistakes = [], []
-        self.scripts = {"retain": [each_sentence]}
+        self.scripts = {"retain": [each_sentence], "support": [refusing()]}
         self.closed = threading.Event()
 
     def on(self, name, *replies):

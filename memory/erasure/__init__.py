@@ -17,8 +17,9 @@ from memory.consolidation import control
 from memory.erasure import masking, user_names
 from memory.erasure.copies import copies_of
 from memory.erasure.derived import erase
-from memory.models import Document, Entity, Fact, Memory
+from memory.models import Document, Entity, Fact, Memory, RefusedText
 from memory.queries.finding import find_memory
+from memory.support.refusals import erase_refusals
 
 Type = Literal["world", "experience", "observation", "opinion"]
 
@@ -37,6 +38,7 @@ def delete_document(document: Document, copies: Sequence[Memory] = ()) -> int:
         facts = Fact.objects.filter(chunk__part__document=document)
         count = facts.valid().count()
         count += _erase_facts(bank, copies, change, also=list(facts.values_list("pk", flat=True)))
+        erase_refusals(bank, documents=[document.pk])
         Document.objects.filter(pk=document.pk).delete()
         _forget_ids(bank, document.public_id)
     return count
@@ -66,6 +68,7 @@ def delete_memories(bank: Bank, of_type: Type | None) -> int:
         if not of_type:
             Document.objects.filter(bank=bank).delete()
             Entity.objects.filter(bank=bank).delete()
+            RefusedText.objects.filter(bank=bank).delete()
             _forget_ids(bank, None)
         return len(keys)
 

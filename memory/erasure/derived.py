@@ -16,6 +16,7 @@ from memory.consolidation.beliefs import BeliefChange, wording_of
 from memory.entities.naming import forget_erased_names
 from memory.lifecycle.signals import erasing_memories
 from memory.models import AddedEvidence, Entity, Evidence, HistoryEntry, Memory, Mention, Ruling
+from memory.support.refusals import erase_refusals
 from memory.text.terms import terms_of
 
 HISTORY_CAUSE = "evidence erased"
@@ -66,6 +67,7 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     rivals = supersession.keys_in_conflicts_with(weakened) - to_delete
 
     forget_erased_names(to_delete)
+    erase_refusals(bank, memories=keys)
     erasing_memories.send(Memory, bank=bank, erased=sorted(to_delete))
     # New words come first, so that nothing which follows from the deletion can copy the old ones.
     Evidence.objects.filter(index.among(weakened, "belief"), index.among(keys, "fact")).delete()

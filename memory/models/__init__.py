@@ -2,6 +2,7 @@ from memory.models.beliefs import AddedEvidence, Conflict, Evidence, HistoryEntr
 from memory.models.documents import Authority, Chunk, Document, Part
 from memory.models.entities import Alias, Entity, Mention
 from memory.models.memories import Fact, Link, Memory, Observation, Opinion, Posting
+from memory.models.refusals import RefusalOrigin, RefusedText
 
 __all__ = [
     "AddedEvidence",
@@ -21,5 +22,7 @@ __all__ = [
     "Opinion",
     "Part",
     "Posting",
+    "RefusalOrigin",
+    "RefusedText",
     "Ruling",
 ]

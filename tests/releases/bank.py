@@ -9,6 +9,8 @@ from banks.access.keys import NewKey, create_key
 from banks.models import Delivery, Webhook
 from hindsight_web.sample import BANK_ID, create_sample
 from memory.index.reembedding import check_vectors
+from memory.models import Fact
+from memory.support import Refused, Task, record_refusal
 from tests.api import BankApi
 from tests.beliefs import named
 from tests.knowledge.test_opinions import judging
@@ -37,6 +39,7 @@ def fill_server():
     bank.learn("The kiln cracked because Noor fired it wet.", document_id="kiln", tags=["workshop"])
     _curate(bank)
     _reason(bank)
+    _refuse(bank)
     seen = {"replies": _replies(bank), "recalled": {it: bank.recalled(it)[0] for it in QUESTIONS}}
     _add_webhook(bank)
     _leave_work(bank)
@@ -74,6 +77,12 @@ def _reason(bank):
         for question in ("Should we keep the depot?", "What is under guarantee?"):
             bank.post("/reflect", {"query": question})
         bank.settle()
+
+
+def _refuse(bank):
+    fact = Fact.objects.filter(bank=bank.row).earliest("pk")
+    refused = Refused(Task.PAGE, "The depot has closed.", "No source says so.", [fact.text], memories=[fact])
+    record_refusal(bank.row, refused)
 
 
 def _replies(bank):

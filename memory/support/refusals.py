@@ -1,0 +1,101 @@
+"""Keep what was refused for the curator, as private as its documents, and erase it with them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from banks.errors import NotFound
+from banks.lock import needs_lock, writing
+from banks.models import Bank
+from memory import index
+from memory.models import AddedEvidence, Chunk, Evidence, Memory, Part, RefusalOrigin, RefusedText
+from memory.scope import Scope
+
+Task = RefusedText.Task
+MAX_KEPT = 1000  # in a bank; past it the oldest go
+
+
+@dataclass(frozen=True)
+class Refused:
+    """A text that is still refused after its second try, or a call that the provider stopped.
+
+    `memories` and `chunks` are all that the writer was shown, cited or not: it may have used their words.
+    """
+
+    task: Task
+    text: str  # blank if the provider stopped the call
+    reason: str
+    sources: Sequence[str] = ()  # what it was judged against, or what the provider would not read
+    subject: str = ""  # the page's name, or the question
+    memories: Sequence[Memory] = ()
+    chunks: Sequence[Chunk] = ()
+
+
+def record_refusal(bank: Bank, refused: Refused) -> None:
+    """Keep a refusal, once however often it recurs, unless its sources were erased while the LLM wrote."""
+    keys = {memory.pk for memory in refused.memories}
+    with writing(bank):
+        chunks = Chunk.objects.filter(index.among(chunk.pk for chunk in refused.chunks))
+        texts = dict(chunks.values_list("pk", "text"))
+        if any(texts.get(chunk.pk) != chunk.text for chunk in refused.chunks):
+            return
+        if Memory.objects.filter(index.among(keys)).count() < len(keys):
+            return
+        fields = {"task": refused.task, "subject": refused.subject, "text": refused.text}
+        same = RefusedText.objects.filter(bank=bank, sources=list(refused.sources), **fields)
+        same.delete()
+        row = RefusedText.objects.create(
+            bank=bank, reason=refused.reason, sources=list(refused.sources), **fields
+        )
+        documents = _documents_behind(keys) | set(chunks.values_list("part__document", flat=True))
+        RefusalOrigin.objects.bulk_create(
+            RefusalOrigin(bank=bank, refused=row, document_id=key) for key in documents
+        )
+        oldest = RefusedText.objects.filter(bank=bank).order_by("-pk").values("pk")[MAX_KEPT:]
+        RefusedText.objects.filter(pk__in=oldest).delete()
+
+
+def visible_refusals(scope: Scope) -> QuerySet[RefusedText]:
+    """Newest first. Under tags, only those whose documents pass in every part."""
+    rows = RefusedText.objects.filter(bank=scope.bank).order_by("-pk")
+    if not scope.groups:
+        return rows
+    origins = RefusalOrigin.objects.filter(refused=OuterRef("pk"))
+    hidden = Part.objects.filter(~scope.tags(), bank=scope.bank).values("document")
+    # An answer's question is its asker's alone, and no tag says who that was.
+    return rows.filter(Exists(origins), ~Exists(origins.filter(document__in=hidden))).exclude(
+        task=Task.ANSWER
+    )
+
+
+def dismiss_refusals(bank: Bank, public_id: UUID | None = None) -> int:
+    """Delete one refusal, or all that the caller can see, and count them."""
+    with writing(bank):
+        rows = visible_refusals(Scope(bank)).filter(**({"public_id": public_id} if public_id else {}))
+        count = rows.count()
+        if public_id and not count:
+            raise NotFound(f"There is no refused text {str(public_id)!r}.")
+        rows.delete()
+    return count
+
+
+@needs_lock
+def erase_refusals(bank: Bank, memories: Collection[int] = (), documents: Collection[int] = ()) -> None:
+    """Delete the refusals that may hold words of these memories or documents. Call it while they exist."""
+    origins = RefusalOrigin.objects.filter(bank=bank)
+    if origins.exists():
+        reached = origins.filter(index.among({*documents, *_documents_behind(memories)}, "document"))
+        RefusedText.objects.filter(pk__in=reached.values("refused")).delete()
+
+
+def _documents_behind(memories: Collection[int]) -> set[int]:
+    """The documents of these facts, and of the facts that these beliefs rest on or once did."""
+    facts = {
+        *memories,
+        *Evidence.objects.filter(index.among(memories, "belief")).values_list("fact", flat=True),
+        *AddedEvidence.objects.filter(index.among(memories, "entry__belief")).values_list("fact", flat=True),
+    }
+    with_source = Memory.objects.filter(index.among(facts), chunk__isnull=False)
+    return set(with_source.values_list("chunk__part__document", flat=True))
