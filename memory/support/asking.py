@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from banks import llm
 from banks.models import Bank
-from memory.support.claims import SUPPORTED, Claim, Outcome, Verdict
+from memory.support.claims import NO_SOURCE, SUPPORTED, Claim, Outcome, Verdict
 
 PURPOSE = "support"
 MAX_REASON_LENGTH = 400
@@ -43,8 +43,8 @@ class SupportVerdicts(BaseModel):
 
 def ask_llm(bank: Bank, claims: Sequence[Claim]) -> list[Verdict]:
     """A verdict for each claim. A batch that the model cannot take is halved."""
-    if not claims:
-        return []
+    if not any(claim.sources for claim in claims):
+        return [NO_SOURCE] * len(claims)
     try:
         reply = llm.ask(bank, PURPOSE, INSTRUCTIONS, _as_data(claims), SupportVerdicts)
     except (llm.TooLong, llm.CutOff) as error:
@@ -55,7 +55,8 @@ def ask_llm(bank: Bank, claims: Sequence[Claim]) -> list[Verdict]:
     # Of two verdicts on one claim, a refusal counts.
     ordered = sorted(reply.verdicts, key=lambda given: given.verdict != "supported")
     verdicts = {given.claim: _verdict(given) for given in ordered}
-    return [verdicts.get(number, NO_VERDICT) for number in range(1, len(claims) + 1)]
+    numbered = enumerate(claims, 1)
+    return [verdicts.get(number, NO_VERDICT) if claim.sources else NO_SOURCE for number, claim in numbered]
 
 
 def _as_data(claims: Sequence[Claim]) -> str:

@@ -27,3 +27,4 @@ class Verdict:
 
 
 SUPPORTED = Verdict("supported")
+NO_SOURCE = Verdict("unsure", "It names no source.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memory.inference import entail, parse
-from memory.support.claims import SUPPORTED, Claim, Verdict
+from memory.support.claims import NO_SOURCE, SUPPORTED, Claim, Verdict
 from memory.text.language import is_english
 
 SURE = 0.99
@@ -18,7 +18,7 @@ def screen(claims: Sequence[Claim]) -> list[Verdict | None]:
 def _screen(claim: Claim) -> Verdict | None:
     source = "\n".join(claim.sources)
     if not source.strip():
-        return Verdict("unsure", "It names no source.")
+        return NO_SOURCE
     if claim.text == source:
         return SUPPORTED
     if claim.is_pattern or len(source + claim.text) > MAX_LENGTH:

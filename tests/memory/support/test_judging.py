@@ -52,3 +52,10 @@ def test_an_outage_is_no_verdict(bank, llm):
     llm.on("support", 401)
     with pytest.raises(ModelFailed):
         judge(bank.row, [TRUE])
+
+
+def test_on_the_last_try_only_the_llm_may_refuse(bank, llm):
+    claim = Claim("Alice is allergic to penicillin.", ["Alice is not allergic to penicillin."])
+    llm.on("support", refusing("Alice", reason="She is not."))
+    verdicts = judge(bank.row, [claim, Claim("Bo is tall.", [])], is_last_try=True)
+    assert [verdict.reason for verdict in verdicts] == ["She is not.", "It names no source."]
