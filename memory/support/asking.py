@@ -27,6 +27,8 @@ as current.
 
 A claim marked "pattern" may generalise. It is supported if at least two separate instances in its sources \
 show it, and it claims no more than they do: "repeatedly" follows from three instances, "always" does not.
+A claim marked "judgement" is an opinion or a recommendation, which its sources need not state. It is \
+supported if they bear on it, and every name, number and fact in it is theirs.
 Headings, labels and the layout of a table or list claim nothing by themselves.
 Where a claim is not supported, the reason names the part that is wrong, so that its writer can mend it."""
 
@@ -42,12 +44,12 @@ class SupportVerdicts(BaseModel):
 
 
 def ask_llm(bank: Bank, claims: Sequence[Claim]) -> list[Verdict]:
-    """A verdict for each claim. A batch that the model cannot take is halved."""
+    """A verdict for each claim. A batch that the model cannot or will not take is halved."""
     if not any(claim.sources for claim in claims):
         return [NO_SOURCE] * len(claims)
     try:
         reply = llm.ask(bank, PURPOSE, INSTRUCTIONS, _as_data(claims), SupportVerdicts)
-    except (llm.TooLong, llm.CutOff) as error:
+    except (llm.TooLong, llm.CutOff, llm.Declined) as error:
         if len(claims) == 1:
             return [Verdict("unsure", f"It could not be checked. {error}")]
         middle = len(claims) // 2
@@ -68,6 +70,7 @@ def _as_data(claims: Sequence[Claim]) -> str:
         "claims": [
             {"claim": number, "text": claim.text, "sources": [numbers[text] for text in claim.sources]}
             | ({"pattern": True} if claim.is_pattern else {})
+            | ({"judgement": True} if claim.is_judgement else {})
             for number, claim in enumerate(claims, 1)
         ],
     }

@@ -14,6 +14,7 @@ class Claim:
     text: str
     sources: Sequence[str]  # with their dates and speakers, where the text may use those
     is_pattern: bool = False  # it generalises from several sources, which only an LLM can judge
+    is_judgement: bool = False  # an opinion or a recommendation; likewise
 
 
 @dataclass(frozen=True)

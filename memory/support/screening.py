@@ -21,7 +21,7 @@ def _screen(claim: Claim) -> Verdict | None:
         return NO_SOURCE
     if claim.text == source:
         return SUPPORTED
-    if claim.is_pattern or len(source + claim.text) > MAX_LENGTH:
+    if claim.is_pattern or claim.is_judgement or len(source + claim.text) > MAX_LENGTH:
         return None
     if not all(map(is_english, parse([source, claim.text]))):
         return None

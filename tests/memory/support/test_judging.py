@@ -4,7 +4,7 @@ import pytest
 
 from banks.llm import ModelFailed
 from memory.support import Claim, judge
-from tests.llm import TOO_LONG, refusing
+from tests.llm import DECLINED, TOO_LONG, refusing
 
 NOTE = "Der Vertrag mit Brandt läuft Ende Januar aus, und über eine Verlängerung ist noch nicht entschieden."
 TRUE, FALSE = (Claim(f"The contract with Brandt ends in {month}.", [NOTE]) for month in ("January", "May"))
@@ -43,8 +43,9 @@ def test_a_claim_with_no_verdict_or_with_two_is_not_supported(bank, llm):
     assert outcomes(bank, FALSE, FALSE, TRUE) == ["contradicted", "unsure", "supported"]
 
 
-def test_a_batch_that_is_too_long_is_halved(bank, llm):
-    llm.on("support", TOO_LONG, refusing("May"), TOO_LONG)
+@pytest.mark.parametrize("stop", [TOO_LONG, DECLINED])
+def test_a_batch_that_is_not_taken_is_halved(bank, llm, stop):
+    llm.on("support", stop, refusing("May"), stop)
     assert outcomes(bank, FALSE, TRUE) == ["contradicted", "unsure"]
 
 
