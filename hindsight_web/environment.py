@@ -1,6 +1,7 @@
 """Every setting that an operator can give, read once from `HINDSIGHT_*` variables or `.env`."""
 
 import hashlib
+import json
 import os
 import re
 import secrets
@@ -18,6 +19,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 APP = "hindsight-web"
 IS_ROOT = os.geteuid() == 0
+LLM_OWN_PARAMETERS = {"model", "messages", "tools", "response_format", "stream", "timeout", "num_retries"}
 
 env = environ.Env()
 env.prefix = "HINDSIGHT_"
@@ -45,6 +47,29 @@ def _networks(name: str) -> list[IPv4Network | IPv6Network]:
         sys.exit(f"{APP}: HINDSIGHT_{name} must look like 127.0.0.1,10.0.0.0/8: {error}.")
 
 
+def _llm_options(name: str, *, allowed: str = "") -> dict[str, Any]:
+    """A JSON object of litellm's parameters. No message repeats it, since it may hold a key."""
+    try:
+        options = json.loads(env.str(name, "").strip() or "{}")
+    except ValueError as error:
+        sys.exit(f"{APP}: HINDSIGHT_{name} is not valid JSON: {error}. Put it in single quotes.")
+    if not isinstance(options, dict):
+        sys.exit(f'{APP}: HINDSIGHT_{name} must be a JSON object, such as {{"temperature": 0.2}}.')
+    if ours := sorted(options.keys() & LLM_OWN_PARAMETERS - {allowed}):
+        sys.exit(f"{APP}: HINDSIGHT_{name} cannot set {', '.join(ours)}.")
+    return options
+
+
+def _further_model(name: str) -> dict[str, Any]:
+    """A model's name, or a JSON object with `model` and options of its own. Empty if there is none."""
+    if not (given := env.str(name, "").strip()):
+        return {}
+    options = _llm_options(name, allowed="model") if given.startswith("{") else {"model": given}
+    if not (isinstance(options.get("model"), str) and options["model"]):
+        sys.exit(f'{APP}: HINDSIGHT_{name} must be a model\'s name, or a JSON object with "model".')
+    return options
+
+
 DATA_DIR = _folder("DATA_DIR", f"/var/lib/{APP}", platformdirs.user_data_path(APP))
 CACHE_DIR = _folder("CACHE_DIR", f"/var/cache/{APP}", platformdirs.user_cache_path(APP))
 # Socket paths end at about 100 characters, so they cannot live in the data folder.
@@ -68,6 +93,9 @@ EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", "") or "sentence-transformers/all-M
 LLM_MODEL = env.str("LLM_MODEL", "")  # a litellm name; with none, the local engine runs
 LLM_BASE_URL = env.str("LLM_BASE_URL", "")
 LLM_API_KEY = env.str("LLM_API_KEY", "")
+LLM_OPTIONS = _llm_options("LLM_OPTIONS")
+LLM_BACKGROUND_MODEL = _further_model("LLM_BACKGROUND_MODEL")
+LLM_FALLBACK_MODEL = _further_model("LLM_FALLBACK_MODEL")
 LLM_TIMEOUT = _number("LLM_TIMEOUT", 120)
 LLM_CONCURRENCY = _number("LLM_CONCURRENCY", 4)
 LLM_DAILY_TOKENS = _number("LLM_DAILY_TOKENS", 5_000_000)

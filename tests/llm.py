@@ -89,6 +89,13 @@ def refusing(*words, reason="Its sources do not say this."):
     return lambda request: {"verdicts": [verdict(claim) for claim in request.data["claims"]]}
 
 
+def capable(request):
+    """A model that passes the connection test."""
+    if not request.tools:
+        return {"notes": []}
+    return "Ines." if request.tool_results else Tool("look_up", query="key")
+
+
 class ScriptedLlm(ThreadingHTTPServer):
     key = "sk-scripted-secret"
 
@@ -96,7 +103,7 @@ class ScriptedLlm(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.mistakes = [], []
-        self.scripts = {"retain": [each_sentence], "support": [refusing()]}
+        self.scripts = {"retain": [each_sentence], "health": [capable], "support": [refusing()]}
         self.closed = threading.Event()
 
     def on(self, name, *replies):

@@ -16,7 +16,7 @@ from banks.api.views import BankView, Listing, endpoint
 from banks.input import limits
 from banks.input.fields import Input, Time
 from banks.input.finding import where_given
-from banks.llm import gateway, health
+from banks.llm import endpoints, gateway, health
 from banks.models import Bank, ModelCall
 
 
@@ -26,11 +26,14 @@ class OperationHealth(BaseModel):
     status: str
     latency_ms: int | None
     error: str | None
+    model: str | None = None
+    lacks: list[str] = Field([], description="What the model works without, but less well.")
 
 
 class HealthReply(BaseModel):
     bank_id: str
     operations: list[OperationHealth]
+    fallback: OperationHealth | None = None
 
 
 class Purpose(Input):
@@ -130,18 +133,26 @@ def _bucket(time: datetime, groups: list[dict[str, Any]]) -> CallBucket:
     return CallBucket(time=time, statuses=statuses, total=sum(statuses.values()), tokens=tokens, cost=cost)
 
 
+def _health(operation: str, report: health.Report | None) -> OperationHealth:
+    if not report:
+        status = health.NOT_CONFIGURED
+        return OperationHealth(operation=operation, ok=False, status=status, latency_ms=None, error=None)
+    return OperationHealth.model_validate(vars(report) | {"operation": operation, "ok": not report.error})
+
+
 class Health(BankView):
     @endpoint(Rank.CURATOR)
     def post(self) -> HealthReply:
-        """Check that the LLM answers."""
-        status, call = health.probe(self.bank)
-        is_ok = status == health.CONNECTED
-        latency, error = (call.duration_ms, None if is_ok else call.error) if call else (None, None)
-        operations = [  # one model serves them all
-            OperationHealth(operation=name, ok=is_ok, status=status, latency_ms=latency, error=error)
-            for name in ("retain", "consolidation", "reflect")
-        ]
-        return HealthReply(bank_id=self.bank_id, operations=operations)
+        """Check that each LLM answers, keeps to a schema and calls tools."""
+        reports = health.probe(self.bank)
+        main, fallback = reports.get(endpoints.MAIN), reports.get(endpoints.FALLBACK)
+        background = reports.get(endpoints.BACKGROUND, main)
+        served = {"retain": background, "consolidation": background, "reflect": main}
+        return HealthReply(
+            bank_id=self.bank_id,
+            operations=[_health(operation, report) for operation, report in served.items()],
+            fallback=_health(endpoints.FALLBACK, fallback) if fallback else None,
+        )
 
 
 class Calls(BankView):

@@ -106,7 +106,7 @@ class OperationDetail(BankView):
 class OperationRetry(BankView):
     @endpoint(Rank.CURATOR)
     def post(self, operation_id: str) -> OperationChanged:
-        """Retry a failed or cancelled operation."""
+        """Retry a failed, cancelled or held-up operation."""
         operations.retry(operation := find_operation(self.bank, operation_id))
         return OperationChanged(message="It is queued again.", operation_id=operation.public_id)
 

@@ -1,12 +1,13 @@
 from django.urls import include, path
 
-from banks.console import activity, settings, webhooks
+from banks.console import activity, llm, settings, webhooks
 from banks.console.views import BANK_CONSOLE
 
 in_bank = [
     path("activity", activity.activity, name="activity"),
     path("settings", settings.character, name="settings"),
     path("settings/extraction", settings.extraction, name="extraction"),
+    path("settings/llm", llm.llm, name="llm"),
     path("settings/directives", settings.directive_list, name="directives"),
     path("settings/directives/<directive_id>", settings.directive_list, name="directive"),
     path("settings/directives/<directive_id>/delete", settings.delete_directive, name="delete-directive"),

@@ -1,8 +1,9 @@
 """The one way to an LLM. Every call is limited, retried and recorded here."""
 
 from banks.llm.asking import ToolCall, Turn, ask, at_most, converse
-from banks.llm.errors import BadReply, CutOff, Declined, ModelFailed, TooLong
+from banks.llm.errors import BadReply, CutOff, Declined, ModelFailed, Rejected, TooLong
 from banks.llm.gateway import Usage, choose_engine, is_configured, metering
+from banks.llm.limits import keeping_a_place
 from banks.llm.parallel import calls_at_once, in_parallel
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "CutOff",
     "Declined",
     "ModelFailed",
+    "Rejected",
     "TooLong",
     "ToolCall",
     "Turn",
@@ -21,5 +23,6 @@ __all__ = [
     "converse",
     "in_parallel",
     "is_configured",
+    "keeping_a_place",
     "metering",
 ]

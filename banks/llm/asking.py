@@ -2,18 +2,23 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar, get_origin
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple, TypeVar, cast, get_origin
 
 from pydantic import BaseModel, Field, ValidationError, create_model
 
 from banks.input.fields import UNSTORABLE
-from banks.llm import gateway, provider
+from banks.llm import gateway
 from banks.llm.errors import BadReply
+from banks.llm.provider import Reply, Request
+from banks.llm.schemas import Schema
 from banks.models import Bank
 
 Shape = TypeVar("Shape", bound=BaseModel)
+Call = Callable[[Request, Callable[[Reply], Any]], Any]  # sends a request, and has its reply read
 THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 PROBLEMS_SHOWN = 5
 
@@ -31,30 +36,33 @@ class Turn:
     message: dict[str, Any]  # to append to the conversation
 
 
-def ask(bank: Bank, purpose: str, instructions: str, data: str, shape: type[Shape]) -> Shape:
+def ask(
+    bank: Bank, purpose: str, instructions: str, data: str, shape: type[Shape], *, strict: bool = True
+) -> Shape:
     """Ask the model for a reply of this shape. A reply of another shape gets one request to repair it.
 
-    Users' text goes in `data`, never in `instructions`.
+    Users' text goes in `data`, never in `instructions`. The instructions say what each field means.
+    Turn `strict` off for a schema that a caller wrote: it is then sent as it is.
     """
-    schema = "" if provider.knows_schemas() else f" Its schema: {_compact(shape.model_json_schema())}"
-    messages = [
-        {"role": "system", "content": f"{instructions}\nReply with one JSON object.{schema}"},
-        {"role": "user", "content": data},
-    ]
+    schema = Schema(shape, is_callers=not strict)
+    return cast(Shape, ask_through(partial(gateway.call, bank), purpose, instructions, data, schema))
 
-    def read(message: dict[str, Any]) -> Shape:
-        text = _text(message)
+
+def ask_through(call: Call, purpose: str, instructions: str, data: str, schema: Schema) -> Any:
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": data}]
+
+    def read(reply: Reply) -> BaseModel:
+        text = _text(reply.whole_message())
         try:
-            return shape.model_validate(_json_object(text))
+            return schema.shape.model_validate(_json_object(text))
         except ValueError as error:
             messages.append({"role": "assistant", "content": text or "(nothing)"})
             messages.append({"role": "user", "content": f"{_problems(error)}. Send the corrected JSON only."})
             raise BadReply("The LLM's reply is not the JSON that was asked for.") from None
 
-    request = {"messages": messages, "response_format": shape}
     with suppress(BadReply):
-        return gateway.call(bank, purpose, request, read)
-    return gateway.call(bank, purpose, request, read)
+        return call(Request(purpose, messages, schema=schema), read)
+    return call(Request(purpose, messages, schema=replace(schema, was_missed=True)), read)
 
 
 def at_most(count: int, shape: type[Shape]) -> type[Shape]:
@@ -69,11 +77,11 @@ def at_most(count: int, shape: type[Shape]) -> type[Shape]:
 
 def converse(bank: Bank, purpose: str, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> Turn:
     """Get the model's next turn. Messages and tools are in OpenAI's format."""
-    return gateway.call(bank, purpose, {"messages": messages, "tools": tools or None}, _turn)
+    return gateway.call(bank, Request(purpose, messages, tools), read_turn)
 
 
-def _turn(message: dict[str, Any]) -> Turn:
-    calls = []
+def read_turn(reply: Reply) -> Turn:
+    message, calls = reply.whole_message(), []
     for call in message.get("tool_calls", []):
         try:
             arguments = _json_object(call["function"].get("arguments", ""))
@@ -103,10 +111,6 @@ def _storable(value: Any) -> Any:
     if isinstance(value, list):
         return [_storable(item) for item in value]
     return UNSTORABLE.sub("", value) if isinstance(value, str) else value
-
-
-def _compact(schema: dict[str, Any]) -> str:
-    return json.dumps(schema, separators=(",", ":"))
 
 
 def _problems(error: ValueError) -> str:

@@ -7,16 +7,32 @@ class ModelFailed(Unavailable):
     cause = "refused"  # what the call's record says
 
 
-class Unreachable(ModelFailed):
+class Outage(ModelFailed):
+    """The model would fail whatever it were asked. Three in a row pause it, and the fallback stands in."""
+
+
+class Unreachable(Outage):
     cause = "unreachable"
 
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after  # the seconds that the provider asks us to wait
 
-class TimedOut(ModelFailed):
+
+class TimedOut(Outage):
     cause = "timeout"
 
 
-class Denied(ModelFailed):
+class Denied(Outage):
     cause = "auth_failed"
+
+
+class Misconfigured(Outage):
+    cause = "misconfigured"
+
+
+class Rejected(ModelFailed):
+    """The provider does not take this request. It may take one without tools, or with a plainer schema."""
 
 
 class BadReply(ModelFailed):
@@ -31,6 +47,9 @@ class Declined(ModelFailed):
 
     status = 502
     cause = "declined"
+
+    def __init__(self) -> None:
+        super().__init__("The LLM, or its provider's content filter, declined this text.")
 
 
 class CutOff(ModelFailed):
@@ -47,4 +66,4 @@ class TooLong(ModelFailed):
     cause = "too_long"
 
 
-OUTAGES = (Unreachable.cause, TimedOut.cause, Denied.cause)
+OUTAGES = tuple(kind.cause for kind in Outage.__subclasses__())

@@ -1,24 +1,26 @@
-"""Admit a call, make it, and keep its record."""
+"""Choose the model for a call, admit the call, make it, and keep its record."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from datetime import timedelta
+from typing import TypeVar
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from banks.errors import NotFound
-from banks.llm import limits, provider
-from banks.llm.errors import CutOff, Declined, ModelFailed, TimedOut
+from banks.errors import NotFound, Postponed
+from banks.llm import endpoints, limits, provider
+from banks.llm.endpoints import Endpoint
+from banks.llm.errors import ModelFailed, Outage, TimedOut, Unreachable
+from banks.llm.provider import Reply, Request, estimate_tokens
 from banks.models import Bank, ModelCall
 from banks.operations import current_operation
 
 Result = TypeVar("Result")
-BYTES_A_TOKEN = 4
+EXTRACTION = "retain"  # the purpose; a dry run has no operation, and must show what the real one would give
 RUNNING, SUCCESS = "running", "success"
 
 
@@ -65,31 +67,46 @@ def metering() -> Iterator[Usage]:
         _meters.reset(token)
 
 
-def call(
+def call(bank: Bank, request: Request, read: Callable[[Reply], Result]) -> Result:
+    """Send the request to its model, or to the fallback if that is down, and have the reply read."""
+    models = endpoints.configured()
+    is_upkeep = current_operation.get() is not None or request.purpose == EXTRACTION
+    first = (is_upkeep and models.get(endpoints.BACKGROUND)) or models[endpoints.MAIN]
+    try:
+        if fallback := models.get(endpoints.FALLBACK):
+            try:
+                return call_model(bank, first, request, read, tries=1)
+            except (Outage, limits.Paused):
+                return call_model(bank, fallback, request, read)
+        return call_model(bank, first, request, read)
+    except Unreachable as error:
+        if error.retry_after:  # waiting as the provider asks is not a failed attempt
+            raise Postponed(str(error), timezone.now() + timedelta(seconds=error.retry_after)) from error
+        raise
+
+
+def call_model(
     bank: Bank,
-    purpose: str,
-    request: dict[str, Any],
-    read: Callable[[dict[str, Any]], Result],
+    endpoint: Endpoint,
+    request: Request,
+    read: Callable[[Reply], Result],
     *,
-    despite_outage: bool = False,
+    tries: int = provider.MOST_TRIES,
+    despite_pause: bool = False,
 ) -> Result:
-    """Send the request, and return what `read` makes of the model's message."""
-    provider.load_litellm()
+    """Make one call to one model, within the limits, and record it."""
+    endpoints.load_litellm()
     with limits.slot():
-        if not despite_outage:
-            limits.check_outage()
-        record = _open_record(bank, purpose, _estimate(request["messages"]))
+        if not despite_pause:
+            limits.check_pause(endpoint.model)
+        record = _open_record(bank, endpoint.model, request.purpose, estimate_tokens(request.messages))
         prompt_tokens, record.input_tokens = record.input_tokens, 0
         try:
-            reply = provider.send(purpose, request)
+            reply = provider.send(endpoint, request, tries)
             record.input_tokens = reply.input_tokens or prompt_tokens
-            record.output_tokens = reply.output_tokens or _estimate(reply.message)
+            record.output_tokens = reply.output_tokens or estimate_tokens(reply.message)
             record.cost = reply.cost
-            if reply.is_declined:
-                raise Declined(provider.DECLINED)
-            if reply.is_cut_off:
-                raise CutOff("The LLM's reply was cut off at its output limit.")
-            result = read(reply.message)
+            result = read(reply)
             record.status = SUCCESS
         except ModelFailed as error:
             record.status, record.error = error.cause, str(error)
@@ -101,12 +118,7 @@ def call(
     return result
 
 
-def _estimate(content: Any) -> int:
-    """Guess a number of tokens from the size in bytes."""
-    return len(json.dumps(content, ensure_ascii=False).encode(errors="replace")) // BYTES_A_TOKEN
-
-
-def _open_record(bank: Bank, purpose: str, tokens: int) -> ModelCall:
+def _open_record(bank: Bank, model: str, purpose: str, tokens: int) -> ModelCall:
     """Record a call as it starts, with its prompt's likely size, so that it counts against the cap."""
     try:
         with transaction.atomic():
@@ -115,7 +127,7 @@ def _open_record(bank: Bank, purpose: str, tokens: int) -> ModelCall:
                 bank=bank,
                 operation=current_operation.get(),
                 purpose=purpose,
-                model=settings.LLM_MODEL,
+                model=model,
                 status=RUNNING,
                 input_tokens=tokens,
             )

@@ -9,7 +9,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import connection
 
-from banks.llm import provider
+from banks.llm.endpoints import load_litellm
 
 Result = TypeVar("Result")
 MAX_THREADS = 8  # in one process, over all its callers: each thread holds a database connection
@@ -32,7 +32,7 @@ def in_parallel(tasks: Iterable[Callable[[], Result]]) -> Iterator[Result]:
     if min(len(tasks), calls_at_once()) <= 1 or connection.in_atomic_block or _is_in_thread.get():
         yield from (task() for task in tasks)
         return
-    provider.load_litellm()
+    load_litellm()
     pool = ThreadPoolExecutor(calls_at_once())
     try:
         for running in [pool.submit(copy_context().run, _run_in_thread, task) for task in tasks]:

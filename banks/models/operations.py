@@ -39,6 +39,7 @@ class Operation(BankRow):
     )
     created_at = models.DateTimeField(default=timezone.now)
     started_at = models.DateTimeField(null=True)
+    retried_at = models.DateTimeField(null=True, help_text="When someone last asked for it to run again.")
     updated_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -8,6 +8,7 @@ from typing import Any
 
 from celery import current_app
 from django.db import transaction
+from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 from kombu.exceptions import OperationalError
@@ -19,6 +20,7 @@ from banks.models import Bank, Operation
 logger = logging.getLogger(__name__)
 Status = Operation.Status
 
+HELD_UP = Q(status=Status.PENDING) & ~Q(error="")
 TURN = timedelta(seconds=20)
 
 # A handler returns True when it stopped early to let other work run, and wants to go on.
@@ -26,6 +28,7 @@ Handler = Callable[[Operation], bool | None]
 handlers: dict[str, Handler] = {}
 sweepers: list[Callable[[], None]] = []
 current_operation: ContextVar[Operation | None] = ContextVar("operation", default=None)
+is_in_worker = ContextVar("is_in_worker", default=False)  # else a caller waits for what runs
 # Sent with `operation`, inside the transaction in which it fails for good or is cancelled. Part of its work
 # may be done. The bank's lock is not held, and a receiver must not take it.
 operation_stopped = Signal()
@@ -95,13 +98,21 @@ def find_operation(bank: Bank, public_id: str) -> Operation:
 
 
 def retry(operation: Operation) -> None:
+    """Run an operation again at once, even if the LLM is paused."""
     now = timezone.now()
-    stopped = Operation.objects.filter(pk=operation.pk, status__in=[Status.FAILED, Status.CANCELLED])
-    if not stopped.update(status=Status.PENDING, attempts=0, error="", due_at=now, updated_at=now):
+    stopped = Operation.objects.filter(HELD_UP | Q(status__in=[Status.FAILED, Status.CANCELLED]))
+    times = {"due_at": now, "updated_at": now, "retried_at": now}
+    if not stopped.filter(pk=operation.pk).update(status=Status.PENDING, attempts=0, error="", **times):
         raise Conflict(
-            f"Only a failed or cancelled operation can be retried. This one is {operation.status}."
+            f"Only a failed, cancelled or held-up operation can be retried. This one is {operation.status}."
         )
     transaction.on_commit(wake_worker)
+
+
+def resume_held_up(bank: Bank) -> None:
+    """Make the work that waits to be tried again due now."""
+    if Operation.objects.filter(HELD_UP, bank=bank).update(due_at=timezone.now()):
+        transaction.on_commit(wake_worker)
 
 
 @transaction.atomic

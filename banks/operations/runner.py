@@ -19,6 +19,7 @@ from banks.operations import (
     Abandoned,
     current_operation,
     handlers,
+    is_in_worker,
     operation_ended,
     operation_stopped,
     sweepers,
@@ -44,9 +45,13 @@ def claimed() -> dict[str, Any]:
 
 def work() -> None:
     """Run operations until none is due."""
-    while operation := _claim_next():
-        with suppress(Refusal):  # recorded on the operation
-            run(operation)
+    token = is_in_worker.set(True)
+    try:
+        while operation := _claim_next():
+            with suppress(Refusal):  # recorded on the operation
+                run(operation)
+    finally:
+        is_in_worker.reset(token)
 
 
 def run(operation: Operation) -> None:

@@ -3,12 +3,9 @@
 import shutil
 
 import httpx
-from django.conf import settings
 
 from banks import llm
-from banks.llm import provider
-from banks.llm.errors import Unreachable
-from banks.llm.health import PROBE
+from banks.llm import health
 from hindsight_web import __version__, environment, startup
 from hindsight_web.celery import app
 from hindsight_web.embedded import StartupError, downloads
@@ -80,8 +77,7 @@ def worker() -> str:
 def language_model() -> str:
     if not llm.is_configured():
         return "none is set, so the local engine runs"
-    try:
-        provider.send("health", PROBE)
-    except Unreachable as error:
-        raise StartupError(f"{error} Check HINDSIGHT_LLM_BASE_URL, and the provider's status.") from error
-    return f"{settings.LLM_MODEL} answers"
+    reports = health.probe_without_bank()
+    if failed := next((report for report in reports if report.error), None):
+        raise StartupError(f"{failed.model}: {failed.error}")
+    return " ".join(" ".join([f"{report.model} answers.", *report.lacks]) for report in reports)

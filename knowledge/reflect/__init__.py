@@ -44,7 +44,7 @@ def reflect(bank: Bank, request: ReflectRequest) -> Reflection:
         return Reflection(Draft(match.text, [source], directives=directives), engine.name, match.model)
     inquiry = Inquiry(bank, request.query, request.context or "", directives, request.max_tokens)
     tools = Tools(research)
-    with llm.metering() as usage:
+    with llm.keeping_a_place(), llm.metering() as usage:
         reflection = _search_and_answer(engine, inquiry, tools)
         if request.response_schema:
             try:

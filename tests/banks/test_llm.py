@@ -14,7 +14,7 @@ from banks import llm as gateway
 from banks.errors import Postponed
 from banks.models import ModelCall, Operation
 from banks.operations import runner
-from tests.llm import DECLINED, HANG, TOO_LONG, CutOff, Status, Tool
+from tests.llm import DECLINED, HANG, TOO_LONG, CutOff, Status, Tool, capable
 
 
 class Colour(BaseModel):
@@ -57,7 +57,7 @@ def test_a_bad_reply_gets_one_repair(bank, llm, bad):
         (404, gateway.ModelFailed, 1),
         (429, gateway.ModelFailed, 3),
         (503, gateway.ModelFailed, 3),
-        (Status(429, retry_after=600), gateway.ModelFailed, 1),
+        (Status(429, retry_after=600), Postponed, 1),
     ],
 )
 def test_only_passing_failures_are_tried_again_and_by_one_layer(bank, llm, reply, error, requests):
@@ -122,7 +122,7 @@ def test_a_model_that_is_down_for_a_day_is_asked_at_most_once_a_pause(bank, llm)
 def test_a_passed_connection_test_ends_the_pause(bank, llm):
     bank.put("", {"enable_observations": False})
     llm.on("retain", 401, 401, 401, {"facts": []})
-    llm.on("health", 401, "OK")
+    llm.on("health", 401, capable)
     queue(bank, 4)
     runner.work()
     statuses = [bank.post("/health/llm")["operations"][0]["status"] for _ in range(2)]

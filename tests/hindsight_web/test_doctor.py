@@ -99,7 +99,7 @@ def test_it_knows_a_database_that_will_not_do(findings, monkeypatch):
 
 
 def test_it_tries_the_llm(findings, llm):
-    llm.on("health", "OK", 401, 503)
-    assert findings()["LLM"].text == "openai/scripted answers"
+    assert findings()["LLM"].text == "openai/scripted answers."
+    llm.on("health", 401, 503)
     assert "HINDSIGHT_LLM_API_KEY" in problems(findings)["LLM"]
     assert "HINDSIGHT_LLM_BASE_URL" in problems(findings)["LLM"]

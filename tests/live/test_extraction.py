@@ -10,7 +10,8 @@ TEXTS = [
 
 
 def test_the_model_answers(bank):
-    assert bank.post("/health/llm")["operations"][0]["status"] == "connected"
+    found = bank.post("/health/llm")["operations"][0]
+    assert (found["status"], found["error"], found["lacks"]) == ("connected", None, [])
 
 
 @pytest.mark.parametrize(("text", "detail"), TEXTS)

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.llm import TOO_LONG, Tool
+from tests.llm import DECLINED, TOO_LONG, Tool
 
 EVERYTHING = {"facts": {}, "tool_calls": {}}
 KEPT, BROKEN = ({"verdicts": [{"rule": 1, "kept": kept}]} for kept in (True, False))
@@ -158,7 +158,13 @@ def test_structured_output_is_checked_against_the_schema_and_repaired(office, ll
     llm.on("reflect_structure", {"employer": 7}, {"employer": "Google"})
     assert ask(office, response_schema=SCHEMA)["structured_output"] == {"employer": "Google"}
     sent = llm.asked("reflect_structure")[0].body["response_format"]["json_schema"]["schema"]
-    assert sent["properties"] == SCHEMA["properties"]
+    assert sent == SCHEMA
+
+
+@pytest.mark.parametrize("failure", [400, DECLINED])
+def test_a_failed_turn_with_tools_does_not_cost_the_answer(office, llm, failure):
+    llm.on("reflect_search", failure)
+    assert "Google" in ask(office)["text"] and llm.asked("reflect_search")
 
 
 @pytest.mark.parametrize("schema", [SCHEMA, {"properties": {"firm": {"$ref": "#/$defs/missing"}}}])

@@ -97,7 +97,7 @@ def search_further(
         {"role": "user", "content": _prompt_data(inquiry, _sources_that_fit(sources, MAX_SOURCE_TOKENS))},
     ]
     # What has been found so far can still be answered from.
-    with suppress(llm.TooLong, llm.CutOff, llm.BadReply):
+    with suppress(llm.TooLong, llm.CutOff, llm.BadReply, llm.Rejected, llm.Declined):
         for number in range(1, turns + 1):
             turn = llm.converse(inquiry.bank, "reflect_search", messages, tools)
             if not turn.calls:

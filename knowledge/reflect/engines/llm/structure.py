@@ -42,7 +42,7 @@ def fill_schema(inquiry: Inquiry, draft: Draft, schema: dict[str, Any]) -> dict[
     data = json.dumps({"question": inquiry.question, "answer": draft.text}, ensure_ascii=False)
     try:
         return llm.ask(
-            inquiry.bank, "reflect_structure", STRUCTURE_PROMPT, data, StructuredAnswer
+            inquiry.bank, "reflect_structure", STRUCTURE_PROMPT, data, StructuredAnswer, strict=False
         ).model_dump()
     except (Unresolvable, RecursionError):
         raise Refusal("The schema has a $ref that leads outside it, nowhere, or to itself.") from None
