@@ -16,7 +16,8 @@ A reply is one of:
 
 `llm.requests` and `llm.asked("reflect")` list what arrived. Unscripted extraction repeats each sentence
 as a fact, and the judge of support agrees with all that it is asked: `llm.on("support", refusing("Ulm"))`
-changes that. Any other unscripted request gets a 400 and fails the test.
+changes that. Unless its schema is scripted, the model finds no `Patterns`, words no `Profile`, and mends
+nothing (`MendedFacts`, `Rewrites`). Any other unscripted request gets a 400 and fails the test.
 `with llm.off():` runs the local engine.
 """
 
@@ -104,6 +105,8 @@ class ScriptedLlm(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.mistakes = [], []
         self.scripts = {"retain": [each_sentence], "health": [capable], "support": [refusing()]}
+        self.scripts |= {name: [{}] for name in ("Patterns", "Profile")}
+        self.scripts |= {"MendedFacts": [{"facts": []}], "Rewrites": [{"texts": []}]}
         self.closed = threading.Event()
 
     def on(self, name, *replies):

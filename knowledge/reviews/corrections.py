@@ -45,7 +45,8 @@ def _new_challenges(model: MentalModel) -> Iterator[Review]:
     pinned = [block for block in blocks_of(model.revision) if block.is_pinned]
     facts = facts_stated(pinned)
     links = Evidence.objects.filter(fact__in=facts, supports=True, belief__type=Memory.Type.OBSERVATION)
-    fact_beliefs = {*links.filter(belief__profile_of=None).values_list("fact", "belief")}
+    links = links.filter(belief__profile_of=None, belief__is_pattern=False)
+    fact_beliefs = {*links.values_list("fact", "belief")}
     fact_beliefs |= {(fact, belief) for block in pinned for fact, belief in block.cites if belief}
     in_force = rulings_in_force(model.bank).filter(memory__in=facts | {belief for _, belief in fact_beliefs})
     rulings = {ruling.memory_id: ruling for ruling in in_force.select_related("memory")}

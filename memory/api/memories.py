@@ -62,6 +62,7 @@ class MemoryRecord(RecallResult):
     consolidation_failed_at: datetime | None
     source_memory_ids: list[UUID]
     is_pinned: bool
+    is_pattern: bool
     is_overruled: bool
     edited_at: datetime | None
     invalidated_at: datetime | None
@@ -113,6 +114,7 @@ def _record(memory: Memory, facts: list[Memory], result: RecallResult) -> dict[s
     return dict(result) | {
         "consolidation_failed_at": memory.consolidation_failed_at,
         "is_pinned": memory.is_pinned,
+        "is_pattern": memory.is_pattern,
         "is_overruled": memory.is_overruled,
         "edited_at": edit and edit.created_at,
         "invalidated_at": invalidation and invalidation.created_at,

@@ -34,8 +34,10 @@ def wording_of(belief: Memory) -> str:
 
 
 def supporting_evidence() -> QuerySet[Evidence]:
-    """The rows that link facts to the observations that they support. Profiles are left out."""
-    return Evidence.objects.filter(supports=True, belief__type="observation", belief__profile_of=None)
+    """The rows that link facts to the observations that they support, apart from profiles and patterns."""
+    return Evidence.objects.filter(
+        supports=True, belief__type="observation", belief__profile_of=None, belief__is_pattern=False
+    )
 
 
 def supporting_facts(belief: Memory) -> QuerySet[Memory]:

@@ -61,7 +61,7 @@ def cases_by_scope(bank: Bank, facts: list[Memory]) -> dict[Tags, dict[Memory, C
 
 
 def _with_neighbours(bank: Bank, tags: Tags, subjects: list[Memory]) -> list[Case]:
-    observations = Observation.objects.filter(bank=bank, tags=list(tags), profile_of=None)
+    observations = Observation.objects.filter(bank=bank, tags=list(tags), profile_of=None, is_pattern=False)
     current = observations.valid().filter(valid_until=None)
     near_now = nearest_to_each(subjects, current, MAX_NEIGHBOURS, MIN_NEIGHBOUR_COSINE)
     near_past = _past_neighbours(bank, observations, subjects)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate, chain, groupby
 from typing import TypeVar
 
@@ -12,8 +13,8 @@ from banks import operations
 from banks.lock import writing
 from banks.models import Bank, Operation
 from memory import lifecycle
-from memory.consolidation import cases, engines, linking, pasted_memories, propagation
-from memory.consolidation.engines.contract import Case, Verdict
+from memory.consolidation import cases, engines, linking, pasted_memories, patterns, profiles, propagation
+from memory.consolidation.engines.contract import Case, Pattern, Verdict
 from memory.consolidation.supersession import last_true_at
 from memory.consolidation.verdicts import VerdictWriter
 from memory.lifecycle.signals import memories_changed
@@ -41,7 +42,7 @@ def consolidate(operation: Operation) -> bool:
         has_more = operations.turn_is_over(operation)
     with writing(bank):
         memories_changed.send(Memory, bank=bank)
-    return has_more
+    return has_more or (engines.can_write() and _write_profiles(operation))
 
 
 def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
@@ -57,11 +58,40 @@ def _consolidate_batch(operation: Operation, keys: list[int]) -> None:
             propagation.after_facts_changed(bank, list(facts.filter(pk__in=part)), change)
     batch = sorted(facts.all(), key=last_true_at)
     verdicts: VerdictsByFact = {fact: {} for fact in batch}
-    for tags, case_by_fact in cases.cases_by_scope(bank, batch).items():
-        judged = _judge(bank, tags, list(case_by_fact.values()))
-        for fact, case in case_by_fact.items():
+    scopes = cases.cases_by_scope(bank, batch)
+    judging = [partial(_judge, bank, tags, list(scopes[tags].values())) for tags in scopes]
+    for tags, judged in zip(scopes, engines.run_all([*judging]), strict=True):
+        for fact, case in scopes[tags].items():
             verdicts[fact][tags] = judged[case.subject]
+    if engines.can_write():  # before the facts count as done, so that a failure cannot lose their patterns
+        _learn_patterns(operation, {tags: list(scopes[tags]) for tags in scopes})
     _apply(operation, verdicts, linking.semantic_links(bank, batch))
+
+
+def _learn_patterns(operation: Operation, facts: dict[cases.Tags, list[Memory]]) -> None:
+    bank = operation.bank
+
+    def find(tags: cases.Tags) -> list[Pattern]:
+        return engines.find_patterns(bank, patterns.cases_for(bank, tags, facts[tags]))
+
+    for tags, found in zip(facts, engines.run_all([partial(find, tags) for tags in facts]), strict=True):
+        for proposed in found:
+            with _locked(operation) as change:
+                if pattern := patterns.store(bank, tags, proposed, change):
+                    propagation.update_observations(bank, {pattern.pk}, change)
+
+
+def _write_profiles(operation: Operation) -> bool:
+    """Have the engine word the profiles that have changed, for one turn. Returns whether more may be left."""
+    bank = operation.bank
+    while batch := profiles.waiting_for_words(bank):
+        tasks = [partial(engines.write_profile, bank, one.name, one.observations) for one in batch]
+        for unwritten, sentences in zip(batch, engines.run_all([*tasks]), strict=True):
+            with _locked(operation) as change:
+                profiles.save_words(unwritten, sentences, change)
+        if operations.turn_is_over(operation):
+            return True
+    return False
 
 
 def _judge(bank: Bank, tags: cases.Tags, batch: list[Case]) -> dict[Memory, Verdict]:

@@ -1,7 +1,12 @@
-"""An entity's profile: its most important observations in one text."""
+"""An entity's profile: its most important observations in one text.
+
+It is first made of their own words, at once and under the lock. An LLM then words it, and that text stands
+until those observations change.
+"""
 
 import re
 from collections import defaultdict
+from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
@@ -10,8 +15,11 @@ from banks.models import Bank
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
 from memory.consolidation.cases import Tags
+from memory.consolidation.engines.contract import ProfileSentence
 from memory.consolidation.importance import importance
+from memory.inference import count_tokens
 from memory.models import AddedEvidence, Evidence, Memory, Mention
+from memory.models.documents import digest_of
 from memory.queries.changes import successors_of
 from memory.text.layout import Layout
 from memory.text.terms import terms_of
@@ -24,6 +32,20 @@ MAX_TOKENS = 200
 MAX_LINE_TOKENS = 70
 MIN_TELLING_TERMS = 4  # with its subject's name; a shorter statement seldom stands alone
 MAX_REPEATED_RATIO = 0.6  # of a statement's terms, that the profile already has
+MAX_SHOWN = 30  # observations, to an LLM
+MAX_SHOWN_TOKENS = 150  # of each
+MAX_WRITTEN_TOKENS = 300
+PROFILES_PER_BATCH = 8
+
+
+@dataclass(frozen=True)
+class Unwritten:
+    """A profile that an LLM has yet to word, and what from."""
+
+    key: int
+    name: str  # the entity's, as the profile's own scope has it
+    observations: list[Memory]
+    digest: str
 
 
 def affected_by(keys: set[int]) -> set[ProfileKey]:
@@ -41,17 +63,68 @@ def refresh(bank: Bank, keys: set[ProfileKey], change: int) -> None:
     profiles = {(row.profile_of_id, tuple(row.tags)): row for row in existing}
     for key in sorted(keys):
         profile = profiles.get(key)
-        if lines := _choose_observations(key, profile):
-            _write(profile or _new_profile(bank, key), lines, change)
+        ranked, names = _ranked_observations(key, profile)
+        lines = _choose(ranked, names)
+        if (
+            lines
+            and profile
+            and profile.source_digest
+            and profile.source_digest == _digest(_shown(ranked, lines))
+        ):
+            continue
+        if lines:
+            sentences = [ProfileSentence(wording_of(line), [line]) for line in lines]
+            _write(profile or _new_profile(bank, key), sentences, "", change)
         elif profile:
             profile.delete()
+
+
+def waiting_for_words(bank: Bank) -> list[Unwritten]:
+    waiting = Memory.objects.filter(bank=bank, profile_of__isnull=False, source_digest="")
+    return list(map(_unwritten, waiting.order_by("-changed")[:PROFILES_PER_BATCH]))
+
+
+@needs_lock
+def save_words(read: Unwritten, sentences: list[ProfileSentence], change: int) -> None:
+    """Give a profile an LLM's sentences, unless its observations have changed. With none, it stays."""
+    profile = Memory.objects.filter(pk=read.key).first()
+    if not profile or _unwritten(profile).digest != read.digest:
+        return
+    fitting, tokens_left = [], MAX_WRITTEN_TOKENS
+    for sentence in sentences:
+        if (size := count_tokens(sentence.text)) <= tokens_left:
+            fitting.append(sentence)
+            tokens_left -= size
+    if fitting:
+        _write(profile, fitting, read.digest, change)
+    else:
+        Memory.objects.filter(pk=profile.pk).update(source_digest=read.digest)
+
+
+def _unwritten(profile: Memory) -> Unwritten:
+    assert profile.profile_of_id
+    ranked, names = _ranked_observations((profile.profile_of_id, tuple(profile.tags)), profile)
+    shown = _shown(ranked, _choose(ranked, names))
+    return Unwritten(profile.pk, max(sorted(names), key=len, default=""), shown, _digest(shown))
+
+
+def _shown(ranked: list[Memory], lines: list[Memory]) -> list[Memory]:
+    """What an LLM is given. The lines are among them, since they stay if it gives nothing."""
+    short = [observation for observation in ranked if observation.token_count <= MAX_SHOWN_TOKENS]
+    return list(dict.fromkeys([*short[:MAX_SHOWN], *lines]))
+
+
+def _digest(observations: list[Memory]) -> str:
+    facts = _evidence_of([observation.pk for observation in observations]).values_list("fact", flat=True)
+    return digest_of(repr((sorted((wording_of(one), one.is_pinned) for one in observations), sorted(facts))))
 
 
 def _new_profile(bank: Bank, key: ProfileKey) -> Memory:
     return Memory(bank=bank, type=Memory.Type.OBSERVATION, profile_of_id=key[0], tags=list(key[1]))
 
 
-def _choose_observations(key: ProfileKey, profile: Memory | None) -> list[Memory]:
+def _ranked_observations(key: ProfileKey, profile: Memory | None) -> tuple[list[Memory], set[str]]:
+    """An entity's current observations, the most important first, and the names that they call it."""
     entity, tags = key
     mentions = Mention.objects.filter(
         entity=entity,
@@ -64,16 +137,21 @@ def _choose_observations(key: ProfileKey, profile: Memory | None) -> list[Memory
         cited = supporting_evidence().filter(fact__in=list(profile.evidence.values_list("fact", flat=True)))
         names |= mentions.filter(memory__in=list(cited.values_list("belief", flat=True)))
     if len(names) < MIN_FACTS and _evidence_of(list(names))[:MIN_FACTS].count() < MIN_FACTS:
-        return []
+        return [], set()
     current = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
     scored = list(current.annotate(importance=importance()))
     outdated = successors_of(scored)
     ranks: dict[Memory, float] = {
         row: _rank(row, row.importance, names[row.pk]) for row in scored if row.pk not in outdated
     }
-    lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(set(names.values()))))
+    return sorted(ranks, key=lambda row: (-ranks[row], -row.pk)), set(names.values())
+
+
+def _choose(ranked: list[Memory], names: set[str]) -> list[Memory]:
+    """The first that fit, and do not repeat each other."""
+    lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(names)))
     name_terms = frozenset(covered)
-    for observation in sorted(ranks, key=lambda row: (-ranks[row], -row.pk)):
+    for observation in ranked:
         fits = observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
         if fits and Layout.of(observation).kind != "code":
             terms = set(terms_of(Layout.of(observation).statement)) - name_terms
@@ -92,6 +170,7 @@ def _rank(observation: Memory, importance: float, name: str) -> float:
         importance
         + 4 * observation.is_pinned
         + 2 * observation.authority
+        + observation.is_pattern
         + min(observation.proof_count - 1, 3) / 4
         + is_about_it
         - (layout.kind != "sentence") / 2
@@ -104,8 +183,9 @@ def _evidence_of(observations: list[int]) -> QuerySet[Evidence]:
     return Evidence.objects.filter(belief__in=observations, supports=True, fact__state=Memory.State.VALID)
 
 
-def _write(profile: Memory, lines: list[Memory], change: int) -> None:
-    text = " ".join(line if line[-1] in ".!?…" else f"{line}." for line in map(wording_of, lines))
+def _write(profile: Memory, sentences: list[ProfileSentence], digest: str, change: int) -> None:
+    text = " ".join(one.text if one.text[-1] in ".!?…。" else f"{one.text}." for one in sentences)
+    lines = [observation for sentence in sentences for observation in sentence.observations]
     facts_of = defaultdict(list)
     evidence = _evidence_of([line.pk for line in lines]).order_by("pk")
     for belief, fact in evidence.values_list("belief", "fact"):
@@ -113,6 +193,9 @@ def _write(profile: Memory, lines: list[Memory], change: int) -> None:
     facts = dict.fromkeys(fact for line in lines for fact in facts_of[line.pk])
     known = set(profile.evidence.values_list("fact", flat=True)) if profile.pk else set()
     previous = profile.text
+    if profile.source_digest != digest:
+        profile.source_digest = digest
+        profile.save(update_fields=["source_digest"])
     if text == previous and known == facts.keys():
         return
     profile.embedding = lines[0].embedding  # it is found through its entity, never by search

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from banks.lock import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
-from memory.consolidation import beliefs, overruling, profiles, supersession
+from memory.consolidation import beliefs, overruling, patterns, profiles, supersession
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
 from memory.consolidation.cases import Tags, tag_scopes_of
 from memory.models import Evidence, Memory, Observation
@@ -34,6 +34,10 @@ def after_facts_changed(bank: Bank, facts: list[Memory], change: int) -> None:
         weakened.add(row.belief_id)
     for belief, retagged in leaving.items():
         _leave_scope(belief, retagged, change)
+    for pattern in Memory.objects.filter(pk__in=resting, is_pattern=True) if resting else ():
+        own = pattern.evidence.filter(fact__in=by_key).values_list("fact", flat=True)
+        if left := [key for key in own if tuple(pattern.tags) not in tag_scopes_of(by_key[key])]:
+            patterns.take_facts_from(pattern, left)
     weakened |= update_overruled_facts([fact.pk for fact in facts if fact.is_overruled], change)
     update_observations(bank, resting, change, weakened=weakened)
     supersession.update_valid_until(list(by_key), change)
@@ -48,6 +52,8 @@ def after_fact_edited(fact: Memory, change: int, *, is_reworded: bool) -> None:
         is_shared = beliefs.supporting_facts(row.belief).exclude(pk=fact.pk).exists()
         if is_reworded and (is_shared or row.belief.state == Memory.State.INVALIDATED):
             row.delete()
+    for pattern in Memory.objects.filter(pk__in=resting, is_pattern=True) if is_reworded else ():
+        patterns.take_facts_from(pattern, [fact.pk])
     weakened |= update_overruled_facts([fact.pk], change)
     update_observations(fact.bank, resting, change, weakened=weakened)
     supersession.update_valid_until([fact.pk], change)
@@ -61,7 +67,8 @@ def update_overruled_facts(facts: list[int], change: int) -> set[int]:
     changed = overruling.mark_facts(facts, change)
     is_concerned = Q(fact__in=changed) | Q(fact__in=facts, fact__is_overruled=True, belief__changed=change)
     rows = supporting_evidence().filter(is_concerned, belief__is_pinned=False)
-    return set(rows.exclude(belief__state=Memory.State.INVALIDATED).values_list("belief", flat=True))
+    observations = rows.exclude(belief__state=Memory.State.INVALIDATED).values_list("belief", flat=True)
+    return {*observations, *patterns.resting_on(changed)}
 
 
 def beliefs_resting_on(facts: list[int]) -> set[int]:
@@ -115,7 +122,10 @@ def update_observations(
     if emptied := set(observations.filter(~has_evidence).values_list("pk", flat=True)):
         delete_and_update(bank, emptied, change)
     for belief in observations.order_by("pk"):
-        _update_from_evidence(belief, change, belief.pk in weakened)
+        if belief.is_pattern:
+            patterns.update_from_evidence(belief, change)
+        else:
+            _update_from_evidence(belief, change, belief.pk in weakened)
     resolved = supersession.resolve(keys - emptied, change)
     queue_recheck(*resolved.to_recheck)
     profile_keys |= profiles.affected_by({*keys, *up_to_date, *resolved.changed})

@@ -41,6 +41,7 @@ class Name:
     kind: str = Entity.Kind.CONCEPT
     is_exact: bool = False  # it is the entity of just this name, and no other that is like it
     is_guess: bool = False  # its kind helps to tell whose name it is, and is not stored
+    likely_entity: int | None = None  # the key of the one that an LLM took it for, to choose among namesakes
 
     @property
     def sure_kind(self) -> str:

@@ -78,7 +78,9 @@ class Resolver:
         # Those with one candidate go first: they help to decide between namesakes.
         for key in sorted(keyed, key=lambda key: (len(self.matches(key, keyed[key], nearby)) > 1, -len(key))):
             name = keyed[key]
-            entity = self.choose_among(key, self.matches(key, name, nearby), fact, {*found.values()})
+            matches = self.matches(key, name, nearby)
+            likely = [entity for entity in matches if entity.pk == name.likely_entity]
+            entity = self.choose_among(key, likely or matches, fact, {*found.values()})
             found[key] = self.update_entity(entity or self.create_entity(name), key, name)
             if found[key] not in nearby:
                 nearby.append(found[key])

@@ -11,7 +11,7 @@ from django.utils import timezone
 from banks.lock import needs_lock
 from banks.models import Bank, StoredFile
 from memory import index, lifecycle
-from memory.consolidation import beliefs, propagation, supersession
+from memory.consolidation import beliefs, patterns, propagation, supersession
 from memory.consolidation.beliefs import BeliefChange, wording_of
 from memory.entities.naming import forget_erased_names
 from memory.lifecycle.signals import erasing_memories
@@ -51,7 +51,8 @@ class ErasurePlan:
         support = Evidence.objects.filter(index.among(resting, "belief"), supports=True)
         supported = {belief for belief, fact in support.values_list("belief", "fact") if fact not in erased}
         touched = [_affected_belief(row, erased) for row in Memory.objects.filter(index.among(supported))]
-        staying = {item.belief.pk: item for item in touched if not _is_opinion_to_erase(item)}
+        kept = (item for item in touched if not (_is_opinion_to_erase(item) or _is_pattern_to_erase(item)))
+        staying = {item.belief.pk: item for item in kept}
         return cls(erased | (resting - staying.keys()), staying)
 
 
@@ -63,9 +64,10 @@ def erase(bank: Bank, keys: list[int], change: int) -> None:
     entities = set(Mention.objects.filter(index.among(to_delete, "memory")).values_list("entity", flat=True))
     observations = {item.belief.pk: item for item in to_rebuild if item.belief.type == "observation"}
     unsupported = (item.belief for item in observations.values() if item.lost_support)
-    weakened = {belief.pk for belief in unsupported if not belief.profile_of_id}
+    weakened = {belief.pk for belief in unsupported if not (belief.profile_of_id or belief.is_pattern)}
     rivals = supersession.keys_in_conflicts_with(weakened) - to_delete
 
+    patterns.queue_search(to_delete - set(keys), without=keys)
     forget_erased_names(to_delete)
     erase_refusals(bank, memories=keys)
     erasing_memories.send(Memory, bank=bank, erased=sorted(to_delete))
@@ -105,6 +107,14 @@ def _is_opinion_to_erase(affected: AffectedBelief) -> bool:
     entries = affected.belief.history.filter(pk__gte=affected.first_entry, author="")
     reworded = entries.exclude(text=F("previous_text"))
     return reworded.exists() or affected.has_erased_terms(affected.belief.text)
+
+
+def _is_pattern_to_erase(affected: AffectedBelief) -> bool:
+    """Whether it is a pattern, to be stated anew. A person's ruling keeps one that has no erased words."""
+    if not affected.belief.is_pattern:
+        return False
+    is_ruled = affected.belief.rulings.filter(undone_at=None).exists()
+    return not is_ruled or affected.has_erased_terms(affected.belief.text)
 
 
 def _rebuild(belief: Memory, affected: AffectedBelief, change: int) -> None:

@@ -98,6 +98,12 @@ class Memory(BankRow):
     reasons = models.TextField(
         blank=True, default="", db_default="", help_text="The end of an opinion's text."
     )
+    is_pattern = models.BooleanField(
+        default=False, db_default=False, help_text="An observation that generalises from its facts."
+    )
+    source_digest = models.TextField(
+        blank=True, default="", db_default="", help_text="Of what an LLM was given to word a profile."
+    )
     is_pinned = models.BooleanField(default=False)
     superseded_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="supersedes")
     profile_of = models.ForeignKey("memory.Entity", models.CASCADE, null=True, related_name="profiles")

@@ -70,7 +70,7 @@ def _subquery(scope: Scope, as_of: datetime | None) -> str:
     )  # a profile comes with its entity, not as a result
     if as_of:
         # A belief began to hold with the first of its facts; what has no time at all always held.
-        facts = Evidence.objects.filter(belief=OuterRef("pk"), supports=True)
+        facts = Evidence.objects.filter(belief=OuterRef("pk"), supports=True, belief__is_pattern=False)
         earlier = facts.alias(since=Coalesce("fact__occurred_start", "fact__mentioned_at"))
         memories = memories.alias(since=Coalesce("occurred_start", "mentioned_at")).filter(
             Q(since=None) | Q(since__lte=as_of) | Exists(earlier.filter(since__lte=as_of)),

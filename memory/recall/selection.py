@@ -88,6 +88,6 @@ def _observations_for_facts(candidates: list[Candidate], tokens_left: int) -> li
     """Put each observation in the place of the best fact that it covers."""
     fitting = (candidate for candidate in candidates if candidate.token_count <= tokens_left)
     observations = {memory.key: memory for memory in fitting if memory.type == Memory.Type.OBSERVATION}
-    evidence = Evidence.objects.filter(belief__in=observations, supports=True)
+    evidence = Evidence.objects.filter(belief__in=observations, supports=True, belief__is_pattern=False)
     covering = {fact: observations[belief] for fact, belief in evidence.values_list("fact", "belief")}
     return [covering.get(candidate.key, candidate) for candidate in candidates]

@@ -10,7 +10,7 @@ from pydantic import Field
 from banks.config import ChunkSize, Config, ExtractionMode, Language
 from banks.input.fields import Name
 from banks.models import Bank
-from memory.retain import chunking, engines, storing
+from memory.retain import background, chunking, engines, storing
 from memory.retain.engines.contract import DraftFact, Passage
 from memory.retain.request import Content, Item
 from memory.retain.user_names import UserNames
@@ -47,6 +47,11 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
         users.with_user(chunking.passage_of(part, segments, chunk.start, chunk.text), part)
         for chunk in prepared.chunks
     ]
-    extracted = [result for passage in passages for result in engines.extract(trial, [passage])]
+    if engines.engine_name(trial) == "llm":
+        befores = ["", *(passage.text for passage in passages)]
+        passages = [background.added_to(passage, part, befores[at]) for at, passage in enumerate(passages)]
+    size = engines.chunks_per_batch(trial)
+    batches = (passages[at : at + size] for at in range(0, len(passages), size))
+    extracted = [result for batch in batches for result in engines.extract(trial, batch)]
     chunks = [(passage, result.facts) for passage, result in zip(passages, extracted, strict=True)]
     return DryRun(trial, chunks, sum((result.corrections for result in extracted), Counter()))

@@ -12,7 +12,6 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from banks.lock import needs_lock
 from banks.models import Bank
 from memory import index, lifecycle
-from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.supersession import settled_by_people
 from memory.entities.recognition import Name
 from memory.entities.resolution import given_names, link_mentions, relink_mentions
@@ -173,7 +172,7 @@ def _evidence_ruled_on(bank: Bank) -> QuerySet[Evidence]:
     """An outer fact's support for observations that a person corrected, rejected, pinned or settled."""
     rulings = Ruling.objects.filter(memory=OuterRef("belief"), undone_at=None)
     is_ruled = Q(Exists(rulings)) | Q(belief__in=settled_by_people(bank))
-    return supporting_evidence().filter(is_ruled, fact=OuterRef("pk"))
+    return Evidence.objects.filter(is_ruled, fact=OuterRef("pk"), supports=True, belief__type="observation")
 
 
 def _find_quote(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None:

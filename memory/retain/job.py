@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 from typing import TypedDict
 
@@ -10,10 +11,10 @@ from django.db.models import QuerySet
 from banks import operations
 from banks.lock import writing
 from banks.models import Operation
-from memory import index, lifecycle
+from memory import index, lifecycle, support
 from memory.erasure import user_names
 from memory.models import Chunk, Fact, Part
-from memory.retain import chunking, engines, facts, history
+from memory.retain import background, chunking, engines, facts, history
 from memory.retain.engines.contract import Extracted, Passage
 from memory.retain.user_names import UserNames
 from memory.text.segments import Segment
@@ -48,18 +49,25 @@ def extract_batches(operation: Operation) -> bool:
     payload: Payload = operation.payload
     bank, waiting = operation.bank, _waiting(operation)
     operations.report(operation, total=operation.done + waiting.count())
-    size = engines.chunks_per_batch(bank, in_background=payload["async"])
+    size = engines.chunks_per_batch(bank)
     read = lru_cache(maxsize=1)(_read)
     while chunks := list(waiting.select_related("part").order_by("part", "start")[:size]):
         users = UserNames(bank)
         passages = [users.with_user(_passage(chunk, read), chunk.part) for chunk in chunks]
+        befores = {}
+        if engines.engine_name(bank) == "llm":
+            befores = {chunk: background.text_before(chunk) for chunk in chunks}
+            passages = [
+                background.added_to(passage, chunk.part, befores[chunk])
+                for chunk, passage in zip(chunks, passages, strict=True)
+            ]
         done: list[Extracted] = []
         try:
             for extracted in engines.extract(bank, passages):
                 done.append(extracted)
         finally:  # what was paid for before a failure is kept
             if done:
-                _save(operation, chunks[: len(done)], passages, done)
+                _save(operation, chunks[: len(done)], passages, done, befores)
         if payload["async"] and operations.turn_is_over(operation):
             return True
     return False
@@ -71,13 +79,24 @@ def _waiting(operation: Operation) -> QuerySet[Chunk]:
 
 
 def _save(
-    operation: Operation, chunks: list[Chunk], passages: list[Passage], extracted: list[Extracted]
+    operation: Operation,
+    chunks: list[Chunk],
+    passages: list[Passage],
+    extracted: list[Extracted],
+    befores: dict[Chunk, str],
 ) -> None:
+    """Store these chunks' facts. `befores` has the text before each chunk, if the engine was given that."""
     read = zip(chunks, passages, extracted, strict=False)
     built = [new for chunk, passage, result in read for new in facts.build(chunk, result.facts, passage.user)]
     index.prepare([item.fact for item in built])
     counts = sum((result.corrections for result in extracted), Counter(operation.result))
     with writing(operation.bank) as change, history.counting_facts(operation, chunks):
+        # Facts may have words from the text before. If that was erased meanwhile, they are read again.
+        erased = {chunk for chunk, text in befores.items() if text and text != background.text_before(chunk)}
+        for chunk, result in zip(chunks, extracted, strict=True):
+            for refused in result.refusals if chunk not in erased else ():
+                support.record_refusal(operation.bank, replace(refused, chunks=[chunk]))
+        chunks = [chunk for chunk in chunks if chunk not in erased]
         # What a reprocessed chunk said stays in recall until this moment; what it says again is revived.
         still_waiting = _waiting(operation).filter(pk__in=[chunk.pk for chunk in chunks])
         chunk_keys = list(still_waiting.values_list("pk", flat=True))

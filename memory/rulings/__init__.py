@@ -88,7 +88,8 @@ def _undo_ruling(ruling: Ruling, change: int, edit: edits.Edit | None = None) ->
     ruling.save()
     # The machine's words are taken from today's evidence, not from the day of the correction.
     is_last = ruling.kind == Kind.EDIT and not _rulings_in_force(memory).filter(kind=Kind.EDIT).exists()
-    falls_back = memory.type == Memory.Type.OBSERVATION and ruling.kind == Kind.EDIT and (is_last or not edit)
+    can_fall_back = memory.type == Memory.Type.OBSERVATION and not memory.is_pattern  # no one fact words that
+    falls_back = can_fall_back and ruling.kind == Kind.EDIT and (is_last or not edit)
     if ruling.kind == Kind.EDIT and not (edit or falls_back):
         raise Refusal("What this edit replaced has been erased, so it cannot be put back.")
     _apply_rulings(memory, "ruling undone", change, None if falls_back else edit, falls_back=falls_back)

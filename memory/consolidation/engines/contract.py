@@ -29,3 +29,30 @@ class Verdict:
     @property
     def rivals(self) -> list[Memory]:
         return [*self.contradicts, *self.contradicts_in_part, *self.may_contradict]
+
+
+MIN_INSTANCES = 3  # of a pattern: twice may be chance
+
+
+@dataclass(frozen=True)
+class PatternCase:
+    """A new fact, the facts of its scope that are most like it, and the patterns that it may belong to."""
+
+    fact: Memory
+    related: list[Memory]
+    patterns: dict[Memory, list[Memory]]  # each with the facts that it still rests on, newest first
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A generalisation that an engine proposes."""
+
+    wording: Memory  # never saved
+    facts: list[Memory]
+    restates: Memory | None = None  # the stored pattern that it grows or rewords
+
+
+@dataclass(frozen=True)
+class ProfileSentence:
+    text: str
+    observations: list[Memory]  # that it rests on

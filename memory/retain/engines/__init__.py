@@ -4,17 +4,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from django.conf import settings
-
-from banks.llm import choose_engine, in_parallel
+from banks.llm import calls_at_once, choose_engine, in_parallel
 from banks.models import Bank
 from memory.retain.engines.contract import DraftFact, Extracted, Passage
 from memory.retain.engines.llm import extract as llm_engine
+from memory.retain.engines.llm.drafting import as_written
 from memory.retain.engines.llm.excerpt import Excerpt
 from memory.retain.engines.local import extract as local_engine
 
 LOCAL_CHUNKS_PER_BATCH = 24
-MAX_CONCURRENT_CALLS = 8
 
 
 def engine_name(bank: Bank) -> str:
@@ -22,11 +20,8 @@ def engine_name(bank: Bank) -> str:
     return "local" if bank.config.keeps_chunks_whole else choose_engine(local="local", llm="llm")
 
 
-def chunks_per_batch(bank: Bank, *, in_background: bool) -> int:
-    if engine_name(bank) == "local":
-        return LOCAL_CHUNKS_PER_BATCH
-    # Each call holds a database connection, and the web server has none to spare.
-    return min(settings.LLM_CONCURRENCY, MAX_CONCURRENT_CALLS) if in_background else 1
+def chunks_per_batch(bank: Bank) -> int:
+    return LOCAL_CHUNKS_PER_BATCH if engine_name(bank) == "local" else calls_at_once()
 
 
 def extract(bank: Bank, passages: list[Passage]) -> Iterable[Extracted]:
@@ -46,6 +41,6 @@ def _as_one_fact(bank: Bank, passage: Passage, local_drafts: list[DraftFact]) ->
     excerpt = Excerpt.of(passage, local_drafts)
     if not excerpt.lines:
         return []
-    draft = llm_engine.as_written(excerpt, passage, local_drafts)
+    draft = as_written(excerpt, passage, local_drafts)
     is_bare = bank.config.retain_extraction_mode == "chunks"
     return [replace(draft, names=[], occurred=None) if is_bare else draft]

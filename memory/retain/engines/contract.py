@@ -3,9 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from memory.entities.recognition import Name
-from memory.models import Memory
+from memory.models import Entity, Memory
+from memory.support import Refused
 from memory.text.layout import Layout
 from memory.text.segments import Segment
 from memory.text.times import Period
@@ -18,6 +20,20 @@ class UserName:
     given_at: int | None  # where this passage gives it, in the part's text
 
 
+class KnownEntity(NamedTuple):
+    entity: Entity
+    fact: Memory  # a recent one that names it
+
+
+@dataclass(frozen=True)
+class Background:
+    """What only an LLM can use."""
+
+    before: str = ""  # the end of the text before the chunk
+    metadata: dict[str, str] = field(default_factory=dict)
+    known: list[KnownEntity] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Passage:
     """A chunk, with what is needed to understand it."""
@@ -28,6 +44,7 @@ class Passage:
     context: str
     said_at: datetime | None
     user: UserName | None = None
+    background: Background = field(default_factory=Background)
 
 
 @dataclass
@@ -50,3 +67,4 @@ class Extracted:
 
     facts: list[DraftFact]
     corrections: Counter[str] = field(default_factory=Counter)  # of an LLM's proposals, counted by kind
+    refusals: list[Refused] = field(default_factory=list)  # for the curator; they do not yet name the chunk

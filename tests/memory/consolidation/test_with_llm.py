@@ -1,9 +1,14 @@
+import threading
+
+import pytest
 from django.db import IntegrityError
 
 from banks import llm as gateway
 from banks.operations import runner
 from memory.consolidation import beliefs
-from tests.beliefs import current, history, named, tables_with
+from memory.models import RefusedText
+from tests.beliefs import current, history, named, profile, tables_with
+from tests.llm import DECLINED, refusing
 
 TRAITS = ["Alice prefers Python.", "Alice dislikes verbose code.", "Alice recommends type hints in code."]
 SUMMARY = "Alice prefers Python, dislikes verbose code and recommends type hints."
@@ -37,7 +42,7 @@ def test_related_facts_become_one_belief_under_the_mission(bank, llm):
     assert sorted(each["quote"] for each in belief["evidence"]) == sorted(TRAITS)
     assert history(bank, belief)[-1]["cause"] == "merged"
     assert SUMMARY in bank.recalled("verbose code")
-    [request] = llm.asked("consolidation")
+    [request] = llm.asked("Consolidation")
     assert request.data["mission"] == "Track {coding} habits" and "Alice" not in request.instructions
 
 
@@ -61,20 +66,112 @@ def test_a_summary_is_rebuilt_without_an_erased_source(bank, llm):
 
 def test_an_id_that_was_not_shown_voids_that_change(bank, llm):
     bank.learn("Noor keeps bees.", "Noor keeps bees.")
-    assert not llm.asked("consolidation")
+    assert not llm.asked("Consolidation")
     llm.on("consolidation", opposing("bees", "bike", also=[99]))
     bank.learn("Noor sold her bike.")
-    assert llm.asked("consolidation")
+    assert llm.asked("Consolidation")
     assert current(bank) == ["Noor keeps bees.", "Noor sold her bike."]
 
 
-def test_wording_that_invents_or_loses_something_is_refused(bank, llm):
-    for number, text in enumerate(
-        ["Noor keeps 12 hives in Leeds.", "Noor keeps hives.", "Noor has 12 hives."]
-    ):
-        llm.on("consolidation", merging(text, "12", "honey"))
-        bank.learn("Noor keeps 12 hives.", "Noor sells honey from the hives at a market.", tags=[str(number)])
-    assert len(llm.asked("consolidation")) == 3 and len(current(bank)) == 6
+HIVES = ["Noor keeps 12 hives.", "Noor sells honey from the hives at a market."]
+
+
+@pytest.mark.parametrize(
+    ("text", "wrong"), [("Noor keeps 12 hives in Leeds.", "Leeds"), ("Noor has 12 hives.", "honey")]
+)
+def test_wording_that_invents_or_loses_something_goes_back_once_and_is_recorded(bank, llm, text, wrong):
+    llm.on("consolidation", merging(text, "12", "honey"))
+    llm.on("support", refusing(wrong))
+    bank.learn(*HIVES)
+    [again] = llm.asked("Rewrites")
+    assert current(bank) == HIVES and again.data["refused"][0]["reason"]
+    assert [row.text for row in RefusedText.objects.all()] == [text]
+
+
+def test_mended_wording_is_kept(bank, llm):
+    mended = "Noor keeps 12 hives, and sells honey from the hives at a market."
+    llm.on("consolidation", merging("Noor keeps 12 hives in Leeds.", "12", "honey"))
+    llm.on("support", refusing("Leeds"))
+    llm.on("Rewrites", {"texts": [{"id": 1, "text": mended}]})
+    bank.learn(*HIVES)
+    assert current(bank) == [mended] and not RefusedText.objects.exists()
+
+
+def test_the_model_is_told_when_and_by_whom_and_with_what_authority(bank, llm):
+    llm.on("consolidation", {})
+    bank.put("", {"llm_output_language": "German"})
+    bank.learn(
+        "Refunds need a receipt.", timestamp="2025-01-01T23:30:00-05:00", metadata={"authority": "policy"}
+    )
+    bank.learn(
+        '[{"role": "user", "name": "Ola", "content": "Refunds are slow."}]', timestamp="2025-06-01T10:00:00Z"
+    )
+    [request] = llm.asked("Consolidation")
+    rule, remark = request.data["statements"]
+    assert (rule["said_on"], rule["authority"], request.data["language"]) == (
+        "2025-01-01",
+        "policy",
+        "German",
+    )
+    assert (remark["said_on"], remark["said_by"], remark["new"]) == ("2025-06-01", "Ola", True)
+
+
+def test_a_statement_that_is_only_partly_outdated_stands(bank, llm):
+    bank.learn("Noor lives in Hull and keeps bees.", timestamp="2025-01-01")
+    llm.on("consolidation", {"contradictions": [{"ids": [1, 2], "extent": "part"}]})
+    bank.learn("Noor lives in York.", timestamp="2025-06-01")
+    [conflict] = bank.get(f"/memories/{named(bank.observations(), 'Hull')['id']}/conflicts")["items"]
+    assert len(current(bank)) == 2 and conflict["kept"] == "both"
+
+
+def test_a_fact_that_the_provider_declines_holds_up_no_other(bank, llm):
+    def reply(request):
+        return (
+            DECLINED if "poison" in request.text else merging(SUMMARY, "Python", "verbose", "hints")(request)
+        )
+
+    llm.on("consolidation", {})
+    bank.learn(*TRAITS[:2], "The shed is full of rats.")
+    llm.on("consolidation", reply)
+    bank.learn("The rats in the shed ate poison.", TRAITS[2])
+    assert sorted(current(bank)) == [SUMMARY, "The rats in the shed ate poison.", "The shed is full of rats."]
+    assert [each["text"] for each in bank.memories("consolidation_state=failed")] == [
+        "The rats in the shed ate poison."
+    ]
+    assert "poison" in RefusedText.objects.get().sources[0]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_scopes_are_consolidated_side_by_side(bank, llm, settings):
+    settings.LLM_CONCURRENCY, both = 2, threading.Barrier(2, timeout=30)
+
+    def reply(request):
+        both.wait()
+        return merging(SUMMARY, "Python", "verbose", "hints")(request)
+
+    llm.on("consolidation", reply)
+    for tag in "ab":
+        bank.retain(*TRAITS, tags=[tag])
+    bank.settle()
+    assert current(bank) == [SUMMARY, SUMMARY]
+
+
+def test_the_model_words_a_profile_and_it_follows_erasure(bank, llm):
+    def reply(request):
+        said = {"Ida, an Oslo engineer, works at Telia.": ("Oslo", "Telia"), "Ida keeps wasps.": ("bees",)}
+        return {"sentences": [{"text": text, "ids": ids(request, *words)} for text, words in said.items()]}
+
+    llm.on("consolidation", {})
+    llm.on("Profile", reply, {})
+    llm.on("support", refusing("wasps"))
+    facts = ["Ida keeps bees.", "Ida lives in Oslo.", "Ida is an engineer at Telia.", "Ida rows."]
+    bank.learn(*facts, "Ida owns a boat.", "Ida plays chess.")
+    assert profile(bank, "Ida") == "Ida keeps bees. Ida, an Oslo engineer, works at Telia."
+    assert [row.text for row in RefusedText.objects.all()] == ["Ida keeps wasps."]
+    bank.learn("The depot is shut.")
+    assert len(llm.asked("Profile")) == 1
+    bank.delete(f"/memories/{named(bank.facts(), 'Telia')['id']}")
+    assert not tables_with("Telia") and "Ida lives in Oslo." in profile(bank, "Ida")
 
 
 def test_a_merge_that_fails_halfway_changes_nothing(bank, llm, monkeypatch):
@@ -89,7 +186,7 @@ def test_a_merge_that_fails_halfway_changes_nothing(bank, llm, monkeypatch):
     llm.on("consolidation", merging(SUMMARY, "Python", "verbose", "hints"))
     bank.retain(TRAITS[2])
     runner.work()
-    assert len(llm.asked("consolidation")) == 2 and bank.observations() == before
+    assert len(llm.asked("Consolidation")) == 2 and bank.observations() == before
     assert bank.get("/stats")["pending_consolidation"] == 1
 
 
@@ -134,5 +231,5 @@ def test_a_document_deleted_during_a_model_call_leaves_no_trace(bank, llm, monke
     assert {each["status"] for each in bank.get("/operations?type=consolidation")["operations"]} == {
         "completed"
     }
-    assert llm.asked("consolidation") and current(bank) == ["The gate code is typed on the keypad."]
+    assert llm.asked("Consolidation") and current(bank) == ["The gate code is typed on the keypad."]
     assert not tables_with("5582")

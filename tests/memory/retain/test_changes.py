@@ -117,7 +117,7 @@ def test_eight_appends_at_once_all_arrive_and_each_is_read_once(api, llm):
     list(ThreadPoolExecutor(8).map(append, range(8)))
     bank = api("log")
     assert all(f"PLUM-{number}17" in bank.recalled(f"PLUM-{number}17")[0] for number in range(8))
-    assert len(llm.requests) == 8
+    assert len(llm.asked("retain")) == 8
     bank.assert_quotes([fact["evidence"][0] for fact in bank.facts()])
 
 

@@ -5,9 +5,9 @@ import pytest
 from django.utils import timezone
 
 from banks.models import Operation
-from memory.models import Fact, Link
+from memory.models import Fact, Link, RefusedText
 from tests.api import FACTS
-from tests.llm import TOO_LONG, CutOff, each_sentence
+from tests.llm import DECLINED, TOO_LONG, CutOff, each_sentence, refusing
 
 SECTIONS = "# Kiln\n\nThe kiln is hot.\n\n# Clay\n\nThe clay is wet.\n\n# Glaze\n\nThe glaze is blue."
 JOINED = "Alice joined Google last spring with 1,200 others."
@@ -57,40 +57,112 @@ def test_a_models_facts_get_spans_speakers_times_entities_and_causes(bank, llm):
     bank.assert_quotes([fact["evidence"][0] for fact in bank.facts()])
     [link] = Link.objects.filter(kind=Link.Kind.CAUSED_BY)
     assert (link.source.text, link.target.text) == (felt["text"], worked["text"])
-    assert reply["usage"]["total_tokens"] == 120
+    assert reply["usage"]["total_tokens"] == 120 * len(llm.requests) > 0
 
 
-@pytest.mark.parametrize(
-    "invented",
-    [
-        "Alice joined Google with Bob.",
-        "Zoltan joined Google last spring.",
-        "Alice joined Google with 1,300 others.",
-        "Alice joined Google with three others.",
-        "Alice joined Google on 3 April 2024.",
-        "Alice joined Google in 2019.",
-        "Alice adores sailing and owns a yacht.",
-    ],
-)
-def test_a_fact_that_adds_to_a_true_quote_is_cut_back_and_counted(bank, llm, invented):
-    llm.on("retain", says(("joined Google last spring", invented)))
-    reply = bank.retain(f"It rained. {JOINED} It cleared up.", timestamp="2025-01-15T10:00:00Z")
+def test_a_refused_fact_goes_back_once_and_is_then_cut_back_and_recorded(bank, llm):
+    llm.on("retain", says(("joined Google last spring", "Alice joined Google with Bob.")))
+    llm.on("MendedFacts", {"facts": [{"id": 0, "quote": JOINED, "fact": "Alice and Bob joined Google."}]})
+    llm.on("support", refusing("Bob", reason="No Bob is named."))
+    reply = bank.retain(f"It rained. {JOINED} It cleared up.", document_id="d")
     assert stored(bank) == [(JOINED, JOINED)]
     assert counts(bank, reply) == {"facts": 1, "facts_cut_back": 1}
+    [again] = llm.asked("MendedFacts")
+    assert [(one["fact"], bool(one["reason"])) for one in again.data["refused"]] == [
+        ("Alice joined Google with Bob.", True)
+    ]
+    assert [row.text for row in RefusedText.objects.all()] == ["Alice and Bob joined Google."]
+    bank.delete("/documents/d")
+    assert not RefusedText.objects.exists()
+
+
+def test_a_mended_fact_takes_the_place_of_the_refused_one(bank, llm):
+    llm.on("retain", says(("It rained.", "It rained."), ("no such words here", "Alice joined Google.")))
+    llm.on("MendedFacts", {"facts": [{"id": 1, "quote": JOINED, "fact": "Alice joined Google."}]})
+    reply = bank.retain(f"It rained. {JOINED}")
+    assert stored(bank) == [("It rained.", "It rained."), ("Alice joined Google.", JOINED)]
+    assert counts(bank, reply) == {"facts": 2} and not RefusedText.objects.exists()
+
+
+def test_a_fact_in_the_banks_language_keeps_its_quote_and_gets_the_models_date(bank, llm):
+    bank.put("", {"llm_output_language": "French"})
+    note = "Die Pumpe kam vorgestern an."
+    facts = says((note, "La pompe est arrivée avant-hier."))
+    facts["facts"][0]["when"] = {"words": "avant-hier", "start": "2025-03-10", "end": "2025-03-10"}
+    llm.on("retain", facts)
+    bank.retain(f"Guten Morgen. {note}", timestamp="2025-03-12T10:00:00Z")
+    dated = "La pompe est arrivée avant-hier (10 March 2025)."
+    assert stored(bank) == [(dated, note)] and bank.facts()[0]["occurred_start"].startswith("2025-03-10")
+    assert llm.asked("retain")[0].data["language"] == "French"
+    assert [claim["text"] for claim in llm.asked("support")[0].data["claims"]] == [dated]
 
 
 @pytest.mark.parametrize(
-    "fair",
+    ("when", "day"),
     [
-        "Alice joined Google in spring 2024.",
-        "In 2024 Alice and 1200 others joined Google.",
-        "Alice Chen is one of Google's staff.",
+        (
+            {"words": "12 March", "start": "2019-01-01"},
+            "2025-03-12",
+        ),  # it chooses the words, and we read them
+        ({"words": "in June", "start": "2025-06-01"}, "2025-03-03"),  # words that the fact lacks
+        ({"words": "12 March", "start": "soon"}, "2025-03-03"),
     ],
 )
-def test_names_from_the_context_and_dates_derived_from_the_text_stand(bank, llm, fair):
-    llm.on("retain", says(("Alice joined Google last spring, with 1200 others", fair)))
-    bank.retain(JOINED, timestamp="2025-01-15T10:00:00Z", context="Notes on Alice Chen")
-    assert stored(bank) == [(fair, JOINED)]
+def test_the_model_says_which_time_is_the_events(bank, llm, when, day):
+    text = "Kessler promised the pumps on 3 March and delivered them on 12 March."
+    llm.on("retain", {"facts": [{"quote": text, "fact": text, "when": when}]})
+    bank.retain(text, timestamp="2025-03-20T10:00:00Z")
+    assert bank.facts()[0]["occurred_start"].startswith(day)
+
+
+def test_the_model_is_told_what_surrounds_the_text_under_its_own_tags_only(bank, llm):
+    bank.retain("Ines Park runs the Lyon depot.", tags=["a"])
+    bank.retain("Ines Duarte hid the QUINCE.", tags=["b"], document_id="log")
+    for text in ("user: My name is Maya.\nassistant: Noted.", "user: Ines signed for it.\nassistant: Good."):
+        item = {"tags": ["a"], "document_id": "log", "update_mode": "append", "metadata": {"room": "ops"}}
+        bank.retain(text, timestamp="2025-03-12T10:00:00Z", **item)
+    first, last = llm.asked("retain")[-2:]
+    assert "QUINCE" not in first.text + last.text and "Duarte" not in last.text
+    assert [one["name"] for one in last.data["known_entities"]] == ["Ines Park"]
+    assert {key: last.data[key] for key in ("user", "written_on", "metadata", "text_before")} == {
+        "user": "Maya",
+        "written_on": "Wednesday 12 March 2025",
+        "metadata": {"room": "ops"},
+        "text_before": "user: My name is Maya.\nassistant: Noted.",
+    }
+
+
+def test_the_model_chooses_among_namesakes(bank, llm):
+    bank.retain("Ines Park runs the depot.", "Ines Duarte keeps the books.")
+
+    def reply(request):
+        [key] = [one["id"] for one in request.data["known_entities"] if "books" in one["last_seen_in"]]
+        entities = [{"name": "Ines", "kind": "person", "known": key}]
+        return {"facts": [{"quote": "Ines rang.", "fact": "Ines rang.", "entities": entities}]}
+
+    llm.on("retain", reply)
+    bank.retain("Ines rang.")
+    assert bank.get(f"/memories/{bank.facts()[-1]['id']}")["entities"] == ["Ines Duarte"]
+
+
+def test_text_that_the_provider_declines_is_kept_recorded_and_holds_nothing_up(bank, llm):
+    llm.on(
+        "retain",
+        lambda request: (
+            DECLINED
+            if "lye" in request.data.get("text_before", "") + request.data["text"]
+            else each_sentence(request)
+        ),
+    )
+    reply = bank.retain("# Soap\n\nThe vat is steel. The lye burns skin.\n\n# Clay\n\nThe clay is wet.")
+    assert [quote for _, quote in stored(bank)] == [
+        "The vat is steel.",
+        "The lye burns skin.",
+        "The clay is wet.",
+    ]
+    assert counts(bank, reply) == {"facts": 3, "passages_declined": 1}
+    assert "The lye burns skin." in bank.recalled("lye")[0]
+    assert [row.sources for row in RefusedText.objects.all()] == [["The lye burns skin."]]
 
 
 def test_blank_and_unquoted_facts_are_dropped_and_the_rest_keep_their_own_spans(bank, llm):
@@ -156,7 +228,7 @@ def test_a_failure_halfway_is_visible_and_a_retry_finishes_without_duplicates(ba
     Operation.objects.update(due_at=timezone.now())
     bank.settle()
     assert [quote for _, quote in stored(bank)] == SECTIONS.split("\n\n")[1::2]
-    assert len(llm.requests) == 2 and bank.document("d")["is_extracted"]
+    assert len(llm.asked("retain")) == 2 and bank.document("d")["is_extracted"]
 
 
 @pytest.mark.parametrize("overflow", [CutOff('{"facts": [{"quote": "I'), TOO_LONG])
@@ -167,13 +239,13 @@ def test_a_reply_that_is_cut_off_splits_the_input(bank, llm, overflow):
     bank.retain("Ann: I keep bees. I sell honey. I own a van.")
     assert [quote for _, quote in stored(bank)] == ["I keep bees.", "I sell honey.", "I own a van."]
     assert len(llm.requests) > 3
-    assert all(request.data["text"].startswith("Ann: ") for request in llm.requests)
+    assert all(request.data["text"].startswith("Ann: ") for request in llm.asked("retain"))
 
 
 def test_a_model_that_never_stops_writing_loses_no_text(bank, llm):
     llm.on("retain", CutOff())
     bank.retain(" ".join(f"Locker {number} holds key K{number}X." for number in range(40)))
-    assert len(llm.requests) == 15
+    assert len(llm.asked("retain")) == 15
     assert all(f"K{number}X" in " ".join(text for text, _ in stored(bank)) for number in range(40))
 
 
@@ -194,12 +266,13 @@ def test_the_end_of_a_long_turn_is_still_the_assistants(bank, llm):
 
 def test_a_dry_run_tries_settings_and_stores_nothing(bank, llm):
     llm.on("retain", says(("joined Google", "Alice joined Microsoft.")))
+    llm.on("support", refusing("Microsoft"))
     run = bank.post("/memories/dry-run-extract", {"content": JOINED, "retain_mission": "Jobs"})
     assert [(fact["text"], fact["quote"]) for fact in run["facts"]] == [(JOINED, JOINED)]
     assert (run["engine"], run["overruled"], run["usage"]["total_tokens"]) == (
         "llm",
         {"facts_cut_back": 1},
-        120,
+        120 * len(llm.requests),
     )
     assert llm.requests[0].data["mission"] == "Jobs"
     with llm.off():
@@ -240,7 +313,8 @@ def test_an_identifier_that_the_model_passed_over_keeps_its_sentence(bank, llm):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_worker_asks_about_several_chunks_at_once(bank, llm, settings):
+@pytest.mark.parametrize("in_background", [True, False])
+def test_several_chunks_are_asked_about_at_once(bank, llm, settings, in_background):
     settings.LLM_CONCURRENCY, all_three = 3, threading.Barrier(3, timeout=30)
 
     def reply(request):
@@ -248,10 +322,10 @@ def test_a_worker_asks_about_several_chunks_at_once(bank, llm, settings):
         return each_sentence(request)
 
     llm.on("retain", reply)
-    queued = bank.post("/memories", {"items": [{"content": SECTIONS}], "async": True})
+    queued = bank.post("/memories", {"items": [{"content": SECTIONS}], "async": in_background})
     bank.settle()
     assert [quote for _, quote in stored(bank)] == SECTIONS.split("\n\n")[1::2]
-    assert bank.get(f"/llm-requests?trace_id={queued['operation_id']}")["total"] == 3
+    assert bank.get(f"/llm-requests?trace_id={queued['operation_id']}&operation=retain")["total"] == 3
 
 
 def test_an_assistants_advice_is_not_lasting_however_a_model_words_it(bank, llm):
@@ -261,4 +335,12 @@ def test_an_assistants_advice_is_not_lasting_however_a_model_words_it(bank, llm)
         says(("I keep bees.", "The user keeps bees."), (advice, "The user could try a slow cooker.")),
     )
     bank.retain(f"user: I keep bees.\nassistant: {advice}")
+    assert list(Fact.objects.order_by("pk").values_list("is_lasting", flat=True)) == [True, False]
+
+
+def test_the_model_says_what_is_lasting_in_a_persons_words(bank, llm):
+    facts = says(("Ugh, late again.", "The parcel was late again."), ("I keep bees.", "Ann keeps bees."))
+    facts["facts"][0]["lasting"], facts["facts"][1]["lasting"] = True, False
+    llm.on("retain", facts)
+    bank.retain("Ann: Ugh, late again. I keep bees.")
     assert list(Fact.objects.order_by("pk").values_list("is_lasting", flat=True)) == [True, False]

@@ -7,13 +7,13 @@ from functools import cached_property
 from rapidfuzz import fuzz
 
 from memory.retain.engines.contract import DraftFact, Passage
-from memory.retain.engines.llm.support import NUMERAL
 from memory.text.layout import Layout
 from memory.text.segments import MappedText, Segment, cells_of
 from memory.text.terms import terms_of
 
 Span = tuple[int, int]
 
+NUMERAL = re.compile(r"\d+(?:[.,:]\d+)*")
 SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n")
 # Models tidy punctuation and typos when they copy. A short quote has too little to be known by.
 MIN_FUZZY_SCORE, MIN_FUZZY_LENGTH = 88, 20
