@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from banks.models import Bank
 from knowledge.console.reviews import waiting_count
+from memory.models import RefusedText
 
 
 def frame(request: HttpRequest) -> dict[str, Any]:
@@ -15,4 +16,8 @@ def frame(request: HttpRequest) -> dict[str, Any]:
         bank = Bank.objects.filter(public_id=named.get("bank_id", "")).first()
         return waiting_count(bank) if bank else 0
 
-    return {"llm_model": settings.LLM_MODEL, "count_reviews": count_reviews}
+    def count_refused() -> int:
+        named = request.resolver_match.kwargs if request.resolver_match else {}
+        return RefusedText.objects.filter(bank__public_id=named.get("bank_id", "")).count()
+
+    return {"count_refused": count_refused, "llm_model": settings.LLM_MODEL, "count_reviews": count_reviews}

@@ -10,6 +10,7 @@ from memory.api import (
     graph,
     memories,
     recall,
+    refusals,
     retain,
     rulings,
 )
@@ -43,6 +44,8 @@ in_bank = [
     path("/memories/<memory_id>/history", memories.MemoryHistory.as_view()),
     path("/memories", retain.Retain.as_view()),
     path("/files/retain", retain.RetainFiles.as_view()),
+    path("/refused-texts", refusals.RefusedTexts.as_view()),
+    path("/refused-texts/<refused_id>", refusals.RefusedTextDetail.as_view()),
     path("/rulings", rulings.Rulings.as_view()),
     path("/rulings/<ruling_id>/undo", rulings.UndoRuling.as_view()),
     path("/memories/<memory_id>/conflicts", rulings.Conflicts.as_view()),

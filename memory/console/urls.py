@@ -1,7 +1,7 @@
 from django.urls import include, path
 
 from banks.console.views import BANK_CONSOLE
-from memory.console import documents, entities, memories, reading, recall
+from memory.console import documents, entities, memories, reading, recall, refusals
 
 in_bank = [
     path("documents", documents.documents, name="documents"),
@@ -18,6 +18,9 @@ in_bank = [
     path("conflicts/<conflict_id>/reopen", memories.reopen, name="reopen-conflict"),
     path("documents/<int:key>", reading.document, name="document"),
     path("documents/<int:key>/reprocess", reading.reprocess, name="reprocess"),
+    path("refused", refusals.refused_texts, name="refused"),
+    path("refused/dismiss", refusals.dismiss_all, name="dismiss-all-refused"),
+    path("refused/<refused_id>/dismiss", refusals.dismiss, name="dismiss-refused"),
     path("recall", recall.try_recall, name="recall"),
 ]
 urlpatterns = [path(BANK_CONSOLE, include(in_bank))]

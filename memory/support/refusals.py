@@ -1,17 +1,15 @@
-"""Keep what was refused for the curator, as private as its documents, and erase it with them."""
+"""Keep what was refused for the curator, and erase it with the documents whose words it may hold."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 
-from banks.errors import NotFound
+from banks.input.finding import find_by_uuid
 from banks.lock import needs_lock, writing
 from banks.models import Bank
 from memory import index
-from memory.models import AddedEvidence, Chunk, Evidence, Memory, Part, RefusalOrigin, RefusedText
-from memory.scope import Scope
+from memory.models import AddedEvidence, Chunk, Evidence, Memory, RefusalOrigin, RefusedText
 
 Task = RefusedText.Task
 MAX_KEPT = 1000  # in a bank; past it the oldest go
@@ -57,28 +55,19 @@ def record_refusal(bank: Bank, refused: Refused) -> None:
         RefusedText.objects.filter(pk__in=oldest).delete()
 
 
-def visible_refusals(scope: Scope) -> QuerySet[RefusedText]:
-    """Newest first. Under tags, only those whose documents pass in every part."""
-    rows = RefusedText.objects.filter(bank=scope.bank).order_by("-pk")
-    if not scope.groups:
-        return rows
-    origins = RefusalOrigin.objects.filter(refused=OuterRef("pk"))
-    hidden = Part.objects.filter(~scope.tags(), bank=scope.bank).values("document")
-    # An answer's question is its asker's alone, and no tag says who that was.
-    return rows.filter(Exists(origins), ~Exists(origins.filter(document__in=hidden))).exclude(
-        task=Task.ANSWER
-    )
+def refusals_of(bank: Bank) -> QuerySet[RefusedText]:
+    """Newest first. One may mix the words of many tags, so no route gives them to a key with tags."""
+    return RefusedText.objects.filter(bank=bank).order_by("-pk").prefetch_related("origins__document")
 
 
-def dismiss_refusals(bank: Bank, public_id: UUID | None = None) -> int:
-    """Delete one refusal, or all that the caller can see, and count them."""
+def dismiss_refusal(bank: Bank, public_id: str) -> None:
     with writing(bank):
-        rows = visible_refusals(Scope(bank)).filter(**({"public_id": public_id} if public_id else {}))
-        count = rows.count()
-        if public_id and not count:
-            raise NotFound(f"There is no refused text {str(public_id)!r}.")
-        rows.delete()
-    return count
+        find_by_uuid(refusals_of(bank), public_id, "refused text").delete()
+
+
+def dismiss_all_refusals(bank: Bank) -> None:
+    with writing(bank):
+        RefusedText.objects.filter(bank=bank).delete()
 
 
 @needs_lock

@@ -53,7 +53,7 @@ READER = {
 }
 READ_KEY_POSTS = {"POST api:/memories/recall", "POST api:/reflect"}
 SENDING = {"POST api:/questions"}  # the one change that any key may make
-CURATOR_GETS = {"GET api:/webhooks", "GET api:/webhooks/*/deliveries"}
+CURATOR_GETS = {"GET api:/refused-texts", "GET api:/webhooks", "GET api:/webhooks/*/deliveries"}
 ADMIN = {
     *("DELETE api:", "POST console:/access/delete-bank"),
     *("GET api:/audit-logs", "GET api:/audit-logs/stats", "GET api:/audit-logs/*"),
