@@ -1,6 +1,7 @@
 """What this app does in the background, and in answer to signals."""
 
 from django.apps import AppConfig
+from django.db.models.signals import post_delete, post_save
 
 
 class KnowledgeConfig(AppConfig):
@@ -21,5 +22,8 @@ class KnowledgeConfig(AppConfig):
         operations.on_sweep(model_checks.queue_due_refreshes)
         memories_changed.connect(model_checks.on_memories_changed)
         memories_changed.connect(weighing.queue_weighing)
+        post_save.connect(model_checks.on_guidance_saved, "banks.Bank")
+        post_save.connect(model_checks.on_guidance_saved, "banks.Directive")
+        post_delete.connect(model_checks.on_guidance_saved, "banks.Directive")
         erasing_memories.connect(redact)
         erasing_memories.connect(weighing.mark_for_recount)

@@ -117,7 +117,9 @@ def describe_plan(model: MentalModel, plan: Plan) -> DryRun:
             "skipped": [_describe_edit(edit) | {"reason": why} for edit, why in plan.edits.skipped],
         },
         trace={"effective_mode": mode, "outcome": plan.outcome},
-        warnings=[plan.failure] if plan.failure else [],
+        warnings=list(
+            filter(None, [plan.failure or (plan.omission and model.Omission(plan.omission).label)])
+        ),
     )
 
 

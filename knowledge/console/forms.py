@@ -10,7 +10,7 @@ from banks.input import limits
 from banks.models import Bank
 from knowledge.models import MentalModel
 from knowledge.pages import tree
-from knowledge.refresh.triggers import trigger_of
+from knowledge.refresh.triggers import MAX_SHAPE_LENGTH, trigger_of
 from memory.scope import Scope
 
 REFRESH_TIMES = [
@@ -61,6 +61,11 @@ class ModelForm(NamedForm):
         widget=forms.Textarea({"rows": 2, "placeholder": "How is billing deployed?"}),
         help_text="The bank answers this from what it knows, and cites its sources.",
     )
+    shape = forms.CharField(
+        required=False,
+        max_length=MAX_SHAPE_LENGTH,
+        help_text="Optional; it needs an LLM. Such as “a checklist”, or “a table, a row for each supplier”.",
+    )
     tags = TagsField("Optional. Its scope: it reads only the memories that match these tags.")
     tags_match = forms.ChoiceField(label="How tags match", choices=MATCHES, initial="all_strict")
     layer = forms.ChoiceField(label="Reads", choices=LAYERS, initial="observation", required=False)
@@ -73,7 +78,7 @@ class ModelForm(NamedForm):
     mode = forms.ChoiceField(label="A refresh", choices=MODES)
     needs_approval = forms.BooleanField(label="A curator must approve each refresh", required=False)
 
-    ADVANCED = ("tags", "tags_match", "layer", "refreshes", "refresh_cron", "mode", "needs_approval")
+    ADVANCED = ("shape", "tags", "tags_match", "layer", "refreshes", "refresh_cron", "mode", "needs_approval")
 
     @staticmethod
     def initial_for(model: MentalModel) -> dict[str, Any]:
@@ -82,6 +87,7 @@ class ModelForm(NamedForm):
         return {
             "name": model.name,
             "source_query": model.question,
+            "shape": trigger.shape,
             "tags": model.tags,
             "tags_match": trigger.tags_match or "all_strict",
             "layer": "observation" if trigger.fact_types == ["observation"] else "",
@@ -103,7 +109,9 @@ class ModelForm(NamedForm):
             trigger["refresh_cron"] = cron if refreshes == "schedule" else None
         if "layer" in given:
             trigger["fact_types"] = [given["layer"]] if given["layer"] else None
-        in_trigger = ("mode", "tags_match", "refreshes", "refresh_cron", "layer")
+        if "shape" in given:
+            trigger["shape"] = given["shape"] or None
+        in_trigger = ("shape", "mode", "tags_match", "refreshes", "refresh_cron", "layer")
         return {name: value for name, value in given.items() if name not in in_trigger} | {"trigger": trigger}
 
 

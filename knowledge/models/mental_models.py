@@ -21,6 +21,13 @@ class MentalModel(BankRow):
         EVIDENCE_CHANGED = "evidence_changed", "Evidence that it cites has changed."
         EVIDENCE_ERASED = "evidence_erased", "Evidence that it cited was erased."
         NEW_KNOWLEDGE = "new_knowledge", "New knowledge bears on its question."
+        GUIDANCE_CHANGED = "guidance_changed", "A directive, the bank's language or its shape has changed."
+
+    class Omission(models.TextChoices):
+        """What an LLM's text still lacked when its refresh ended."""
+
+        STATEMENTS = "statements", "The LLM could not work in all that bears on its question."
+        OPENING = "opening", "It lacks its opening answer: the LLM wrote none that passed the checks."
 
     public_id = models.TextField()
     name = models.TextField()
@@ -46,6 +53,10 @@ class MentalModel(BankRow):
     vetted = models.BigIntegerField(default=0, help_text="Facts up to here were held against its pins.")
 
     stale_cause = models.TextField(choices=StaleCause, blank=True)
+    omission = models.TextField(choices=Omission, blank=True, default="", db_default="")
+    guidance_digest = models.TextField(
+        blank=True, default="", db_default="", help_text="See knowledge.refresh.guidance."
+    )
     due_at = models.DateTimeField(null=True, help_text="Of its next scheduled refresh.")
     created_at = models.DateTimeField(default=timezone.now)
     refreshed_at = models.DateTimeField(null=True)

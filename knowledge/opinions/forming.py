@@ -4,18 +4,22 @@
 question that prompted it, and its `Outlook` row tracks its scope and the changes that it has read.
 """
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field, replace
 
 from django.utils import timezone
 
+from banks.errors import Unavailable
 from banks.lock import writing
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
+from knowledge.opinions.engines import Grounds, Wording, supported_wording
 from knowledge.opinions.weighing import MIN_CONTRADICTION_CHANCE, queue_weighing
 from memory import index
 from memory.inference import embed, entail
 from memory.models import Memory
 from memory.scope import Scope
+from memory.text.terms import terms_of
 
 OPINIONS_COMPARED = 5
 MIN_SAME_SUBJECT_COSINE = 0.85  # of two judgements
@@ -23,6 +27,7 @@ MIN_SAME_SUBJECT_COSINE = 0.85  # of two judgements
 MIN_SAME_EVIDENCE_COSINE = 0.6
 MAX_CUE_LENGTH = 300  # characters
 MAX_JUDGEMENT_LENGTH, MAX_REASONS_LENGTH = 600, 1200
+NAME_OR_NUMBER = re.compile(r"(?<=[\w,;] )[A-Z][\w-]+|[\w-]*\d[\w-]*")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,8 @@ class Judgement:
     supporting: list[Memory]
     opposing: list[Memory]
     opinion_to_update: Memory | None = None
+    reverses: bool = False  # it says the opposite of that one
+    shown: list[Memory] = field(default_factory=list)  # all that its writer read
 
 
 @dataclass(frozen=True)
@@ -61,18 +68,18 @@ class EarlierOpinion:
 def store_judgement(context: ReflectContext, judgement: Judgement) -> Memory | None:
     """Create or update the opinion for a judgement, and return it. None if the judgement is not stored."""
     side_by_fact = dict.fromkeys(judgement.supporting, True) | dict.fromkeys(judgement.opposing, False)
-    grounds = [context.question, *(fact.text for fact in side_by_fact)]
-    grounds += [judgement.opinion_to_update.text] if judgement.opinion_to_update else []
-    if len(judgement.text) > MAX_JUDGEMENT_LENGTH or not records.has_only_known_names_and_numbers(
-        judgement.text, grounds
-    ):
+    if len(judgement.text) > MAX_JUDGEMENT_LENGTH or not side_by_fact:
         return None
-    reasons = (
-        judgement.reasons[:MAX_REASONS_LENGTH]
-        if records.has_only_known_names_and_numbers(judgement.reasons, grounds)
-        else ""
-    )
-    proposed = records.prepare_opinion(judgement.text, reasons, context.question[-MAX_CUE_LENGTH:])
+    grounds = Grounds(list(side_by_fact), judgement.opinion_to_update, judgement.shown, context.question)
+    try:
+        wording = supported_wording(context.scope.bank, Wording(judgement.text, judgement.reasons), grounds)
+    except Unavailable:  # which does not cost the caller the answer
+        return None
+    if wording is None or len(wording.judgement) > MAX_JUDGEMENT_LENGTH:
+        return None
+    judgement = replace(judgement, text=wording.judgement)
+    reasons, cue = wording.reasons[:MAX_REASONS_LENGTH], context.question[-MAX_CUE_LENGTH:]
+    proposed = records.prepare_opinion(judgement.text, reasons, cue)
     opinions = context.scope.visible().filter(type=Memory.Type.OPINION)
     while True:
         versions = set(opinions.values_list("pk", "changed"))
@@ -100,15 +107,21 @@ def _earlier_opinions(
     earlier = []
     for opinion, text, vector in zip(nearest, texts, old_vectors, strict=True):
         cosine = float(new_vector @ vector)
-        same_names = records.has_only_known_names_and_numbers(judgement.text, [text, opinion.cue])
+        same_names = _names_no_other_subject(judgement.text, f"{text} {opinion.cue}")
         same_grounds = {fact.pk for fact in judgement.supporting} <= _sides_of(opinion).keys()
         min_cosine = MIN_SAME_EVIDENCE_COSINE if same_grounds else MIN_SAME_SUBJECT_COSINE
         same_question = opinion.cue == proposed.cue and cosine >= MIN_SAME_EVIDENCE_COSINE
         if opinion.pk == named_key or same_question or (same_names and cosine >= min_cosine):
             verdicts = entail([(text, judgement.text), (judgement.text, text)])
             agrees = min(contradicts for _, contradicts in verdicts) < MIN_CONTRADICTION_CHANCE
-            earlier.append(EarlierOpinion(opinion, agrees))
+            is_reversed = judgement.reverses and opinion.pk == named_key
+            earlier.append(EarlierOpinion(opinion, agrees and not is_reversed))
     return earlier
+
+
+def _names_no_other_subject(new: str, old: str) -> bool:
+    """Judgements of two suppliers read alike, and only their names tell them apart."""
+    return set(terms_of(" ".join(NAME_OR_NUMBER.findall(new)))) <= set(terms_of(old))
 
 
 def _create_or_update(
@@ -125,7 +138,8 @@ def _create_or_update(
     for match in (match for match in earlier if match not in rejected):
         opinion, known = match.opinion, _sides_of(match.opinion)
         new = {fact: side for fact, side in side_by_fact.items() if fact.pk not in known}
-        if not new:  # asking again is not evidence
+        # Asking again is not evidence. But what was weighed against it since it was reached may turn it.
+        if not new and (match.agrees or not _has_later_objection(opinion, side_by_fact)):
             return opinion if match.agrees and opinion.state == Memory.State.VALID else None
         if opinion.outlook.groups != context.tag_groups:
             continue  # this caller's facts would hide it from those who formed it
@@ -163,6 +177,15 @@ def _create_opinion(
 def _sides_of(opinion: Memory) -> dict[int, bool]:
     """By the key of each fact in its evidence, whether that fact supports it."""
     return dict(opinion.evidence.values_list("fact", "supports"))
+
+
+def _has_later_objection(opinion: Memory, side_by_fact: dict[Memory, bool]) -> bool:
+    """Whether the opposite judgement rests on a fact that came to count against this one later."""
+    reached = opinion.history.filter(cause__in=("formed", "reversed")).order_by("-pk").first()
+    objections = opinion.evidence.filter(
+        supports=False, fact__in=[fact for fact in side_by_fact if side_by_fact[fact]]
+    )
+    return reached is not None and objections.exclude(fact__in=reached.added.all()).exists()
 
 
 def _has_new_support(rejected: Memory, side_by_fact: dict[Memory, bool]) -> bool:

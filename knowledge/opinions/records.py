@@ -1,8 +1,5 @@
 """Write an opinion, its evidence and its history."""
 
-import re
-from collections.abc import Iterable
-
 from django.utils import timezone
 
 from banks.lock import needs_lock
@@ -12,7 +9,6 @@ from memory import index
 from memory.models import AddedEvidence, Evidence, HistoryEntry, Memory
 from memory.models.memories import REASONS_LABEL
 from memory.scope import Scope, TagFilter
-from memory.text.terms import terms_of
 
 WORDING_COLUMNS = ("text", "reasons", "embedding", "token_count", "term_count")
 
@@ -29,12 +25,6 @@ def prepare_opinion(judgement: str, reasons: str, cue: str) -> Memory:
     opinion = Memory(type=Memory.Type.OPINION, text=text, reasons=reasons, cue=cue)
     index.prepare([opinion])
     return opinion
-
-
-def has_only_known_names_and_numbers(text: str, grounds: Iterable[str]) -> bool:
-    """Whether each name and number in the text is in `grounds`. Any other was made up or borrowed."""
-    names_and_numbers = re.findall(r"(?<=[\w,;] )[A-Z][\w-]+|[\w-]*\d[\w-]*", text)
-    return set(terms_of(" ".join(names_and_numbers))) <= set(terms_of(" ".join(grounds)))
 
 
 def scope_of(outlook: Outlook) -> Scope:

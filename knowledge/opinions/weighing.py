@@ -9,7 +9,7 @@ from banks.lock import latest_change, writing
 from banks.models import Bank, Operation
 from knowledge.models.opinions import Outlook
 from knowledge.opinions import records
-from knowledge.opinions.engines import Weighing, fact_weigher
+from knowledge.opinions.engines import Grounds, Weighing, Wording, fact_weigher, supported_wording
 from memory import index
 from memory.inference import embed, entail
 from memory.models import Memory, Ruling
@@ -60,7 +60,7 @@ def _weigh_opinion(bank: Bank, key: int) -> bool:
     facts = _new_facts(outlook) if weigh else []
     objections = records.live_evidence(outlook, supports=False)
     weighing = weigh(bank, opinion.text, objections, facts) if weigh and facts else Weighing()
-    reworded = _checked_rewording(opinion, weighing)
+    reworded = _checked_rewording(outlook, weighing, [*objections, *facts])
     with writing(bank) as change:
         versions = {memory.pk: memory.changed for memory in [opinion, *facts]}
         if dict(Memory.objects.filter(pk__in=versions).values_list("pk", "changed")) != versions:
@@ -79,16 +79,20 @@ def _new_facts(outlook: Outlook) -> list[Memory]:
     facts = records.scope_of(outlook).memories().filter(changed__gt=outlook.seen).exclude(pk__in=counted)
     near = index.nearest(facts, opinion.embedding, MAX_NEW_FACTS, exact=True)
     keys = [key for key, cosine in near.items() if cosine >= MIN_FACT_COSINE]
-    return list(Memory.objects.filter(pk__in=keys).order_by("pk"))
+    return list(Memory.objects.filter(pk__in=keys).with_source().order_by("pk"))
 
 
-def _checked_rewording(opinion: Memory, weighing: Weighing) -> Memory | None:
+def _checked_rewording(outlook: Outlook, weighing: Weighing, shown: list[Memory]) -> Memory | None:
     """The opinion in the LLM's new words, or None if those invent, stray, or reverse the judgement."""
+    opinion = outlook.opinion
     old = records.judgement_of(opinion)
     new = weighing.reworded.partition(REASONS_LABEL)[0]  # the LLM saw the reasons, and may repeat them
-    grounds = [opinion.text, *(fact.text for fact in weighing.supports)]
-    if not new or new == old or not records.has_only_known_names_and_numbers(new, grounds):
+    if not new or new == old:
         return None
+    grounds = Grounds([*records.live_evidence(outlook, supports=False), *weighing.supports], opinion, shown)
+    if not (wording := supported_wording(outlook.bank, Wording(new), grounds)):
+        return None
+    new = wording.judgement
     old_vector, new_vector = embed([old, new])
     if (
         old_vector @ new_vector < MIN_REWORDING_COSINE

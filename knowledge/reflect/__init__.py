@@ -12,7 +12,7 @@ from knowledge import opinions
 from knowledge.models import MentalModel
 from knowledge.reflect.canonical import canonical_answer
 from knowledge.reflect.engines import current_engine
-from knowledge.reflect.engines.contract import CANONICAL_FIT, Draft, Engine, Inquiry
+from knowledge.reflect.engines.contract import CANONICAL_FIT, Draft, Engine, Findings, Inquiry, OnStep
 from knowledge.reflect.request import ReflectRequest
 from knowledge.reflect.research import Research
 from knowledge.reflect.tools import TOOL_DEFINITIONS, Tools, ToolUse
@@ -35,15 +35,23 @@ class Reflection:
     usage: llm.Usage = field(default_factory=llm.Usage)
 
 
-def reflect(bank: Bank, request: ReflectRequest) -> Reflection:
+def reflect(bank: Bank, request: ReflectRequest, on_step: OnStep = lambda _: None) -> Reflection:
     """Give the canonical answer if there is one; otherwise search, and have the engine answer."""
     engine, directives = current_engine(), request.directives(bank)
     research = Research(request.scope(bank), request)
     if match := canonical_answer(research.nearest(request.query), request, directives):
         source = research.source_for_blocks(match, match.blocks, CANONICAL_FIT)
         return Reflection(Draft(match.text, [source], directives=directives), engine.name, match.model)
-    inquiry = Inquiry(bank, request.query, request.context or "", directives, request.max_tokens)
-    tools = Tools(research)
+    inquiry = Inquiry(
+        bank,
+        request.query,
+        request.context or "",
+        directives,
+        request.max_tokens,
+        research.limits.source_tokens,
+        on_step,
+    )
+    tools = Tools(research, on_step)
     with llm.keeping_a_place(), llm.metering() as usage:
         reflection = _search_and_answer(engine, inquiry, tools)
         if request.response_schema:
@@ -62,13 +70,15 @@ def _search_and_answer(engine: Engine, inquiry: Inquiry, tools: Tools) -> Reflec
     seen = latest_change(inquiry.bank)  # read first: what arrives while we reason is weighed afterwards
     for name in engine.first_searches:
         tools.use(name, {"query": inquiry.question}, 0)
+    findings = Findings()
     if engine.search_further:
-        engine.search_further(
+        findings = engine.search_further(
             inquiry, research.sources, TOOL_DEFINITIONS, tools.use, research.limits.tool_turns
         )
-    draft, new_opinion = engine.answer(inquiry, research.sources), None
+    draft, new_opinion = engine.answer(inquiry, research.sources, findings), None
     if draft.judgement and current_actor().may_write:
         tags = sorted({*research.request.tags, *current_actor().tags})
+        inquiry.on_step("Weighing the judgement")
         context = opinions.ReflectContext(research.scope, tags, inquiry.question, seen)
         new_opinion = opinions.store_judgement(context, draft.judgement)
     cited_opinions = [

@@ -20,6 +20,7 @@ from memory.inference import embed_query, rerank
 from memory.inference.judges import contradicts
 from memory.inference.tokens import first_tokens
 from memory.models import Conflict, Memory
+from memory.queries.changes import successors_of
 from memory.queries.citing import facts_behind
 from memory.recall import RecallRequest, recall
 from memory.scope import Scope
@@ -39,18 +40,19 @@ MAX_QUERY_LENGTH = 600  # characters; agents send whole prompts, which end with 
 
 @dataclass(frozen=True)
 class SearchLimits:
-    """How many turns of tool calls an LLM gets, and how much one search may return."""
+    """How many turns of tool calls an LLM gets, how much one search may return, and how much it reads."""
 
     tool_turns: int
     mental_models: int
     memories: int
     tokens: int
+    source_tokens: int
 
 
 LIMITS_BY_BUDGET = {
-    "low": SearchLimits(2, 2, 10, 1000),
-    "mid": SearchLimits(4, 3, 20, 2000),
-    "high": SearchLimits(8, 5, 40, 4000),
+    "low": SearchLimits(2, 2, 10, 1000, 16_000),
+    "mid": SearchLimits(4, 3, 20, 2000, 32_000),
+    "high": SearchLimits(8, 5, 40, 4000, 64_000),
 }
 
 
@@ -94,7 +96,11 @@ class Research:
         found = [*whole, *self.page_sources(related, query)]
         for model in dict.fromkeys(each.match.model for each in related if each.match.is_stale):
             newer = self._of_types(Memory.FACT_TYPES).memories().filter(changed__gt=model.seen or 0)
-            found += self._add_sources(self._closest(newer, model.question), query)
+            closest = [
+                *self._closest(newer, model.question),
+                *self._closest(newer, query[-MAX_QUERY_LENGTH:]),
+            ]
+            found += self._add_sources(dict.fromkeys(closest), query)
         return _with_rivals(found)
 
     def observations(self, query: str) -> list[Source]:
@@ -215,7 +221,19 @@ class Research:
         allowed = tuple(kind for kind in types if kind in (self.request.fact_types or types))
         found = self.recalled(query, allowed, self.limits.memories, max_tokens) if allowed else {}
         bridges = {memory.pk: bridge for memory, bridge in found.items()}
-        return self._add_sources(found, query, related_only=True, bridges=bridges)
+        sources = self._add_sources(found, query, related_only=True, bridges=bridges)
+        return list(dict.fromkeys([*sources, *self._add_successors(sources, query)]))
+
+    def _add_successors(self, sources: list[Source], query: str) -> list[Source]:
+        """What replaced these, or likely did. It may share no word with the query."""
+        by_key = {source.memory.pk: source for source in sources if source.memory}
+        successors = successors_of((source.memory for source in sources if source.memory), self.scope)
+        newer = self._add_sources({successor.memory for successor in successors.values()}, query)
+        by_memory = {source.memory: source for source in newer}
+        for key, successor in successors.items():
+            if source := by_memory.get(successor.memory):
+                by_key[key].successors, source.fit = [source], max(source.fit, by_key[key].fit)
+        return newer
 
     def _closest(self, memories: QuerySet[Memory], text: str) -> list[Memory]:
         if not memories.exists():

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable
+from textwrap import shorten
 from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from knowledge.reflect.engines.contract import Source, describe
+from knowledge.reflect.engines.contract import OnStep, Source, describe
 from knowledge.reflect.research import Research
 from knowledge.reflect.shortlist import shortlist
 from memory.recall.request import QueryText
@@ -36,10 +37,14 @@ def _expand(research: Research, id: int) -> list[Source]:
 
 # In the order of the layers.
 TOOLS: dict[str, tuple[str, type[BaseModel], Callable[..., list[Source]]]] = {
-    "search_mental_models": ("Search curated answers.", Search, Research.mental_models),
+    "search_mental_models": (
+        "Search the wiki's pages and other standing answers.",
+        Search,
+        Research.mental_models,
+    ),
     "search_opinions": ("Search earlier judgements.", Search, Research.opinions),
-    "search_observations": ("Search consolidated beliefs.", Search, Research.observations),
-    "recall": ("Search raw facts.", Search, Research.facts),
+    "search_observations": ("Search consolidated beliefs and patterns.", Search, Research.observations),
+    "recall": ("Search single facts, with their dates and speakers.", Search, Research.facts),
     "expand": ("Open the original passage behind a source.", Expand, _expand),
 }
 TOOL_DEFINITIONS = [
@@ -51,13 +56,21 @@ TOOL_DEFINITIONS = [
 ]
 # The local engine's one search. An LLM is not offered it.
 ALL_TOOLS = TOOLS | {"search_passages": ("Search every layer.", Search, shortlist)}
+STEPS = {
+    "search_mental_models": "Searching pages",
+    "search_opinions": "Searching opinions",
+    "search_observations": "Searching observations",
+    "recall": "Searching facts",
+    "expand": "Opening a source",
+    "search_passages": "Searching",
+}
 
 
 class Tools:
     """Runs the searches by name, and keeps the trace."""
 
-    def __init__(self, research: Research) -> None:
-        self.research = research
+    def __init__(self, research: Research, on_step: OnStep) -> None:
+        self.research, self.on_step = research, on_step
         self.trace: list[ToolUse] = []
 
     def use(self, name: str, arguments: dict[str, Any], turn: int) -> dict[str, Any]:
@@ -78,6 +91,10 @@ class Tools:
             given = schema.model_validate(arguments)
         except ValidationError:
             return {"error": f"This tool takes: {', '.join(schema.model_fields)}."}
+        self.on_step(
+            STEPS[name]
+            + (f" for “{shorten(given.query, 100)}”" if turn and isinstance(given, Search) else "")
+        )
         known_count = len(self.research.sources)
         found = search(self.research, **dict(given))
         return {

@@ -14,6 +14,7 @@ from knowledge.refresh import staleness
 from knowledge.refresh.engines.contract import Outcome, Plan
 from knowledge.refresh.planning import plan_refresh
 from memory.models import Memory
+from memory.support import record_refusal
 
 KIND = "refresh_mental_model"
 
@@ -52,6 +53,8 @@ def refresh(operation: Operation) -> bool:
     try:
         plan = plan_refresh(model, in_full="in_full" in payload)
         operations.report(operation, result={"outcome": plan.outcome})
+        for refused in plan.refused:
+            record_refusal(bank, refused)
         if plan.failure:
             raise Refusal(plan.failure)
     except Refusal as refusal:
@@ -62,11 +65,17 @@ def refresh(operation: Operation) -> bool:
         current = stored.first()
         if current is None or _inputs(current) != _inputs(model) or not _sources_still_exist(plan):
             return current is not None  # overtaken: start again from what is there now
-        operations.report(
-            operation,
-            result={"outcome": plan.outcome} | _publish_or_propose(current, plan, payload.get("cause")),
+        review = _publish_or_propose(current, plan, plan.cause or payload.get("cause"))
+        operations.report(operation, result={"outcome": plan.outcome} | review)
+        stored.update(
+            seen=seen,
+            weighed=seen,
+            stale_cause="",
+            omission=plan.omission,
+            guidance_digest=plan.guidance.digest if plan.guidance else "",
+            refreshed_at=timezone.now(),
+            failed_at=None,
         )
-        stored.update(seen=seen, weighed=seen, stale_cause="", refreshed_at=timezone.now(), failed_at=None)
     staleness.update_staleness(list(stored.select_related("bank")))
     return False
 

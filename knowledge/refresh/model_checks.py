@@ -10,7 +10,7 @@ from django.utils import timezone
 from banks import operations
 from banks.errors import Busy, NotFound
 from banks.lock import latest_change, writing
-from banks.models import Bank, Operation
+from banks.models import Bank, Directive, Operation
 from knowledge.models import Block, MentalModel, Review
 from knowledge.pages.revisions import close_reviews
 from knowledge.pages.visibility import visible_models
@@ -30,6 +30,14 @@ def on_memories_changed(bank: Bank, **_: Any) -> None:
     """Queue a check of the bank's mental models, if it has any."""
     if visible_models(Scope(bank)).exists():
         queue_model_check(bank)
+
+
+def on_guidance_saved(instance: Bank | Directive, **_: Any) -> None:
+    """A directive or the bank's language may have changed. Mark the models that this makes stale."""
+    key = instance.pk if isinstance(instance, Bank) else instance.bank_id
+    models = MentalModel.objects.filter(bank=key, page__trashed_at=None).select_related("bank")
+    if staleness.mark_new_guidance(models):
+        queue_model_check(models[0].bank)
 
 
 def queue_model_check(bank: Bank) -> Operation:

@@ -9,7 +9,7 @@ from knowledge.pages.restatements import restatements, with_restatements
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated, tidy_blocks
 from knowledge.passages.evidence import statements_of
 from knowledge.passages.excerpts import sections_shown_by
-from knowledge.refresh import engines, relevance, staleness
+from knowledge.refresh import engines, guidance, staleness
 from knowledge.refresh.engines import edits
 from knowledge.refresh.engines.contract import CurrentBlock, Outcome, Plan, Withheld, WritingTask
 from knowledge.refresh.triggers import scope_of, trigger_of
@@ -27,13 +27,15 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
     """Find the statements, have the engine edit the page with them, and tidy what comes back."""
     before = blocks_of(model.revision)
     plan = Plan(in_full or model.seen is None or trigger_of(model).mode == "full", before, before)
+    plan.guidance = guidance.guidance_for(model)
+    if model.seen is not None and guidance.must_rewrite(model):
+        plan.is_full, plan.cause = True, guidance.REVISION_CAUSE
     if not in_full and model.refreshed_at and not staleness.has_changes_in_scope(model):
         return plan
-    cited = set() if plan.is_full else {key for block in before for key in block.memory_keys}
     scope = scope_of(model)
     sections = sections_shown_by(model, scope)
     if sections is None:
-        plan.statements = relevance.relevant_statements(model.question, scope, cited)
+        plan.statements = engines.find_statements(model, plan, scope)
     pinned = [block for block in before if block.is_pinned]
     room = model.max_tokens - sum(count_tokens(block.text) for block in pinned)
     restated_as = {old.pk: new for old, new in restatements(facts_stated(before)).items()}

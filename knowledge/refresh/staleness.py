@@ -1,7 +1,7 @@
 """Whether anything has changed that a mental model should know of. What is found is stored on the model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -12,6 +12,8 @@ from banks.access.actors import OWNER, acting_as
 from banks.lock import latest_change, needs_lock
 from knowledge.models import Citation, Excerpt, MentalModel
 from knowledge.passages.evidence import newer_notes, newer_rows
+from knowledge.refresh import engines
+from knowledge.refresh.guidance import has_new_guidance
 from knowledge.refresh.relevance import Question, keys_by_entity
 from knowledge.refresh.triggers import scope_of
 from memory.index import among
@@ -34,7 +36,9 @@ def stale_message(model: MentalModel) -> str | None:
     """Why it is stale, in words, as last stored; None if it is not. This costs no query."""
     if model.seen is None:
         return Cause.UNBUILT.label
-    return model.get_stale_cause_display() or (AWAITS_APPROVAL if model.proposal_id else None)
+    waiting = AWAITS_APPROVAL if model.proposal_id else None
+    # An omission is no cause to refresh, or refreshes would never end. The next one tries to fill it.
+    return model.get_stale_cause_display() or waiting or model.get_omission_display() or None
 
 
 def cause_to_refresh(model: MentalModel) -> str:
@@ -43,8 +47,9 @@ def cause_to_refresh(model: MentalModel) -> str:
 
 
 def has_changes_in_scope(model: MentalModel) -> bool:
-    """Whether anything at all has changed in its scope, relevant or not."""
-    return bool(cause_to_refresh(model)) or scope_of(model).memories().filter(changed__gt=model.seen).exists()
+    """Whether anything at all has changed in its scope, relevant or not, or is yet to be written in."""
+    changes = scope_of(model).memories().filter(changed__gt=model.seen or 0)
+    return bool(cause_to_refresh(model) or model.omission) or changes.exists()
 
 
 @needs_lock
@@ -59,6 +64,7 @@ def offer_again(model: MentalModel, facts: set[int]) -> None:
 @acting_as(OWNER)  # the verdict is stored, so it must not be reached through one caller's tags
 def update_staleness(models: Sequence[MentalModel]) -> None:
     """Check these models of one bank against the changes that they have not met, and store the result."""
+    mark_new_guidance(models)
     fresh = [model for model in models if not cause_to_refresh(model)]
     if not fresh:
         return
@@ -78,10 +84,20 @@ def update_staleness(models: Sequence[MentalModel]) -> None:
         changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
         asking = [model for model in group if model.pk not in with_excerpts]
         stale = _with_relevant_changes(asking, changes)
+        stale += [model.pk for model in asking if model.pk not in stale and engines.may_want_changes(model)]
         if Fact.objects.filter(bank=bank, changed__gt=group[0].weighed, speaker="").exists():
             stale += [model.pk for model in group if model.pk not in stale and _has_newer_evidence(model)]
         causes |= dict.fromkeys(stale, Cause.NEW_KNOWLEDGE)
     _store_causes(fresh, causes, now)
+
+
+@acting_as(OWNER)
+def mark_new_guidance(models: Iterable[MentalModel]) -> bool:
+    """Mark the fresh models that an LLM would now write under other guidance. Returns whether any was."""
+    outdated = [model for model in models if not cause_to_refresh(model) and has_new_guidance(model)]
+    for model in outdated:
+        _store_causes([model], {model.pk: Cause.GUIDANCE_CHANGED}, model.weighed)
+    return bool(outdated)
 
 
 def _citing_changed_evidence(models: list[MentalModel]) -> QuerySet:

@@ -1,4 +1,4 @@
-"""When a mental model is refreshed, and from what."""
+"""When a mental model is refreshed, from what, and into what shape."""
 
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +14,7 @@ from memory.recall.request import DEFAULT_TYPES, Budget
 from memory.scope import Match, Scope, TagFilter, TagGroup
 
 TYPE_TAG = "type:"
+MAX_SHAPE_LENGTH = 1000
 UNSUPPORTED_OPTIONS = ("full_refresh_cron", "response_schema")
 PAGE_TRIGGER = {
     "mode": "delta",
@@ -43,6 +44,9 @@ class Trigger(Input):
     refresh_cron: Annotated[Id, AfterValidator(_check_schedule)] | None = Field(None, description="In UTC.")
     min_refresh_interval_seconds: Count | None = None
     budget: Budget | None = None
+    shape: Annotated[str, Field(max_length=MAX_SHAPE_LENGTH)] | None = Field(
+        None, description="How an LLM is to set the text out, such as 'a table with a row for each supplier'."
+    )
     fact_types: list[Literal["world", "experience", "observation"]] | None = None
     exclude_mental_models: bool = False
     tags_match: Match | None = None

@@ -31,7 +31,8 @@ def challenge_contradicted(model: MentalModel, clock: int) -> bool:
         keys = {
             key for vector in vectors for key in index.nearest(new_facts, vector, FACTS_PER_CLAIM, exact=True)
         }
-        possible = possible_disputes(claims, vectors, list(new_facts.filter(pk__in=keys)))
+        near = new_facts.filter(pk__in=keys).select_related("chunk__part__document")
+        possible = possible_disputes(claims, vectors, list(near))
         disputes = engines.confirm_disputes(model.bank, list(filter(_is_newer, possible)))
     with writing(model.bank):
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).update(vetted=clock):

@@ -4,8 +4,9 @@ import pytest
 
 from banks.access.actors import Actor, acting_as
 from knowledge.reflect import ReflectRequest, reflect
-from memory.models import HistoryEntry, Opinion
+from memory.models import HistoryEntry, Opinion, RefusedText
 from tests.beliefs import tables_with
+from tests.llm import DECLINED, refusing
 
 QUESTION = "Should we use PostgreSQL?"
 JUDGEMENT = "We should use PostgreSQL."
@@ -134,6 +135,8 @@ def test_a_repeated_or_unrelated_fact_changes_nothing(team, llm):
 
 def test_new_facts_may_qualify_the_wording_but_not_invent_or_reverse_it(team, llm):
     ask(team)
+    llm.on("support", refusing("19"))
+    llm.on("opinion_mend", {"judgement": "We should use PostgreSQL 19."})
     qualified = "We should use PostgreSQL, once the team has the expertise."
     for number, (reworded, kept) in enumerate(
         [
@@ -179,9 +182,54 @@ def test_a_judgement_with_unshown_evidence_or_an_invented_name_is_not_stored(tea
         judging("Yes, certainly."),
         judging(against=""),
     )
+    llm.on("support", refusing("Oracle", "certainly", reason="The sources do not name it."))
+    llm.on("opinion_mend", lambda request: request.data)
     for _ in range(4):
         assert ask(team)["opinions"] == []
     assert len(llm.asked("reflect")) >= 4 and not Opinion.objects.exists()
+    assert {each.text for each in RefusedText.objects.all()} == {"We should use Oracle.", "Yes, certainly."}
+
+
+def test_a_refused_judgement_goes_back_once_with_the_reason_and_another_language_is_no_fault(team, llm):
+    llm.on("reflect", judging("Wir sollten PostgreSQL 19 nehmen."))
+    llm.on("support", refusing("19", reason="No source gives a version."))
+    llm.on("opinion_mend", {"judgement": "Wir sollten die Datenbank nehmen.", "reasons": "Der Test lief."})
+    [formed] = ask(team)["opinions"]
+    assert (formed["text"], formed["reasons"]) == ("Wir sollten die Datenbank nehmen.", "Der Test lief.")
+    [mending] = llm.asked("opinion_mend")
+    assert mending.data["refused"][0]["reason"] == "No source gives a version."
+    assert not RefusedText.objects.exists()
+
+
+def test_a_judge_that_fails_does_not_cost_the_answer(team, llm):
+    llm.on("support", "no JSON")
+    reply = ask(team)
+    assert (reply["text"], reply["opinions"]) == ("Yes.", [])
+
+
+def test_a_fact_that_the_provider_declines_does_not_hold_up_the_others(team, llm):
+    ask(team)
+    llm.on("opinion", lambda request: DECLINED if "villain" in request.text else weighing(request))
+    team.learn("A villain attacked PostgreSQL.", "The team lacks PostgreSQL expertise.")
+    assert len(only_opinion(team)["evidence_against"]) == 1
+    assert [each.sources for each in RefusedText.objects.all()] == [["A villain attacked PostgreSQL."]]
+    assert "said" in llm.asked("opinion")[0].data["new_facts"][0]
+
+
+def test_facts_that_have_weakened_an_opinion_can_then_turn_it(team, llm):
+    [formed] = ask(team)["opinions"]
+    team.learn("The team lacks PostgreSQL expertise.")
+
+    def turn(request):
+        ids = {"lacks" if "lacks" in it["text"] else it["kind"]: it["id"] for it in request.data["sources"]}
+        opinion = {"judgement": "PostgreSQL is a risk for us.", "reasons": "", "sources_for": [ids["lacks"]]}
+        return {"answer": "No.", "opinion": opinion | {"updates": ids["opinion"], "reverses": True}}
+
+    llm.on("reflect", turn)
+    ask(team)
+    now = only_opinion(team)
+    assert (now["id"], now["text"]) == (formed["id"], "PostgreSQL is a risk for us.")
+    assert [each["quote"] for each in now["evidence"]] == ["The team lacks PostgreSQL expertise."]
 
 
 def test_a_rejected_opinion_returns_only_with_new_evidence(team, llm):

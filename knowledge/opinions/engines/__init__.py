@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from banks.llm import choose_engine
 from banks.models import Bank
-from knowledge.opinions.engines.llm import Weighing, weigh_facts
+from knowledge.opinions.engines.llm import Grounds, Weighing, Wording, supported_wording, weigh_facts
 from memory.models import Memory
 
-__all__ = ["Weighing", "fact_weigher"]
+__all__ = ["Grounds", "Weighing", "Wording", "fact_weigher", "supported_wording"]
 
 
 def fact_weigher() -> Callable[[Bank, str, list[Memory], list[Memory]], Weighing] | None:

@@ -7,13 +7,15 @@ from typing import Any, Literal
 
 from banks.models import Bank, Directive
 from knowledge.opinions import Judgement
+from knowledge.statements.describing import describe_memory, last_said, origin_of, without_blanks
 from memory.models import Memory
-from memory.models.documents import Authority
 
 Kind = Literal["mental model", "opinion", "observation", "fact", "passage"]
 UseTool = Callable[[str, dict[str, Any], int], Any]  # takes a tool's name, its arguments and the turn
+OnStep = Callable[[str], None]  # is told, in words for a person, what reflect does next
 LAYERS: tuple[Kind, ...] = ("mental model", "opinion", "observation", "fact", "passage")
 UNKNOWN = "I don't know: nothing in this bank answers that."
+MAX_DOCUMENTS_NAMED = 5
 CANONICAL_FIT = 12.0  # the fit of a mental model to its own question: no other text reaches it
 
 
@@ -53,6 +55,16 @@ class Inquiry:
     context: str
     directives: list[Directive]  # highest priority first
     max_tokens: int
+    source_tokens: int  # how much of the sources an LLM reads in one call
+    on_step: OnStep
+
+
+@dataclass
+class Findings:
+    """What an engine's own searching came to, beside the sources."""
+
+    searches: list[dict[str, Any]] = field(default_factory=list)  # each call, with the ids that it found
+    notes: str = ""
 
 
 @dataclass(frozen=True)
@@ -81,9 +93,11 @@ def describe(source: Source) -> dict[str, Any]:
     """A source as an LLM reads it, and as the trace shows it."""
     memory = source.memory
     rivals = ", ".join(f"[{rival.number}]" for rival in source.rivals)
+    successors = ", ".join(f"[{successor.number}]" for successor in source.successors)
     warnings = {
         "may be out of date: newer facts outrank it": source.is_stale,
         f"no longer holds since {source.replaced_at and source.replaced_at.date()}": source.replaced_at,
+        f"{'replaced' if source.replaced_at else 'perhaps changed'} by {successors}": successors,
         f"disputed by {rivals or 'newer evidence'}": source.is_challenged or rivals,
     }
     fields: dict[str, Any] = {
@@ -94,13 +108,19 @@ def describe(source: Source) -> dict[str, Any]:
         "warning": "; ".join(warning for warning, applies in warnings.items() if applies),
     }
     if memory:
+        fields |= {"proofs": memory.proof_count > 1 and memory.proof_count, "confidence": memory.confidence}
+        fields |= describe_memory(memory, source.facts)
+    elif source.model_id:
+        documents = list(dict.fromkeys(fact.source.part.document.label for fact in source.facts))
         fields |= {
-            "said": memory.mentioned_at and str(memory.mentioned_at.date()),
-            "authority": memory.authority and Authority(memory.authority).label,
-            "proofs": memory.proof_count > 1 and memory.proof_count,
-            "confidence": memory.confidence,
+            "said": last_said(source.facts),
+            "documents": documents[:MAX_DOCUMENTS_NAMED],
+            "curated": source.is_curated,
         }
-    return {name: value for name, value in fields.items() if value}
+    elif source.facts:
+        origin = origin_of(source.facts[0])  # a passage may have several speakers and events
+        fields |= {name: origin.get(name) for name in ("said", "added", "document")}
+    return without_blanks(fields)
 
 
 @dataclass(frozen=True)
@@ -109,8 +129,10 @@ class Engine:
 
     name: str
     first_searches: tuple[str, ...]  # the tools that the server itself runs on the question
-    answer: Callable[[Inquiry, list[Source]], Draft]
-    search_further: Callable[[Inquiry, list[Source], list[dict[str, Any]], UseTool, int], None] | None = None
+    answer: Callable[[Inquiry, list[Source], Findings], Draft]
+    search_further: Callable[[Inquiry, list[Source], list[dict[str, Any]], UseTool, int], Findings] | None = (
+        None
+    )
     add_notes: Callable[[Draft, list[Source], Memory | None], Draft] | None = None
     fill_schema: Callable[[Inquiry, Draft, dict[str, Any]], dict[str, Any]] | None = None
     broken_directives: Callable[[Bank, list[Directive], str, str], list[Directive]] | None = None

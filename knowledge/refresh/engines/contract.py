@@ -6,8 +6,10 @@ from typing import Literal
 
 from knowledge.pages.revisions import NewBlock
 from knowledge.passages.sections import Section
+from knowledge.refresh.guidance import Guidance
 from knowledge.statements import Statement
 from memory.scope import Scope
+from memory.support import Refused
 from memory.text.layout import Layout
 from memory.text.terms import terms_of
 
@@ -76,6 +78,7 @@ class Edit:
     text: str = ""
     statements: list[Statement] = field(default_factory=list)
     cites_unseen: bool = False  # it also named a statement that it was not shown
+    rules: list[str] = field(default_factory=list)  # the directives whose words it gives
 
 
 @dataclass
@@ -98,11 +101,13 @@ class Outcome(StrEnum):
     NOTHING_NEW = "content_preserved_no_new_facts"
     EMPTY = "refresh_failed_empty_candidate"
     NOT_APPLIED = "refresh_failed_delta_not_applied"
+    BREAKS_DIRECTIVE = "refresh_failed_directive"
 
 
 FAILURE_MESSAGES = {
     Outcome.EMPTY: "The model wrote nothing, though the evidence stands. The last revision is kept.",
     Outcome.NOT_APPLIED: "None of the model's edits passed the checks. The last revision is kept.",
+    Outcome.BREAKS_DIRECTIVE: "The model's text does not keep the directives. The last revision is kept.",
 }
 
 
@@ -116,6 +121,10 @@ class Plan:
     outcome: Outcome = Outcome.NOTHING_NEW
     statements: list[Statement] = field(default_factory=list)
     edits: CheckedEdits = field(default_factory=CheckedEdits)
+    guidance: Guidance | None = None  # of the LLM that writes it
+    cause: str = ""  # of the revision, where the plan knows it better than the request
+    omission: str = ""  # the `MentalModel.Omission` that its text has
+    refused: list[Refused] = field(default_factory=list)  # for the curator
 
     @property
     def failure(self) -> str:

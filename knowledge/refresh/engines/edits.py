@@ -21,7 +21,7 @@ def reason_to_skip(edit: Edit, page: list[NewBlock], accepted: list[Edit]) -> st
             return "the block was already edited"
     if edit.op != "remove" and not edit.text.strip():
         return "it has no text"
-    if edit.op != "remove" and not edit.statements and not is_heading(edit.text):
+    if edit.op != "remove" and not (edit.statements or edit.rules or is_heading(edit.text)):
         return "it cites nothing"
     return ""
 

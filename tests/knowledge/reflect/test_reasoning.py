@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from memory.models import RefusedText
 from tests.llm import DECLINED, TOO_LONG, Tool
 
 EVERYTHING = {"facts": {}, "tool_calls": {}}
@@ -178,3 +179,55 @@ def test_output_that_cannot_be_structured_does_not_cost_the_answer(office, llm, 
 def test_a_failing_model_is_reported_as_such(office, llm):
     llm.on("reflect", "no JSON")
     assert office.send("POST", "/reflect", {"query": "Where does Alice work?"}).status_code == 502
+
+
+def test_a_source_has_its_day_its_speaker_and_its_document_and_the_bank_its_language(office, llm):
+    office.patch("/config", {"updates": {"llm_output_language": "German"}})
+    with llm.off():
+        chat = "Noor: The spare key is in the blue box.\nIda: Thanks."
+        office.learn(chat, document_id="standup", timestamp="2026-03-01T00:20+13:00")
+    llm.on("reflect", {"answer": "In der Kiste [1]."})
+    ask(office, "Where is the spare key?")
+    data = llm.asked("reflect")[0].data
+    [source] = [each for each in data["sources"] if "blue box" in each["text"]]
+    assert (source["said"], source["by"], source["document"]) == ("2026-03-01", "Noor", "standup")
+    assert data["language"] == "German"
+
+
+def test_what_replaced_a_source_comes_with_it(office, llm):
+    with llm.off():
+        office.learn("The depot is in York.", timestamp="2025-03-01T10:00Z")
+        office.learn("The depot is now in Leeds.", timestamp="2025-10-01T10:00Z")
+    llm.on("reflect", {"answer": "Leeds [1]."})
+    ask(office, "What is in York?", fact_types=["world"])
+    [request] = llm.asked("reflect")
+    [old] = [each for each in request.data["sources"] if each["text"] == "The depot is in York."]
+    by_id = {f"replaced by [{each['id']}]": each["text"] for each in request.data["sources"]}
+    assert "Leeds" in by_id[old["warning"].rpartition("; ")[2]]
+
+
+def test_the_answer_is_written_with_the_searches_and_notes_of_the_research(office, llm):
+    llm.on(
+        "reflect_search", Tool("recall", query="Who is the night porter?"), "The porter is beside the point."
+    )
+    ask(office)
+    [request] = llm.asked("reflect")
+    [search] = request.data["searches"]
+    assert search["input"] == {"query": "Who is the night porter?"}
+    assert id_of(request, "Tomas") in search["found"]
+    assert request.data["notes"] == "The porter is beside the point."
+
+
+def test_a_source_that_the_provider_declines_is_left_out_and_the_answer_says_so(office, llm):
+    with llm.off():
+        office.learn("Alice works with a villain.")
+
+    def filtered(request):
+        return DECLINED if "villain" in request.text else {"answer": "At Google.", "sources": []}
+
+    llm.on("reflect_search", DECLINED)
+    llm.on("reflect", filtered)
+    answer, note = ask(office)["text"].split("\n\n")
+    assert answer == "At Google." and "declined to read some sources" in note
+    assert id_of(llm.asked("reflect")[-1], "Google")
+    assert RefusedText.objects.get().sources == ["Alice works with a villain."]

@@ -6,7 +6,7 @@ from django.db import connection
 from banks.operations import runner
 from knowledge.refresh.engines.llm.write import PURPOSE
 from tests.knowledge.erasure.test_erasure import GATE, tables_with
-from tests.llm import TOO_LONG, CutOff
+from tests.llm import TOO_LONG, CutOff, refusing
 from tests.mental_models import BEES, CAPTAIN, TUESDAY, Model
 
 SOURCE = "| Billing site | Deploy day |\n|-|-|\n| Oslo | Monday |\n| Lima | Friday |"
@@ -16,7 +16,7 @@ FACTS_ONLY = {"fact_types": ["world"], "mode": "delta"}
 
 
 def ids(request, *words, among="statements"):
-    return [each["id"] for each in request.data[among] if any(word in each["text"] for word in words)]
+    return [each["id"] for each in request.data.get(among, []) if any(word in each["text"] for word in words)]
 
 
 def learn(bank, llm, *texts, **item):
@@ -28,6 +28,22 @@ def edit(op, text="", block="", cites=("captain",)):
     def reply(request):
         target = [*ids(request, block, among="page"), block][0] if block else ""
         return {"edits": [{"op": op, "block": target, "text": text, "cites": ids(request, *cites)}]}
+
+    return reply
+
+
+def copying(*, passing_over="\0", leaving_out="\0"):
+    """A writer that gives each statement a block of its own, but for those with these words."""
+
+    def reply(request):
+        left_out = ids(request, leaving_out)
+        blocks = [
+            {"text": each["text"], "cites": [each["id"]]}
+            for each in request.data.get("statements", [])
+            if each["id"] not in [*left_out, *ids(request, passing_over)]
+        ]
+        edits = [{"op": "add", "block": "", **block} for block in blocks]
+        return {"blocks": blocks, "edits": edits, "left_out": left_out}
 
     return reply
 
@@ -57,12 +73,13 @@ def test_a_refresh_with_nothing_new_costs_no_call(bank, llm, model):
     model.refresh()
     learn(bank, llm, BEES)
     model.refresh()
-    assert len(llm.requests) == 1 and model["revision"] == 1
+    assert len(llm.asked(PURPOSE)) == 1 and model["revision"] == 1
 
 
 def test_bad_replies_leave_the_last_good_revision(bank, llm, model):
     learn(bank, llm, CAPTAIN)
     before = model["blocks"]
+    llm.on("support", refusing("Zoltan", "not need", "Nothing"))
     for reply in (
         edit("replace", CAPTAIN, "b99"),
         edit("replace", CAPTAIN, "Oslo"),
@@ -95,7 +112,7 @@ def test_a_pinned_block_cannot_be_edited_and_the_good_edit_beside_it_is_made(ban
     both = (edit("replace", f"{TUESDAY} {CAPTAIN}", "Tuesday"), edit("add", CAPTAIN, "top"))
     llm.on("PageEdits", lambda request: {"edits": [each(request)["edits"][0] for each in both]})
     run = bank.post(f"{model.path}/dry-run-refresh")
-    assert [each["reason"] for each in run["delta_operations"]["skipped"]] == ["the block is pinned"]
+    assert run["delta_operations"]["skipped"][0]["reason"] == "the block is pinned"
     assert run["preview_content"] == f"{CAPTAIN}\n\n{model['content']}" and run["usage"]["total_tokens"]
 
 
@@ -105,19 +122,16 @@ def test_a_block_whose_evidence_is_gone_goes_without_a_call(bank, llm):
     model = Model.create(bank, trigger=FACTS_ONLY)
     learn(bank, llm, BEES, document_id="d")
     model.refresh()
-    assert model["content"] == "Nothing is known about this yet." and len(llm.requests) == 1
+    assert model["content"] == "Nothing is known about this yet." and len(llm.asked(PURPOSE)) == 1
 
 
-def test_a_prompt_that_is_too_long_is_sent_again_with_less(bank, llm):
+def test_a_prompt_that_is_too_long_is_sent_in_halves_and_nothing_is_lost(bank, llm):
     learn(
         bank, llm, *(f"Billing service {number} is deployed from rack {number}." for number in range(11, 21))
     )
-    llm.on(
-        "Page", TOO_LONG, lambda it: {"blocks": [{"text": it.data["statements"][0]["text"], "cites": ["s1"]}]}
-    )
-    assert "rack" in Model.create(bank, trigger=FACTS_ONLY)["content"]
-    first, second = (len(each.data["statements"]) for each in llm.asked(PURPOSE))
-    assert second == first // 2
+    llm.on(PURPOSE, TOO_LONG, copying())
+    assert Model.create(bank, trigger=FACTS_ONLY)["content"].count("rack") == 10
+    assert [len(each.data["statements"]) for each in llm.asked(PURPOSE)] == [10, 5, 5]
 
 
 def test_the_llm_judges_what_challenges_a_pinned_block(bank, llm):

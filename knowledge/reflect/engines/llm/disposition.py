@@ -29,8 +29,3 @@ INSTRUCTIONS_BY_LEVEL = {
 
 def disposition_instructions(bank: Bank) -> str:
     return " ".join(levels[getattr(bank, trait) - 1] for trait, levels in INSTRUCTIONS_BY_LEVEL.items())
-
-
-def mission_and_background(bank: Bank) -> dict[str, str]:
-    """Those of the two that are set. They are the bank's own words, so they go into a prompt as data."""
-    return {name: text for name in ("mission", "background") if (text := getattr(bank, name))}

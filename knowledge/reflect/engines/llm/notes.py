@@ -15,7 +15,7 @@ def add_notes(draft: Draft, sources: list[Source], new_opinion: Memory | None) -
     """
     if draft.refused_under:
         return draft
-    cited, notes = list(draft.cited), []
+    cited, notes = list(draft.cited), list(draft.notes)
 
     def mark(source: Source) -> str:
         if source not in cited:

@@ -1,146 +1,154 @@
-"""Check an LLM's edits against their evidence: nothing invented, nothing twice, nothing quietly lost."""
+"""Check an LLM's edits: first their structure, then their support, then what they drop and the room left."""
 
-import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
+from knowledge.models import MentalModel
 from knowledge.pages.splitting import split_blocks
-from knowledge.refresh.engines.contract import Edit, WritingTask
+from knowledge.refresh.engines.contract import Edit
+from knowledge.refresh.engines.edits import reason_to_skip
+from knowledge.refresh.engines.llm.draft import PageDraft
+from knowledge.refresh.engines.llm.write import Proposal, Writer
 from knowledge.statements import Statement
+from knowledge.statements.describing import as_sources
+from memory import support
+from memory.inference import count_tokens
 from memory.text.layout import Layout
 from memory.text.rendering import is_heading
 from memory.text.terms import terms_of
-from memory.text.times import spoken_day
 
-MIN_CITED_SHARE = 0.3  # of a statement's terms, in a text that cites it
-MIN_UNCITED_SHARE = 0.75  # the same, in a text that forgot to
-MIN_GROUNDED_SHARE = 0.6  # the share of a text's terms that must come from its evidence
-MIN_REPEATED_SHARE = 0.9
-MIN_REPLACEMENT_COSINE = 0.6  # the cosine from which a new statement may take an old one's place
-# A name within a sentence or cell, or anything with a digit, a dot or a slash inside it.
-NAME_OR_NUMBER = re.compile(r"(?<=[\w,;] )[A-Z][\w-]*|\S*\d\S*|\w+(?:[./@]\w+)+")
-NUMBERING = re.compile(r"^\s*\d+[.)] ", re.MULTILINE)
-NEGATION = re.compile(r"\b(?:no|not|never|nothing|none|cannot|without|unknown)\b|n['’]t\b", re.IGNORECASE)
+# Of the most that any of an edit's blocks takes from a statement: with less, a block does not cite it.
+MIN_CITING_SHARE = 0.75
 
 
-def split_edit(edit: Edit, task: WritingTask) -> list[Edit]:
-    """One edit for each block in its text, each citing the statements that it really uses."""
-    if edit.op == "remove" or not edit.text:
+@dataclass
+class CheckedEdit:
+    """One edit as the LLM gave it. Its pieces, one for each block in its text, pass or fail together."""
+
+    edit: Edit
+    pieces: list[Edit]
+    reason: str = ""  # why it is refused
+
+
+def check_edits(writer: Writer, proposal: Proposal, *, is_last_try: bool) -> list[CheckedEdit]:
+    draft = writer.draft
+    checked: list[CheckedEdit] = []
+    for edit in proposal.edits:
+        pieces = _split(edit, writer)
+        checked.append(CheckedEdit(edit, pieces, _structural_fault(pieces, draft, _pieces(checked))))
+    _check_support(writer.model, checked, is_last_try)
+    _check_losses(writer, checked, proposal.left_out)
+    _check_room(draft, checked)
+    return checked
+
+
+def claim_of(
+    model: MentalModel, text: str, statements: list[Statement], rules: Sequence[str] = ()
+) -> support.Claim:
+    """A block as the judge of support reads it. One that joins statements may tell of a pattern."""
+    if len(statements) == 1 and statements[0].memory.is_current and statements[0].memory.text == text:
+        return support.Claim(text, [text])
+    sources = [f"Question: {model.question}"]
+    sources += [source for each in statements for source in as_sources(each.memory, each.own_facts)]
+    sources += [f"The page must keep this rule, and may give its words: {rule}" for rule in rules]
+    return support.Claim(text, list(dict.fromkeys(sources)), is_pattern=len(statements) > 1)
+
+
+def _passing(checked: list[CheckedEdit]) -> list[CheckedEdit]:
+    return [each for each in checked if not each.reason]
+
+
+def _pieces(checked: list[CheckedEdit]) -> list[Edit]:
+    return [piece for each in _passing(checked) for piece in each.pieces]
+
+
+def _split(edit: Edit, writer: Writer) -> list[Edit]:
+    """One edit for each block in its text, each citing those of the edit's statements that may be its own."""
+    texts = [text for text, _ in split_blocks(edit.text)]
+    if edit.op == "remove" or not texts:
         return [edit]
-    claimed = [*(_cited_by_target(edit, task) if edit.op == "replace" else []), *edit.statements]
-    texts = [(text, set(terms_of(text))) for text, _ in split_blocks(edit.text)]
-    # Of several blocks, a statement belongs to those that have the most of it.
-    floors = [
-        max(MIN_CITED_SHARE, *(MIN_UNCITED_SHARE * _share_used(statement, terms) for _, terms in texts))
-        for statement in claimed
+    prose = {text: set(terms_of(text)) for text in texts if not is_heading(text)}
+    cited: dict[str, list[Statement]] = {text: [] for text in prose}
+    for statement in edit.statements:
+        own = set(terms_of(Layout.of(statement.memory).statement))
+        most = max((len(own & terms) for terms in prose.values()), default=0)
+        for text in (text for text, terms in prose.items() if len(own & terms) >= MIN_CITING_SHARE * most):
+            cited[text].append(statement)
+    return [
+        replace(
+            edit,
+            op="add" if position else edit.op,
+            text=text,
+            statements=(cited[text] or edit.statements) if text in prose else _naming(text, edit, writer),
+        )
+        for position, text in enumerate(texts)
     ]
-    pieces: list[Edit] = []
-    for text, terms in texts:
-        if is_heading(text):  # it cites what it took words from, so that erasure finds it
-            own = terms - set(terms_of(task.question))
-            known = [*task.statements, *(statement for block in task.page for statement in block.statements)]
-            used = [statement for statement in known if own & set(terms_of(statement.memory.text))]
-        else:
-            used = [
-                statement
-                for statement, floor in zip(claimed, floors, strict=True)
-                if _share_used(statement, terms) >= floor
-            ]
-            used += [
-                statement
-                for statement in task.statements
-                if statement not in used and _share_used(statement, terms) >= MIN_UNCITED_SHARE
-            ]
-        pieces.append(replace(edit, op="add" if pieces else edit.op, text=text, statements=used))
-    return pieces
 
 
-def reason_to_distrust(pieces: list[Edit], task: WritingTask, accepted: list[Edit]) -> str:
-    """Why the pieces of one edit are not to be trusted; blank if they are."""
-    first = pieces[0]
-    if first.cites_unseen:
+def _naming(heading: str, edit: Edit, writer: Writer) -> list[Statement]:
+    """What a heading may have taken its words from. It cites those, so that erasure finds it."""
+    own = set(terms_of(heading)) - set(terms_of(f"{writer.model.name} {writer.model.question}"))
+    shown = (writer.draft.statements[key] for key in writer.ids)
+    return [
+        each
+        for each in shown
+        if (heading == edit.text and each in edit.statements)
+        or own.intersection(terms_of(" ".join(as_sources(each.memory, each.own_facts))))
+    ]
+
+
+def _structural_fault(pieces: list[Edit], draft: PageDraft, accepted: list[Edit]) -> str:
+    if pieces[0].cites_unseen:
         return "it cites a statement that it was not shown"
-    if first.op != "add" and _loses_evidence(pieces, task, accepted):
-        return "it drops what still stands"
-    others = [*_unedited_texts(task, [*accepted, first]), *(edit.text for edit in accepted)]
-    for piece in pieces if first.op != "remove" else []:
-        if reason := reason_unsupported(piece.text, piece.statements, task.question):
-            return reason
-        if _repeats(piece.text, others):
-            return "the page already says it"
-    return ""
+    return next(filter(None, (reason_to_skip(piece, draft.blocks, accepted) for piece in pieces)), "")
 
 
-def reason_unsupported(text: str, statements: list[Statement], question: str) -> str:
-    """Why these statements do not support a text; blank if they do."""
-    memories = [statement.memory for statement in statements]
-    times = [time for memory in memories for time in (memory.mentioned_at, memory.valid_until) if time]
-    days = [f"{spoken_day(time)} {time:%Y-%m-%d}" for time in times]
-    source = " ".join([*(Layout.of(memory).text for memory in memories), *days])
-    known, words = set(terms_of(f"{source} {question}")), NUMBERING.sub("", text)
-    if is_heading(text):  # capitals mean nothing in a title
-        words = words.lower()
-    if set(terms_of(" ".join(NAME_OR_NUMBER.findall(words)))) - known:
-        return "it has a name or a number that its evidence lacks"
-    if is_heading(text):
-        return ""
-    terms = terms_of(words)
-    if sum(term in known for term in terms) < MIN_GROUNDED_SHARE * len(terms):
-        return "its evidence does not say it"
-    denials = [
-        bool(NEGATION.search(Layout.of(memory).statement)) for memory in memories if not memory.valid_until
+def _check_support(model: MentalModel, checked: list[CheckedEdit], is_last_try: bool) -> None:
+    written = [
+        (each, piece)
+        for each in _passing(checked)
+        for piece in each.pieces
+        if piece.op != "remove" and not is_heading(piece.text)
     ]
-    if len(denials) == len(memories) and bool(NEGATION.search(text)) not in denials:
-        return "it says the opposite of its evidence"
-    return ""
+    claims = [claim_of(model, piece.text, piece.statements, piece.rules) for _, piece in written]
+    verdicts = support.judge(model.bank, claims, is_last_try=is_last_try)
+    for (each, _), verdict in zip(written, verdicts, strict=True):
+        if not verdict.is_supported:
+            each.reason = f"{each.reason} {verdict.reason}".strip()
 
 
-def _cited_by_target(edit: Edit, task: WritingTask) -> list[Statement]:
-    return [statement for block in task.page if block.id == edit.block for statement in block.statements]
+def _check_losses(writer: Writer, checked: list[CheckedEdit], left_out: set[int]) -> None:
+    """Refuse an edit that repeats a block, or that drops a statement which still holds without naming it."""
+    draft, pieces = writer.draft, _pieces(checked)
+    edited = {piece.block for piece in pieces if piece.op != "add"}
+    staying = [block for block in draft.prose if block.public_id not in edited]
+    written = [piece for piece in pieces if piece.op != "remove" and not is_heading(piece.text)]
+    kept = left_out | {key for block in staying for key in block.memory_keys}
+    kept |= {each.key for piece in written for each in piece.statements}
+    targets, texts = {block.public_id: block for block in draft.prose}, {block.text for block in staying}
+    for each in _passing(checked):
+        target = targets.get(each.edit.block) if each.edit.op != "add" else None
+        cited = draft.cited_by(target) if target else []
+        own = {piece.text for piece in each.pieces if piece in written}
+        if lost := [writer.id_of(old) for old in cited if old.key not in kept and old.memory.is_current]:
+            each.reason = f"it drops what still stands: {', '.join(lost)}"
+        elif own & texts:
+            each.reason = "the page already says it"
+        else:
+            texts |= own
 
 
-def _share_used(statement: Statement, terms: set[str]) -> float:
-    """The share of a statement's terms that are among these."""
-    own = set(terms_of(Layout.of(statement.memory).statement))
-    return len(own & terms) / max(len(own), 1)
+def _check_room(draft: PageDraft, checked: list[CheckedEdit]) -> None:
+    sizes = {block.public_id: count_tokens(block.text) for block in draft.standing}
 
+    def growth(each: CheckedEdit) -> int:
+        edit = each.edit
+        added = 0 if edit.op == "remove" else count_tokens(edit.text)
+        return added - (0 if edit.op == "add" else sizes.get(edit.block, 0))
 
-def _loses_evidence(pieces: list[Edit], task: WritingTask, accepted: list[Edit]) -> bool:
-    """Whether an edit drops a statement that is not said elsewhere, and that no newer one replaces."""
-    first = pieces[0]
-    if any(is_heading(block.text) for block in task.page if block.id == first.block):
-        return False
-    written = [edit for edit in (*pieces, *accepted) if edit.op != "remove"]
-    staying = [*(edit.text for edit in written), *_unedited_texts(task, [*accepted, first])]
-    texts = [set(terms_of(text)) for text in staying]
-    new = [statement for edit in written for statement in edit.statements if statement in task.statements]
-    cited = {statement.key for edit in written for statement in edit.statements}
-    lost = [
-        statement
-        for statement in _cited_by_target(first, task)
-        if not any(_share_used(statement, terms) >= MIN_UNCITED_SHARE for terms in texts)
-        and not (statement.key in cited and Layout.of(statement.memory).kind == "sentence")
-    ]
-    vectors = [statement.memory.embedding for statement in new]
-    return len(lost) > len(new) or not all(
-        any(np.dot(old.memory.embedding, vector) >= MIN_REPLACEMENT_COSINE for vector in vectors)
-        for old in lost
-    )
-
-
-def _unedited_texts(task: WritingTask, edits: list[Edit]) -> list[str]:
-    edited = {edit.block for edit in edits if edit.op != "add"}
-    return [block.text for block in task.page if block.id not in edited]
-
-
-def _repeats(text: str, others: list[str]) -> bool:
-    terms = set(terms_of(text))
-    alike = (set(terms_of(other)) for other in others if is_heading(other) == is_heading(text))
-    names_and_numbers = set(terms_of(" ".join(NAME_OR_NUMBER.findall(text))))
-    if is_heading(text):
-        return terms in alike
-    return any(
-        len(terms & other_terms) >= MIN_REPEATED_SHARE * len(terms) and names_and_numbers <= other_terms
-        for other_terms in alike
-    )
+    room = draft.room
+    for each in sorted(_passing(checked), key=lambda each: growth(each) > 0):  # what makes room goes first
+        if growth(each) > max(room, 0):
+            each.reason = "the page is full"
+        else:
+            room -= growth(each)
