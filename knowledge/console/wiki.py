@@ -42,7 +42,9 @@ LONGEST_SEARCH = 500
 CHALLENGED = "A challenge to its text awaits review."
 
 
-def wiki_response(request: HttpRequest, bank: Bank, template: str, context: dict[str, Any]) -> HttpResponse:
+def wiki_response(
+    request: HttpRequest, bank: Bank, template: str, context: dict[str, Any]
+) -> TemplateResponse:
     """Render a screen with the tree beside it."""
     branches = tree.read_tree(Scope(bank), names_only=True)
     beside = {"branches": branches, "is_small": _count_nodes(branches) <= MOST_UNFOLDED}
