@@ -75,7 +75,8 @@ def _with_answer(
     request: HttpRequest, bank: Bank, form: forms.Form, screen: TemplateResponse
 ) -> HttpResponse:
     """Put the answer on the screen. An LLM takes a while, so its steps are shown as they happen."""
-    context = screen.context_data = {"bank": bank, "form": form} | (screen.context_data or {})
+    context: dict[str, Any] = {"bank": bank, "form": form} | (screen.context_data or {})
+    screen.context_data = context
 
     def result(on_step: OnStep) -> str:
         answer = _answer(bank, form, on_step)

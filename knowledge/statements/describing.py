@@ -67,9 +67,8 @@ def last_said(facts: list[Memory]) -> str:
 
 def as_sources(memory: Memory, facts: list[Memory]) -> list[str]:
     """What the judge of support reads for a memory: all that its writer was shown of it."""
-    about = describe_memory(memory, facts) | {
-        "replaced": memory.valid_until and str(memory.valid_until.date())
-    }
+    about = describe_memory(memory, facts)
+    about["replaced"] = memory.valid_until and str(memory.valid_until.date())
     behind = about.pop("from", [])
     return [_with_origin(each.pop("text", memory.text), each) for each in (about, *behind)]
 

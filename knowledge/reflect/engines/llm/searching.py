@@ -39,7 +39,7 @@ def search_further(
                 break
             messages.append(turn.message)
             for position, call in enumerate(turn.calls):
-                refusal = {"error": f"At most {MAX_CALLS_PER_TURN} calls in a turn."}
+                refusal: Any = {"error": f"At most {MAX_CALLS_PER_TURN} calls in a turn."}
                 result = use(call.name, call.arguments, number) if position < MAX_CALLS_PER_TURN else refusal
                 messages.append({"role": "tool", "tool_call_id": call.id, "content": as_json(result)})
                 if "error" not in result:
