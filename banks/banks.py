@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from django.apps import apps
 from django.db import connection, transaction
+from django.dispatch import Signal
 from pydantic import Field, model_validator
 
 from banks import llm
@@ -19,6 +20,8 @@ Trait = Annotated[int, Field(ge=1, le=5)]
 TRAITS = ("skepticism", "literalism", "empathy")
 # The settings that are columns of the bank.
 COLUMNS = {"reflect_mission": "mission"} | {f"disposition_{trait}": trait for trait in TRAITS}
+# Sent with `bank`, and its config as it was `before`, under the bank's lock.
+config_changed = Signal()
 
 
 class Disposition(Input):
@@ -85,10 +88,12 @@ def update_bank(bank: Bank, changes: BankChanges) -> Bank:
     values |= {column: given[key] for key, column in COLUMNS.items() if key in given}
     with writing(bank):
         bank.refresh_from_db()
+        before = bank.config
         for field, value in values.items():
             setattr(bank, field, value)
         bank.overrides |= {key: value for key, value in given.items() if key in Config.model_fields}
         bank.save()
+        config_changed.send(Bank, bank=bank, before=before)
     return bank
 
 
@@ -110,10 +115,12 @@ def overrides_of(bank: Bank) -> dict[str, Any]:
 
 def reset_config(bank: Bank) -> Bank:
     with writing(bank):
-        bank.overrides, bank.mission = {}, ""
+        bank.refresh_from_db()
+        before, bank.overrides, bank.mission = bank.config, {}, ""
         for trait in TRAITS:
             setattr(bank, trait, getattr(Bank(), trait))
         bank.save(update_fields=["overrides", "mission", *TRAITS, "updated_at"])
+        config_changed.send(Bank, bank=bank, before=before)
     return bank
 
 

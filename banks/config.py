@@ -8,6 +8,7 @@ from banks.input.fields import Input
 
 ExtractionMode = Literal["concise", "verbose", "custom", "verbatim", "chunks"]
 ChunkSize = Annotated[int, Field(ge=200, le=20_000)]
+RetentionDays = Annotated[int, Field(ge=0, le=36_500, strict=True)]
 Language = Annotated[str, StringConstraints(strip_whitespace=True, max_length=60)]
 
 
@@ -18,6 +19,8 @@ class Config(Input):
     retain_chunk_size: ChunkSize = 2000
     observations_mission: str = ""
     llm_output_language: Language = ""  # blank: that of the source, or of the question
+    redact_secrets: bool = True
+    retention_days: RetentionDays = 0  # 0: for good
     enable_observations: bool = True
     enable_text_search: bool = True
     enable_temporal_retrieval: bool = True

@@ -165,6 +165,7 @@ LOGGING = {
 }
 
 MODELS_DIR = environment.CACHE_DIR / "models"
+SECRET_RULES_DIR = environment.CACHE_DIR / "secret-rules"  # compiling them takes seconds
 EMBEDDING_MODEL = environment.EMBEDDING_MODEL
 RERANKER_MODEL = environment.RERANKER_MODEL
 LLM_MODEL = environment.LLM_MODEL

@@ -70,8 +70,12 @@ def check_host() -> None:
 
 
 def check_may_serve() -> None:
+    from banks.models import Bank
     from memory.index.reembedding import check_vectors
+    from memory.secrets import holding
 
     check_host()
     check_vectors()
+    for bank in Bank.objects.filter(awaits_secret_search=True):  # after an upgrade, before anything is shown
+        holding.follow_setting(bank)
     connection.close()

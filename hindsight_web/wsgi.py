@@ -9,12 +9,14 @@ from django.core.wsgi import get_wsgi_application
 from banks.input import limits
 from hindsight_web import environment
 from memory import inference
+from memory.secrets import keys
 
 IDLE_SECONDS = 120  # longer than clients keep a connection, so that they close it first
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hindsight_web.settings")
 application = get_wsgi_application()
 threading.Thread(target=inference.warm_up, daemon=True).start()
+threading.Thread(target=keys.scanner, daemon=True).start()
 
 if __name__ == "__main__":
     from hindsight_web.dispatch import Dispatcher  # it needs Django's models

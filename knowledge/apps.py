@@ -9,6 +9,7 @@ class KnowledgeConfig(AppConfig):
 
     def ready(self) -> None:
         from banks import operations
+        from knowledge.erasure.questions import redact_questions
         from knowledge.erasure.redaction import redact
         from knowledge.opinions import weighing
         from knowledge.reflect import canonical
@@ -26,4 +27,5 @@ class KnowledgeConfig(AppConfig):
         post_save.connect(model_checks.on_guidance_saved, "banks.Directive")
         post_delete.connect(model_checks.on_guidance_saved, "banks.Directive")
         erasing_memories.connect(redact)
+        erasing_memories.connect(redact_questions)
         erasing_memories.connect(weighing.mark_for_recount)

@@ -19,6 +19,8 @@ DOING = {
     "check_mental_models": "Checking pages",
     "weigh_opinions": "Weighing opinions",
     "check_directives": "Checking an answer against the directives",
+    "hold_secrets": "Looking for secrets",
+    "erase_expired": "Erasing what has expired",
     "export_bank": "Making an archive",
     "import_bank": "Importing an archive",
     "clone_bank": "Copying the bank",

@@ -60,6 +60,12 @@ class ExtractionForm(EditForm):
         help_text="What an LLM writes in, such as “German”. Quotes keep their own. Blank follows the source.",
     )
     enable_observations = forms.BooleanField(label="Consolidate facts into observations", required=False)
+    redact_secrets = forms.BooleanField(label="Mask passwords, keys and card numbers", required=False)
+    retention_days = forms.IntegerField(
+        label="Retention period",
+        min_value=0,
+        help_text="In days; 0 keeps everything. Text retained longer ago is erased for good, at once.",
+    )
 
 
 def idle_settings(bank: Bank) -> list[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
@@ -44,6 +44,8 @@ class Usage:
 Local = TypeVar("Local")
 WithLlm = TypeVar("WithLlm")
 
+# Messages' contents pass through these before they leave this server. `memory` masks secrets so.
+prompt_filters: list[Callable[[Bank, Any], Any]] = []
 _meters: ContextVar[tuple[Usage, ...]] = ContextVar("meters", default=())
 
 
@@ -69,6 +71,7 @@ def metering() -> Iterator[Usage]:
 
 def call(bank: Bank, request: Request, read: Callable[[Reply], Result]) -> Result:
     """Send the request to its model, or to the fallback if that is down, and have the reply read."""
+    request = replace(request, messages=_filtered(bank, request.messages))
     models = endpoints.configured()
     is_upkeep = current_operation.get() is not None or request.purpose == EXTRACTION
     first = (is_upkeep and models.get(endpoints.BACKGROUND)) or models[endpoints.MAIN]
@@ -116,6 +119,16 @@ def call_model(
         finally:
             _close_record(record)
     return result
+
+
+def _filtered(bank: Bank, messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    contents = [message.get("content") for message in messages]
+    for prompt_filter in prompt_filters:
+        contents = prompt_filter(bank, contents)
+    return [
+        message | {"content": content} if content else message
+        for message, content in zip(messages, contents, strict=True)
+    ]
 
 
 def _open_record(bank: Bank, model: str, purpose: str, tokens: int) -> ModelCall:

@@ -22,6 +22,9 @@ class Bank(models.Model):
     empathy = models.PositiveSmallIntegerField(default=3)
     overrides = models.JSONField(default=dict, help_text="The keys of Config that were set.")
     is_public = models.BooleanField(default=False, help_text="Anyone may read the wiki.")
+    awaits_secret_search = models.BooleanField(
+        default=False, db_default=False, help_text="It has text from before secrets were masked."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
 

@@ -48,6 +48,8 @@ class Retain(Tool):
         operation = self._operation = retain(bank, wanted)
         documents = Document.objects.filter(pk__in=operation.payload["documents"])
         saved = "".join(f" as document {document.public_id}" for document in documents)
+        if masked := operation.result.get("secrets_masked"):
+            saved += f", without its passwords, keys and card numbers ({masked} masked)"
         if self.in_background:
             return f"Saved{saved}. Its facts are being extracted."
         return f"Saved{saved}. New facts: {operation.result.get('facts', 0)}."

@@ -25,6 +25,7 @@ from hindsight_web.transfer.unpacking import read_member
 from memory.models import Chunk, Document, Part
 from memory.retain import Item, RetainRequest, retain
 from memory.retain.storing import COMPARED_FIELDS
+from memory.secrets.masking import mask
 
 OnConflict = Literal["skip", "replace", "new-id"]
 MEMBER = "documents.json"
@@ -82,8 +83,11 @@ def import_documents(bank_id: str, file: IO[bytes], on_conflict: OnConflict) -> 
     """Store an archive's documents and rulings. The returned operation extracts their facts."""
     if (member := read_member(file, MEMBER, limits.JSON_BYTES)) is None:
         raise Refusal("This is no archive of documents. That of a whole bank is restored as a new bank.")
-    archive = Archive.model_validate(read_json(member))
+    archive = Archive.model_validate(given := read_json(member))
     bank = ensure_bank(bank_id)
+    # Together with the texts, since a fact may repeat a secret that only its document names as one.
+    if given.get("rulings"):
+        archive.rulings = ArchivedRulings.model_validate(mask(bank, given)["rulings"])
     ids = _new_ids(bank, archive.items, on_conflict)
     items: list[Item] = [
         item.model_copy(update={"document_id": ids[item.document_id]})

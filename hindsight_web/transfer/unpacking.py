@@ -30,6 +30,7 @@ from hindsight_web.transfer.tables import Manifest, Table
 from hindsight_web.transfer.upgrading import upgrade
 from memory.index.reembedding import reembed
 from memory.models import Memory
+from memory.secrets import holding
 
 LONGEST_LINE = limits.JSON_BYTES + limits.MEGABYTE  # no row is larger than the request that made it
 SHORTEST_LINE = 12
@@ -103,6 +104,7 @@ def unpack(file: IO[bytes], bank_id: str | None, most_bytes: int | None = None) 
     upgrade(bank, manifest.version)
     if manifest.embedding_model != settings.EMBEDDING_MODEL:
         deque(reembed(Memory.objects.filter(bank=bank)), maxlen=0)
+    holding.follow_setting(bank)
     running = Operation.objects.filter(bank=bank, status=Operation.Status.PROCESSING)
     running.update(status=Operation.Status.PENDING, lease=None, due_at=timezone.now())
     transaction.on_commit(operations.wake_worker)

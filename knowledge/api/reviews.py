@@ -15,16 +15,18 @@ from knowledge.erasure.redaction import hidden_block
 from knowledge.models import Review
 from knowledge.pages.revisions import blocks_of, body_of, cited_blocks, diff_of, facts_stated
 from knowledge.reviews import questions, settling
+from knowledge.reviews.secrets import SecretReview, describe_secrets, waiting_secrets
 from memory.api.filters import TagQuery
 from memory.api.rulings import Settlement
 from memory.consolidation.conflicts import settle_conflict
 from memory.models import Conflict
 from memory.queries.citing import Quote, facts_behind, quote_of
 from memory.scope import Scope
+from memory.secrets import holding
 
 
 class ReviewsQuery(Paging, TagQuery):
-    kind: Literal["conflict", "challenge", "proposal", "flag", "question"] | None = None
+    kind: Literal["conflict", "challenge", "proposal", "flag", "question", "secret"] | None = None
     mental_model_id: str | None = None
 
 
@@ -80,7 +82,7 @@ class QuestionReview(BaseModel):
 
 
 class ReviewList(Listing):
-    items: list[ReviewReply | ConflictReview | QuestionReview]
+    items: list[ReviewReply | ConflictReview | QuestionReview | SecretReview]
 
 
 class SentQuestion(BaseModel):
@@ -165,8 +167,8 @@ class Reviews(BankView):
     def get(self, query: ReviewsQuery) -> ReviewList:
         """List what waits for a curator.
 
-        Those of mental models come first, then conflicts, each oldest first; then questions,
-        the most asked first.
+        Secrets come first, then those of mental models, then conflicts, each oldest first; then
+        questions, the most asked first.
         """
         scope = Scope(self.bank, query.groups())
         rows, conflicts = settling.waiting_reviews(scope).order_by("pk"), settling.waiting_conflicts(scope)
@@ -176,10 +178,14 @@ class Reviews(BankView):
         asked = questions.waiting_questions(scope)
         if query.mental_model_id or query.kind not in (None, "question"):
             asked = asked.none()
-        total, (rows, conflicts, asked) = settling.page_of(
-            [rows, conflicts, asked], query.offset, query.limit
+        secrets = waiting_secrets(scope)
+        if query.mental_model_id or query.kind not in (None, "secret"):
+            secrets = secrets.none()
+        total, (secrets, rows, conflicts, asked) = settling.page_of(
+            [secrets, rows, conflicts, asked], query.offset, query.limit
         )
-        items: list[ReviewReply | ConflictReview | QuestionReview] = [
+        items: list[ReviewReply | ConflictReview | QuestionReview | SecretReview] = [
+            *describe_secrets(self.bank, secrets),
             *map(describe_review, rows),
             *(describe_conflict(conflict, scope) for conflict in conflicts),
             *map(describe_questions, questions.load_questions(self.bank, asked)),
@@ -195,20 +201,25 @@ class Reviews(BankView):
 class Accept(BankView):
     @endpoint(Rank.CURATOR)
     def post(self, review_id: str, body: Acceptance) -> Settled:
-        """Accept a proposal, a challenge or a flag, or answer questions with a mental model."""
+        """Accept a proposal, a challenge or a flag, answer questions, or erase a secret."""
         if questions.questions_in(self.bank, review_id).exists():
             model = questions.answer_questions(self.bank, review_id, body)
             return Settled(id=review_id, outcome="accepted", mental_model_id=model.public_id)
-        settling.accept(self.bank, review_id, with_if_match(self.request, body))
+        if holding.is_waiting(self.bank, review_id):
+            holding.erase_secret(self.bank, review_id)
+        else:
+            settling.accept(self.bank, review_id, with_if_match(self.request, body))
         return Settled(id=review_id, outcome="accepted")
 
 
 class Reject(BankView):
     @endpoint(Rank.CURATOR)
     def post(self, review_id: str) -> Settled:
-        """Reject a proposal, a challenge or a flag, or dismiss questions."""
+        """Reject a proposal, a challenge or a flag, dismiss questions, or show again what is no secret."""
         if questions.questions_in(self.bank, review_id).exists():
             questions.dismiss_questions(self.bank, review_id)
+        elif holding.is_waiting(self.bank, review_id):
+            holding.release_secret(self.bank, review_id)
         else:
             settling.reject(self.bank, review_id)
         return Settled(id=review_id, outcome="rejected")

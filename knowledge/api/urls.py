@@ -3,7 +3,7 @@ from django.urls import include, path
 from banks.api.views import BANK_API
 from knowledge.api import (
     bank_templates,
-    erasure_preview,
+    erasure,
     exclusions,
     history,
     mental_models,
@@ -18,7 +18,8 @@ from knowledge.api import (
 in_bank = [
     path("/export", bank_templates.ExportTemplate.as_view()),
     path("/import", bank_templates.ImportTemplate.as_view()),
-    path("/erasure/preview", erasure_preview.Preview.as_view()),
+    path("/erasure", erasure.Erasure.as_view()),
+    path("/erasure/preview", erasure.Preview.as_view()),
     path("/mental-models/<model_id>/exclusions", exclusions.Exclusions.as_view()),
     path("/mental-models/<model_id>/exclusions/<exclusion_id>", exclusions.ExclusionDetail.as_view()),
     path("/mental-models/<model_id>/history", history.History.as_view()),

@@ -1,7 +1,8 @@
-"""Erase a memory or a document, after seeing what would change."""
+"""Erase a memory, a document or all that carries some tags, after seeing what would change."""
 
 from collections import defaultdict
 
+from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -9,9 +10,11 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from banks.access.actors import Rank
+from banks.console.forms import TagsField
 from banks.console.views import bank_view
 from banks.models import Bank
 from knowledge.erasure.preview import preview
+from knowledge.erasure.tagged import Tagged, erase_tagged
 from memory import erasure
 from memory.erasure.copies import copies_of
 from memory.models import Document, Memory
@@ -43,6 +46,27 @@ def erase_document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     document_changes.delete(document, _ticked_copies(request, document))
     messages.success(request, "The document is erased, with all that rested on it.")
     return redirect("documents", bank.public_id)
+
+
+class TagsForm(forms.Form):
+    tags = TagsField("With commas between them.")
+
+
+@bank_view(Rank.CURATOR, "GET", "POST")
+def erase_by_tags(request: HttpRequest, bank: Bank) -> HttpResponse:
+    """The tags are in the address for both steps, so that what is erased is what was previewed."""
+    form = TagsForm(request.GET or None)
+    tags = form.cleaned_data["tags"] if form.is_valid() else []
+    context = {"form": form, "tags": tags}
+    if tags and request.method == "POST":
+        erase_tagged(Tagged(bank, tags))
+        messages.success(request, f"All that carried {' and '.join(tags)} is erased.")
+        return redirect("documents", bank.public_id)
+    if tags:
+        effect = preview(bank, Tagged(bank, tags), [], include_copies=False)
+        is_anything = effect.observation_count or any(dict(effect.tagged or {}).values())
+        context |= {"effect": effect, "is_anything": is_anything}
+    return TemplateResponse(request, "knowledge/erase_tagged.html", context)
 
 
 def _confirm(

@@ -1,4 +1,4 @@
-"""The review inbox: conflicts, challenges, proposals, flags and questions."""
+"""The review inbox: secrets, conflicts, challenges, proposals, flags and questions."""
 
 from itertools import chain
 from typing import Any, cast
@@ -19,10 +19,12 @@ from knowledge.pages.revisions import body_of, with_sources
 from knowledge.reflect.question_matching import vector_of
 from knowledge.reflect.readable_models import ModelMatch, nearest_models
 from knowledge.reviews import questions, settling
+from knowledge.reviews.secrets import describe_secrets
 from memory.consolidation import conflicts
 from memory.models import Conflict, Memory
 from memory.queries.citing import facts_behind
 from memory.scope import Scope
+from memory.secrets import holding
 
 REVIEWS_ON_A_PAGE = 10
 MOST_QUOTES = 3
@@ -36,12 +38,12 @@ def waiting_count(bank: Bank) -> int:
 
 
 def _waiting(bank: Bank, model: MentalModel | None = None) -> list[QuerySet]:
-    """Return the conflicts, the reviews of mental models and the questions: all, or those about one model."""
+    """Return the secrets, conflicts, models' reviews and questions: all, or those about one model."""
     disputed, waiting = conflicts.open_conflicts(bank), settling.waiting_reviews(Scope(bank)).order_by("pk")
-    asked = questions.waiting_questions(Scope(bank))
-    return (
-        [disputed.none(), waiting.filter(model=model), asked.none()] if model else [disputed, waiting, asked]
-    )
+    secrets, asked = holding.waiting_secrets(bank), questions.waiting_questions(Scope(bank))
+    if model:
+        return [secrets.none(), disputed.none(), waiting.filter(model=model), asked.none()]
+    return [secrets, disputed, waiting, asked]
 
 
 def _sides(conflict: Conflict) -> list[tuple[str, Memory]]:
@@ -95,15 +97,16 @@ def _near_models(like: questions.LikeQuestions) -> list[ModelMatch]:
 
 @bank_view(Rank.CURATOR, "GET")
 def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
-    """List conflicts and the reviews of mental models, each oldest first; then questions, by their count."""
+    """List secrets, conflicts and the reviews of mental models, each oldest first; then questions."""
     model = find_model(bank, request.GET["model"]) if "model" in request.GET else None
     lists = _waiting(bank, model)
     paginator = Paginator(range(sum(rows.count() for rows in lists)), REVIEWS_ON_A_PAGE)
     page = paginator.get_page(request.GET.get("page"))
-    _, (disputed, waiting, asked) = settling.page_of(
+    _, (secrets, disputed, waiting, asked) = settling.page_of(
         lists, (page.number - 1) * REVIEWS_ON_A_PAGE, REVIEWS_ON_A_PAGE
     )
     context = {
+        "secrets": [(it, *it.text.partition(it.mask or " ")[::2]) for it in describe_secrets(bank, secrets)],
         "conflicts": _describe_conflicts(bank, disputed),
         "reviews": _describe_reviews(bank, waiting),
         "questions": [(like, _near_models(like)) for like in questions.load_questions(bank, asked)],
@@ -112,6 +115,15 @@ def inbox(request: HttpRequest, bank: Bank) -> HttpResponse:
         "count": page.paginator.count,
     }
     return TemplateResponse(request, "knowledge/reviews.html", context)
+
+
+@action(Rank.CURATOR)
+def settle_secret(request: HttpRequest, bank: Bank, review_id: str) -> str:
+    if "reject" in request.POST:
+        holding.release_secret(bank, review_id)
+        return "It is shown again, and will not be masked."
+    holding.erase_secret(bank, review_id)
+    return "The secret is erased."
 
 
 @action(Rank.CURATOR)

@@ -1,4 +1,4 @@
-"""What erasing a memory, a document or the whole bank would change.
+"""What erasing a memory, a document, all that carries some tags, or the whole bank would change.
 
 It lives in `knowledge` because it lists pages, which `memory` cannot import.
 """
@@ -12,12 +12,15 @@ from pydantic import BaseModel, Field
 from banks.input import limits
 from banks.models import Bank
 from knowledge.erasure.redaction import blocks_citing, blocks_to_hide
+from knowledge.erasure.tagged import Tagged, TaggedCounts
 from knowledge.models import MentalModel
 from knowledge.suggestions.names import nodes_named_from
 from memory import index
 from memory.erasure import derived, masking, user_names
 from memory.models import Document, Fact, Memory
 from memory.queries.citing import Quote, quote_of
+
+Source = Memory | Document | Tagged | None
 
 
 class AffectedBelief(BaseModel):
@@ -50,11 +53,10 @@ class ErasurePreview(BaseModel):
     copies: list[Quote] = Field(
         description="The same words elsewhere, under the same tags; the first thousand."
     )
+    tagged: TaggedCounts | None = Field(None, description="For an erasure by tags.")
 
 
-def preview(
-    bank: Bank, source: Memory | Document | None, copies: Sequence[Memory], *, include_copies: bool
-) -> ErasurePreview:
+def preview(bank: Bank, source: Source, copies: Sequence[Memory], *, include_copies: bool) -> ErasurePreview:
     """Work out what an erasure would change, and change nothing. With no source, it is the whole bank's."""
     keys = _keys_to_erase(bank, source, copies if include_copies else [])
     erasure = derived.ErasurePlan.of(keys)
@@ -73,16 +75,17 @@ def preview(
             )
             for belief in beliefs.defer("embedding").order_by("pk")[: limits.MAX_LIST_ITEMS]
         ],
-        pages=_affected_pages(
-            bank, sorted(erasure.to_delete | user_names.losing_name(bank, keys)), whole_bank=source is None
-        ),
+        pages=_affected_pages(bank, sorted(erasure.to_delete | user_names.losing_name(bank, keys)), source),
+        tagged=source.counts() if isinstance(source, Tagged) else None,
         copy_count=len(copies),
         copies=[quote_of(copy) for copy in copies[: limits.MAX_LIST_ITEMS]],
     )
 
 
-def _keys_to_erase(bank: Bank, source: Memory | Document | None, copies: Sequence[Memory]) -> list[int]:
+def _keys_to_erase(bank: Bank, source: Source, copies: Sequence[Memory]) -> list[int]:
     """The memories that go: the source's own, the copies, and the facts that masking their words reaches."""
+    if isinstance(source, Tagged):
+        return source.memory_keys()
     if isinstance(source, Memory):
         keys, masked = [source.pk], [source, *copies] if source.is_fact else list(copies)
     else:
@@ -95,12 +98,14 @@ def _keys_to_erase(bank: Bank, source: Memory | Document | None, copies: Sequenc
     ]
 
 
-def _affected_pages(bank: Bank, erased: list[int], *, whole_bank: bool) -> list[AffectedPage]:
+def _affected_pages(bank: Bank, erased: list[int], source: Source) -> list[AffectedPage]:
     blocks = blocks_citing(bank, erased)
     hidden = set(blocks_to_hide(blocks).values_list("revision__model", "public_id"))
     losing_name = {node.model_id for node in nodes_named_from(bank, erased) if node.model_id}
     models = MentalModel.objects.filter(bank=bank).order_by("name")
-    if not whole_bank:
+    if isinstance(source, Tagged):  # these go whole, and are counted apart
+        models = models.exclude(source.condition)
+    if source:
         models = models.filter(pk__in={*blocks.values_list("revision__model", flat=True), *losing_name})
     return [
         AffectedPage(

@@ -12,6 +12,7 @@ from django.utils import timezone
 from banks.lock import needs_lock
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.pages.events import emit_page_changed, open_review
+from memory.secrets.masking import mask
 from memory.text.rendering import heading_level, is_heading
 
 NOTHING_KNOWN = "Nothing is known about this yet."
@@ -151,6 +152,9 @@ def _store(revision: Revision, blocks: list[NewBlock]) -> Revision:
     # Only what is published is numbered, so that a page's history has no holes.
     if revision.status == Revision.Status.PUBLISHED:
         revision.number = (revision.model.revisions.aggregate(last=Max("number"))["last"] or 0) + 1
+    if revision.author:  # the machine writes from what is masked already
+        revision.cause, *texts = mask(bank, [revision.cause, *(block.text for block in blocks)])
+        blocks = [replace(block, text=text) for block, text in zip(blocks, texts, strict=True)]
     revision.save()
     rows = Block.objects.bulk_create(
         Block(

@@ -22,6 +22,7 @@ from knowledge.reflect.question_matching import same_question_score, vector_of
 from knowledge.reflect.wordings import MAX_WORDINGS, add_wording
 from knowledge.refresh.triggers import PAGE_TRIGGER, Trigger
 from memory.scope import Scope, TagFilter
+from memory.secrets.masking import mask
 
 MAX_NOTE_LENGTH = 2000
 MAX_SENT_IN_AN_HOUR = 60  # questions and flags, by one sender who may not write to the bank
@@ -98,6 +99,7 @@ def count_sending(bank: Bank) -> None:
 def send_question(bank: Bank, new: NewQuestion, *, counts_once: bool = False) -> Question:
     """Put a question before the curators. `counts_once` suits a person; an agent may speak for many."""
     count_sending(bank)
+    new = new.model_copy(update=mask(bank, {"query": new.query, "note": new.note}))
     actor = current_actor()
     tags = sorted({*new.tags, *actor.tags})
     waiting = Question.objects.filter(bank=bank)

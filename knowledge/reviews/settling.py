@@ -30,6 +30,7 @@ from knowledge.reviews.questions import MAX_NOTE_LENGTH, count_sending
 from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
+from memory.secrets.masking import mask
 
 
 class NewFlag(Input):
@@ -76,7 +77,8 @@ def raise_flag(bank: Bank, flag: NewFlag) -> Review:
         if flag.block_id and all(block.public_id != flag.block_id for block in model.blocks()):
             plain = "The page has changed, and that passage is no longer on it. Read it again."
             raise NotFound(f"There is no block {flag.block_id!r} in {model.name!r}.", plain=plain)
-        fields = {"block_id": flag.block_id or "", "note": flag.note, "author": current_actor().name}
+        note = mask(bank, flag.note)
+        fields = {"block_id": flag.block_id or "", "note": note, "author": current_actor().name}
         same = open_reviews(model).filter(kind=Review.Kind.FLAG, **fields).first()
         return same or open_review(Review(kind=Review.Kind.FLAG, model=model, **fields))
 

@@ -54,6 +54,7 @@ class RetainReply(BaseModel):
     operation_id: UUID
     operation_ids: list[UUID]
     usage: TokenUsage | None
+    secrets_masked: int = Field(description="Keys, tokens, passwords and card numbers that were not stored.")
 
 
 class FilesReply(BaseModel):
@@ -127,6 +128,7 @@ class Retain(BankView):
             operation_id=operation.public_id,
             operation_ids=[operation.public_id],
             usage=None if body.in_background else TokenUsage.of(usage),
+            secrets_masked=operation.result.get("secrets_masked", 0),
         )
 
 
@@ -163,9 +165,10 @@ class DryRunExtract(BankView):
         """See what would be extracted from a text, and store nothing."""
         with llm.metering() as usage:
             run = dry_run(self.bank, body)
+        masked = "".join(chunk.text for chunk, _ in run.chunks)
         return DryRunReply(
             facts=[
-                _extracted(draft, number, body.content)
+                _extracted(draft, number, masked)
                 for number, (_, drafts) in enumerate(run.chunks)
                 for draft in drafts
             ],

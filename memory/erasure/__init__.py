@@ -4,21 +4,24 @@ from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 
+from django.db.models import Count, F, Min, Q
 from pydantic import Field
 
 from banks import webhooks
 from banks.access import audit
 from banks.errors import Refusal
 from banks.input.fields import Input
-from banks.lock import writing
+from banks.lock import needs_lock, writing
 from banks.models import Bank
 from memory import index
 from memory.consolidation import control
 from memory.erasure import masking, user_names
 from memory.erasure.copies import copies_of
 from memory.erasure.derived import erase
-from memory.models import Document, Entity, Fact, Memory, RefusedText
+from memory.models import Document, Entity, Fact, Memory, Part, RefusedText
+from memory.models.documents import PART_SEPARATOR
 from memory.queries.finding import find_memory
+from memory.secrets.holding import drop_unused_secrets
 from memory.support.refusals import erase_refusals
 
 Type = Literal["world", "experience", "observation", "opinion"]
@@ -41,7 +44,40 @@ def delete_document(document: Document, copies: Sequence[Memory] = ()) -> int:
         erase_refusals(bank, documents=[document.pk])
         Document.objects.filter(pk=document.pk).delete()
         _forget_ids(bank, document.public_id)
+        drop_unused_secrets(bank)
     return count
+
+
+@needs_lock
+def erase_parts(bank: Bank, parts: Sequence[Part], change: int, also: Sequence[int] = ()) -> None:
+    """Erase these items, and the memories in `also`. A document goes with the last of its current items."""
+    documents = Document.objects.filter(index.among({part.document_id for part in parts}))
+    is_given = index.among([part.pk for part in parts])
+    staying = Part.objects.filter(document__in=documents, is_retired=False).exclude(is_given)
+    emptied = dict(documents.exclude(pk__in=staying.values("document")).values_list("pk", "public_id"))
+    going = Part.objects.filter(Q(is_given) | Q(index.among(emptied, "document")))
+    facts = Memory.objects.filter(chunk__part__in=going).values_list("pk", flat=True)
+    _erase_facts(bank, [], change, also=sorted({*facts, *also}))
+    erase_refusals(bank, documents=[part.document_id for part in parts])
+    going.delete()
+    Document.objects.filter(index.among(emptied)).delete()
+    for document in documents:
+        _close_gaps(document)
+    for document_id in emptied.values():
+        _forget_ids(bank, document_id)
+    drop_unused_secrets(bank)
+
+
+def _close_gaps(document: Document) -> None:
+    """Move a document's items up into the places of those that were erased."""
+    start = position = 0
+    for part in document.current_parts().annotate(first=Min("chunks__position"), count=Count("chunks")):
+        if part.start != start:
+            Part.objects.filter(pk=part.pk).update(start=start)
+            part.chunks.update(position=F("position") - part.first + position)
+            if not start:  # the title came from the first item
+                Document.objects.filter(pk=document.pk).update(title="")
+        start, position = start + part.length + len(PART_SEPARATOR), position + part.count
 
 
 def delete_memory(bank: Bank, public_id: str | UUID, copies: Sequence[Memory] = ()) -> int:
@@ -70,6 +106,7 @@ def delete_memories(bank: Bank, of_type: Type | None) -> int:
             Entity.objects.filter(bank=bank).delete()
             RefusedText.objects.filter(bank=bank).delete()
             _forget_ids(bank, None)
+            drop_unused_secrets(bank)
         return len(keys)
 
 
@@ -82,6 +119,8 @@ def _erase_facts(bank: Bank, facts: Sequence[Memory], change: int, also: Sequenc
     keys = [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.facts_reusing_words))]
     user_names.take_back(bank, user_names.names_given_by(keys), change, erased=keys)
     erase(bank, keys, change)
+    if plans:
+        drop_unused_secrets(bank)
     return sum(len(plan.erased) for plan in plans)
 
 

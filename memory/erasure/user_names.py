@@ -79,7 +79,8 @@ class Unnaming:
         )
         resting = propagation.beliefs_resting_on(keys) | set(added)
         stale_profiles = profiles.affected_by(resting)
-        erasing_memories.send(Memory, bank=bank, erased=sorted({*keys, *resting}))  # pages are written anew
+        # Pages are written anew.
+        erasing_memories.send(Memory, bank=bank, erased=sorted({*keys, *resting}), only_reworded=True)
         # Where the name is also among a fact's own words, only its first place is the speaker's.
         counts = {fact.text: int(self.name in fact.quote) for fact in facts}
         memories = [*facts, *Memory.objects.filter(index.among(resting))]

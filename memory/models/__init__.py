@@ -3,6 +3,7 @@ from memory.models.documents import Authority, Chunk, Document, Part
 from memory.models.entities import Alias, Entity, Mention
 from memory.models.memories import Fact, Link, Memory, Observation, Opinion, Posting
 from memory.models.refusals import RefusalOrigin, RefusedText
+from memory.models.secrets import HeldSecret
 
 __all__ = [
     "AddedEvidence",
@@ -14,6 +15,7 @@ __all__ = [
     "Entity",
     "Evidence",
     "Fact",
+    "HeldSecret",
     "HistoryEntry",
     "Link",
     "Memory",

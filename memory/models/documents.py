@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from datetime import timezone as fixed_zone
 
 from django.db import models
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from banks.models import BankRow, Operation, tags_field
@@ -67,9 +68,19 @@ class Part(BankRow):
     entities = models.JSONField(default=list, help_text="Those that the caller gave.")
     resolve_entities = models.BooleanField(default=True)
     is_retired = models.BooleanField(default=False)
+    retained_at = models.DateTimeField(
+        default=timezone.now, db_default=Now(), help_text="When it was last sent. Retention counts from this."
+    )
+    expires_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["document", "start"], name="part_order")]
+        indexes = [
+            models.Index(fields=["document", "start"], name="part_order"),
+            models.Index(fields=["bank", "retained_at"], name="part_retained"),
+            models.Index(
+                fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="part_expiry"
+            ),
+        ]
 
     def text(self) -> str:
         return "".join(chunk.text for chunk in self.chunks.all())

@@ -17,7 +17,8 @@ __all__ = ["Item", "RetainRequest", "retain"]
 def retain(bank: Bank, request: RetainRequest) -> Operation:
     """Store the text now. Its facts are extracted here too, or by a worker when the caller does not wait."""
     batch = [storing.prepare(bank, item) for item in request.items]
-    fingerprint = digest_of(request.model_dump_json(include={"items"})) if request.operation_id else ""
+    masked = request.model_copy(update={"items": [prepared.item for prepared in batch]})
+    fingerprint = digest_of(masked.model_dump_json(include={"items"})) if request.operation_id else ""
     with writing(bank) as change:
         if earlier := _earlier_attempt(bank, request, fingerprint):
             return earlier

@@ -41,7 +41,8 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
     trial.name = request.agent_name or bank.name
     tried = {key: value for key, value in request.given().items() if key in Config.model_fields}
     trial.overrides = bank.overrides | tried
-    prepared, segments = storing.prepare(trial, request), chunking.read_segments(request.content)
+    prepared = storing.prepare(trial, request)
+    segments = chunking.read_segments(prepared.item.content)
     users, part = UserNames(trial), prepared.part
     passages = [
         users.with_user(chunking.passage_of(part, segments, chunk.start, chunk.text), part)

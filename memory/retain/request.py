@@ -55,6 +55,9 @@ class Item(Input):
     tags: Tags = []
     observation_scopes: ObservationScopes | None = None
     update_mode: Literal["replace", "append"] = "replace"
+    expires_at: Time | None = Field(
+        None, description="When it is erased, with all that rests on it.", exclude_if=lambda time: not time
+    )
     strategy: None = Field(None, description="Named retain strategies are not supported.")
 
     @model_validator(mode="before")

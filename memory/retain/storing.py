@@ -1,8 +1,9 @@
 """Store retained text as documents, parts and chunks. Only new chunks are left for extraction."""
 
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from django.db.models import Max
 from django.utils import timezone
@@ -17,20 +18,31 @@ from memory.retain.chunking import DraftChunk, split_into_chunks
 from memory.retain.labels import Labels, inherit_labels
 from memory.retain.request import Item
 from memory.retain.titles import title_of
+from memory.secrets.masking import mask_and_count
 
 # A part that has the same text, and the same value in each of these, is unchanged.
-COMPARED_FIELDS = ("context", "tags", "metadata", "observation_scopes", "entities", "resolve_entities")
+COMPARED_FIELDS = (
+    "context",
+    "tags",
+    "metadata",
+    "observation_scopes",
+    "entities",
+    "resolve_entities",
+    "expires_at",
+)
 
 
 @dataclass(frozen=True)
 class PreparedItem:
-    item: Item
+    item: Item  # with its secrets masked
     part: Part  # not yet saved
     chunks: list[DraftChunk]
+    secrets_masked: int
 
 
 def prepare(bank: Bank, item: Item) -> PreparedItem:
     """Make an item's part and chunks, not yet saved. It needs no lock."""
+    item, secrets_masked = _without_secrets(bank, item)
     said_at = None if item.is_timeless else item.timestamp or timezone.now()
     offset = said_at and said_at.utcoffset()
     part = Part(
@@ -47,14 +59,28 @@ def prepare(bank: Bank, item: Item) -> PreparedItem:
         observation_scopes=item.observation_scopes or "",
         entities=[entity.model_dump() for entity in item.entities],
         resolve_entities=item.resolve_entities,
+        expires_at=item.expires_at,
     )
     read_with = repr((item.context, part.entities))
-    return PreparedItem(item, part, split_into_chunks(item.content, bank.config.retain_chunk_size, read_with))
+    chunks = split_into_chunks(item.content, bank.config.retain_chunk_size, read_with)
+    return PreparedItem(item, part, chunks, secrets_masked)
+
+
+def _without_secrets(bank: Bank, item: Item) -> tuple[Item, int]:
+    names = [entity.text for entity in item.entities]
+    given: list[Any] = [item.content, item.context, item.metadata, names]
+    (content, context, metadata, names), count = mask_and_count(bank, given)
+    entities = [entity for entity, name in zip(item.entities, names, strict=True) if name == entity.text]
+    masked = {"content": content, "context": context, "metadata": metadata, "entities": entities}
+    return item.model_copy(update=masked) if count else item, count
 
 
 @needs_lock
 def store(operation: Operation, batch: list[PreparedItem], change: int) -> list[Part]:
     """Store a batch of items. Returns the parts that now hold these items."""
+    if secrets_masked := sum(prepared.secrets_masked for prepared in batch):
+        operation.result = dict(Counter(operation.result) + Counter(secrets_masked=secrets_masked))
+        operation.save(update_fields=["result"])
     by_document = defaultdict(list)
     for prepared in batch:
         by_document[prepared.item.document_id or str(uuid.uuid4())].append(prepared)
@@ -92,6 +118,7 @@ def _change_document(
     same_text = [part.digest for part in old] == [prepared.part.digest for prepared in batch]
     redated = same_text and any(map(_is_redated, old, batch))
     if same_text and not redated and all(map(_has_same_settings, old, batch)):
+        document.current_parts().update(retained_at=timezone.now())
         return old
     reusable = defaultdict(list)
     if old and not redated:

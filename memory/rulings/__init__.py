@@ -18,6 +18,7 @@ from memory.models import Memory, Ruling
 from memory.queries.finding import find_memory
 from memory.rulings import edits
 from memory.rulings.request import MemoryChanges
+from memory.secrets.masking import mask
 
 __all__ = ["MemoryChanges", "rule", "undo"]
 
@@ -29,6 +30,9 @@ def rule(bank: Bank, memory_id: str | UUID, changes: MemoryChanges) -> None:
     """Edit, invalidate or pin a memory, or take that back. Asking for what already holds changes nothing."""
     memory = find_memory(bank, memory_id)
     changes.check(memory)
+    changes = changes.model_copy(
+        update=mask(bank, changes.model_dump(include={"text", "reason", "entities"}, exclude_unset=True))
+    )
     edit = edits.edit_requested(memory, changes)
     with writing(bank) as change:
         memory = _reload_unchanged(memory)

@@ -12,6 +12,8 @@ from banks.input.fields import UNSTORABLE
 Kind = Literal["heading", "prose", "item", "field", "row", "code"]
 
 MASK = "█"  # stands in a source for each character that was erased
+SECRET_MASK = "•"  # likewise for a secret. Its sentence is still read as a whole
+HELD_MASKS = "▖▗▘▙▚▛▜▝▞▟"  # likewise for a stored secret that waits for its review
 MASKED = re.compile(rf"{MASK}(?:\s*{MASK})*")
 JSON_ESCAPE = re.compile(r"\\ud[89ab]\w\w\\ud[c-f]\w\w|\\u[0-9a-f]{4}|\\[\"\\/bfnrt]|\"", re.IGNORECASE)
 MARKUP = re.compile(
@@ -23,6 +25,7 @@ MARKUP = re.compile(
       | \]\([^()]{0,500}(?:\([^()]{0,200}\)[^()]{0,200})?\)
       | (?<![\w*])\*\*(?=[^\s*]) | (?<=[^\s*])\*\*(?![\w*])
       | (?<![\w*])\*(?=\w[^*\n]{0,80}\*(?!\w)) | (?<=\w)\*(?=[\s.,;:!?]|$)
+      | (?<=•{8})•+
       | \ufeff""",
     re.VERBOSE,
 )

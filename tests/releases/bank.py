@@ -40,6 +40,7 @@ def fill_server():
     _curate(bank)
     _reason(bank)
     _refuse(bank)
+    _hold_secret(bank)
     seen = {"replies": _replies(bank), "recalled": {it: bank.recalled(it)[0] for it in QUESTIONS}}
     _add_webhook(bank)
     _leave_work(bank)
@@ -83,6 +84,13 @@ def _refuse(bank):
     fact = Fact.objects.filter(bank=bank.row).earliest("pk")
     refused = Refused(Task.PAGE, "The depot has closed.", "No source says so.", [fact.text], memories=[fact])
     record_refusal(bank.row, refused)
+
+
+def _hold_secret(bank):
+    bank.patch("/config", {"updates": {"redact_secrets": False}})
+    bank.learn("The kiln's PIN is 4821.", document_id="pin", expires_at="2999-01-01")
+    bank.patch("/config", {"updates": {"redact_secrets": True}})
+    bank.settle()
 
 
 def _replies(bank):

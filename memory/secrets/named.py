@@ -1,0 +1,224 @@
+"""Find a secret by the name beside it, in a sentence, a setting, a table or the answer to a question."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from memory.secrets import values
+from memory.secrets.spans import Kind, Span
+
+NAME = re.compile(
+    r"""(?=[acekmpstw])(?:
+        (?P<password>pass\ ?(?:word|phrase|code)s?|passw(?:d|ort)|wachtwoord|contraseña|mot\ de\ passe
+            | (?<![a-z])(?:pwd?|pword|(?:wi-?fi|wpa2?|network)\ key))
+      | (?<![a-z])(?P<pass>pass|senha)
+      | (?<![a-z])(?P<pin>pin(?:[ _-]?(?:code|number))?)
+      | (?P<key>(?:api|access|secret|private|auth|signing|encryption|licen[cs]e|master)[ _-]{0,2}key
+            | token|secret)
+      | (?P<bare>key)
+    )(?![a-z])""",
+    re.VERBOSE | re.IGNORECASE,
+)
+CODE_NAME = re.compile(r"\b(?:cv[vc]|log ?in|cred(?:ential)?s)|://", re.IGNORECASE)
+REACH = 100  # characters from a name to its value
+QUALIFIER = re.compile(
+    r"[*_]* (?:(?:for|to|on|of|at|in|from|i|we|you|that|has|have|got)\b|\()", re.IGNORECASE
+)
+SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
+LINK = re.compile(
+    r"""(?: (?P<sign>:=|=>|->|→|==?|:(?!//)|(?<=\ )[-–—](?=\ ))
+          | (?:(?<=\ )(?:is|was|are|will\ be|should\ be|remains|ist|est|es)|['’]s|(?<=\ )(?P<to>to))(?![\w-])
+            (?:\ (?:now|still|just|always|actually|currently|simply))*
+            (?:\ (?:set|reset|changed)\ to)? (?:\ ?:)?
+        )(?:\*\*(?=\s))?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+NAME_END = re.compile(r"""(?:[_-][A-Z0-9_]{1,20}(?=[ ]?[=:]))?(?:["`*\]]|'(?!s\b)){0,3}[ \t]{0,40}""")
+CHANGED = re.compile(
+    r"\b(?:(?:re)?set|chang(?:ed?|ing)|updated?|switched|rotated)\b[^.!?\n]*$", re.IGNORECASE
+)
+VALUE = re.compile(
+    r"""[ \t]{0,40}(?P<below>\r?\n\s{0,8}(?:```\w*\s{1,4})?)?(?:\*\*)?
+        (?: ["“](?P<a>[^"”\n]{1,200})["”] | ['‘](?P<b>[^'’\n]{1,200})['’] | `(?P<c>[^`\n]{1,200})`
+          | (?P<bare>[^\s"`|]{1,4000}) )""",
+    re.VERBOSE,
+)
+TRAILING = re.compile(r"(?:\*\*|[.,;:?)\]}'’”]){1,6}$|(?<=[=\w])&\w+=.*|;\w[\w ]*=.*|</\w+>.*|\)?\]\(.*")
+CLAUSE_END = re.compile(
+    r"""[!*]*[ \t]*(?:$|[\r\n.,;:()"|—]|-\ |[^\x00-\u2100]|(?:and|but|so|if|btw|now|lol|for|on|by\ the)\b)""",
+    re.VERBOSE,
+)
+LINE_END = re.compile(r"[ \t*.]*(?:$|[\r\n\"|])")
+NEVER = re.compile(r"(?!)")
+ASKING = re.compile(
+    r"\b(?:what|wats|which|know|have|got|send|remind|remember|need|give)[^.!?\n]*$", re.IGNORECASE
+)
+QUESTION_END = re.compile(r"(?: (?:for|to|on|of|at|again|please|pls)\b[^.?\n\"]{0,60})?(?:\?|(?=\r?\n|\"))")
+BEFORE_NAME = re.compile(r" (?:is|as) (?:the|my|our|your|his|her|their) (?:[\w-]+ ){0,2}$")
+ANSWER = re.compile(
+    r"""(?:\n(?![ \t]{0,40}["{}\r\n])(?:[^\n]{0,60}?:\**\ )?|"(?:content|text)":\ ?")
+        (?:(?:sure|ok|yes|yeah|yep|oh)[,!]?\ )?(?P<lead>it['’]?s\ |it\ is\ |try\ |use\ )?""",
+    re.VERBOSE | re.IGNORECASE,
+)
+ANSWER_REACH = 200
+PAIR = re.compile(
+    r"""(?=[cls])\b(?:log\ ?in|creds|credentials|sign\ in)\b(?:[^\n.:/]{0,40}(?::|\ (?:is|are|with|as)))?
+        \ `?[\w.@+-]{2,60}(?:\ ?/\ ?|:)(?!/)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+HEADER = re.compile(r"\b(?:Bearer|Authorization[\"']?: [\"']?(?:Basic|Token)) +([\w.~+/=-]+[\w=])")
+ADDRESS = re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@[\w\[]")
+TABLE_RULE = re.compile(r"^[ \t]*\|[ :|]*-[-:| ]*\r?\n", re.MULTILINE)
+CELL = re.compile(r"(?<=\|)((?:\\\||[^|\n])*+)(?=\|)")
+ROW = re.compile(r"[ \t]*\|[^\n]*\n?")
+
+
+@dataclass(frozen=True)
+class Value:
+    """What stands where a secret might."""
+
+    source: str
+    start: int
+    text: str
+    is_quoted: bool
+
+    @classmethod
+    def at(cls, source: str, position: int, *, may_be_below: bool = False) -> "Value | None":
+        match = VALUE.match(source, position)
+        if not match or (match["below"] and not may_be_below):
+            return None
+        group = str(match.lastgroup)
+        text = TRAILING.sub("", match[group]) if group == "bare" else match[group]
+        value = cls(source, match.start(group), text, group != "bare")
+        is_alone = value.is_followed_by(LINE_END) and (values.is_unlike_words(text) or values.is_key(text))
+        return value if is_alone or not match["below"] else None
+
+    def is_followed_by(self, pattern: re.Pattern[str]) -> bool:
+        return bool(pattern.match(self.source, self.start + len(self.text)))
+
+    def is_password(self, ending: re.Pattern[str] = CLAUSE_END) -> bool:
+        """An ordinary word counts only where the `ending` follows it."""
+        if values.is_stand_in(self.text):
+            return False
+        if self.is_quoted:  # with spaces, it may be a message about a password
+            is_message = " " in self.text and (NAME.search(self.text) or self.text[0].isupper())
+            return not (is_message or values.REFERENCE.search(self.text) or self.text in values.TYPE_NAMES)
+        if values.is_unlike_words(self.text):
+            return True
+        return self.is_followed_by(ending) and values.is_chosen_word(self.text.rstrip("!"))
+
+    def span(self, kind: Kind) -> Span:
+        return Span(self.start, self.start + len(self.text), kind)
+
+
+def find_named(text: str) -> Iterator[Span]:
+    for name in NAME.finditer(text):
+        for value in (_after(text, name), _before(text, name), _answer(text, name)):
+            if value:
+                yield value.span(_kind(name))
+    for pair in PAIR.finditer(text):
+        if (value := Value.at(text, pair.end())) and values.is_unlike_words(value.text):
+            yield value.span("password")
+    yield from (Span(*match.span(1), "key") for match in HEADER.finditer(text) if values.is_key(match[1]))
+    for match in ADDRESS.finditer(text):
+        if not (values.is_stand_in(match[1]) or values.REFERENCE.search(match[1])):
+            yield Span(*match.span(1), "password")
+    yield from _in_tables(text)
+
+
+def has_name(text: str) -> bool:
+    """Whether it speaks of a password, a PIN or a card's code."""
+    return bool(CODE_NAME.search(text)) or any(_kind(name) == "password" for name in NAME.finditer(text))
+
+
+def _kind(name: re.Match[str]) -> Kind:
+    return "key" if name.lastgroup in ("key", "bare") else "password"
+
+
+def _fits(name: re.Match[str], value: Value, ending: re.Pattern[str] | None) -> bool:
+    """Whether a value can be what this name names. With no `ending`, no ordinary word can."""
+    match name.lastgroup:
+        case "pin":
+            return bool(re.fullmatch(r"\d{4,8}", value.text))
+        case "key":
+            return values.is_key(value.text)
+        case "bare":
+            return values.is_random(value.text) and values.is_key(value.text)
+        case "password" if ending:
+            return value.is_password(ending)
+    return len(value.text) > 5 and values.is_unlike_words(value.text)
+
+
+def _after(text: str, name: re.Match[str]) -> Value | None:
+    """The value in "password: x", "the password for the VPN is x", "I set my password to x", "pw x"."""
+    closing = NAME_END.match(text, name.end())
+    assert closing, "it matches an empty text too"
+    links = [first] if (first := LINK.match(text, closing.end())) else []
+    if QUALIFIER.match(text, name.end()) and name.lastgroup != "pass":
+        stop = SENTENCE_END.search(text, name.end(), name.end() + REACH)
+        links = list(LINK.finditer(text, name.end(), stop.start() if stop else name.end() + REACH))
+    for link in links:
+        if link["to"] and not CHANGED.search(text, max(0, name.start() - REACH), link.start()):
+            continue
+        value = Value.at(text, link.end(), may_be_below=link[0].rstrip("*").endswith(":"))
+        if value and _fits(name, value, _ending_after(link)):
+            return value
+        if not (link["sign"] or link["to"]):
+            break  # past its verb, the sentence is about something else
+    is_verb = name[0].lower() == "pass" or name[0] == "pin"
+    if links or is_verb or closing[0].lstrip("*") != " ":
+        return None
+    value = Value.at(text, closing.end())
+    return value if value and _fits(name, value, None) else None
+
+
+def _ending_after(link: re.Match[str]) -> re.Pattern[str]:
+    """What must follow an ordinary word, for it to be the password."""
+    if link["sign"] and "=" in link["sign"] and link.string.startswith(" ", link.end()):
+        return NEVER  # in code, it is a variable's name
+    return LINE_END if link["sign"] else CLAUSE_END
+
+
+def _before(text: str, name: re.Match[str]) -> Value | None:
+    """The value in "x is the password" and "use x as my PIN"."""
+    reach = max(0, name.start() - REACH)
+    if not (CLAUSE_END.match(text, name.end()) and (link := BEFORE_NAME.search(text, reach, name.start()))):
+        return None
+    start = max(reach - 1, *(text.rfind(space, reach, link.start()) for space in " \n")) + 1
+    value = Value.at(text, start)
+    return value if value and _fits(name, value, None) else None
+
+
+def _answer(text: str, name: re.Match[str]) -> Value | None:
+    """The value in the turn after "what's the password?"."""
+    question = QUESTION_END.match(text, name.end())
+    if not (question and ASKING.search(text, max(0, name.start() - REACH), name.start())):
+        return None
+    for turn in ANSWER.finditer(text, question.end(), question.end() + ANSWER_REACH):
+        value = Value.at(text, turn.end())
+        is_told = (turn["lead"] or "").lower().startswith("it")
+        if value and (turn["lead"] or value.is_followed_by(LINE_END)):
+            return value if _fits(name, value, LINE_END if is_told else None) else None
+    return None
+
+
+def _in_tables(text: str) -> Iterator[Span]:
+    """The cells below a name, or beside one."""
+    for rule in TABLE_RULE.finditer(text):
+        header = text[text.rfind("\n", 0, max(0, rule.start() - 1)) + 1 : rule.start()]
+        columns = [_name_of(cell[1]) for cell in CELL.finditer(header)]
+        position = rule.end()
+        while (row := ROW.match(text, position)) and not TABLE_RULE.match(text, position):
+            cells, position = list(CELL.finditer(text, *row.span())), row.end()
+            for number, cell in enumerate(cells):
+                above = columns[number] if number < len(columns) else None
+                name = above or (_name_of(cells[0][1]) if number == 1 else None)
+                value = name and Value.at(text, cell.start())
+                if name and value and _fits(name, value, LINE_END):
+                    yield value.span(_kind(name))
+
+
+def _name_of(cell: str) -> re.Match[str] | None:
+    """The name with which a short cell ends."""
+    label = cell.strip(" *:")
+    return next((name for name in NAME.finditer(label[:REACH]) if name.end() == len(label)), None)
