@@ -22,16 +22,26 @@ def docx(text, rows=()):
 
     cells = ["".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in row) for row in rows]
     table = f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>" if rows else ""
-    body = f'<w:document xmlns:w="{WORD}"><w:body>{paragraph(text)}{table}</w:body></w:document>'
-    return zipped({"word/document.xml": body})
+    return word(paragraph(text) + table)
 
 
-def xlsx(rows, formats=()):
+def word(body, footnotes=""):
+    return zipped(
+        {
+            "word/document.xml": f'<w:document xmlns:w="{WORD}"><w:body>{body}</w:body></w:document>',
+            "word/footnotes.xml": f'<w:footnotes xmlns:w="{WORD}">{footnotes}</w:footnotes>',
+        }
+    )
+
+
+def xlsx(rows, formats=(), change=None):
     book = openpyxl.Workbook()
     for row in rows:
         book.active.append(row)
     for cell, number_format in dict(formats).items():
         book.active[cell].number_format = number_format
+    if change:
+        change(book.active)
     book.save(file := BytesIO())
     return file.getvalue()
 
@@ -44,7 +54,7 @@ def slides(title, text):
     return file.getvalue()
 
 
-def pdf(text, *, rows=(), locked=False, pages=1):
+def pdf(text, *, rows=(), locked=False, pages=1, columns=(72, 222, 372), more=""):
     """Words are set as TeX sets them: with a narrow gap, and no space character."""
 
     def write(words, x, y):
@@ -53,7 +63,8 @@ def pdf(text, *, rows=(), locked=False, pages=1):
     drawing = "".join(write(line, 72, 720 - 12 * down) for down, line in enumerate(text.splitlines()))
     drawing = drawing or "72 72 400 600 re f "
     for down, row in enumerate(rows):
-        drawing += "".join(write(cell, 72 + 150 * across, 680 - 20 * down) for across, cell in enumerate(row))
+        drawing += "".join(write(cell, x, 680 - 20 * down) for x, cell in zip(columns, row, strict=False))
+    drawing += more
     page = (
         "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Contents 3 0 R "
         "/Resources << /Font << /F1 << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >> >>"

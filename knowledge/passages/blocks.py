@@ -105,7 +105,7 @@ class SourceBlock:
         return re.sub(r"\s*\|?$", rf"{remark}\g<0>", words, count=1) if is_row else words + remark
 
     def _with_inline_links(self, text: str) -> tuple[str, list[Memory]]:
-        """Put in the addresses that its source defines elsewhere. Returns the facts that hold them, too."""
+        """Put in the addresses and notes that its source has elsewhere. Returns the facts behind them too."""
         links, used = self.section.source.links, []
         code = markup.code_spans(text) if links else []
 
@@ -115,6 +115,8 @@ class SourceBlock:
             if not holding or markup.is_within(match.start(), code) or address not in holding[0].quote:
                 return match[0]
             used.extend(holding)
+            if match[1].startswith("^"):
+                return f" ({markup.clean_markdown(address)})"
             return f"[{match[1]}]({address})"
 
         return markup.REFERENCE.sub(inline, text) if links else text, used

@@ -9,16 +9,17 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 
 from knowledge.pages.splitting import LINE, PARSER
+from knowledge.passages import notes
+from memory.formats import grids
 from memory.formats.markdown import read_markdown
+from memory.text import visible
 from memory.text.segments import MASK, MappedText
-
-Change = tuple[int, int, str]  # a span, and what takes its place
+from memory.text.visible import MIN_PROSE_WORDS, STRING, Change
 
 CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)[^\n]{1,500}?(?:\n[^\n]{1,500}?)?(?<!`)\1(?!`)")
 ERASED = re.compile(rf"^[ \t>]*(?:(?:[-*+]|\d+[.)]) +)?{MASK}[{MASK} \t]*$\n?|{MASK}+ ?", re.MULTILINE)
 COMMENT = re.compile(
-    r"<!--.{0,5000}?-->|\{%-? *comment *-?%\}.{0,5000}?\{%-? *endcomment *-?%\}"
-    r"|\{(?:: *[.#]|#)[\w .#=\"-]{1,80}\}"
+    r"^\[(?://|comment)\]: *(?:#|<>)[^\n]*|\{(?:: *[.#]|#)[\w .#=\"-]{1,80}\}"
     r"|(?:^[*-] [^\n]*\n)?\{:(?:no_)?toc\}|^\[\[?_?TOC_?\]\]?$|^import [^\n]+ from ['\"][^\n]+$",
     re.DOTALL | re.MULTILINE,
 )
@@ -28,10 +29,9 @@ TEMPLATE_IN_ADDRESS = re.compile(
     rf"(?:(?<=\]\()|(?<=\]: )|(?<=href=[\"']))(?:{TAG}|\{{\{{[^{{}}]{{1,200}}\}}\}})"
 )
 CONDITION = re.compile(r"(?:end)?(?:if|unless|for|case)\b|els[ei]|elif|when\b")
-STRING = re.compile(r'"([^"]*)"|\'([^\']*)\'')
-MIN_PROSE_WORDS = 4  # a tag's argument of this length is text for the reader
 CALLOUT = re.compile(
-    r"(?<=^> )\[!(?P<a>\w+)\]|^(?::{3,} *|[!?]{3}\+? +)(?P<b>\w+)(?: +\"?(?P<title>[^\"\n]+)\"?)?$|^:{3,}$",
+    r"(?<=^> )\[!(?P<a>\w+)\][+-]?"
+    r"|^(?::{3,} *|[!?]{3}\+? +)(?P<b>\w+)(?: +\"?(?P<title>[^\"\n]+)\"?)?$|^:{3,}$",
     re.MULTILINE,
 )
 ATTRIBUTES = r"(?:\s+[\w:-]+(?:=(?:\"[^\"]*\"|'[^']*'|[^\s<>]+))?)*+\s*/?"
@@ -48,7 +48,9 @@ BARE_ADDRESS = re.compile(r"(?<![^\s])(?<!\]: )https?://[^\s<>\[\]()|*]*[\w/](?=
 DEFINITION = re.compile(
     r"^ {0,3}\[([^\[\]^][^\[\]]{0,200})\]:[ \t]*<?([^\s<>]+)>?(?:[ \t]+[\"'(].*)?$", re.MULTILINE
 )
-REFERENCE = re.compile(r"(?<![\]\\])\[([^\[\]]{1,300})\](?:\[([^\[\]]{0,200})\]|(?![(:]))")
+REFERENCE = re.compile(
+    r"(?<!\\)(?:(?<!\])|(?=\[\^))\[([^\[\]]{1,300})\](?:\[(?!\^)([^\[\]]{0,200})\]|(?![(:]))"
+)
 
 
 def clean_markdown(text: str) -> str:
@@ -62,6 +64,7 @@ def clean(text: str, offset: int = 0) -> MappedText:
         mapped, ((*end.span(), "\n" * ("\r" in end[0])) for end in re.finditer("\r\n?|\ufeff", text))
     )
     mapped = changed(mapped, ((*erased.span(), "") for erased in ERASED.finditer(mapped.text)))
+    mapped = changed(mapped, visible.colour_codes(mapped.text))
     mapped = changed(mapped, _indents_of_prose(mapped.text))
     for step in STEPS:
         code = code_spans(mapped.text)
@@ -98,10 +101,12 @@ def is_within(place: int, spans: list[tuple[int, int]]) -> bool:
 
 
 def link_definitions(text: str) -> dict[str, tuple[int, str]]:
-    """The place and address of each link that a text defines, by its label."""
+    """The place and address of each link that a text defines, or a footnote's words, by its label."""
     found: dict[str, tuple[int, str]] = {}
     for match in DEFINITION.finditer(text.replace("\r", " ")):
         found.setdefault(label_of(match[1]), (match.start(2), match[2]))
+    for match in notes.FOOTNOTE.finditer(text):
+        found.setdefault(label_of(match[1]), (match.start(2), match[2].rstrip()))
     return found
 
 
@@ -130,7 +135,10 @@ def _indents_of_prose(text: str) -> Iterator[Change]:
 
 
 def _comments(text: str) -> Iterator[Change]:
-    return ((*match.span(), "") for match in COMMENT.finditer(text))
+    yield from ((*match.span(), "") for match in COMMENT.finditer(text))
+    for start, end, _ in visible.comments(text):
+        is_whole_line = text.endswith("\n", 0, start) and text.startswith("\n", end)
+        yield start - is_whole_line, end, ""  # or it would leave a blank line in a list or a table
 
 
 def _templates_in_addresses(text: str) -> Iterator[Change]:
@@ -194,18 +202,39 @@ def _html_line_breaks(text: str) -> Iterator[Change]:
 def _html_tables(text: str) -> Iterator[Change]:
     for table in (block for block in HTML_BLOCK.finditer(text) if block[1].lower() == "table"):
         columns, has_header = 0, False
+        cells = [grids.cells_in_markup(row) for row in grids.HTML_ROW.findall(table[0])]
+        before = iter(_merged_before(cells))
         for tag in HTML_TAG.finditer(text, *table.span()):
             name = tag[1] + tag[2].lower()
             if name in ("td", "th"):
-                columns += 1
-                yield *tag.span(), "| "
+                merged = next(before, [])
+                columns += 1 + len(merged)
+                yield *tag.span(), "".join(f"| {cell} " for cell in merged) + "| "
             elif name == "/tr":
-                yield *tag.span(), "|" if has_header else f"|\n|{' --- |' * columns}"
+                merged = next(before, [])
+                end = "".join(f"| {cell} " for cell in merged) + "|"
+                yield *tag.span(), end if has_header else f"{end}\n|{' --- |' * (columns + len(merged))}"
                 has_header = True
             elif name == "tr":
                 yield *tag.span(), "\n"
             elif tag[2].lower() not in (*HTML_MARKS, "table", "img"):
                 yield *tag.span(), " "
+
+
+def _merged_before(rows: list[list[grids.Cell]]) -> Iterator[list[str]]:
+    """What merged cells put before each cell of an HTML table, and before the end of each row."""
+    cells = [cell for row in rows for cell in row]
+    numbers = map(str, range(len(cells)))
+    numbered = [[cell._replace(text=next(numbers)) for cell in row] for row in rows]
+    for row, laid_out in zip(numbered, grids.spread(numbered), strict=True):
+        own, merged = {cell.text for cell in row}, list[str]()
+        for number, source in zip(laid_out, grids.filled_in(laid_out), strict=True):
+            if number in own:
+                yield merged
+                merged = []
+            else:
+                merged.append(HTML_TAG.sub(" ", cells[int(source)].text) if source else "")
+        yield merged
 
 
 def _html_in_cells(text: str) -> Iterator[Change]:
@@ -215,7 +244,8 @@ def _html_in_cells(text: str) -> Iterator[Change]:
         if token.map and token.type == "table_open":
             for tag in HTML_TAG.finditer(text, starts[token.map[0]], starts[token.map[1]]):
                 if (name := tag[2].lower()) in (*HTML_BOXES, "br", "li"):
-                    yield *tag.span(), " • " if name == "li" and not tag[1] else " "
+                    is_between = name == "br" and text[tag.start() - 1] not in ".,;:| "
+                    yield *tag.span(), " • " if is_between or (name == "li" and not tag[1]) else " "
 
 
 def _html_tags(text: str) -> Iterator[Change]:
@@ -264,6 +294,8 @@ def _blank_lines(text: str) -> Iterator[Change]:
 
 STEPS: list[Callable[[str], Iterable[Change]]] = [
     *(_comments, _templates_in_addresses, _template_tags, _callouts),
+    *(visible.placeholders, visible.identifiers, visible.highlights, visible.inline_fields, visible.scripts),
+    *(visible.broken_words, notes.wikilinks, notes.icons, notes.properties, notes.citations, notes.footnotes),
     *(_html_links, _html_in_cells, _html_line_breaks, _html_tables, _html_tags),
     *(_images, _addresses, _blank_lines),
 ]

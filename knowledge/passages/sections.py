@@ -10,7 +10,8 @@ from hashlib import sha256
 from django.db.models import Q
 
 from knowledge.passages.markup import link_definitions
-from memory.formats.markdown import Heading, body_start, read_outline
+from memory.formats.front_matter import body_start
+from memory.formats.markdown import Heading, read_outline
 from memory.index import among
 from memory.models import Chunk, Fact, Memory, Part
 from memory.retain.chunking import read_segments

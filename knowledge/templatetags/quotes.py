@@ -12,7 +12,7 @@ from markdown_it.token import Token
 
 from knowledge.console.markup import balanced, new_renderer, safe_html, without_local_links
 from knowledge.passages.markup import clean_markdown
-from memory.formats.markdown import body_start
+from memory.formats.front_matter import body_start
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.rendering import table_row

@@ -10,7 +10,7 @@ from memory import index
 from memory.consolidation import beliefs
 from memory.models import Chunk, Document, Fact, Memory, Mention, Part
 from memory.models.documents import digest_of
-from memory.text.segments import MASK, plain_text
+from memory.text.segments import MASK, NOTE_MARK, plain_text, quoted_words
 from memory.text.terms import normalised_words, terms_of
 
 FIELDS_KEPT_BY_REPLACEMENT = [
@@ -77,6 +77,8 @@ class MaskingPlan:
     def borrows_erased_words(self, fact: Memory) -> bool:
         if (self.vanished_terms & set(terms_of(fact.text))) - set(terms_of(f"{fact.speaker} {fact.quote}")):
             return True
+        if NOTE_MARK.search(fact.quote) and any(quote in _padded_words(fact.text) for quote in self.quotes):
+            return True
         above = [fact.layout.get("lead", ""), *fact.layout.get("headings", [])[-1:]]
         return any(map(self.reveals_erased, above))
 
@@ -131,7 +133,7 @@ def _padded_words(text: str) -> str:
 
 def _replace_borrower(borrower: Memory, change: int) -> None:
     """Save a new fact that has only the borrower's own quoted words."""
-    said = plain_text(borrower.quote)
+    said = quoted_words(borrower.quote, is_said=bool(borrower.speaker))
     fact = Memory(changed=change, **{name: getattr(borrower, name) for name in FIELDS_KEPT_BY_REPLACEMENT})
     fact.text = f"{borrower.speaker}: {said}" if borrower.speaker else said
     index.prepare([fact])

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from dataclasses import replace
 
-from memory.formats.markdown import FRONT_MATTER, MAX_CONTEXT_LENGTH, SENTENCE_BREAK, read_markdown
+from memory.formats.front_matter import FRONT_MATTER
+from memory.formats.markdown import MAX_CONTEXT_LENGTH, SENTENCE_BREAK, read_markdown
 from memory.inference import parse, parser
 from memory.text.segments import Segment
 
@@ -72,7 +73,9 @@ def read_turn(text: str, offset: int = 0) -> list[Segment]:
     """A turn may hold Markdown, but one line that opens with "220." is no numbered list."""
     line = NUMBER_FIRST.fullmatch(text)
     return (
-        [Segment("prose", offset + line.start(1), line[1].rstrip())] if line else read_markdown(text, offset)
+        [Segment("prose", offset + line.start(1), line[1].rstrip())]
+        if line
+        else read_markdown(text, offset, is_said=True)
     )
 
 

@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from textwrap import dedent
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from memory.text.segments import Kind, Segment, cells_of, plain_text
+from memory.formats import headers
+from memory.formats.footnotes import DEFINITION, with_notes
+from memory.formats.front_matter import body_start, front_matter_title, stated_entries
+from memory.formats.grids import HTML_CELL, HTML_ROW, HTML_TABLE, cells_in_markup, filled_in, spread
+from memory.text.column_dates import DATE, date_orders
+from memory.text.segments import NAMED_NOTE, Kind, Segment, plain_text, split_row
 from memory.text.terms import STOP_WORDS
+from memory.text.visible import BLANK, blanked, visible
 
 # Quotations and tables are read here: on some texts the parser's rules for them take quadratic time.
 DISABLED_RULES = ["inline", "reference", "blockquote"]
@@ -17,24 +24,22 @@ PARSER = MarkdownIt("commonmark", {"html": False}).disable(DISABLED_RULES)
 PARSER_WITHOUT_CODE = MarkdownIt("commonmark", {"html": False}).disable([*DISABLED_RULES, "code"])
 QUOTE_MARKS = re.compile(r"^(?: {0,3}> ?)++", re.MULTILINE)
 TABLE_RULE = re.compile(r"(?=.*\|)[\s>|]*+:?-[\s|:-]*+")
+TABLE_MARK = "***"  # stands for an HTML table: to the parser, a rule is a block of one line
+TABLE_TAG = re.compile(r"</?(?:t[adhrbf]\w*|caption|col\w*)\b[^<>]*>", re.IGNORECASE)
+UNSEEN = f" \t\r\n\xa0{BLANK}"
 NEWLINE = re.compile(r"\r\n|\r|\n")
-FRONT_MATTER = re.compile(
-    r"\ufeff?---[ \t]*\r?\n((?=(?:#.*\n|\r?\n){0,9}[\w -]+:)"
-    r"(?>[\w -]+:.*\n|[ \t#-](?!--).*\n|\r?\n)++)---(?!\S)"
-)
-TOML_FRONT_MATTER = re.compile(r"\ufeff?\+\+\+[ \t]*\r?\n((?:(?!\+\+\+).*\n)++)\+\+\+(?!\S)")
-FRONT_MATTER_ENTRY = re.compile(r"^([\w -]+)[:=](.*(?:\n[ \t-].*)*)", re.MULTILINE)
-# A line that only opens or closes a box: "{% alert %}", "{{< /note >}}", ":::tip", "</details>".
+# A line that only opens or closes a box: ":::tip", "</details>".
 WRAPPER_LINE = re.compile(
-    r"^ {0,3}(?:\{%-? *\w+ *-?%\}|\{\{[<%] */?\w+ *[>%]\}\}"
-    r"|:{3,} *\w*|</?(?:div|details|aside|section)\b[^<>\n]*>)"
-    r"[ \t]*(?=\r?$)",
-    re.MULTILINE,
+    r"^ {0,3}(?::{3,} *\w*|</?(?:div|details|aside|section)\b[^<>\n]*>)[ \t]*(?=\r?$)", re.MULTILINE
 )
 CODE_SIGN = re.compile(r"[{}=$\\|<>]|;$|\w[(\[_]|\s--?[a-z]|^\s*(?:#|//)|(?:^|\s)[.~]?/\w")
 ENDS_PROSE = re.compile(r"[^\W\d][.!?]$|^\s*(?:[-*+]|\d+[.)]) ")
-LIST_MARKER = re.compile(r"[\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+)*")
+LIST_MARKER = re.compile(r"[\s>\ufeff]*(?:(?:[-*+]|\d{1,9}[.)])\s+)*")
 NUMBERING = re.compile(r"^\d{1,3}(?:\.\d+)*[.)]\s+")
+HEADING_WORDS = re.compile(  # between its marks, or above its underline
+    r"[\s>\ufeff]*+(?:(?:[-*+]|\d+[.)]) +)?(?:#{1,6}\s)?(.*?)(?:\s#++|\n[ >]*+[=-]++)?[\s\ufeff]{0,200}+\Z",
+    re.DOTALL,
+)
 HEADING_ID = re.compile(r"\{[:#][^{}]*\}|</?a\b[^<>]*>")
 SENTENCE_BREAK = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])(?<!\b[DM]r)[.!?] +(?=[A-Z])(?![^\[\]]{0,300}\]\()"
@@ -53,68 +58,56 @@ class Heading:
     path: tuple[str, ...]  # the headings above it, and itself
 
 
-def read_markdown(text: str, offset: int = 0) -> list[Segment]:
-    return _read(text, offset).segments
+def read_markdown(text: str, offset: int = 0, *, is_said: bool = False) -> list[Segment]:
+    """`is_said` is for a turn of a chat, where a comment or a tag is part of what is said."""
+    return with_notes(_read(text, offset, is_said=is_said).segments)
 
 
 def read_outline(text: str) -> list[Heading]:
     """The headings that divide a text. A title in its front matter comes first, at level 0."""
-    return _read(text, 0).outline
+    return _read(text, 0, is_said=False).outline
 
 
-def body_start(text: str) -> int:
-    """Where a text's front matter ends; 0 if it has none."""
-    front = _front_matter(text)
-    return front.end() if front else 0
-
-
-def front_matter_title(text: str) -> str:
-    """The title that a text's front matter gives, unless that is all that the text says."""
-    front = _front_matter(text)
-    entries = FRONT_MATTER_ENTRY.findall(front[1]) if front else []
-    if len(entries) < 2 and not text[body_start(text) :].strip():
-        return ""
-    title = next((value for key, value in entries if key.strip().lower() == "title"), "")
-    return " ".join(title.split()).lstrip(">|- ").strip("\"'") if len(title) <= MAX_CONTEXT_LENGTH else ""
-
-
-def _front_matter(text: str) -> re.Match[str] | None:
-    return FRONT_MATTER.match(text) or TOML_FRONT_MATTER.match(text)
-
-
-def _read(text: str, offset: int) -> "MarkdownReader":
-    reader = MarkdownReader(text, offset, [0, *(match.end() for match in NEWLINE.finditer(text)), len(text)])
-    front = _front_matter(text)
-    if front:
-        reader.add_front_matter(*front.span(1))
+def _read(text: str, offset: int, *, is_said: bool) -> "MarkdownReader":
+    start = body_start(text)
+    seen = visible(text, is_said=is_said)
+    tables = [table for table in HTML_TABLE.finditer(seen) if _is_a_block(table) and not is_said]
+    lines = blanked(seen, ((*table.span(), TABLE_MARK) for table in tables))
+    starts = [0, *(match.end() for match in NEWLINE.finditer(lines)), len(lines)]
+    reader = MarkdownReader(text, lines, offset, starts, {table.start(): table for table in tables})
+    reader.add_front_matter()
     # The parser gives only the numbers of lines, so what it sees of each line may differ from the text.
-    body = QUOTE_MARKS.sub("", text[front.end() if front else 0 :].replace("\ufeff", " "))
-    reader.read_blocks(
-        PARSER.parse(WRAPPER_LINE.sub("", body)), len(NEWLINE.findall(front[0])) if front else 0
-    )
+    body = QUOTE_MARKS.sub("", lines[start:].replace(BLANK, ""))
+    reader.read_blocks(PARSER.parse(WRAPPER_LINE.sub("", body)), len(NEWLINE.findall(lines, 0, start)))
     reader.close_heading(level=0)
     return reader
 
 
+def _is_a_block(table: re.Match[str]) -> bool:
+    before = table.string[max(0, table.start() - 200) : table.start()].rpartition("\n")[2]
+    after = table.string[table.end() : table.end() + 200].partition("\n")[0]
+    return not (before.replace(BLANK, "") or after.strip(UNSEEN)) and bool(HTML_CELL.search(table[0]))
+
+
 @dataclass
 class MarkdownReader:
-    text: str
+    source: str
+    text: str  # the same, with what is not seen blanked
     offset: int
     line_starts: list[int]
+    html_tables: dict[int, re.Match[str]]  # by where they start
     segments: list[Segment] = field(default_factory=list)
     outline: list[Heading] = field(default_factory=list)
     headings: dict[int, str] = field(default_factory=dict)  # by level
     lists: list[tuple[int, str]] = field(default_factory=list)  # the group and lead of each open list
-    header: tuple[str, ...] = ()  # of the last table
     open_level: int = 0  # of the last heading
 
-    def add_front_matter(self, start: int, end: int) -> None:
-        if title := front_matter_title(self.text):
+    def add_front_matter(self) -> None:
+        if title := front_matter_title(self.source):
             self.headings[0] = title
-            self.outline.append(Heading(0, 0, body_start(self.text), (title,)))
-        for entry in FRONT_MATTER_ENTRY.finditer(self.text, start, end):
-            if entry[2].strip() and not (title and entry[1].strip().lower() == "title"):
-                self.add("field", *entry.span())
+            self.outline.append(Heading(0, 0, body_start(self.source), (title,)))
+        for span in stated_entries(self.source):
+            self.add("field", *span)
 
     def read_blocks(self, tokens: list[Token], first_line: int = 0) -> None:
         for token, following in zip(tokens, [*tokens[1:], None], strict=False):
@@ -127,6 +120,9 @@ class MarkdownReader:
         start, end = self.line_starts[first], self.line_starts[last]
         if token.type == "heading_open" and following:
             self.add_heading(int(token.tag[1]), following.content, start, end)
+        elif token.type == "hr":
+            if table := self.html_tables.get(self.text.find(TABLE_MARK, start, end)):
+                self.add_html_table(table)
         elif token.type.endswith("list_open"):
             self.lists.append((start, self.lead()))
         elif token.type == "fence":
@@ -136,11 +132,7 @@ class MarkdownReader:
         elif token.type == "code_block":
             self.add_indented(first, last)
         elif token.type == "paragraph_open":
-            rule = next((at for at in range(first + 1, last) if TABLE_RULE.fullmatch(self.line(at))), None)
-            if rule != first + 1:
-                self.add_paragraph(first, rule - 1 if rule else last)
-            if rule:
-                self.add_table(rule - 1, last)
+            self.add_paragraph_or_tables(first, last)
         elif token.level >= PARSER.options["maxNesting"] - 1 and token.nesting > 0:
             self.add_paragraph(first, last)  # the parser goes no deeper
 
@@ -149,11 +141,11 @@ class MarkdownReader:
             return
         self.close_heading(level)
         self.headings = {depth: name for depth, name in self.headings.items() if depth < level}
-        place = max(start, self.text.find(title.partition("\n")[0], start, end))
-        tail = title.rpartition("\n")[2].strip()
-        name = NUMBERING.sub("", plain_text(HEADING_ID.sub("", title))).rstrip(":")
+        words = HEADING_WORDS.match(self.text, start, end)
+        assert words
+        name = NUMBERING.sub("", plain_text(NAMED_NOTE.sub("", HEADING_ID.sub("", title)))).rstrip(":")
         is_title = len(name) <= MAX_CONTEXT_LENGTH and "\n" not in title  # not a paragraph above a rule
-        self.add("heading" if is_title else "prose", place, self.text.rfind(tail, place, end) + len(tail))
+        self.add("heading" if is_title else "prose", *words.span(1))
         if is_title:
             self.headings[level], self.open_level = name, level
             if not self.lists and not self.text.startswith((">", "    ", "\t"), start):
@@ -179,18 +171,62 @@ class MarkdownReader:
         if (2 * signs >= len(lines) and signs > prose) or (lead and not prose):
             self.add("code", start, end, start, lead)
         else:
-            unindented = dedent(QUOTE_MARKS.sub("", self.text[start:end]))
+            unindented = dedent(QUOTE_MARKS.sub("", self.text[start:end].replace(BLANK, "")))
             self.read_blocks(PARSER_WITHOUT_CODE.parse(unindented), first)
 
-    def add_table(self, first: int, last: int) -> None:
-        start, lead = self.line_starts[first], self.lead()
-        self.header = tuple(cell[:MAX_CONTEXT_LENGTH] for cell in cells_of(self.line(first))[:MAX_COLUMNS])
-        self.add("heading" if last > first + 2 else "field", start, self.line_starts[first + 1])
-        for number in range(first + 2, last):
-            if "|" not in self.line(number):
-                self.add_paragraph(number, last)
-                break
-            self.add("row", self.line_starts[number], self.line_starts[number + 1], start, lead)
+    def add_paragraph_or_tables(self, first: int, last: int) -> None:
+        """Tables need no blank line between them."""
+        tops = [at - 1 for at in range(first + 1, last) if self.is_rule(at) and not self.is_rule(at - 1)]
+        if not tops or tops[0] > first:
+            self.add_paragraph(first, min([*tops, last]))
+        for top, end in pairwise([*tops, last]):
+            bottom = next((at for at in range(top + 2, end) if "|" not in self.line(at)), end)
+            self.add_table([top, *range(top + 2, bottom)])
+            if bottom < end:
+                self.add_paragraph(bottom, end)
+
+    def is_rule(self, number: int) -> bool:
+        """A row whose cells hold only a dash is none, unless it is the first of its kind."""
+        line = self.line(number)
+        is_in_table = number > 1 and "|" in self.line(number - 2)
+        return bool(TABLE_RULE.fullmatch(line)) and ("--" in line or not is_in_table)
+
+    def add_table(self, lines: list[int]) -> None:
+        spans = [(self.line_starts[at], self.line_starts[at + 1]) for at in lines]
+        sample = [split_row(self.line(at)) for at in lines[: headers.ROWS_SAMPLED]]
+        has_header = not headers.has_labels(sample, is_header_marked=True)
+        orders = date_orders(split_row(line) for line in map(self.line, lines) if DATE.search(line))
+        row = Segment("row", 0, "", self.path(), self.lead(), spans[0][0], date_orders=orders)
+        row = replace(row, header=_names(sample[0]) if has_header else ("", ""))
+        if has_header:
+            self.add("heading" if len(lines) > 1 else "field", *spans[0])
+        for start, end in spans[has_header:]:
+            self.add_row(row, start, self.text[start:end])
+
+    def add_html_table(self, table: re.Match[str]) -> None:
+        found = [row for row in HTML_ROW.finditer(table.string, *table.span()) if HTML_CELL.search(row[0])]
+        cells = [cells_in_markup(row[0]) for row in found]
+        if not cells:
+            return
+        rows = [filled_in(row) for row in spread(cells)]
+        is_marked = all(cell.is_header for cell in cells[0])
+        is_labelled = len(rows[0]) == 2 and cells[0][0].is_header and not is_marked
+        has_header = len(rows) > 1 and not (
+            is_labelled or headers.has_labels(rows, is_header_marked=is_marked)
+        )
+        caption = plain_text(TABLE_TAG.sub(" ", table.string[table.start() : found[0].start()]))
+        lead = f"{caption[:MAX_CONTEXT_LENGTH]}:" if caption else self.lead()
+        row = Segment("row", 0, "", self.path(), lead, table.start(), date_orders=date_orders(rows))
+        row = replace(row, header=_names(rows[0]) if has_header else ())
+        for match, own in list(zip(found, rows, strict=True))[has_header:]:
+            words = TABLE_TAG.sub(lambda tag: "|".ljust(len(tag[0]), BLANK), match[0])
+            self.add_row(replace(row, given_cells=tuple(own)), match.start(), words)
+
+    def add_row(self, row: Segment, start: int, source: str) -> None:
+        inner = source.lstrip(UNSEEN)
+        start += self.offset + len(source) - len(inner)
+        is_html = bool(row.given_cells)  # its closing tag is blanked too, but belongs to it
+        self.segments.append(replace(row, start=start, source=inner if is_html else inner.rstrip(UNSEEN)))
 
     def add_paragraph(self, first: int, last: int) -> None:
         marker = LIST_MARKER.match(self.text, self.line_starts[first], self.line_starts[last])
@@ -200,7 +236,7 @@ class MarkdownReader:
             return
         for end in self.paragraph_ends(first, last):
             self.add("prose", start, end)
-            start = end
+            start = quoted.end() if (quoted := QUOTE_MARKS.match(self.text, end)) else end
 
     def paragraph_ends(self, first: int, last: int) -> Iterator[int]:
         """Where its notes end: at each line break, unless that only wraps a sentence or follows one."""
@@ -208,13 +244,16 @@ class MarkdownReader:
             before, after = self.line(number - 1).strip(), self.line(number).strip()
             is_wrapped = before.rpartition(" ")[2] in STOP_WORDS or after[:1].islower()
             is_open = is_wrapped or before.endswith((",", ".", "!", "?"))
-            is_short = len(before) < MIN_WRAPPED_LINE_LENGTH
+            is_short = self.line_starts[number] - self.line_starts[number - 1] <= MIN_WRAPPED_LINE_LENGTH
+            if DEFINITION.match(after) or DEFINITION.match(self.line(first)):
+                is_short = bool(DEFINITION.match(after))
+                is_open = False
             if (FIELD.match(before) and FIELD.match(after)) or (is_short and not is_open):
                 yield self.line_starts[number]
         yield self.line_starts[last]
 
     def line(self, number: int) -> str:
-        return self.text[self.line_starts[number] : self.line_starts[number + 1]]
+        return self.text[self.line_starts[number] : self.line_starts[number + 1]].replace(BLANK, "")
 
     def lead(self) -> str:
         """The sentence that introduces the list, table or code that begins here."""
@@ -222,7 +261,7 @@ class MarkdownReader:
             return ""
         before = self.segments[-1]
         tail = " ".join(before.source[-4 * MAX_CONTEXT_LENGTH :].split())
-        sentence = plain_text(SENTENCE_BREAK.split(tail)[-1])
+        sentence = plain_text(SENTENCE_BREAK.split(NAMED_NOTE.sub("", tail))[-1])
         if len(sentence) > MAX_CONTEXT_LENGTH:
             return ""
         if sentence.endswith(":"):
@@ -231,9 +270,14 @@ class MarkdownReader:
         return f"{sentence.rstrip('.')}:" if self.lists or is_label else ""
 
     def add(self, kind: Kind, start: int, end: int, group: int = -1, lead: str = "") -> None:
-        source = self.text[start:end].rstrip()
-        inner = source if kind == "code" else source.lstrip(" \t\ufeff")
+        source = self.source[start:end].rstrip() if kind == "code" else self.text[start:end].rstrip(UNSEEN)
+        inner = source if kind == "code" else source.lstrip(UNSEEN)
         if inner.strip():
             start += self.offset + len(source) - len(inner)
-            header = self.header if kind == "row" else ()
-            self.segments.append(Segment(kind, start, inner, self.path(), lead, group, header))
+            self.segments.append(Segment(kind, start, inner, self.path(), lead, group))
+
+
+def _names(header: list[str]) -> tuple[str, ...]:
+    """A name that is set on two lines is still one name."""
+    names = (plain_text(NAMED_NOTE.sub("", cell)).removesuffix(":") for cell in header[:MAX_COLUMNS])
+    return tuple(name[:MAX_CONTEXT_LENGTH] for name in names)

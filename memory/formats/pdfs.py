@@ -1,58 +1,189 @@
-"""Read a PDF as Markdown. Import this only when it is needed: markitdown takes seconds to load."""
+"""Read a PDF as Markdown: paragraphs, headings and tables, without what every page repeats."""
 
+import json
 import re
+import subprocess
+import sys
+import tempfile
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import closing
-from io import BytesIO
-
-import pypdfium2
-from markitdown import PdfLimits, StreamInfo
-from markitdown.converters import PdfConverter
-from pdfminer.high_level import extract_text
+from dataclasses import dataclass, field
+from itertools import chain, pairwise
 
 from banks.errors import Refusal, TooLarge
+from memory.formats import headers, pdf_words, tables
+from memory.formats.footnotes import DEFINITION
+from memory.formats.pdf_layout import MARKER, Cell, Run, Table, blocks_of, cells_by_column, columns_of
+from memory.formats.pdf_words import Word
+from memory.formats.text_budget import TextBudget
+from memory.text.rendering import literal
+
+Page = tuple[float, list[Word]]  # its height, and its words
+Margin = tuple[str, int]  # a line without its page number, and how far down it stands
 
 MAX_CHARACTERS = 5_000_000
-READS_PER_CHARACTER = 3  # markitdown may read each character this often, and counts it each time
-ENCRYPTION_ERRORS = (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
-WORD = re.compile(r"\w+")
-MIN_WORDS_KEPT_RATIO = 0.95
-BULLET = re.compile(r"^•\s+", re.MULTILINE)
-BROKEN_SENTENCE = re.compile(r"(?<=[a-z,])(?<=.{51})\n\n(?=[a-z])")
+MARGIN = 0.09  # of a page's height, where its running header and footer stand
+MIN_HEADING_SIZE = 1.15  # times that of the text
+MAX_HEADING_LENGTH = 120
+PAGE_NUMBER = re.compile(
+    r"^\d{1,3}(?= |$)|(?:\bpage \d+|(?<!\S)\d{1,3})(?: ?(?:/|of) ?\d+)?(?: [-–])?$", re.IGNORECASE
+)
+BULLET = re.compile(r"^[•◦▪‣●○■\uf0a7\uf0b7]\s*")
 LIGATURE = re.compile("[\ufb00-\ufb06]")
+LINES_OF_A_SENTENCE = re.compile(r"(?<=[a-z,-])(?<=.{51})\n\n(?=[a-z])")
+
+
+@dataclass
+class Document:
+    blocks: list[tuple[float, str] | list[list[str]]] = field(default_factory=list)  # sized text, or rows
+    sizes: Counter[float] = field(default_factory=Counter)  # how many characters have each
+    running: dict[Margin, str] = field(default_factory=dict)  # headers and footers, each said once at the end
+
+    def add_page(self, words: list[Word]) -> None:
+        for number, block in enumerate(blocks_of(words)):
+            if isinstance(block, Table):
+                self.add_table(block, opens_page=number == 0)
+            else:
+                self.blocks += [(round(lines[0].size), _paragraph(lines)) for lines in _paragraphs(block)]
+        for word in words:
+            self.sizes[round(word.size)] += len(word.text)
+
+    def without_margins(self, page: Page, following: Page) -> list[Word]:
+        """Leave out page numbers, and lines in the margins that other pages have too."""
+        lines, (_, words) = _margins(page), page
+        repeated, bases = _margins(following).keys() | self.running.keys(), {base for _, base in lines}
+        inner = [word.base for word in words if round(word.base) not in bases]
+        left_out = set()
+        for (text, base), own in lines.items():
+            is_apart = inner and not min(inner) - 2 * own[0].size < base < max(inner) + 2 * own[0].size
+            is_title = own[0] is words[0] and not self.blocks
+            if is_apart and ((text, base) in repeated or not text):
+                self.running.setdefault((text, base), "" if is_title else text)
+                left_out |= set() if is_title and text else {base}
+        return [word for word in words if round(word.base) not in left_out]
+
+    def add_table(self, table: Table, *, opens_page: bool) -> None:
+        columns, rows = columns_of(table.rows), list[list[str]]()
+        for row in table.rows:
+            texts = [
+                _cell_text(cell, end - start)
+                for cell, (start, end) in zip(cells_by_column(row, columns), columns, strict=True)
+            ]
+            if rows and not all(texts) and all(text[:1].islower() for text in texts if text):  # wrapped
+                rows[-1] = [_joined(*pair) for pair in zip(rows[-1], texts, strict=True)]
+            else:
+                rows.append(texts)
+        last = self.blocks[-1] if self.blocks else None
+        if opens_page and isinstance(last, list) and len(last[0]) == len(columns):
+            is_new = len(rows) > 1 and rows[0] != last[0] and headers.starts_table(rows[0], last[:9], rows[1])
+            if not is_new:
+                last += rows
+                return
+        self.blocks.append(rows)
+
+    def markdown(self) -> Iterator[str]:
+        least = MIN_HEADING_SIZE * max(self.sizes, key=self.sizes.__getitem__, default=0)
+        levels, budget = sorted((size for size in self.sizes if size >= least), reverse=True), TextBudget()
+        for block in self.blocks:
+            if isinstance(block, list):
+                yield from (tables.one_table(rows, budget, has_header=None) for rows in _split(block))
+                continue
+            size, text = block
+            if size in levels and len(text) <= MAX_HEADING_LENGTH and not text.endswith((".", ",")):
+                text = f"{'#' * min(levels.index(size) + 1, 6)} {' '.join(text.split())}"
+            yield text
+        yield from dict.fromkeys(literal(text) for text in self.running.values() if text)
 
 
 def as_markdown(data: bytes) -> str:
-    """A PDF's text. markitdown keeps tables, but where it runs words together, plain text is used."""
-    words = _count_words(data)
-    limits = PdfLimits(max_total_chars=READS_PER_CHARACTER * MAX_CHARACTERS)
-    text = PdfConverter().convert(BytesIO(data), StreamInfo(), pdf_limits=limits).markdown
-    if (kept := len(WORD.findall(text))) < MIN_WORDS_KEPT_RATIO * words:
-        plain = extract_text(BytesIO(data))
-        text = plain if kept < MIN_WORDS_KEPT_RATIO * len(WORD.findall(plain)) else text
-    text = BULLET.sub("- ", BROKEN_SENTENCE.sub("\n", text))
+    document, characters = Document(), 0
+    for page, following in pairwise(chain(_pages(data), [(0.0, [])])):
+        characters += sum(len(word.text) + bool(word.space) for word in page[1])
+        if characters > MAX_CHARACTERS:
+            raise TooLarge(f"A PDF may have at most {MAX_CHARACTERS:,} characters. Split the file.")
+        document.add_page(document.without_margins(page, following))
+    text = LINES_OF_A_SENTENCE.sub("\n", "\n\n".join(document.markdown()))
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # PDFium gives halves of pairs
     return LIGATURE.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
 
 
-def _count_words(data: bytes) -> int:
-    """Count the words, and refuse a PDF at the page that passes the limit, before the slow conversion."""
-    words = characters = 0
-    for page in _page_texts(data):
-        words, characters = words + len(WORD.findall(page)), characters + len(page)
-        if characters > MAX_CHARACTERS:
-            raise TooLarge(f"A PDF may have at most {MAX_CHARACTERS:,} characters. Split the file.")
-    return words
+def _pages(data: bytes) -> Iterator[Page]:
+    command = [sys.executable, "-P", pdf_words.__file__]
+    with tempfile.TemporaryFile() as file:
+        file.write(data)
+        file.seek(0)
+        with subprocess.Popen(
+            command, stdin=file, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        ) as reader:
+            for line in reader.stdout or ():
+                if line.endswith(b"\n"):  # it may have been stopped halfway
+                    height, words = json.loads(line)
+                    yield height, [Word(*word) for word in words]
+    if reader.returncode == pdf_words.ENCRYPTED:
+        raise Refusal("The PDF is encrypted. Save a copy without a password.")
+    if reader.returncode == pdf_words.TOO_LARGE or reader.returncode < 0:
+        raise TooLarge(
+            f"A PDF may have at most {pdf_words.MAX_PAGES:,} pages, and a page"
+            f" {pdf_words.MAX_PAGE_CHARACTERS:,} characters."
+            f" Reading may take {pdf_words.MAX_MEMORY // 1024**3} GB, and"
+            f" {pdf_words.MAX_PAGE_SECONDS} seconds a page or {pdf_words.MAX_SECONDS} in all. Split the file."
+        )
+    if reader.returncode:
+        raise ValueError("PDFium cannot read it")
 
 
-def _page_texts(data: bytes) -> Iterator[str]:
-    try:
-        pdf = pypdfium2.PdfDocument(data)
-    except pypdfium2.PdfiumError as error:
-        if error.err_code in ENCRYPTION_ERRORS:
-            raise Refusal("The PDF is encrypted. Save a copy without a password.") from None
-        raise
-    with closing(pdf):
-        for page in pdf:
-            with closing(page):
-                yield page.get_textpage().get_text_range()
+def _margins(page: Page) -> dict[Margin, list[Word]]:
+    height, words = page
+    lines = defaultdict(list)
+    for word in words:
+        if 0 < word.base < height and not MARGIN < word.base / height < 1 - MARGIN:
+            lines[round(word.base)].append(word)
+    texts = {base: " ".join(word.text for word in own) for base, own in lines.items()}
+    return {(PAGE_NUMBER.sub("", text).strip(" -–|"), base): lines[base] for base, text in texts.items()}
+
+
+def _paragraphs(lines: list[Run]) -> Iterator[list[Run]]:
+    pitches = Counter(round((line.base - above.base) / line.size, 1) for above, line in pairwise(lines))
+    usual = min((pitch for pitch, count in pitches.items() if pitch > 0.9 and count > 2), default=1.2)
+    paragraph = lines[:1]
+    for above, line in pairwise(lines):
+        is_next = 0 < line.base - above.base < min(1.25 * usual + 0.1, 2.5) * line.size
+        if not is_next or abs(line.size - above.size) > 0.1 * line.size or DEFINITION.match(line.text):
+            yield paragraph
+            paragraph = []
+        paragraph.append(line)
+    yield paragraph
+
+
+def _paragraph(lines: list[Run]) -> str:
+    """A line that happens to open with "#" or ">" is no heading or quotation."""
+    return "\n".join(BULLET.sub("- ", re.sub(r"^[#>|=]", r"\\\g<0>", line.text)) for line in lines)
+
+
+def _cell_text(cell: Cell, width: float) -> str:
+    """A line is new, and not wrapped, if it has a marker or opens with a capital that had room above."""
+    text = ""
+    for above, run in zip([None, *cell], cell, strict=False):
+        room = width - (above.right - above.left) if above else 0
+        had_room = room > run.words[0].right - run.words[0].left + run.size
+        is_new = MARKER.fullmatch(run.words[0].text) or (run.text[:1].isupper() and had_room)
+        text = f"{text}\n{BULLET.sub('', run.text)}" if is_new else _joined(text, run.text)
+    return text
+
+
+def _joined(text: str, more: str) -> str:
+    return f"{text}\n{more}" if text.endswith("-") else f"{text} {more}".strip()
+
+
+def _split(rows: list[list[str]]) -> Iterator[list[list[str]]]:
+    """Cut where words stand in every column that otherwise holds figures: another table starts there."""
+    start = 0
+    for number in range(2, len(rows) - 1):
+        above, row, below = ([headers.kind_of(cell) for cell in own] for own in rows[number - 1 : number + 2])
+        figures = [at for at, kind in enumerate(below) if kind in ("number", "date") and above[at] != "text"]
+        is_named = all(cell[:1].isupper() for cell in rows[number]) and headers.is_header(rows[number])
+        if figures and is_named and "" not in row and rows[number] != rows[start] and number > start + 1:
+            yield rows[start:number]
+            start = number
+    yield rows[start:]

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from memory.models import Part
 from memory.models.documents import digest_of
 from memory.retain.engines.contract import Passage
 from memory.text.segments import MASKED, Segment
+from memory.text.visible import BLANK, visible
 
 # Where a segment that is too long may be cut, best first.
 BREAKS = [re.compile(r"[.!?]['\")]?\s+|[。！？]"), re.compile(r"\n|\\n"), re.compile(r"\s")]
@@ -25,12 +27,14 @@ class DraftChunk:
 
 
 def read_segments(text: str) -> list[Segment]:
-    return read_json(text) or read_transcript(text) or read_markdown(text) or [Segment("prose", 0, text)]
+    segments = read_json(text) or read_transcript(text) or read_markdown(text)
+    return segments or [Segment("prose", 0, visible(text).replace(BLANK, " "))]
 
 
 def split_into_chunks(text: str, size: int, context: str) -> list[DraftChunk]:
     firsts: list[tuple[int, Segment]] = []  # where each chunk starts, and its first segment
     previous: Segment | None = None
+    borrowed: dict[int, set[str]] = defaultdict(set)  # by chunk: what it takes from other places
     for segment in (piece for whole in read_segments(text) for piece in _split_long_segment(whole, size)):
         if previous is None:
             firsts.append((0, segment))
@@ -38,9 +42,16 @@ def split_into_chunks(text: str, size: int, context: str) -> list[DraftChunk]:
             # From the start of its line, so that a speaker's name or a list's marker goes with it.
             firsts.append((max(previous.end, text.rfind("\n", previous.end, segment.start) + 1), segment))
         previous = segment
+        if segment.notes or segment.date_orders or segment.given_cells or segment.kind == "note":
+            taken = (segment.notes, segment.date_orders, segment.given_cells, segment.lead)
+            borrowed[firsts[-1][0]].add(repr(taken))
     ends = [*(start for start, _ in firsts[1:]), len(text)]
     return [
-        DraftChunk(start, text[start:end], _digest(text[start:end], first, context))
+        DraftChunk(
+            start,
+            text[start:end],
+            _digest(text[start:end], first, context + "".join(sorted(borrowed[start]))),
+        )
         for (start, first), end in zip(firsts, ends, strict=True)
     ]
 

@@ -18,7 +18,7 @@ from memory.entities.resolution import given_names, link_mentions, relink_mentio
 from memory.models import Chunk, Evidence, Fact, Link, Memory, Ruling
 from memory.retain.engines.contract import DraftFact, UserName
 from memory.text.layout import Layout
-from memory.text.segments import MASKED, plain_text
+from memory.text.segments import MASKED, quoted_words
 
 Span = tuple[int, int]
 
@@ -217,7 +217,7 @@ def _free_spans(fact: Memory, taken: list[Span]) -> Iterable[Span]:
 def _verbatim(whole: NewFact, span: Span) -> NewFact:
     fact = copy(whole.fact)
     fact.start, fact.end = span
-    said = plain_text(fact.quote)
+    said = quoted_words(fact.quote, is_said=bool(fact.speaker))
     body = f"{fact.speaker}: {said}" if fact.speaker else said
     layout = Layout(body=body, headings=Layout.of(fact).headings)
     fact.text, fact.layout, fact.cue = layout.text, layout.stored(), ""

@@ -2,17 +2,23 @@
 
 import re
 
-from memory.formats.markdown import MAX_CONTEXT_LENGTH, NUMBERING, body_start, front_matter_title
-from memory.retain.request import Item
-from memory.text.segments import plain_text
+from memory.formats.exports import name_without_id
+from memory.formats.front_matter import body_start, front_matter_title
+from memory.formats.markdown import MAX_CONTEXT_LENGTH, NUMBERING
+from memory.retain.request import FILE_NAME, Item
+from memory.text.segments import quoted_words
+from memory.text.visible import visible
 
 OPENING_HEADING = r"^\W*?#{1,3} +(.+)"
+OPENING_LENGTH = 5000  # a licence may stand in a comment above the heading
 
 
 def title_of(item: Item) -> str:
-    heading = re.match(OPENING_HEADING, item.content[body_start(item.content) :][:1000])
+    heading = re.match(OPENING_HEADING, visible(item.content[body_start(item.content) :][:OPENING_LENGTH]))
     title = item.metadata.get("title") or front_matter_title(item.content)
-    title = title or (NUMBERING.sub("", plain_text(heading[1])) if heading else "")
+    title = title or (NUMBERING.sub("", quoted_words(heading[1], is_said=False)) if heading else "")
+    file_name = item.metadata.get(FILE_NAME, "")
+    title = title or name_without_id(file_name or item.document_id or "")
     if not (title or item.document_id):  # the id that it is given will tell a reader nothing
-        title = item.metadata.get("file_name", "")
+        title = file_name
     return title[:MAX_CONTEXT_LENGTH]

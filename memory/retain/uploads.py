@@ -23,7 +23,7 @@ KIND = "file_convert_retain"
 class FilesRequest(Input):
     files_metadata: list[dict[str, Any]] = Field([], max_length=limits.BATCH_ITEMS)
     document_tags: Tags = []
-    parser: None = Field(None, description="Not supported: markitdown reads every file.")
+    parser: None = Field(None, description="Not supported: each kind of file has one reader.")
 
 
 def options_for(name: str, given: dict[str, Any], tags: list[str]) -> dict[str, Any]:

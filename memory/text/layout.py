@@ -36,7 +36,9 @@ class Layout:
         if self.kind == "list":
             body = "; ".join([*(cell.removesuffix(".") for cell in self.cells[:-1]), *self.cells[-1:]])
         if self.kind == "row":
-            pairs = zip(self.header, self.cells, strict=False)
+            pairs = list(zip(self.header, self.cells, strict=False))
+            if len(pairs) == 2 and all(self.cells) and not any(self.header):  # a label and its value
+                pairs = [(self.cells[0].removesuffix(":"), self.cells[1])]
             body = "; ".join(f"{name}: {cell}" if name else cell for name, cell in pairs if cell)
         return f"{self.lead} {body}".strip()
 

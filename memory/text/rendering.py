@@ -5,6 +5,7 @@ import re
 from memory.text.layout import Layout
 
 CODE_OR_MARK = re.compile(r"(`[^`\n]+`)(?!`)|([\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;))")
+HIDING_MARK = re.compile(r"<(?=!--|%)|%(?=%)|\{(?=[{%#/])|~(?=~)|`|(?<!\w)\*|\*(?!\w)")
 NUMBERED = re.compile(r"[ \t]*\d+[.)]\s")
 BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
 
@@ -13,6 +14,11 @@ def escape(text: str) -> str:
     """Escape text so that Markdown shows it as it is. Its code spans are kept."""
     inline = CODE_OR_MARK.sub(lambda match: match[1] or f"\\{match[2]}", " ".join(text.split()))
     return BLOCK_MARK.sub(r"\1\\", inline)
+
+
+def literal(text: str) -> str:
+    """Escape only what would hide words or make a footnote's mark, in text that was never Markdown."""
+    return HIDING_MARK.sub(r"\\\g<0>", text)
 
 
 def heading(text: str, level: int = 2) -> str:

@@ -19,6 +19,7 @@ WORD = re.compile(rf"(?P<unspaced>[{UNSPACED}]+)|{LETTERS}(?:[._/-]{LETTERS})*")
 OPTIONAL_MARKS = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]|(?<=[\u0900-\u0dff])[\u200c\u200d]"
 )
+POWER = re.compile(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])")  # or 10⁶ would be folded to 106
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by
     can could d did do does doing done each for from had has have having he her here hers him his
@@ -33,7 +34,7 @@ _stemming = threading.Lock()  # a stemmer keeps state between calls
 
 def fold(text: str) -> str:
     """One spelling for all letter cases, widths and optional marks."""
-    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    decomposed = unicodedata.normalize("NFKD", POWER.sub("^", text.casefold()))
     unaccented = OPTIONAL_MARKS.sub("", decomposed)
     return unicodedata.normalize("NFC", unaccented).casefold().replace("ı", "i")
 

@@ -17,7 +17,7 @@ ANSWERS, DOES_NOT_ANSWER = SAME, CHANGED | BOTH
 MINED_PAIRS = 400  # from each kind of text
 MINED_COSINES = (0.45, 0.85)  # nearer statements may be the same
 # Openly licensed text that comes with our dependencies. No line of a manual outdates another.
-READMES = ["celery", "redis", "croniter", "rich", "spacy", "markitdown", "sentence-transformers", "rapidfuzz"]
+READMES = ["celery", "redis", "croniter", "rich", "spacy", "mammoth", "sentence-transformers", "rapidfuzz"]
 
 
 class Example(NamedTuple):

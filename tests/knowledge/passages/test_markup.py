@@ -37,6 +37,15 @@ MARKS += ['{% x "a b c d" %}', "](", "[", "![", ")", "<a href='x'>", "</a>", "ht
         ("Go to https://k.example/a_b.", "Go to <https://k.example/a_b>."),
         ("Type `<b>{% x %}` or <name>.\n\n```\n<br>\n```", "Type `<b>{% x %}` or <name>.\n\n```\n<br>\n```"),
         ("    The kiln is hot.\n    Stand back.", "The kiln is hot.\nStand back."),
+        (
+            "See [[A b#C d|this]]![[e.png]].%% f %% It is 10<sup>6</sup>.",
+            "See [this](A%20b.md#C%20d). It is 10⁶.",
+        ),
+        (
+            "<table><tr><th>A</th><th>B</th></tr><tr><td rowspan=2>c</td><td>d</td></tr>"
+            "<tr><td>e</td></tr></table>",
+            "| A | B |\n| --- | --- |\n| c | d |\n| c | e |",
+        ),
         ("- One\n- ████\n- Two ███ three", "- One\n- Two three"),
     ],
 )

@@ -6,8 +6,7 @@ import pytest
 
 from banks.errors import Refusal, TooLarge
 from banks.input import limits
-from memory import formats
-from memory.formats import pdfs, tables
+from memory.formats import markup_limits, pdf_words, pdfs, sheets, tables, web_pages
 from tests import documents
 from tests.memory.retain.test_uploads import text_of
 
@@ -63,7 +62,7 @@ def small_limit(monkeypatch):
 
 
 def test_a_sheet_is_read_no_further_than_the_row_that_passes_the_limit(small_limit, monkeypatch):
-    cells_read = calls_of(monkeypatch, tables, "_cell_text")
+    cells_read = calls_of(monkeypatch, sheets, "_cell_text")
     with pytest.raises(TooLarge, match="text of one file"):
         text_of("a.xlsx", documents.xlsx([[NOTE]] * 500))
     assert len(cells_read) == 20
@@ -89,7 +88,7 @@ def test_data_that_repeats_a_long_key_is_set_out_no_further_than_the_limit(small
     [("a.docx", documents.docx), ("a.pptx", lambda text: documents.slides("A", text)), ("a.htm", str.encode)],
 )
 def test_markup_with_too_much_text_is_never_converted(small_limit, monkeypatch, name, make):
-    conversions = calls_of(monkeypatch, formats.documents, "_markitdown")
+    conversions = calls_of(monkeypatch, web_pages, "Converter")
     with pytest.raises(TooLarge):
         text_of(name, make(NOTE * 21))
     assert not conversions
@@ -103,8 +102,30 @@ def test_a_pdf_is_read_up_to_its_limit_and_no_page_further(monkeypatch):
     line = "The kiln is fired on Fridays."
     monkeypatch.setattr(pdfs, "MAX_CHARACTERS", 10 * len(line))
     assert text_of("a.pdf", documents.pdf(line, pages=10)).count(line) == 10
-    pages_read = calls_of(monkeypatch, pdfs.pypdfium2.PdfPage, "get_textpage")
-    conversions = calls_of(monkeypatch, pdfs.PdfConverter, "convert")
+    pages_read = calls_of(monkeypatch, pdfs, "blocks_of")
     with pytest.raises(TooLarge, match="A PDF may have at most"):
         text_of("a.pdf", documents.pdf(line, pages=400))
-    assert (len(pages_read), len(conversions)) == (11, 0)
+    assert len(pages_read) == 10
+
+
+def test_a_pdf_whose_page_holds_too_much_is_refused_by_its_reader():
+    lines = "\n".join(["kiln " * 500] * (pdf_words.MAX_PAGE_CHARACTERS // 2000))
+    with pytest.raises(TooLarge, match="a page 100,000 characters"):
+        text_of("a.pdf", documents.pdf(lines))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.docx", documents.word("<w:p/>" * markup_limits.MAX_OFFICE_TAGS), "tags and attributes"),
+        ("a.docx", documents.zipped({"x.bin": "<a>" + "<b/>" * 2_000_000}), "tags and attributes"),
+        ("a.html", b"<br>" * (markup_limits.MAX_PAGE_TAGS + 1), "500,000 tags"),
+        ("a.html", b"<div>" * 300 + b"Deep.", "nested"),
+        ("a.html", b"<table>" + b"<tr><th colspan=1000 rowspan=0>a<td>b" * 200, "cells"),
+        ("a.xlsx", documents.zipped({"xl/worksheets/a.xml": "<row>" + "<c/>" * 200_000}), "a row"),
+    ],
+    ids=["word", "renamed", "page", "deep", "spans", "row"],
+)
+def test_too_much_markup_is_refused(name, content, cause):
+    with pytest.raises(TooLarge, match=cause):
+        text_of(name, content)

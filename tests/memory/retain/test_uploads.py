@@ -157,9 +157,3 @@ def test_the_console_takes_files(bank):
     bank.settle()
     assert "empty.md: The file is empty." in page.text
     assert bank.document("kiln.pdf")["original_text"] == SENTENCE
-
-
-def test_a_pdf_keeps_its_table_unless_that_would_cost_its_words_their_spaces():
-    rows = [["Name", "Town", "Age"], ["Ann", "Leeds", "31"], ["Ben", "York", "44"]]
-    assert "|Ann|Leeds|31|" in text_of("a.pdf", documents.pdf("Staff", rows=rows)).replace(" ", "")
-    assert SENTENCE in text_of("a.pdf", documents.pdf(SENTENCE, rows=rows))

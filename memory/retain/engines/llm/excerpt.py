@@ -8,7 +8,7 @@ from rapidfuzz import fuzz
 
 from memory.retain.engines.contract import DraftFact, Passage
 from memory.text.layout import Layout
-from memory.text.segments import MappedText, Segment, cells_of
+from memory.text.segments import MappedText, Segment
 from memory.text.terms import terms_of
 
 Span = tuple[int, int]
@@ -136,7 +136,9 @@ def _line(segment: Segment, speaker: str) -> Line:
     label = f"{speaker}: " if speaker else "- " if segment.kind == "item" else ""
     if segment.kind != "row":
         return Line(segment, label, segment.plain())
-    row = Layout("row", header=list(segment.header), cells=cells_of(segment.source)).statement
+    cells = segment.cells()
+    header = [*segment.header, *[""] * (len(cells) - len(segment.header))]
+    row = Layout("row", header=header, cells=cells).statement
     return Line(segment, label, MappedText(row, [segment.start] * len(row) + [segment.end]))
 
 

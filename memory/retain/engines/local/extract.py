@@ -15,7 +15,6 @@ from memory.retain.engines.local.talk import Talk
 from memory.text import dating, sentences
 from memory.text.language import is_english
 from memory.text.layout import Layout
-from memory.text.segments import cells_of
 from memory.text.speakers import Speakers
 
 if TYPE_CHECKING:
@@ -75,11 +74,13 @@ class LocalExtraction:
     def add_segment(self, parsed: ParsedSegment, leads: set[str]) -> None:
         segment, text = parsed.segment, parsed.plain.text
         if segment.kind == "row":
-            cells = cells_of(segment.decoded().text)
+            cells = segment.cells()
             header = [*segment.header, *[""] * (len(cells) - len(segment.header))]
             self.add_whole([parsed], Layout("row", header=header, cells=cells))
         elif segment.kind == "code":
             self.add_whole([parsed], Layout("code", dedent(text).strip("\r\n")))
+        elif segment.kind == "note":  # the statement that cites it says it too
+            self.add_whole([parsed], Layout("field", text.strip())).is_lasting = False
         elif segment.kind == "field":
             self.add_whole([parsed], Layout("field", text.strip())).is_lasting &= " " in text.strip()
         else:
