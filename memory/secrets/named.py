@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from memory.secrets import values
+from memory.secrets.candidates import CLAUSE_END, LINE_END, NEVER, Candidate
 from memory.secrets.spans import Kind, Span
 
 NAME = re.compile(
@@ -20,15 +20,17 @@ NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 CODE_NAME = re.compile(r"\b(?:cv[vc]|log ?in|cred(?:ential)?s)|://", re.IGNORECASE)
+MAX_WORDS_BETWEEN = 5
+GAP = re.compile(r"(?:['’]s)?[,?:]? \(?")
 REACH = 100  # characters from a name to its value
 QUALIFIER = re.compile(
-    r"[*_]* (?:(?:for|to|on|of|at|in|from|i|we|you|that|has|have|got)\b|\()", re.IGNORECASE
+    r"[*_,]? (?:(?:for|to|on|of|at|in|from|i|we|you|that|which|has|have|got)\b|\()", re.IGNORECASE
 )
 SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
 LINK = re.compile(
-    r"""(?: (?P<sign>:=|=>|->|→|==?|:(?!//)|(?<=\ )[-–—](?=\ ))
-          | (?:(?<=\ )(?:is|was|are|will\ be|should\ be|remains|ist|est|es)|['’]s|(?<=\ )(?P<to>to))(?![\w-])
-            (?:\ (?:now|still|just|always|actually|currently|simply))*
+    r"""(?: (?P<sign>:=|=>|->|→|(?<=[a-z])>(?!=)|==?|:(?!//)|(?<=\ )[-–—](?=\ ))
+          | (?:(?<=\ )(?:is|was|are|will\ be|should\ be|remains|ist|est|es)|['’]s|(?<=\ )(?P<to>to|as))
+            (?![\w-]) (?:\ (?:now|still|just|always|actually|currently|simply))*
             (?:\ (?:set|reset|changed)\ to)? (?:\ ?:)?
         )(?:\*\*(?=\s))?""",
     re.VERBOSE | re.IGNORECASE,
@@ -37,24 +39,12 @@ NAME_END = re.compile(r"""(?:[_-][A-Z0-9_]{1,20}(?=[ ]?[=:]))?(?:["`*\]]|'(?!s\b
 CHANGED = re.compile(
     r"\b(?:(?:re)?set|chang(?:ed?|ing)|updated?|switched|rotated)\b[^.!?\n]*$", re.IGNORECASE
 )
-VALUE = re.compile(
-    r"""[ \t]{0,40}(?P<below>\r?\n\s{0,8}(?:```\w*\s{1,4})?)?(?:\*\*)?
-        (?: ["“](?P<a>[^"”\n]{1,200})["”] | ['‘](?P<b>[^'’\n]{1,200})['’] | `(?P<c>[^`\n]{1,200})`
-          | (?P<bare>[^\s"`|]{1,4000}) )""",
-    re.VERBOSE,
-)
-TRAILING = re.compile(r"(?:\*\*|[.,;:?)\]}'’”]){1,6}$|(?<=[=\w])&\w+=.*|;\w[\w ]*=.*|</\w+>.*|\)?\]\(.*")
-CLAUSE_END = re.compile(
-    r"""[!*]*[ \t]*(?:$|[\r\n.,;:()"|—]|-\ |[^\x00-\u2100]|(?:and|but|so|if|btw|now|lol|for|on|by\ the)\b)""",
-    re.VERBOSE,
-)
-LINE_END = re.compile(r"[ \t*.]*(?:$|[\r\n\"|])")
-NEVER = re.compile(r"(?!)")
 ASKING = re.compile(
     r"\b(?:what|wats|which|know|have|got|send|remind|remember|need|give)[^.!?\n]*$", re.IGNORECASE
 )
 QUESTION_END = re.compile(r"(?: (?:for|to|on|of|at|again|please|pls)\b[^.?\n\"]{0,60})?(?:\?|(?=\r?\n|\"))")
 BEFORE_NAME = re.compile(r" (?:is|as) (?:the|my|our|your|his|her|their) (?:[\w-]+ ){0,2}$")
+NEXT_WORD = re.compile(r" ([a-z]{3,30})")
 ANSWER = re.compile(
     r"""(?:\n(?![ \t]{0,40}["{}\r\n])(?:[^\n]{0,60}?:\**\ )?|"(?:content|text)":\ ?")
         (?:(?:sure|ok|yes|yeah|yep|oh)[,!]?\ )?(?P<lead>it['’]?s\ |it\ is\ |try\ |use\ )?""",
@@ -62,10 +52,13 @@ ANSWER = re.compile(
 )
 ANSWER_REACH = 200
 PAIR = re.compile(
-    r"""(?=[cls])\b(?:log\ ?in|creds|credentials|sign\ in)\b(?:[^\n.:/]{0,40}(?::|\ (?:is|are|with|as)))?
+    r"""(?=[clsw])\b(?:wi-?fi|log\ ?in|creds|credentials|sign\ in)\b
+        (?:[^\n.:/]{0,40}(?::|\ (?:is|are|with|as)))?
         \ `?[\w.@+-]{2,60}(?:\ ?/\ ?|:)(?!/)""",
     re.VERBOSE | re.IGNORECASE,
 )
+COMMAND = re.compile(r"\bmysql\w* [^\n]{0,100}?(?<= )-p(?=\S)|\bsshpass -p")
+USER = re.compile(r"\buser(?:name)?:? \S+ (?:[/&] |and )?$", re.IGNORECASE)
 HEADER = re.compile(r"\b(?:Bearer|Authorization[\"']?: [\"']?(?:Basic|Token)) +([\w.~+/=-]+[\w=])")
 ADDRESS = re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@[\w\[]")
 TABLE_RULE = re.compile(r"^[ \t]*\|[ :|]*-[-:| ]*\r?\n", re.MULTILINE)
@@ -73,51 +66,17 @@ CELL = re.compile(r"(?<=\|)((?:\\\||[^|\n])*+)(?=\|)")
 ROW = re.compile(r"[ \t]*\|[^\n]*\n?")
 
 
-@dataclass(frozen=True)
-class Value:
-    """What stands where a secret might."""
-
-    source: str
-    start: int
-    text: str
-    is_quoted: bool
-
-    @classmethod
-    def at(cls, source: str, position: int, *, may_be_below: bool = False) -> "Value | None":
-        match = VALUE.match(source, position)
-        if not match or (match["below"] and not may_be_below):
-            return None
-        group = str(match.lastgroup)
-        text = TRAILING.sub("", match[group]) if group == "bare" else match[group]
-        value = cls(source, match.start(group), text, group != "bare")
-        is_alone = value.is_followed_by(LINE_END) and (values.is_unlike_words(text) or values.is_key(text))
-        return value if is_alone or not match["below"] else None
-
-    def is_followed_by(self, pattern: re.Pattern[str]) -> bool:
-        return bool(pattern.match(self.source, self.start + len(self.text)))
-
-    def is_password(self, ending: re.Pattern[str] = CLAUSE_END) -> bool:
-        """An ordinary word counts only where the `ending` follows it."""
-        if values.is_stand_in(self.text):
-            return False
-        if self.is_quoted:  # with spaces, it may be a message about a password
-            is_message = " " in self.text and (NAME.search(self.text) or self.text[0].isupper())
-            return not (is_message or values.REFERENCE.search(self.text) or self.text in values.TYPE_NAMES)
-        if values.is_unlike_words(self.text):
-            return True
-        return self.is_followed_by(ending) and values.is_chosen_word(self.text.rstrip("!"))
-
-    def span(self, kind: Kind) -> Span:
-        return Span(self.start, self.start + len(self.text), kind)
-
-
 def find_named(text: str) -> Iterator[Span]:
-    for name in NAME.finditer(text):
-        for value in (_after(text, name), _before(text, name), _answer(text, name)):
-            if value:
-                yield value.span(_kind(name))
-    for pair in PAIR.finditer(text):
-        if (value := Value.at(text, pair.end())) and values.is_unlike_words(value.text):
+    position = 0
+    while name := NAME.search(text, position):
+        position = name.end()
+        if value := _after(text, name) or _nearby(text, name):
+            yield (span := value.span(_kind(name)))
+            position = span.end
+        elif value := _before(text, name) or _answer(text, name):
+            yield value.span(_kind(name))
+    for lead in (*PAIR.finditer(text), *COMMAND.finditer(text)):
+        if (value := Candidate.at(text, lead.end())) and values.is_unlike_words(value.text):
             yield value.span("password")
     yield from (Span(*match.span(1), "key") for match in HEADER.finditer(text) if values.is_key(match[1]))
     for match in ADDRESS.finditer(text):
@@ -135,7 +94,11 @@ def _kind(name: re.Match[str]) -> Kind:
     return "key" if name.lastgroup in ("key", "bare") else "password"
 
 
-def _fits(name: re.Match[str], value: Value, ending: re.Pattern[str] | None) -> bool:
+def _is_before(pattern: re.Pattern[str], name: re.Match[str]) -> bool:
+    return bool(pattern.search(name.string, max(0, name.start() - REACH), name.start()))
+
+
+def _fits(name: re.Match[str], value: Candidate, ending: re.Pattern[str] | None) -> bool:
     """Whether a value can be what this name names. With no `ending`, no ordinary word can."""
     match name.lastgroup:
         case "pin":
@@ -149,7 +112,7 @@ def _fits(name: re.Match[str], value: Value, ending: re.Pattern[str] | None) -> 
     return len(value.text) > 5 and values.is_unlike_words(value.text)
 
 
-def _after(text: str, name: re.Match[str]) -> Value | None:
+def _after(text: str, name: re.Match[str]) -> Candidate | None:
     """The value in "password: x", "the password for the VPN is x", "I set my password to x", "pw x"."""
     closing = NAME_END.match(text, name.end())
     assert closing, "it matches an empty text too"
@@ -160,16 +123,33 @@ def _after(text: str, name: re.Match[str]) -> Value | None:
     for link in links:
         if link["to"] and not CHANGED.search(text, max(0, name.start() - REACH), link.start()):
             continue
-        value = Value.at(text, link.end(), may_be_below=link[0].rstrip("*").endswith(":"))
+        value = Candidate.at(text, link.end(), may_be_below=link[0].rstrip("*").endswith(":"))
         if value and _fits(name, value, _ending_after(link)):
             return value
+        if value and "phrase" in name[0].lower() and (phrase := value.as_phrase()):
+            return phrase
         if not (link["sign"] or link["to"]):
             break  # past its verb, the sentence is about something else
-    is_verb = name[0].lower() == "pass" or name[0] == "pin"
+    is_verb = name[0] == "pin" or (name.lastgroup == "pass" and not _is_before(USER, name))
     if links or is_verb or closing[0].lstrip("*") != " ":
         return None
-    value = Value.at(text, closing.end())
+    value = Candidate.at(text, closing.end())
     return value if value and _fits(name, value, None) else None
+
+
+def _nearby(text: str, name: re.Match[str]) -> Candidate | None:
+    """The value in "reset your password, it's x": it is unlike a word, and only small words lie between."""
+    if name.lastgroup != "password":
+        return None
+    position = name.end()
+    for _ in range(MAX_WORDS_BETWEEN):
+        gap = GAP.match(text, position)
+        if not (gap and (value := Candidate.at(text, gap.end()))):
+            return None
+        if not values.is_small_word(value.text):
+            return value if _fits(name, value, None) and "=" not in value.text else None
+        position = value.start + len(value.text)
+    return None
 
 
 def _ending_after(link: re.Match[str]) -> re.Pattern[str]:
@@ -179,23 +159,25 @@ def _ending_after(link: re.Match[str]) -> re.Pattern[str]:
     return LINE_END if link["sign"] else CLAUSE_END
 
 
-def _before(text: str, name: re.Match[str]) -> Value | None:
+def _before(text: str, name: re.Match[str]) -> Candidate | None:
     """The value in "x is the password" and "use x as my PIN"."""
     reach = max(0, name.start() - REACH)
-    if not (CLAUSE_END.match(text, name.end()) and (link := BEFORE_NAME.search(text, reach, name.start()))):
+    if not (link := BEFORE_NAME.search(text, reach, name.start())):
         return None
+    if (following := NEXT_WORD.match(text, name.end())) and values.is_noun(following[1]):
+        return None  # as in "the password hash"
     start = max(reach - 1, *(text.rfind(space, reach, link.start()) for space in " \n")) + 1
-    value = Value.at(text, start)
+    value = Candidate.at(text, start)
     return value if value and _fits(name, value, None) else None
 
 
-def _answer(text: str, name: re.Match[str]) -> Value | None:
+def _answer(text: str, name: re.Match[str]) -> Candidate | None:
     """The value in the turn after "what's the password?"."""
     question = QUESTION_END.match(text, name.end())
-    if not (question and ASKING.search(text, max(0, name.start() - REACH), name.start())):
+    if not (question and (question[0] == "?" or _is_before(ASKING, name))):
         return None
     for turn in ANSWER.finditer(text, question.end(), question.end() + ANSWER_REACH):
-        value = Value.at(text, turn.end())
+        value = Candidate.at(text, turn.end())
         is_told = (turn["lead"] or "").lower().startswith("it")
         if value and (turn["lead"] or value.is_followed_by(LINE_END)):
             return value if _fits(name, value, LINE_END if is_told else None) else None
@@ -213,7 +195,7 @@ def _in_tables(text: str) -> Iterator[Span]:
             for number, cell in enumerate(cells):
                 above = columns[number] if number < len(columns) else None
                 name = above or (_name_of(cells[0][1]) if number == 1 else None)
-                value = name and Value.at(text, cell.start())
+                value = name and Candidate.at(text, cell.start())
                 if name and value and _fits(name, value, LINE_END):
                     yield value.span(_kind(name))
 

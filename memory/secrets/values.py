@@ -8,6 +8,7 @@ from memory.text.terms import STOP_WORDS
 
 MIN_LENGTH = 4
 MIN_KEY_LENGTH = 10
+MIN_PHRASE_WORDS = 3
 PLACEHOLDER = re.compile(
     rf"""[{MASK}{SECRET_MASK}{HELD_MASKS}] | ^[<\[{{(].*[>\]}})]$ | ^[<{{] | ^\$[{{(] | ^%[(s] | ^\W+$
       | x{{4}} | \*{{3}} | \.{{3}} | … | redacted | placeholder | ^1password$
@@ -17,7 +18,8 @@ PLACEHOLDER = re.compile(
 )
 REFERENCE = re.compile(
     r"""^\$[A-Z][A-Z0-9_]*$ | ^\$[a-z_]+$                  # a shell's variable
-      | ^[A-Za-z_][\w.]*[(\[] | ^[A-Za-z_]+(?:[._][A-Za-z_]+)+$  # a call, an attribute, a name in snake case
+      | ^(?:[a-z0-9_]+|[A-Za-z_]+|\w+\.[\w.]+)[(\[](?!\d{4})  # a call
+      | ^_*[A-Za-z]+(?:[._]+[A-Za-z]+)+$                     # an attribute, a name in snake case
       | ^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$
       | ^\w+:// | ^www\. | ^[~.]{0,2}/\w+[/.] | ^[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$
       | ^\d{4}-\d\d-\d\d | ^\d\d?[:/]\d\d  # a time
@@ -27,6 +29,7 @@ REFERENCE = re.compile(
 )
 # What a form, a schema or a program has in a password's place.
 TYPE_NAMES = frozenset("str string text varchar char bytes bool boolean none null nil undefined todo".split())
+PREPOSITIONS = frozenset("about and at by for from in into of on or than through with".split())
 PRONOUN = re.compile(r"(?:some|any|every|no)(?:thing|one|body|where)|mine|theirs|below|above|unless")
 
 
@@ -35,9 +38,11 @@ def is_stand_in(value: str) -> bool:
 
 
 def is_unlike_words(value: str) -> bool:
-    """Whether it mixes letters with digits or signs, as no word does."""
+    """Whether it mixes letters with digits or signs, or jumbles their case, as no word does."""
     if is_stand_in(value) or REFERENCE.search(value):
         return False
+    if _has_jumbled_case(value):
+        return True
     return bool(re.search(r"[^\W\d_]", value) and re.search(r"\d|[!@#$%^&*+=?~]\w|\w[@#$%^&*+=~]", value))
 
 
@@ -45,8 +50,7 @@ def is_key(value: str) -> bool:
     """Whether it looks made by a machine."""
     if len(value) < MIN_KEY_LENGTH or is_stand_in(value) or REFERENCE.search(value) or " " in value:
         return False
-    changes_of_case = len(re.findall(r"[a-z][A-Z]", value))
-    return len(re.findall(r"\d", value)) >= 2 or is_random(value) or changes_of_case > len(value) / 5
+    return len(re.findall(r"\d", value)) >= 2 or is_random(value) or _has_jumbled_case(value)
 
 
 def is_random(value: str) -> bool:
@@ -64,9 +68,29 @@ def is_chosen_word(value: str) -> bool:
     words = value.lower().split("-")
     if not all(word.isalpha() for word in words):
         return False
-    if len(words) > 2:
-        return not STOP_WORDS.intersection(words)
-    return not any(map(_describes, words))
+    return is_phrase(words) or not any(map(_describes, words))
+
+
+def is_phrase(words: list[str]) -> bool:
+    """Whether these are words strung together, and no part of a sentence."""
+    is_grammar = any(word in STOP_WORDS or word.endswith(("ed", "ly")) for word in words)
+    return len(words) >= MIN_PHRASE_WORDS and not is_grammar
+
+
+def is_noun(word: str) -> bool:
+    return word not in STOP_WORDS and word in words_of("noun")
+
+
+def is_small_word(word: str) -> bool:
+    """Whether it is one such as "it's" or "now", that points neither to a place nor to another thing."""
+    parts = re.split("['’]", word.lower())
+    is_small = all(part in STOP_WORDS or part in ("changed", "reset", "set", "new") for part in parts)
+    return is_small and not PREPOSITIONS.intersection(parts)
+
+
+def _has_jumbled_case(value: str) -> bool:
+    """The words of a name in camel case are longer."""
+    return len(re.findall(r"[a-z][A-Z]", value)) > max(2, len(value) / 5)
 
 
 def _describes(word: str) -> bool:
@@ -75,5 +99,5 @@ def _describes(word: str) -> bool:
     if word in words_of("adj") or word in words_of("adv"):
         return True
     is_verb = word in words_of("verb") and word not in words_of("noun")
-    has_ending = word.endswith(("ed", "ing", "able", "ible", "less", "ly"))
+    has_ending = word.endswith(("ed", "ing", "able", "ible", "less"))
     return is_verb or (has_ending and (word not in dictionary() or word.endswith("ing")))
