@@ -60,9 +60,13 @@ class ExtractionForm(EditForm):
         help_text="What an LLM writes in, such as “German”. Quotes keep their own. Blank follows the source.",
     )
     enable_observations = forms.BooleanField(label="Consolidate facts into observations", required=False)
-    redact_secrets = forms.BooleanField(label="Mask passwords, keys and card numbers", required=False)
+    redact_secrets = forms.NullBooleanField(
+        label="Passwords, keys and card numbers",
+        widget=forms.Select(choices=[(True, "Mask them"), (False, "Keep them as given")]),
+    )
     retention_days = forms.IntegerField(
         label="Retention period",
+        required=False,
         min_value=0,
         help_text="In days; 0 keeps everything. Text retained longer ago is erased for good, at once.",
     )

@@ -175,6 +175,9 @@ def screens(page):
     yield "document"
     follow(page, "Delete…")
     yield "erase"
+    follow(page, "Documents")
+    follow(page, "Erase by tags")
+    yield "erase-by-tags"
     open_page(page, "Expenses")
     follow(page, "Policies")
     yield "folder"

@@ -1,4 +1,4 @@
-"""`python -m tests.benchmarks.secrets [FILE...]`: the passwords that are missed, and what files would lose.
+"""`python -m tests.benchmarks.passwords [FILE...]`: the passwords that are missed, and what files would lose.
 
 No rule was written for the sentences here. Once one is, replace them.
 """
