@@ -175,7 +175,7 @@ def screens(page):
     yield "document"
     follow(page, "Delete…")
     yield "erase"
-    follow(page, "Documents")
+    page.goto(f"{BANK}/documents")
     follow(page, "Erase by tags")
     yield "erase-by-tags"
     open_page(page, "Expenses")
