@@ -110,7 +110,8 @@ def _is_twin(old: Memory, proposed: Pattern) -> bool:
     """Whether a pattern that is proposed as new is this one: calls that run side by side may both find it."""
     ours, theirs = {fact.pk for fact in proposed.facts}, set(old.evidence.values_list("fact", flat=True))
     cosine = np.dot(old.embedding, proposed.wording.embedding)
-    return ours == theirs or (len(ours & theirs) > 1 and cosine >= MIN_SAME_PATTERN_COSINE)
+    is_same_evidence = ours <= theirs if old.state == Memory.State.INVALIDATED else ours == theirs
+    return is_same_evidence or (len(ours & theirs) > 1 and cosine >= MIN_SAME_PATTERN_COSINE)
 
 
 @needs_lock

@@ -132,11 +132,13 @@ def _ranked_observations(key: ProfileKey, profile: Memory | None) -> tuple[list[
         memory__state=Memory.State.VALID,
         memory__tags=list(tags),
     ).values_list("memory", "name")
-    names = dict(mentions.order_by("-memory")[:MAX_CANDIDATES])
+    newest = mentions.values_list("memory", "name", "memory__is_pattern").order_by("-memory")[:MAX_CANDIDATES]
+    names = {observation: name for observation, name, _ in newest}
+    plain = [observation for observation, _, is_pattern in newest if not is_pattern]
     if len(names) == MAX_CANDIDATES and profile:
         cited = supporting_evidence().filter(fact__in=list(profile.evidence.values_list("fact", flat=True)))
         names |= mentions.filter(memory__in=list(cited.values_list("belief", flat=True)))
-    if len(names) < MIN_FACTS and _evidence_of(list(names))[:MIN_FACTS].count() < MIN_FACTS:
+    if len(plain) < MIN_FACTS and _evidence_of(plain)[:MIN_FACTS].count() < MIN_FACTS:
         return [], set()
     current = Memory.objects.filter(pk__in=names, valid_until=None).defer("embedding")
     scored = list(current.annotate(importance=importance()))

@@ -1,7 +1,7 @@
 import pytest
 
 from memory.models import Observation, RefusedText
-from tests.beliefs import current, history, named, tables_with
+from tests.beliefs import current, history, named, profile, tables_with
 from tests.llm import DECLINED, refusing
 
 LATE = {
@@ -70,6 +70,13 @@ def test_a_further_instance_grows_it(bank, pattern):
     [grown] = patterns(bank)
     assert (grown["id"], grown["proof_count"]) == (pattern["id"], 4) and "flanges" in grown["text"]
     assert [entry["cause"] for entry in history(bank, grown)] == ["created", "refined"]
+
+
+def test_it_leads_a_profile_and_does_not_count_as_a_fact(bank, pattern):
+    deliver(bank, "flanges")
+    assert profile(bank, "Kessler") == ""
+    bank.learn("Kessler is based in Ulm.")
+    assert profile(bank, "Kessler").startswith("Kessler has repeatedly")
 
 
 def test_one_that_is_proposed_again_as_new_is_not_doubled(bank, llm, pattern):
@@ -153,6 +160,15 @@ def test_rejecting_it_leaves_its_instances_and_keeps_it_away(bank, pattern):
     bank.patch(f"/memories/{pattern['id']}", {"state": "invalidated"})
     deliver(bank, "flanges")
     assert not patterns(bank) and len(bank.recalled("Kessler late")) == 4
+
+
+def test_a_rejected_one_does_not_return_in_other_words(bank, llm):
+    deliver(bank, *LATE)
+    bank.patch(f"/memories/{patterns(bank)[0]['id']}", {"state": "invalidated"})
+    llm.on("Patterns", {"patterns": [{"ids": [1, 2, 3], "text": "This supplier tends to miss deadlines."}]})
+    llm.requests.clear()
+    bank.settle()
+    assert llm.asked("Patterns")[0].data["patterns"][0]["status"] == "rejected" and not patterns(bank)
 
 
 def test_a_correction_stands_as_it_grows_and_can_be_undone(bank, pattern):

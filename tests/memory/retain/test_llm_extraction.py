@@ -4,9 +4,11 @@ import threading
 import pytest
 from django.utils import timezone
 
+from banks import llm as gateway
 from banks.models import Operation
 from memory.models import Fact, Link, RefusedText
 from tests.api import FACTS
+from tests.beliefs import tables_with
 from tests.llm import DECLINED, TOO_LONG, CutOff, each_sentence, refusing
 
 SECTIONS = "# Kiln\n\nThe kiln is hot.\n\n# Clay\n\nThe clay is wet.\n\n# Glaze\n\nThe glaze is blue."
@@ -130,6 +132,29 @@ def test_the_model_is_told_what_surrounds_the_text_under_its_own_tags_only(bank,
         "metadata": {"room": "ops"},
         "text_before": "user: My name is Maya.\nassistant: Noted.",
     }
+
+
+def test_the_models_entities_replace_the_local_engines_guesses(bank, llm):
+    note = "Kessler hat die Dichtungen zwei Wochen zu spät geliefert."
+    llm.on("retain", {"facts": [{"quote": note, "fact": note, "entities": [{"name": "Kessler"}]}]})
+    bank.retain(note)
+    assert bank.get(f"/memories/{bank.facts()[0]['id']}")["entities"] == ["Kessler"]
+
+
+def test_a_chunk_is_read_again_if_the_text_before_it_was_erased_meanwhile(bank, llm, monkeypatch):
+    bank.retain("The gate code is 5582.", document_id="d")
+    url, ask = f"/memories/{bank.facts()[0]['id']}", gateway.ask
+
+    def ask_and_erase(*given):
+        monkeypatch.setattr(gateway, "ask", ask)
+        reply = ask(*given)
+        bank.delete(url)
+        return reply
+
+    monkeypatch.setattr(gateway, "ask", ask_and_erase)
+    llm.on("retain", says(("Ana set it.", "Ana set the gate code 5582.")), each_sentence)
+    bank.retain("Ana set it.", document_id="d", update_mode="append")
+    assert stored(bank) == [("Ana set it.", "Ana set it.")] and not tables_with("5582")
 
 
 def test_the_model_chooses_among_namesakes(bank, llm):

@@ -70,7 +70,7 @@ def in_models_words(
     draft = replace(
         quoted,
         layout=Layout(body=additions.with_dates(text, times), headings=quoted.layout.headings),
-        names=_names(proposed, quoted.names, passage.background.known),
+        names=_names(proposed, quoted, passage.background.known),
         occurred=occurred,
         is_lasting=quoted.is_lasting if is_ours_to_say else bool(proposed.lasting),
     )
@@ -108,14 +108,15 @@ def _label(start: datetime, end: datetime) -> str:
     return " to ".join(dict.fromkeys(ends))
 
 
-def _names(proposed: ProposedFact, found: list[Name], known: list[KnownEntity]) -> list[Name]:
-    """The names that the model gave or the local engine found, if the fact has them."""
-    names = {name.text: name for name in found}
+def _names(proposed: ProposedFact, quoted: DraftFact, known: list[KnownEntity]) -> list[Name]:
+    """The model's names and the speaker's, or with none the local engine's, as far as the fact has them."""
+    found = {name.text: name for name in quoted.names}
+    names = {text: name for text, name in found.items() if text == quoted.speaker or not proposed.entities}
     keys = {number: one.entity.pk for number, one in enumerate(known, 1)}
     for entity in proposed.entities:
         text = " ".join(entity.name.split())
         kind = entity.kind.lower().replace("organization", Entity.Kind.ORGANISATION)
-        name = Name(text, kind) if kind in Entity.Kind.values else names.get(text, Name(text))
+        name = Name(text, kind) if kind in Entity.Kind.values else found.get(text, Name(text))
         names[text] = replace(name, likely_entity=keys.get(entity.known or 0))
     said = set(terms_of(proposed.fact))
     return [

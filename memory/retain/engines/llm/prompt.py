@@ -35,7 +35,7 @@ YYYY-MM-DD, worked out from "written_on". Of several times, take that of the eve
 - "entities": what the fact names, each with its "name" as the fact spells it, its "kind" (person, \
 organisation, place, product or concept), and as "known" the id of the known entity that it is, or null.
 - "lasting": true for a state, trait, preference, rule, decision, plan or event; false for a question, a \
-what-if, general advice, or what matters only in this conversation.
+what-if, an assistant's advice, or what matters only in this conversation.
 - "cause": the position (from 0) of another of your facts that the text gives as its cause, or null.
 
 Things that can change apart, such as a home and a job, are separate facts. Skip greetings and small talk. \
