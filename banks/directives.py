@@ -1,4 +1,4 @@
-"""Directives: the hard rules that reflect's answers must keep."""
+"""Directives: the hard rules that an LLM's answers and pages must keep."""
 
 from typing import Annotated
 

@@ -56,7 +56,7 @@ class Directives(DirectiveView):
 
     @endpoint(Rank.CURATOR)
     def post(self, body: NewDirective) -> DirectiveReply:
-        """Create a directive: a rule that reflect's answers must keep."""
+        """Create a directive: a rule that an LLM's answers and pages must keep."""
         return self.describe(directives.create_directive(self.bank, body))
 
 

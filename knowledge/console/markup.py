@@ -10,12 +10,14 @@ from markdown_it.rules_core import StateCore
 # None of these can hold a "<".
 ATTRIBUTES = {"*": set(), "a": {"href"}, "ol": {"start"}, "table": {"tabindex"}, "td": {"class"}}
 WORDY_CELL_LENGTH = 24  # characters; a longer cell needs room for several words on a line
+TICK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
 def new_renderer() -> MarkdownIt:
     # No images: a remote one would tell its host who reads the page.
     renderer = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
     renderer.core.ruler.push("scrolling_tables", _let_tables_scroll)
+    renderer.core.ruler.push("tick_boxes", _show_tick_boxes)
     return renderer
 
 
@@ -35,6 +37,14 @@ def balanced(quote: str) -> str:
     if quote.count("**") % 2:
         return f"**{quote}" if re.match(r"[^*]*[^\s*(\[]\*\*", quote) else f"{quote}**"
     return quote
+
+
+def _show_tick_boxes(state: StateCore) -> None:
+    for item, inline in zip(state.tokens, state.tokens[2:], strict=False):
+        if item.type == "list_item_open" and inline.children:
+            first = inline.children[0]
+            if first.type == "text" and (box := TICK_BOXES.get(first.content[:4])):
+                first.content = box + first.content[4:]
 
 
 def _let_tables_scroll(state: StateCore) -> None:

@@ -19,6 +19,7 @@ from knowledge.refresh.job import queue_refresh, withdraw_proposal
 from knowledge.refresh.model_checks import queue_model_check
 from knowledge.suggestions.names import erase_names
 from memory.index import among
+from memory.text.rendering import is_heading
 
 REVISION_CAUSE = "a source was erased"
 
@@ -55,6 +56,8 @@ def redact(bank: Bank, erased: Sequence[int], **_: Any) -> None:
         withdraw_proposal(model)
         if (remaining := blocks_of(model.revision)) != before:
             publish(model, tidy_blocks(remaining, before), REVISION_CAUSE)
+            if not (before[0] in remaining or before[0].is_pinned or is_heading(before[0].text)):
+                models.filter(pk=model.pk).update(omission=MentalModel.Omission.OPENING)
         _redact_reviews(model, {block_id for key, block_id in places if key == model.pk})
         queue_refresh(model, REVISION_CAUSE)
     models.update(stale_cause=MentalModel.StaleCause.EVIDENCE_ERASED)

@@ -35,7 +35,8 @@ def on_memories_changed(bank: Bank, **_: Any) -> None:
 def on_guidance_saved(instance: Bank | Directive, **_: Any) -> None:
     """A directive or the bank's language may have changed. Mark the models that this makes stale."""
     key = instance.pk if isinstance(instance, Bank) else instance.bank_id
-    models = MentalModel.objects.filter(bank=key, page__trashed_at=None).select_related("bank")
+    fresh = MentalModel.objects.filter(bank=key, stale_cause="", excerpts=None, page__trashed_at=None)
+    models = fresh.select_related("bank")
     if staleness.mark_new_guidance(models):
         queue_model_check(models[0].bank)
 

@@ -58,3 +58,8 @@ def test_a_citation_follows_the_item_that_rewords_it():
         ("Frames come from Porto", [1]),
         ("", [4]),
     ]
+
+
+def test_a_checklist_has_tick_boxes():
+    shown = markdown("- [ ] **Ask** Ida\n- [x] Ship [ ] it\n- `[ ] code`")
+    assert "☐ <strong>Ask" in shown and "☑ Ship [ ] it" in shown and "<code>[ ] code" in shown

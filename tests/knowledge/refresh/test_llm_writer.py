@@ -115,6 +115,14 @@ def test_statements_past_the_budget_are_offered_in_a_further_call_and_the_llm_se
     assert model["content"].count("rack") == 25 and "frozen" in model["content"] and not model["is_stale"]
 
 
+def test_a_page_keeps_to_its_length_and_is_fresh_once_the_writer_has_left_the_rest_out(billing, llm):
+    long_text = "Deploys need the release captain. " * 60
+    llm.on(PURPOSE, write((TUESDAY, "Tuesday"), (long_text, "captain")), copying(leaving_out="captain"))
+    model = Model.create(billing, max_tokens=256)
+    assert llm.asked(PURPOSE)[1].data["refused"][0]["reason"] == "the page is full"
+    assert model["content"] == TUESDAY and not model["is_stale"]
+
+
 def test_a_skipped_statement_is_offered_again_and_the_page_is_not_fresh_without_it(billing, llm):
     llm.on(PURPOSE, copying(passing_over="captain", leaving_out="bees"))
     model = Model.create(billing, trigger=AUTOMATIC)
@@ -153,9 +161,13 @@ def test_an_opening_that_is_still_refused_is_recorded_said_and_asked_for_again(b
     assert not tables_with("Zoltan")
 
 
-def test_an_opening_whose_evidence_is_gone_is_asked_for(billing, llm):
+@pytest.mark.parametrize("is_erased", [False, True])
+def test_an_opening_whose_evidence_is_gone_is_asked_for(billing, llm, is_erased):
     model = Model.create(billing, trigger=FACTS_ONLY)
-    learn(billing, llm, BEES, document_id="rota")
+    if is_erased:
+        billing.delete("/documents/rota")
+    else:
+        learn(billing, llm, BEES, document_id="rota")
     llm.on(PURPOSE, {"edits": []})
     model.refresh()
     assert model["content"] == CAPTAIN and "opening answer" in model["stale_cause"]
@@ -226,10 +238,11 @@ def test_a_block_that_still_breaks_a_directive_is_not_published(billing, llm):
     assert [(each.text, "Discreet" in each.reason) for each in RefusedText.objects.all()] == [(CAPTAIN, True)]
 
 
-def test_a_page_with_no_verdict_on_a_directive_is_not_published(billing, llm):
+@pytest.mark.parametrize("verdict", [{"verdicts": []}, DECLINED])
+def test_a_page_with_no_verdict_on_a_directive_is_not_published(billing, llm, verdict):
     model = Model.create(billing)
     billing.post("/directives", {"name": "Brief", "content": "Be brief."})
-    llm.on("refresh_check", {"verdicts": []})
+    llm.on("refresh_check", verdict)
     operation = billing.post(f"{model.path}/refresh")["operation_id"]
     runner.work()
     assert "directives" in billing.get(f"/operations/{operation}")["error_message"]

@@ -18,7 +18,6 @@ from memory.models import RefusedText
 from memory.text.rendering import is_heading
 
 MIN_RELEVANCE_FOR_A_CALL = 0.2  # of the best new statement; below it, all are plainly about something else
-FULL_PAGE_ROOM = 0.05  # the share of `max_tokens` that a full page has left
 MAX_STOPS = 24  # declined calls in one refresh: enough to find three statements among 120
 DECLINED = "The LLM's provider declined to write from this."
 
@@ -30,10 +29,7 @@ def edit_page(model: MentalModel, plan: Plan, task: WritingTask) -> list[NewBloc
     size = research.STATEMENTS_BY_BUDGET[research.budget_of(model)]
     owed = [statement for statement in offered if statement.is_relevant]
     has_news = any(plan.is_full or each.relevance >= MIN_RELEVANCE_FOR_A_CALL for each in offered)
-    # An erasure may have taken the opening answer.
-    was_cut = model.stale_cause == model.StaleCause.EVIDENCE_ERASED
-    is_ours = any(not block.is_pinned for block in draft.prose)
-    if has_news or (is_ours and (draft.lacks_opening or was_cut)):
+    if has_news or draft.lacks_opening:
         rewrite.offer(offered[: max(size, len(owed))], size)
     draft.blocks = draft.standing
     if plan.edits.applied:
@@ -96,7 +92,7 @@ class Rewrite:
         return (self.owed & self.draft.statements.keys()) - self.draft.stated - self.left_out
 
     def offer(self, statements: list[Statement], size: int) -> None:
-        """Offer the statements in batches, the best first, until all have been read or the page is full."""
+        """Offer the statements in batches, the best first."""
         suspects = self._declined_before()
         rest = [each for each in statements if each.memory.text not in suspects]
         batches = [rest[start : start + size] for start in range(0, len(rest), size)]
@@ -104,17 +100,17 @@ class Rewrite:
         waiting = batches[::-1] or [[]]
         while waiting:
             waiting += self._offer_batch(waiting.pop())[::-1]
-            if self.draft.room < FULL_PAGE_ROOM * self.draft.max_tokens:
-                # What corrects the page is read all the same.
-                waiting = [it for it in waiting if it[0].relevance >= research.FIRST_IN_LINE]
 
     def keep_directives(self) -> None:
         """Have a page that breaks a directive edited once more. Blocks that still break it are dropped."""
-        if not (self.writer.rules and self.draft.prose and (breaches := find_breaches(self.writer))):
-            return
-        broken = [{"directive": each.directive.content, "blocks": each.blocks} for each in breaches]
-        self._record_edits(self._ask(Request([], broken=broken)))
-        self._drop_breaches(find_breaches(self.writer) if self.draft.prose else [])
+        try:
+            if self.writer.rules and self.draft.prose and (breaches := find_breaches(self.writer)):
+                broken = [{"directive": each.directive.content, "blocks": each.blocks} for each in breaches]
+                self._record_edits(self._ask(Request([], broken=broken)))
+                self._drop_breaches(find_breaches(self.writer) if self.draft.prose else [])
+        except llm.Declined as stop:
+            self._record(body_of(self.draft.blocks), f"It could not be held to the directives. {stop}", [])
+            self.plan.outcome = Outcome.BREAKS_DIRECTIVE
 
     def conclude(self) -> None:
         """Say on the plan what the page still lacks, or that it is not to be published."""
