@@ -51,7 +51,8 @@ def claim_of(
     sources = [f"Question: {model.question}"]
     sources += [source for each in statements for source in as_sources(each.memory, each.own_facts)]
     sources += [f"The page must keep this rule, and may give its words: {rule}" for rule in rules]
-    return support.Claim(text, list(dict.fromkeys(sources)), is_pattern=len(statements) > 1)
+    is_pattern = len(statements) > 1 or any(each.memory.is_pattern for each in statements)
+    return support.Claim(text, list(dict.fromkeys(sources)), is_pattern=is_pattern)
 
 
 def _passing(checked: list[CheckedEdit]) -> list[CheckedEdit]:

@@ -101,8 +101,7 @@ def _load(scope: Scope, keys: set[int], cited: set[int]) -> list[Statement]:
 def _load_by_key(scope: Scope, keys: set[int], cited: set[int]) -> dict[int, Statement]:
     """The statement for each key. A fact gives way to the observation that states it, unless it is cited."""
     readable = scope.memories_for_pk_lookup().filter(profile_of=None)
-    # The oldest wins: a pattern is newer than the observations of its instances.
-    backing = supporting_evidence().filter(among(keys - cited, "fact")).order_by("-belief")
+    backing = supporting_evidence().filter(among(keys - cited, "fact")).order_by("-pk")
     pairs = list(backing.values_list("fact", "belief"))
     wanted = keys | {belief for _, belief in pairs}
     memories = readable.filter(among(wanted)).select_related("chunk__part__document").in_bulk()
