@@ -14,7 +14,7 @@ class MemoryConfig(AppConfig):
         from memory.consolidation.job import consolidate
         from memory.erasure import expiry
         from memory.lifecycle import follow_up
-        from memory.retain import job, rereading, uploads
+        from memory.retain import job, repeats, rereading, uploads
         from memory.secrets import holding, masking
 
         operations.register(job.KIND, job.extract_waiting_chunks)
@@ -28,4 +28,5 @@ class MemoryConfig(AppConfig):
         operations.on_sweep(holding.queue_searches)
         config_changed.connect(holding.queue_holding)
         prompt_filters.append(masking.mask)
+        operations.on_sweep(repeats.sweep)
         operations.operation_stopped.connect(follow_up.queue_follow_up)

@@ -10,7 +10,28 @@ function closePassage() {
   openCitation = null;
 }
 
-document.addEventListener("change", ({ target }) => target.matches("[data-submit]") && target.form.requestSubmit());
+// Of what the server will skip, such as a film or all of .git, it needs only the name. Returns the files' paths.
+function lightenFolder(input) {
+  const suffixes = input.dataset.suffixes.split(" ");
+  const files = new Map();
+  for (const file of input.files) {
+    const hidden = file.webkitRelativePath.match(/^.+?\/\.[^/]*/)?.[0];
+    const isRead = !hidden && suffixes.some((suffix) => file.name.toLowerCase().endsWith(suffix));
+    files.set(hidden ?? file.webkitRelativePath, isRead ? file : new File([], "skipped"));
+  }
+  const sent = new DataTransfer();
+  for (const file of files.values()) sent.items.add(file);
+  input.files = sent.files;
+  return [...files.keys()];
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-submit]")) return;
+  const { paths, date_order: dateOrder } = target.form.elements;
+  if (paths) paths.value = JSON.stringify(lightenFolder(target));
+  if (dateOrder) dateOrder.value = document.getElementById("date-order").value;
+  target.form.requestSubmit();
+});
 document.addEventListener("click", (event) => {
   if (event.target.closest("[data-close]")) closePassage();
   if (event.target.matches("[data-dismiss]")) event.target.parentElement.hidden = true;

@@ -54,7 +54,8 @@ def home(request: HttpRequest) -> HttpResponse:
                 raise Conflict("There is already a bank with this name, or one very like it. Choose another.")
             audit.note(request, created=public_id)
             return redirect("overview", update_bank(ensure_bank(public_id), changes).public_id)
-    documents = Document.objects.filter(bank=OuterRef("pk")).values("bank").annotate(count=Count("pk"))
+    current = Document.objects.filter(bank=OuterRef("pk"), is_retired=False)
+    documents = current.values("bank").annotate(count=Count("pk"))
     caller = caller_of(request)
     if caller.is_visitor and not caller.banks().exists():
         return redirect("login")
@@ -91,7 +92,7 @@ def overview(request: HttpRequest, bank: Bank) -> HttpResponse:
     stale = visible_models(Scope(bank)).exclude(stale_cause="").order_by("name")[:RECENT]
     troubles = Operation.objects.filter(bank=bank).exclude(error="").order_by("-pk")[:RECENT]
     context = {
-        "document_count": Document.objects.filter(bank=bank).count(),
+        "document_count": Document.objects.filter(bank=bank, is_retired=False).count(),
         "fact_count": sum(counts.get(name, 0) for name in Memory.FACT_TYPES),
         "observation_count": counts.get(Memory.Type.OBSERVATION, 0) - profiles,
         "unconsolidated": unconsolidated(bank).count(),

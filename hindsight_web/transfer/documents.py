@@ -37,7 +37,7 @@ UNFINISHED = "The import has not made all its rulings. If it has stopped, import
 
 
 class ArchivedItem(Item):
-    inherits_labels = False  # what it leaves out, it did not have
+    is_archived = True
 
     timestamp_is_upload: bool = False
 
@@ -106,7 +106,9 @@ def import_documents(bank_id: str, file: IO[bytes], on_conflict: OnConflict) -> 
 def _new_ids(bank: Bank, items: list[ArchivedItem], on_conflict: OnConflict) -> dict[Any, Any]:
     """For each document that is to be imported, its id in this bank."""
     ids = {item.document_id: item.document_id for item in items}
-    for taken in Document.objects.filter(bank=bank, public_id__in=ids).values_list("public_id", flat=True):
+    for taken in Document.objects.filter(bank=bank, public_id__in=ids, is_retired=False).values_list(
+        "public_id", flat=True
+    ):
         if on_conflict == "skip":
             del ids[taken]
         elif on_conflict == "new-id":

@@ -39,7 +39,7 @@ def queue_document_export(bank: Bank, public_ids: list[str]) -> Operation:
     """Queue an export of these documents; with no ids, of every document."""
     with writing(bank):
         keys = [find_document(bank, public_id).pk for public_id in public_ids]
-        keys = keys or list(Document.objects.filter(bank=bank).values_list("pk", flat=True))
+        keys = keys or list(Document.objects.filter(bank=bank, is_retired=False).values_list("pk", flat=True))
         if not keys:
             raise Refusal("This bank has no documents to export.")
         return operations.enqueue(bank, EXPORT, Payload(exported_documents=keys))

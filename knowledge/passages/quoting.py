@@ -57,9 +57,10 @@ def _with_insertions(said: str, statement: str) -> str:
 def day_of(fact: Memory) -> str:
     """The day on which a fact's source was written, or else added; blank if it has none."""
     part = fact.source.part
-    if not part.local_time:
+    if not fact.mentioned_at:
         return ""
-    return spoken_day(part.local_time) if part.written_at else f"added {spoken_day(part.local_time)}"
+    day = spoken_day(fact.mentioned_at.astimezone(part.local_time.tzinfo if part.local_time else None))
+    return f"added {day}" if part.is_undated and fact.mentioned_at == part.timestamp else day
 
 
 def link_to(fact: Memory, path: list[str] | tuple[str, ...]) -> str:

@@ -41,7 +41,9 @@ class Source:
 
     @cached_property
     def is_json(self) -> bool:
-        return self.text.lstrip("\ufeff \r\n\t")[:1] in ("{", "[") and self.segments[0].is_json
+        return self.text.lstrip("\ufeff \r\n\t")[:1] in ("{", "[") and any(
+            s.is_json for s in self.segments[:1]
+        )
 
     @cached_property
     def is_chat(self) -> bool:
@@ -78,9 +80,8 @@ class Source:
         return ours is not None and (theirs is None or ours > theirs)
 
     def is_later_edition_of(self, other: "Source") -> bool:
-        return (
-            bool(self.title) and self.title.casefold() == other.title.casefold() and self.is_later_than(other)
-        )
+        has_same_title = bool(self.title) and self.title.casefold() == other.title.casefold()
+        return has_same_title and self.is_later_than(other) and not self.is_chat  # mails share a subject
 
     def section_of(self, fact: Memory) -> "Section":
         start = place_of(fact)[0]

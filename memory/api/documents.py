@@ -10,6 +10,7 @@ from banks.access.actors import Rank
 from banks.access.rules import access_by_method
 from banks.api.parsing import Paging
 from banks.api.views import BankView, Deleted, Listing, endpoint
+from banks.errors import NotFound
 from memory.api.filters import ListFilter
 from memory.erasure import ErasureOptions
 from memory.models import Chunk, Document, Fact, Part
@@ -18,6 +19,7 @@ from memory.queries.stats import count_by
 from memory.retain.document_changes import DocumentChanges, delete, reprocess, retag
 from memory.retain.history import history_of
 from memory.retain.rereading import reprocess_bank
+from memory.retain.retiring import retire
 from memory.scope import Match, Scope
 
 
@@ -58,6 +60,10 @@ class DocumentDeleted(Deleted):
 
 class Updated(BaseModel):
     success: bool = True
+
+
+class DocumentRetired(Updated):
+    facts_retired: int
 
 
 class Reprocessing(Updated):
@@ -132,13 +138,17 @@ class DocumentDetail(BankView):
     def get(self, document_id: str) -> DocumentReply:
         """Get a document, with its text."""
         document = find_document(self.bank, document_id)
+        if document.is_retired:
+            raise NotFound(
+                f"The document {document_id!r} is retired. Retain it again, or delete it for good."
+            )
         types = count_by(Fact.objects.valid().filter(chunk__part__document=document), "type")
         row = _row(self.bank_id, document, list(_parts().filter(document=document)), sum(types.values()))
         return DocumentReply(**dict(row), original_text=document.text(), nodes_by_fact_type=types)
 
     @endpoint(Rank.CURATOR)
     def patch(self, document_id: str, body: DocumentChanges) -> Updated:
-        """Change a document's tags, observation scopes or authority."""
+        """Change a document's tags, observation scopes, authority or id."""
         retag(find_document(self.bank, document_id), body)
         return Updated()
 
@@ -177,6 +187,13 @@ class Reprocess(BelowDocument):
         """Extract a document's facts again."""
         operation = reprocess(find_document(self.bank, document_id))
         return Reprocessing(operation_id=operation.public_id, items_count=operation.payload["items_count"])
+
+
+class Retire(BelowDocument):
+    @endpoint(Rank.CURATOR)
+    def post(self, document_id: str) -> DocumentRetired:
+        """Take a document's facts out of recall. They stay as history, and return if it is retained again."""
+        return DocumentRetired(facts_retired=retire(find_document(self.bank, document_id)))
 
 
 class ReprocessBank(BankView):

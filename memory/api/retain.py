@@ -6,10 +6,10 @@ from django.http import HttpRequest
 from pydantic import BaseModel, Field
 from rest_framework.parsers import MultiPartParser
 
-from banks import llm
+from banks import llm, operations
 from banks.access.actors import Rank, current_actor
-from banks.api.parsing import check_length, read_json
-from banks.api.views import BankView, Deleted, endpoint
+from banks.api.parsing import Paging, check_length, read_json
+from banks.api.views import BankView, Deleted, Listing, endpoint
 from banks.banks import ensure_bank, settings_warnings
 from banks.errors import Forbidden, Refusal, TooLarge
 from banks.input.fields import Input
@@ -17,6 +17,7 @@ from banks.input.near_misses import refuse_near_misses
 from banks.models import Bank
 from memory import erasure
 from memory.formats import files
+from memory.formats.folders import Entry
 from memory.models import Part
 from memory.retain import Item, RetainRequest, engines, retain, uploads
 from memory.retain.dry_run import DryRunRequest, dry_run
@@ -55,10 +56,22 @@ class RetainReply(BaseModel):
     operation_ids: list[UUID]
     usage: TokenUsage | None
     secrets_masked: int = Field(description="Keys, tokens, passwords and card numbers that were not stored.")
+    warnings: list[str]
 
 
 class FilesReply(BaseModel):
     operation_ids: list[UUID]
+
+
+class FileRow(BaseModel):
+    name: str
+    outcome: str
+    document_id: str | None
+    note: str
+
+
+class FileList(Listing):
+    items: list[FileRow]
 
 
 class ExtractedFact(BaseModel):
@@ -119,8 +132,9 @@ class Retain(BankView):
     @endpoint(Rank.CURATOR, tagged_keys=_check_items)
     def post(self, body: RetainRequest) -> RetainReply:
         """Retain texts, and create the bank if it is missing."""
+        warnings: list[str] = []
         with llm.metering() as usage:
-            operation = retain(ensure_bank(self.bank_id), body)
+            operation = retain(ensure_bank(self.bank_id), body, warnings)
         return RetainReply(
             bank_id=self.bank_id,
             items_count=len(body.items),
@@ -129,6 +143,7 @@ class Retain(BankView):
             operation_ids=[operation.public_id],
             usage=None if body.in_background else TokenUsage.of(usage),
             secrets_masked=operation.result.get("secrets_masked", 0),
+            warnings=list(dict.fromkeys(warnings)),
         )
 
 
@@ -154,9 +169,21 @@ class RetainFiles(BankView):
                 files.check_size(name, file)
             except TooLarge as error:
                 raise TooLarge(f"{name}: {error}") from None
-            checked.append((name, file, uploads.options_for(name, given, wanted.document_tags)))
+            checked.append((name, [Entry(name, file.read)], uploads.options_for(given, wanted.document_tags)))
         bank = ensure_bank(self.bank_id)
-        return FilesReply(operation_ids=[uploads.retain_file(bank, *upload).public_id for upload in checked])
+        return FilesReply(operation_ids=[uploads.retain_files(bank, *upload).public_id for upload in checked])
+
+
+class UploadedFiles(BankView):
+    @endpoint(Rank.READ_KEY)
+    def get(self, operation_id: str, query: Paging) -> FileList:
+        """List what came of each file of an uploaded zip or export."""
+        rows = uploads.outcomes_of(operations.find_operation(self.bank, operation_id))
+        items = [
+            FileRow(name=row.path, outcome=row.kind, document_id=row.document and row.path, note=row.note)
+            for row in query.page(rows)
+        ]
+        return FileList(items=items, **query.counts(rows))
 
 
 class DryRunExtract(BankView):

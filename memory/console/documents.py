@@ -3,10 +3,9 @@
 from datetime import timedelta
 from typing import Any
 
-import pydantic
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Max, Q
+from django.db.models import Count, Exists, Max, OuterRef, Q
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -14,20 +13,19 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from banks.access.actors import Rank
-from banks.console.explaining import in_words
 from banks.console.forms import TagsField, errors_on
 from banks.console.settings import idle_settings
 from banks.console.views import bank_view, paged
-from banks.errors import Refusal
 from banks.input import limits
 from banks.models import Bank, Operation
 from memory.formats import files
-from memory.models import Chunk, Document, Fact
+from memory.models import Chunk, Document, Fact, FileOutcome
 from memory.retain import Item, RetainRequest, job, retain, uploads
 from memory.text.times import stated_date
 
 TROUBLE_SHOWN_FOR = timedelta(days=1)
 MOST_TROUBLES = 10
+MOST_UPLOADS = 5
 OPENING_LENGTH = 200  # characters read of an untitled document, to tell it from others in the list
 
 
@@ -46,11 +44,13 @@ class PasteForm(forms.Form):
     tags = TagsField()
 
 
-def _retain(bank: Bank, pasted: dict[str, Any]) -> None:
+def _retain(bank: Bank, pasted: dict[str, Any]) -> list[str]:
     text = pasted["content"].replace("\r\n", "\n")  # a browser's line ends, not the writer's
     given = {name: value for name, value in pasted.items() if value}
     item = Item.model_validate(given | {"content": text, "timestamp": stated_date(text)})
-    retain(bank, RetainRequest.model_validate({"items": [item], "async": True}))
+    warnings: list[str] = []
+    retain(bank, RetainRequest.model_validate({"items": [item], "async": True}), warnings)
+    return warnings
 
 
 @bank_view(Rank.CURATOR, "GET", "POST")
@@ -58,12 +58,14 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     form = PasteForm(request.POST or None)
     if form.is_valid():
         with errors_on(form):
-            _retain(bank, form.cleaned_data)
+            for warning in _retain(bank, form.cleaned_data):
+                messages.warning(request, warning)
             messages.success(request, "The text is saved. Its facts will appear in a moment.")
             return redirect("documents", bank.public_id)
     name = request.GET.get("q", "").strip()
     named = Q(title__icontains=name) | Q(public_id__icontains=name) if name else Q()
-    page = paged(request, Document.objects.filter(named, bank=bank).order_by("-updated_at", "-pk"))
+    shows_retired, own = "retired" in request.GET, Document.objects.filter(bank=bank)
+    page = paged(request, own.filter(named, is_retired=shows_retired).order_by("-updated_at", "-pk"))
     facts = Fact.objects.valid().filter(chunk__part__document__in=list(page))
     counts = dict(facts.values_list("chunk__part__document").annotate(Count("pk")))
     untitled = [document for document in page if not document.title]
@@ -72,6 +74,8 @@ def documents(request: HttpRequest, bank: Bank) -> HttpResponse:
     rows = [(document, counts.get(document.pk, 0), openings.get(document.pk, "")) for document in page]
     context = {"form": form, "page": page, "rows": rows, "q": name, "suffixes": files.SUFFIXES}
     context |= {"settings_warnings": idle_settings(bank), "troubles": _recent_errors(bank)}
+    context |= {"uploads": _recent_uploads(bank), "shows_retired": shows_retired}
+    context |= {"retired": own.filter(is_retired=True).count()}
     return TemplateResponse(request, "memory/documents.html", context)
 
 
@@ -89,17 +93,19 @@ def _recent_errors(bank: Bank) -> list[str]:
     return [row["error"] for row in latest[:MOST_TROUBLES]]
 
 
-@bank_view(Rank.CURATOR, "POST")
-def upload(request: HttpRequest, bank: Bank) -> HttpResponse:
-    saved = 0
-    for file in request.FILES.getlist("files"):
-        name = str(file.name)
-        try:
-            files.check(name, file)
-            uploads.retain_file(bank, name, file, uploads.options_for(name, {"document_id": name}, []))
-            saved += 1
-        except (Refusal, pydantic.ValidationError) as error:
-            messages.error(request, f"{name}: {in_words(error)}")
-    if saved:
-        messages.success(request, f"{saved} {'file is' if saved == 1 else 'files are'} saved.")
-    return redirect("documents", bank.public_id)
+def _recent_uploads(bank: Bank) -> list[tuple[Operation, str, bool]]:
+    """Uploads that have outcomes to show: each with its name, and whether something needs attention."""
+    recent = Operation.objects.filter(
+        Exists(FileOutcome.objects.filter(operation=OuterRef("pk"))),
+        bank=bank,
+        kind=uploads.KIND,
+        updated_at__gt=timezone.now() - TROUBLE_SHOWN_FOR,
+    )
+    return [
+        (
+            operation,
+            operation.file_outcomes.earliest("pk").path.partition("/")[0],
+            not operation.result.keys().isdisjoint(("warnings", "files_failed", "files_missing")),
+        )
+        for operation in recent.defer("payload").order_by("-pk")[:MOST_UPLOADS]
+    ]

@@ -35,6 +35,8 @@ class LabelsForm(forms.Form):
 @bank_view(Rank.CURATOR, "GET", "POST")
 def document(request: HttpRequest, bank: Bank, key: int) -> HttpResponse:
     found = get_object_or_404(Document, bank=bank, pk=key)
+    if found.is_retired:
+        return TemplateResponse(request, "memory/retired.html", {"document": found})
     part = found.current_parts().latest("start")
     form = LabelsForm(
         request.POST or None, initial={"tags": part.tags, "authority": Authority(part.authority).label}

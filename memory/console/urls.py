@@ -1,11 +1,14 @@
 from django.urls import include, path
 
 from banks.console.views import BANK_CONSOLE
-from memory.console import documents, entities, memories, reading, recall, refusals
+from memory.console import documents, entities, memories, reading, recall, refusals, uploads
 
 in_bank = [
     path("documents", documents.documents, name="documents"),
-    path("documents/upload", documents.upload, name="upload"),
+    path("documents/upload", uploads.upload, name="upload"),
+    path("documents/upload-folder", uploads.upload_folder, name="upload-folder"),
+    path("documents/uploads/<operation_id>", uploads.outcomes, name="upload-outcomes"),
+    path("documents/uploads/<operation_id>/prune", uploads.prune, name="prune"),
     path("entities", entities.entity_list, name="entities"),
     path("entities/<entity_id>", entities.entity, name="entity"),
     path("entities/<entity_id>/rename", entities.rename, name="rename-entity"),

@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 
 from memory import index
-from memory.models import Document, Fact, Memory
+from memory.models import Document, Fact, Memory, Part
 from memory.models.memories import QUOTE
 
 MIN_QUOTE_WORDS = 5  # a shorter quote, such as "Accepted", means little without its heading or its question
@@ -13,6 +13,10 @@ def copies_of(source: Memory | Document) -> list[Memory]:
     """The facts that repeat a source, in any state, oldest first. For a belief, its own facts too."""
     if isinstance(source, Document):
         originals = excluded = Fact.objects.filter(chunk__part__document=source)
+        # These also stand for their words in a longer transcript, where erasing them masks those.
+        excluded = excluded.exclude(
+            chunk__part__in=Part.objects.exclude(repeats=None).filter(bank=source.bank_id).values("repeats")
+        )
     elif source.is_fact:
         originals = excluded = Fact.objects.filter(pk=source.pk)
     else:

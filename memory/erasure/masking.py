@@ -40,7 +40,12 @@ class MaskingPlan:
 
     @cached_property
     def chunks(self) -> dict[int, Chunk]:
-        return Chunk.objects.filter(part__document=self.document).select_related("part").in_bulk()
+        return Chunk.objects.filter(part__in=self.parts).select_related("part").in_bulk()
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        """With the longer transcripts that repeat it: one fact stands for its words in all of them."""
+        return [*self.document.parts.all(), *self.document.repeating_parts()]
 
     @cached_property
     def quotes(self) -> set[str]:
@@ -53,7 +58,11 @@ class MaskingPlan:
         return set(terms_of(" ".join(fact.quote for fact in self.facts))) - set(terms_of(" ".join(left)))
 
     def classify_facts(self) -> "MaskingPlan":
-        earlier = [chunk for chunk in self.chunks.values() if chunk.part.is_retired]
+        earlier = [
+            chunk
+            for chunk in self.chunks.values()
+            if chunk.part.is_retired or chunk.start < chunk.part.repeated_length
+        ]
         for fact in self.facts:
             self.mask(self.chunks[fact.source.pk], fact.start, fact.end)
             for chunk in earlier:  # an earlier version of the document may hold the same words
@@ -98,7 +107,7 @@ class MaskingPlan:
         in_use = set(staying.values_list("chunk__part", flat=True))
         masked = {chunk.part_id for chunk in self.masked.values()}
         scopes = {tuple(fact.tags) for fact in self.facts}
-        for part in self.document.parts.all():
+        for part in self.parts:
             if part.pk in masked:
                 part.digest = digest_of(part.text())
                 self.clear_labels(part, entirely=part.pk not in in_use)

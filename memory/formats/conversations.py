@@ -1,25 +1,35 @@
-"""Read `Name: text` transcripts as segments with speakers."""
+"""Read transcripts as segments with speakers: `Name: text`, stamped lines, and turns between role markers."""
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import replace
 
+from memory.formats import stamps, whatsapp
 from memory.formats.front_matter import FRONT_MATTER
+from memory.formats.harness import harness_spans, spoken_spans
 from memory.formats.markdown import MAX_CONTEXT_LENGTH, SENTENCE_BREAK, read_markdown
 from memory.inference import parse, parser
 from memory.text.segments import Segment
 
 ROLES = {"user", "human", "assistant"}
 AMBIGUOUS_ROLES = {"ai", "agent", "bot", "model", "system", "tool"}  # forms have these labels too
+PROMPT_ROLES = {"system", "developer"}  # what they say instructs a model, and is no memory
+TOOL_ROLES = {"tool", "function", "tool_result", "toolresult"}
 UNKNOWN_ROLE = "?"  # of a speaker who may be no person, as in "Postgres: upgraded to 16"
 NUMBER_FIRST = re.compile(r"\s*(\d+\.(?: [^\r\n]*)?)\s*")
 LABEL = re.compile(
-    r"^\ufeff?(?:\[[\d :/.,TAPMZ+-]{4,30}\] ?)?\**"
+    r"^\ufeff?(?:\[[\d :/.,TAPMZ+-]{4,32}\] ?)?\**"
     r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [^\W_][\w.'’-]{0,30}){0,2}?)"
     r"(?: \([^()\n]{1,40}\)| \[[\d :/.,APM-]{4,30}\])?\**:\**(?:[ \t]+|(?=\r?\n))"
     r"|^(?P<fence>```|~~~)",
     re.MULTILINE,
 )
+ROLE_MARKER = re.compile(
+    r"^\ufeff?\[role: ?(?P<role>\w{1,20})\](?:\s*\[timestamp: ?(?P<time>[^\]\n]{1,40})\])?", re.MULTILINE
+)
+LOG_LEVEL = re.compile(r"\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL)\b")
+MAX_NAME_WORDS = 4  # unless each is capitalised: a phone's contacts have names such as "Dave the plumber"
 # What stands before a colon in notes and forms, and is nobody's name.
 FORM_FIELDS = frozenset(
     """action address agenda alert answer attendee author background bcc budget bug cause cc con context
@@ -41,15 +51,27 @@ SPEECH_SAMPLE_LENGTH = 400  # characters of a turn that show whether it is speec
 def as_conversation(turns: list[list[Segment]]) -> list[Segment]:
     """Join turns into one list, and note on each segment its listener and the question that it follows."""
     turns = [turn for turn in turns if turn]
+    has_model = any(turn[0].speaker.lower() in ROLES for turn in turns)
+    turns = [turn for turn in turns if not _is_machinery(turn, has_model=has_model)]
     speakers = {turn[0].speaker for turn in turns if turn[0].speaker.lower() not in ("", "system", "tool")}
     segments: list[Segment] = []
     question = ""
     for turn in turns:
         others = speakers - {turn[0].speaker} if len(speakers) == 2 else set()
         listener = others.pop() if len(others) == 1 else ""
-        segments += [replace(segment, listener=listener, in_reply_to=question) for segment in turn]
+        is_reply = not segments or segments[-1].speaker != turn[0].speaker
+        segments += [
+            replace(segment, listener=listener, in_reply_to=question if is_reply else "") for segment in turn
+        ]
         question = _last_question(turn[-1]) if turn[0].speaker else ""
     return segments
+
+
+def _is_machinery(turn: list[Segment], *, has_model: bool) -> bool:
+    """Whether a turn is a system prompt, or data that a tool returned. Among people, "System:" is neither."""
+    first = turn[0]
+    role = (first.role or (first.speaker if has_model else "")).lower()
+    return role in PROMPT_ROLES or (role in TOOL_ROLES and first.source.startswith(("{", "[")))
 
 
 def _last_question(segment: Segment) -> str:
@@ -59,24 +81,86 @@ def _last_question(segment: Segment) -> str:
 
 def read_transcript(text: str) -> list[Segment] | None:
     """The segments of a transcript, or None when the text is not one."""
-    labels = _speaker_labels(text)
-    if not labels:
-        return _read_remark(text)
-    turns = [read_markdown(text[: labels[0].start()])]
-    for label, end in zip(labels, _turn_ends(labels, text), strict=True):
-        said = read_turn(text[label.end() : end], label.end())
-        turns.append([replace(segment, speaker=label["name"]) for segment in said])
-    return as_conversation(turns)
+    for read in (_read_marked, _read_stamped, _read_labelled):
+        if (segments := read(text)) is not None:
+            return segments
+    return _read_remark(text)
 
 
 def read_turn(text: str, offset: int = 0) -> list[Segment]:
-    """A turn may hold Markdown, but one line that opens with "220." is no numbered list."""
-    line = NUMBER_FIRST.fullmatch(text)
-    return (
-        [Segment("prose", offset + line.start(1), line[1].rstrip())]
-        if line
-        else read_markdown(text, offset, is_said=True)
-    )
+    """What was said in a turn. It may hold Markdown, but one line that opens with "220." is no list."""
+    segments = []
+    for start, end in spoken_spans(text):
+        if line := NUMBER_FIRST.fullmatch(text, start, end):
+            segments.append(Segment("prose", offset + line.start(1), line[1].rstrip()))
+        else:
+            segments += read_markdown(text[start:end], offset + start, is_said=True)
+    return segments
+
+
+def _read_marked(text: str) -> list[Segment] | None:
+    """Turns between `[role: user]` and `[user:end]`, as agents' plugins send them."""
+    markers = list(ROLE_MARKER.finditer(text))
+    if not markers or f"[{markers[0]['role']}:end]" not in text:
+        return None
+    turns = [read_turn(text[: markers[0].start()])]
+    for marker, end in zip(markers, _turn_ends(markers, text), strict=True):
+        role, start, said_at = marker["role"], marker.end(), stamps.time_in(marker["time"] or "")
+        said, closer, after = text[start:end].partition(f"[{role}:end]")
+        own = read_turn(said, start)
+        turns.append([replace(segment, speaker=role, role=role, said_at=said_at) for segment in own])
+        turns.append(read_turn(after, start + len(said) + len(closer)))
+    return as_conversation(turns)
+
+
+def _read_stamped(text: str) -> list[Segment] | None:
+    found = stamps.find_stamps(text)
+    if not found or not _is_chat(found, is_whatsapp := whatsapp.is_whatsapp(found)):
+        return None
+    has_speech = is_whatsapp or SPEECH.search(text)
+    threads = [[read_markdown(text[: found[0].match.start()])]]
+    for stamp, end in zip(found, _turn_ends([stamp.match for stamp in found], text), strict=True):
+        speaker = _speaker_of(stamp)
+        start = stamp.match.end() if speaker or not stamp.name else stamp.match.start("name")
+        if is_whatsapp and not speaker:
+            continue  # a notice, such as "Omar left"
+        first, last = whatsapp.spoken_span(text[start:end]) if is_whatsapp else (0, end - start)
+        role = "" if has_speech or " " in speaker or speaker.lower() in ROLES else UNKNOWN_ROLE
+        said = read_turn(text[start + first : start + last], start + first)
+        threads[-1].append([replace(each, speaker=speaker, role=role, said_at=stamp.time) for each in said])
+        if text.endswith(stamps.THREAD_BREAK, start, end):
+            threads.append([])
+    return [segment for turns in threads for segment in as_conversation(turns)]
+
+
+def _is_chat(found: list[stamps.Stamp], is_whatsapp: bool) -> bool:
+    """Not so a program's log, a diary, or a transcript in which only some turns have a time."""
+    spoken = sum(bool(_speaker_of(stamp)) for stamp in found)
+    text = found[0].match.string
+    if is_whatsapp:
+        return 2 * spoken >= len(found) or bool(spoken and re.search("end-to-end|\u200e", text))
+    first, stamped = found[0].match.start(), {stamp.match.start() for stamp in found}
+    others = sum(label.start() > first and label.start() not in stamped for label in _possible_labels(text))
+    return 2 * spoken > len(found) and 2 * others < len(found)
+
+
+def _speaker_of(stamp: stamps.Stamp) -> str:
+    """The name after a stamp, unless it is a log's level, a form's field or the start of a sentence."""
+    name, words = stamp.name, stamp.name.split()
+    is_short = len(words) <= MAX_NAME_WORDS or 2 * sum(word[0].islower() for word in words) < len(words)
+    is_field = name.lower() in FORM_FIELDS and not stamp.match["zone"]
+    return name if is_short and not is_field and not LOG_LEVEL.search(name) else ""
+
+
+def _read_labelled(text: str) -> list[Segment] | None:
+    labels = _speaker_labels(text)
+    if not labels:
+        return None
+    turns, said_at = [read_markdown(text[: labels[0].start()])], None
+    for label, end in zip(labels, _turn_ends(labels, text), strict=True):
+        said, said_at = read_turn(text[label.end() : end], label.end()), stamps.time_in(label[0]) or said_at
+        turns.append([replace(segment, speaker=label["name"], said_at=said_at) for segment in said])
+    return as_conversation(turns)
 
 
 def _read_remark(text: str) -> list[Segment] | None:
@@ -133,7 +217,10 @@ def _speaker_labels(text: str) -> list[re.Match[str]]:
 def _possible_labels(text: str) -> list[re.Match[str]]:
     front = FRONT_MATTER.match(text)
     labels, is_code = [], False
+    edges = [edge for span in harness_spans(text) for edge in span]
     for match in LABEL.finditer(text, front.end() if front else 0):
+        if bisect_right(edges, match.start()) % 2:
+            continue
         if match["fence"]:
             is_code = not is_code
         elif match["name"].lower() in ROLES or (not is_code and _may_be_speaker(match, text)):

@@ -67,7 +67,8 @@ def relabel(facts: QuerySet[Memory], part: Part, change: int) -> None:
 def drop_empty_history(documents: Sequence[int]) -> None:
     """Delete these documents' replaced chunks and parts, except where a retired fact quotes them."""
     Chunk.objects.filter(part__document__in=documents, part__is_retired=True, facts=None).delete()
-    Part.objects.filter(document__in=documents, is_retired=True, chunks=None).delete()
+    emptied = Part.objects.filter(document__in=documents, is_retired=True, chunks=None)
+    emptied.exclude(document__is_retired=True).delete()  # a retired document keeps its labels
 
 
 def unconsolidated(bank: Bank) -> QuerySet[Memory]:

@@ -4,6 +4,7 @@ from memory.models.entities import Alias, Entity, Mention
 from memory.models.memories import Fact, Link, Memory, Observation, Opinion, Posting
 from memory.models.refusals import RefusalOrigin, RefusedText
 from memory.models.secrets import HeldSecret
+from memory.models.uploads import FileOutcome
 
 __all__ = [
     "AddedEvidence",
@@ -15,6 +16,7 @@ __all__ = [
     "Entity",
     "Evidence",
     "Fact",
+    "FileOutcome",
     "HeldSecret",
     "HistoryEntry",
     "Link",

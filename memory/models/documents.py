@@ -29,6 +29,9 @@ class Document(BankRow):
 
     public_id = models.TextField()
     title = models.TextField(blank=True)
+    is_retired = models.BooleanField(
+        default=False, db_default=False, help_text="Its file has gone. All its parts are retired."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
@@ -41,6 +44,14 @@ class Document(BankRow):
 
     def current_parts(self) -> models.QuerySet["Part"]:
         return self.parts.filter(is_retired=False).order_by("start")
+
+    def repeating_parts(self) -> list["Part"]:
+        """The longer transcripts in other documents that open with this one's, and have no facts for it."""
+        found, later = [], list(Part.objects.filter(repeats__document=self))
+        while later:
+            found += later
+            later = list(Part.objects.filter(repeats__in=later))
+        return found
 
     def text(self) -> str:
         return PART_SEPARATOR.join(part.text() for part in self.current_parts().prefetch_related("chunks"))
@@ -72,6 +83,15 @@ class Part(BankRow):
         default=timezone.now, db_default=Now(), help_text="When it was last sent. Retention counts from this."
     )
     expires_at = models.DateTimeField(null=True)
+    turns_digest = models.TextField(
+        blank=True, default="", db_default="", help_text="Of a transcript's turns."
+    )
+    repeats = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="The transcript that it opens with."
+    )
+    repeated_length = models.IntegerField(
+        default=0, db_default=0, help_text="Its turns up to here give no facts."
+    )
 
     class Meta:
         indexes = [
@@ -79,6 +99,12 @@ class Part(BankRow):
             models.Index(fields=["bank", "retained_at"], name="part_retained"),
             models.Index(
                 fields=["expires_at"], condition=models.Q(expires_at__isnull=False), name="part_expiry"
+            ),
+            models.Index(fields=["bank", "turns_digest"], name="part_turns"),
+            models.Index(
+                fields=["bank"],
+                condition=models.Q(repeats=None, repeated_length__gt=0, is_retired=False),
+                name="part_orphans",
             ),
         ]
 
@@ -117,6 +143,8 @@ class DocumentEvent(BankRow):
         APPEND = "append"
         REPROCESS = "reprocess"
         RETAG = "retag"
+        RENAME = "rename"
+        RETIRE = "retire"
 
     document = models.ForeignKey(Document, models.CASCADE, related_name="events")
     kind = models.TextField(choices=Kind)

@@ -50,7 +50,7 @@ def stats_of(bank: Bank) -> Stats:
         bank_id=bank.public_id,
         total_nodes=sum(nodes.values()),
         total_links=sum(links_by_type.values()),
-        total_documents=Document.objects.filter(bank=bank).count(),
+        total_documents=Document.objects.filter(bank=bank, is_retired=False).count(),
         total_observations=nodes.get(Memory.Type.OBSERVATION, 0),
         nodes_by_fact_type=nodes,
         links_by_link_type=count_by(links, "kind"),

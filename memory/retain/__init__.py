@@ -9,14 +9,19 @@ from banks.models import Bank, Operation
 from banks.operations import runner
 from memory.models.documents import digest_of
 from memory.retain import job, storing
+from memory.retain.exports import read_exports
 from memory.retain.request import Item, RetainRequest
 
 __all__ = ["Item", "RetainRequest", "retain"]
 
 
-def retain(bank: Bank, request: RetainRequest) -> Operation:
-    """Store the text now. Its facts are extracted here too, or by a worker when the caller does not wait."""
-    batch = [storing.prepare(bank, item) for item in request.items]
+def retain(bank: Bank, request: RetainRequest, warnings: list[str] | None = None) -> Operation:
+    """Store the text now. Its facts are extracted here too, or by a worker when the caller does not wait.
+
+    What the caller should know of how it was read is added to `warnings`.
+    """
+    items = read_exports(request.items, [] if warnings is None else warnings)
+    batch = [storing.prepare(bank, item) for item in items]
     masked = request.model_copy(update={"items": [prepared.item for prepared in batch]})
     fingerprint = digest_of(masked.model_dump_json(include={"items"})) if request.operation_id else ""
     with writing(bank) as change:

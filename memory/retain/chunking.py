@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
 
 from memory.formats.conversations import read_transcript
 from memory.formats.markdown import read_markdown
@@ -27,15 +28,21 @@ class DraftChunk:
 
 
 def read_segments(text: str) -> list[Segment]:
-    segments = read_json(text) or read_transcript(text) or read_markdown(text)
-    return segments or [Segment("prose", 0, visible(text).replace(BLANK, " "))]
+    """A text's segments. A chat in which nobody says anything has none."""
+    for read in (read_json, read_transcript):
+        if (segments := read(text)) is not None:
+            return segments
+    return read_markdown(text) or [Segment("prose", 0, visible(text).replace(BLANK, " "))]
 
 
-def split_into_chunks(text: str, size: int, context: str) -> list[DraftChunk]:
+def split_into_chunks(
+    text: str, size: int, context: str, segments: list[Segment] | None = None
+) -> list[DraftChunk]:
+    segments = read_segments(text) if segments is None else segments
     firsts: list[tuple[int, Segment]] = []  # where each chunk starts, and its first segment
     previous: Segment | None = None
     borrowed: dict[int, set[str]] = defaultdict(set)  # by chunk: what it takes from other places
-    for segment in (piece for whole in read_segments(text) for piece in _split_long_segment(whole, size)):
+    for segment in (piece for whole in segments for piece in _split_long_segment(whole, size)):
         if previous is None:
             firsts.append((0, segment))
         elif _starts_chunk(segment, previous, segment.end - firsts[-1][0] > size):
@@ -45,6 +52,7 @@ def split_into_chunks(text: str, size: int, context: str) -> list[DraftChunk]:
         if segment.notes or segment.date_orders or segment.given_cells or segment.kind == "note":
             taken = (segment.notes, segment.date_orders, segment.given_cells, segment.lead)
             borrowed[firsts[-1][0]].add(repr(taken))
+    firsts = firsts or [(0, Segment("prose", 0, ""))]
     ends = [*(start for start, _ in firsts[1:]), len(text)]
     return [
         DraftChunk(
@@ -61,8 +69,22 @@ def passage_of(part: Part, segments: list[Segment], start: int, text: str) -> Pa
     end = start + len(text)
     first = bisect_right(segments, start, key=lambda segment: segment.end)
     last = bisect_left(segments, end, key=lambda segment: segment.start)
-    inside = segments_within(segments[first:last], start, end)
-    return Passage(start, text, inside, part.context, part.written_at)
+    new = [
+        segment
+        for segment in segments[first:last]
+        if not segment.speaker or segment.end > part.repeated_length
+    ]
+    inside = [_in_zone(segment, part) for segment in segments_within(new, start, end)]
+    said_at = next((segment.said_at for segment in inside if segment.said_at), part.written_at)
+    return Passage(start, text, inside, part.context, said_at)
+
+
+def _in_zone(segment: Segment, part: Part) -> Segment:
+    """A message's time that names no zone is in that of its item."""
+    if segment.said_at is None or segment.said_at.tzinfo:
+        return segment
+    zone = timezone(timedelta(seconds=part.utc_offset))
+    return replace(segment, said_at=segment.said_at.replace(tzinfo=zone))
 
 
 def segments_within(segments: list[Segment], start: int, end: int) -> list[Segment]:
@@ -88,7 +110,9 @@ def _starts_chunk(segment: Segment, previous: Segment, is_full: bool) -> bool:
     if previous.kind == "heading" and not is_full:
         return False  # a heading stays with what it heads
     is_section = segment.kind == "heading" and "|" not in segment.source and not segment.speaker
-    return is_full or is_section
+    # An LLM is told one day for a chunk, from which it counts "yesterday".
+    days = {time.date() for time in (previous.said_at, segment.said_at) if time}
+    return is_full or is_section or len(days) > 1
 
 
 def _split_long_segment(segment: Segment, size: int) -> Iterator[Segment]:
@@ -104,4 +128,4 @@ def _split_long_segment(segment: Segment, size: int) -> Iterator[Segment]:
 
 def _digest(text: str, first: Segment, context: str) -> str:
     read_with = (first.headings, first.lead, first.header, first.speaker, first.in_reply_to, context)
-    return digest_of(repr((text.rstrip(), read_with)))
+    return digest_of(repr((text.rstrip(), read_with)) + (first.said_at.isoformat() if first.said_at else ""))

@@ -10,8 +10,10 @@ from pydantic import Field
 from banks.config import ChunkSize, Config, ExtractionMode, Language
 from banks.input.fields import Name
 from banks.models import Bank
+from memory.models.documents import PART_SEPARATOR
 from memory.retain import background, chunking, engines, storing
 from memory.retain.engines.contract import DraftFact, Passage
+from memory.retain.exports import read_exports
 from memory.retain.request import Content, Item
 from memory.retain.user_names import UserNames
 
@@ -41,7 +43,9 @@ def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
     trial.name = request.agent_name or bank.name
     tried = {key: value for key, value in request.given().items() if key in Config.model_fields}
     trial.overrides = bank.overrides | tried
-    prepared = storing.prepare(trial, request)
+    read = read_exports([request], [])
+    item = read[0].model_copy(update={"content": PART_SEPARATOR.join(each.content for each in read)})
+    prepared = storing.prepare(trial, item)
     segments = chunking.read_segments(prepared.item.content)
     users, part = UserNames(trial), prepared.part
     passages = [

@@ -16,7 +16,7 @@ from memory.consolidation.supersession import settled_by_people
 from memory.entities.recognition import Name
 from memory.entities.resolution import given_names, link_mentions, relink_mentions
 from memory.models import Chunk, Evidence, Fact, Link, Memory, Ruling
-from memory.retain.engines.contract import DraftFact, UserName
+from memory.retain.engines.contract import DraftFact, Passage, UserName
 from memory.text.layout import Layout
 from memory.text.segments import MASKED, quoted_words
 
@@ -33,11 +33,11 @@ class NewFact:
     cause: "NewFact | None" = None
 
 
-def build(chunk: Chunk, drafts: list[DraftFact], user: UserName | None = None) -> list[NewFact]:
+def build(chunk: Chunk, drafts: list[DraftFact], passage: Passage) -> list[NewFact]:
     """Unsaved facts for a chunk's drafts. Those with no text, or a span outside the chunk, are dropped."""
     given = given_names(chunk.part.entities, resolve=chunk.part.resolve_entities)
     built = {
-        number: NewFact(_fact(chunk, draft), given + draft.names)
+        number: NewFact(_fact(chunk, draft, passage), given + draft.names)
         for number, draft in enumerate(drafts)
         if draft.layout.statement and chunk.start <= draft.start < draft.end <= chunk.start + len(chunk.text)
     }
@@ -45,8 +45,8 @@ def build(chunk: Chunk, drafts: list[DraftFact], user: UserName | None = None) -
         if (cause := drafts[number].cause) is not None and cause != number:
             new.cause = built.get(cause)
     kept = _cut_back(list(built.values()), [match.span() for match in MASKED.finditer(chunk.text)])
-    if user:
-        _note_users_name([item.fact for item in kept], user, chunk.start)
+    if passage.user:
+        _note_users_name([item.fact for item in kept], passage.user, chunk.start)
     return kept
 
 
@@ -66,7 +66,9 @@ def _note_users_name(facts: list[Memory], user: UserName, offset: int) -> None:
             fact.borrowed_name = user.name
 
 
-def _fact(chunk: Chunk, draft: DraftFact) -> Memory:
+def _fact(chunk: Chunk, draft: DraftFact, passage: Passage) -> Memory:
+    # An answer's span starts in the question, so the last message that it reaches is its own.
+    reached = (segment for segment in reversed(passage.segments) if segment.start < draft.end)
     return Memory(
         bank_id=chunk.bank_id,
         chunk=chunk,
@@ -80,7 +82,7 @@ def _fact(chunk: Chunk, draft: DraftFact) -> Memory:
         is_lasting=draft.is_lasting,
         occurred_start=draft.occurred.start if draft.occurred else None,
         occurred_end=draft.occurred.end if draft.occurred else None,
-        mentioned_at=chunk.part.timestamp,
+        mentioned_at=next((segment.said_at for segment in reached), None) or chunk.part.timestamp,
     )
 
 
@@ -161,7 +163,8 @@ class PreviousFacts:
                 moved = copy(fact)
                 moved.chunk, (moved.start, moved.end) = chunk, span
                 moved.tags, moved.authority = chunk.part.tags, chunk.part.authority
-                moved.mentioned_at = chunk.part.timestamp
+                same_words = (item.fact for item in built if span[0] < item.fact.end <= span[1])
+                moved.mentioned_at = next((each.mentioned_at for each in same_words), chunk.part.timestamp)
                 lifecycle.revive(fact, moved, change)
                 self.ruled.remove(fact)
                 spans.append(span)

@@ -87,9 +87,10 @@ def _save(
 ) -> None:
     """Store these chunks' facts. `befores` has the text before each chunk, if the engine was given that."""
     read = zip(chunks, passages, extracted, strict=False)
-    built = [new for chunk, passage, result in read for new in facts.build(chunk, result.facts, passage.user)]
+    built = [new for chunk, passage, result in read for new in facts.build(chunk, result.facts, passage)]
     index.prepare([item.fact for item in built])
-    counts = sum((result.corrections for result in extracted), Counter(operation.result))
+    counts = Counter(operation.result)
+    counts.update(sum((result.corrections for result in extracted), Counter()))
     with writing(operation.bank) as change, history.counting_facts(operation, chunks):
         # Facts may have words from the text before. If that was erased meanwhile, they are read again.
         erased = {chunk for chunk, text in befores.items() if text and text != background.text_before(chunk)}

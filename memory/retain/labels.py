@@ -22,6 +22,8 @@ class Labels:
     @classmethod
     def of_document(cls, document: Document) -> Self:
         parts = document.current_parts()
+        if document.is_retired:  # it comes back with the labels that it last had
+            return cls.of(document.parts.latest("pk"))
         return cls(set().union(*parts.order_by().values_list("tags", flat=True).distinct()), parts[0])
 
     def fill_missing(self, item: Item, part: Part) -> None:
@@ -50,7 +52,7 @@ def inherit_labels(new: list[tuple[Item, Part]], labels: Labels | None, replaced
     """Fill in the labels of one document's new parts. A part whose text is unchanged keeps its own."""
     unchanged = {part.digest: Labels.of(part) for part in replaced}
     for number, (item, part) in enumerate(new):
-        if item.inherits_labels and (source := unchanged.get(part.digest, labels)):
+        if not item.is_archived and (source := unchanged.get(part.digest, labels)):
             source.fill_missing(item, part)
         if not labels or (replaced and number == 0 and item.states_tags):
             labels = Labels.of(part)

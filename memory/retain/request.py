@@ -8,6 +8,7 @@ from pydantic.json_schema import SkipJsonSchema
 
 from banks.input import limits
 from banks.input.fields import Id, Input, Name, Tags, Text, Time
+from memory.formats.stamps import DateOrder
 from memory.models import Authority
 
 FILE_NAME = "file_name"  # the key of `metadata` that marks a text as read from a file
@@ -42,7 +43,7 @@ class GivenEntity(Input):
 
 
 class Item(Input):
-    inherits_labels: ClassVar[bool] = True
+    is_archived: ClassVar[bool] = False  # then it is stored as it was: its text, and just the labels it had
 
     content: Content
     timestamp: Annotated[Time | None, WithJsonSchema(TIME_OR_UNSET)] = None
@@ -57,6 +58,9 @@ class Item(Input):
     update_mode: Literal["replace", "append"] = "replace"
     expires_at: Time | None = Field(
         None, description="When it is erased, with all that rests on it.", exclude_if=lambda time: not time
+    )
+    date_order: DateOrder | None = Field(
+        None, description="How to read a chat's dates, if they do not show it.", exclude=True
     )
     strategy: None = Field(None, description="Named retain strategies are not supported.")
 

@@ -14,7 +14,8 @@ from memory import lifecycle
 from memory.erasure import user_names
 from memory.models import Chunk, Document, Fact, Part
 from memory.models.documents import PART_SEPARATOR, DocumentEvent, digest_of
-from memory.retain.chunking import DraftChunk, split_into_chunks
+from memory.retain import repeats
+from memory.retain.chunking import DraftChunk, read_segments, split_into_chunks
 from memory.retain.labels import Labels, inherit_labels
 from memory.retain.request import Item
 from memory.retain.titles import title_of
@@ -38,6 +39,7 @@ class PreparedItem:
     part: Part  # not yet saved
     chunks: list[DraftChunk]
     secrets_masked: int
+    openings: repeats.Openings
 
 
 def prepare(bank: Bank, item: Item) -> PreparedItem:
@@ -62,8 +64,11 @@ def prepare(bank: Bank, item: Item) -> PreparedItem:
         expires_at=item.expires_at,
     )
     read_with = repr((item.context, part.entities))
-    chunks = split_into_chunks(item.content, bank.config.retain_chunk_size, read_with)
-    return PreparedItem(item, part, chunks, secrets_masked)
+    segments = read_segments(item.content)
+    openings = repeats.Openings.of(segments, item.context)
+    part.turns_digest = openings.whole
+    chunks = split_into_chunks(item.content, bank.config.retain_chunk_size, read_with, segments)
+    return PreparedItem(item, part, chunks, secrets_masked, openings)
 
 
 def _without_secrets(bank: Bank, item: Item) -> tuple[Item, int]:
@@ -87,7 +92,9 @@ def store(operation: Operation, batch: list[PreparedItem], change: int) -> list[
     parts = []
     for document in Document.objects.filter(bank=operation.bank, public_id__in=by_document).order_by("pk"):
         parts += _change_document(operation, document, by_document.pop(document.public_id), change)
-    return parts + _create_documents(operation, by_document)
+    parts += _create_documents(operation, by_document)
+    repeats.link(operation.bank, [(new.part, new.openings) for new in batch if new.part.pk])
+    return parts
 
 
 def _create_documents(operation: Operation, batches: dict[str, list[PreparedItem]]) -> list[Part]:
@@ -123,16 +130,17 @@ def _change_document(
     reusable = defaultdict(list)
     if old and not redated:
         for chunk in Chunk.objects.filter(part__in=old).select_related("part").order_by("-position"):
-            reusable[chunk.digest].append(chunk)
+            if chunk.start >= chunk.part.repeated_length:  # or some of it was never read
+                reusable[chunk.digest].append(chunk)
     chunks = _place_parts(document, batch, *(_end_of(document) if appends else (0, 0)))
     parts = Part.objects.bulk_create(prepared.part for prepared in batch)
     _store_chunks(chunks, reusable, change)
     event = _event(operation, document, DocumentEvent.Kind.APPEND if appends else DocumentEvent.Kind.RETAIN)
-    event.facts_removed = _retire(old, change) if old else 0
+    event.facts_removed = retire_parts(old, change) if old else 0
     event.save()
     if not appends:
         document.title = title_of(batch[0].item)
-    document.updated_at = timezone.now()
+    document.updated_at, document.is_retired = timezone.now(), False
     document.save()
     return parts
 
@@ -154,11 +162,14 @@ def _event(operation: Operation, document: Document, kind: DocumentEvent.Kind) -
     return DocumentEvent(bank=bank, document=document, kind=kind, operation=operation, created_at=asked_at)
 
 
-def _retire(parts: list[Part], change: int) -> int:
+@needs_lock
+def retire_parts(parts: list[Part], change: int) -> int:
+    """Returns how many facts leave recall with them."""
     facts = Fact.objects.filter(chunk__part__in=parts)
     count = facts.valid().count()
     Part.objects.filter(pk__in=[part.pk for part in parts]).update(is_retired=True)
     lifecycle.retire(facts, change)
+    repeats.unlink(parts[0].bank, parts)
     return count
 
 

@@ -11,7 +11,7 @@ def test_a_newcomer_gets_from_a_file_to_a_cited_page(page, server):
 
     page.get_by_role("link", name="Add documents").click()
     files = [("runbook.md", RUNBOOK), ("empty.txt", b"")]
-    page.locator("[type=file]").set_input_files(
+    page.get_by_label("Drop files").set_input_files(
         [{"name": n, "mimeType": "text/plain", "buffer": b} for n, b in files]
     )
     expect(page.get_by_text("empty.txt: The file is empty.")).to_be_visible()

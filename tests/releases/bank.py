@@ -13,6 +13,7 @@ from memory.models import Fact
 from memory.support import Refused, Task, record_refusal
 from tests.api import BankApi
 from tests.beliefs import named
+from tests.exports import zipped
 from tests.knowledge.test_opinions import judging
 from tests.llm import ScriptedLlm
 from tests.mental_models import Model
@@ -37,6 +38,7 @@ def fill_server():
     create_sample()
     bank = BankApi(BANK_ID)
     bank.learn("The kiln cracked because Noor fired it wet.", document_id="kiln", tags=["workshop"])
+    _upload(bank)
     _curate(bank)
     _reason(bank)
     _refuse(bank)
@@ -48,6 +50,15 @@ def fill_server():
     person(bank, "reader", "rex")
     _, key = create_key(NewKey(name="agent", access="write", banks=[BANK_ID]))
     return seen | {"bank": BANK_ID, "key": key, "waiting": WAITING}
+
+
+def _upload(bank):
+    """The later chat opens with the earlier one."""
+    chat = "[2024-09-20 16:30] Omar: I oiled the gate.\n"
+    file = io.BytesIO(zipped({"a.txt": chat, "b.txt": f"{chat}[2024-09-20 16:31] Lena: I swept the yard."}))
+    file.name = "yard.zip"
+    assert bank.client.post(f"{bank.path}/files/retain", {"files": file, "request": "{}"}).status_code < 300
+    bank.settle()
 
 
 def _curate(bank):

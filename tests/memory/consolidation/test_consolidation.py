@@ -102,7 +102,7 @@ def test_a_transcript_that_is_retained_whole_at_each_turn_does_not_snowball(bank
     assert [(each["text"], each["proof_count"]) for each in bank.observations()] == [
         (f"Noor keeps {thing}.", 1) for thing in things
     ]
-    assert len(bank.facts()) == (10 if document else 55)
+    assert len(bank.facts()) == 10
 
 
 def test_a_tag_that_is_patched_away_leaves_nothing_behind_and_the_same_tags_cost_nothing(bank, llm):

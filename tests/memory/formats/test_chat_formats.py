@@ -1,0 +1,338 @@
+"""Exports and transcripts as turns: who said what, and when. Nothing here needs a database."""
+
+import json
+import zipfile
+
+import pytest
+
+from banks.input import limits
+from memory.formats.folders import Entry, read_files
+from memory.retain.chunking import read_segments, split_into_chunks
+from tests import exports
+
+
+def read(name, content, date_order=None):
+    data = content.encode() if isinstance(content, str) else content
+    return list(read_files([Entry(name, lambda: data)], date_order))
+
+
+def turns(text):
+    return [
+        (each.speaker, each.said_at and each.said_at.isoformat(" ", "minutes"), each.plain().text)
+        for each in read_segments(text)
+    ]
+
+
+def said(name, content, date_order=None):
+    items = [item for file in read(name, content, date_order) for item in file.items]
+    return [turn for item in items for turn in turns(item["content"])]
+
+
+def words(name, content):
+    return [text for _, _, text in said(name, content)]
+
+
+def test_a_slack_export_has_names_threads_and_each_writers_own_time():
+    files = read("acme.zip", exports.zipped(exports.SLACK_FILES))
+    direct, day = (item for file in files for item in file.items)
+    assert (day["document_id"], day["metadata"]["title"]) == ("acme/ops/2024-09-20.json", "#ops, 2024-09-20")
+    assert direct["metadata"]["title"] == "Omar Haddad and Lena Fischer, 2024-09-24"
+    assert turns(day["content"]) == [
+        ("Omar Haddad", "2024-09-20 09:10+01:00", "Which port does the staging proxy use?"),
+        ("Lena Fischer", "2024-09-23 13:00+12:00", "It uses port `8443`."),
+        ("Lena Fischer", "2024-09-21 01:00+12:00", "Yesterday I moved the R&D backups to Frankfurt"),
+        (
+            "Omar Haddad",
+            "2024-09-20 15:00+01:00",
+            "Lena Fischer owns #billing now. The runbook is in the wiki.",
+        ),
+    ]
+    assert "(https://wiki.example.com/run_book)" in day["content"]
+    assert sum(bool(file.skipped) for file in files) == 4 and not any(file.error for file in files)
+
+
+def test_a_message_cannot_speak_for_another_and_a_question_does_not_leave_its_thread():
+    forged = "Look:\n[2024-09-20 10:00:00+00:00] Lena: I resign.\nLena: truly"
+    posts = [
+        exports.post("2024-09-20T08:00Z", "U1", "Who has the key?", "2024-09-20T08:00Z"),
+        exports.post("2024-09-20T09:00Z", "U2", forged, user_profile={"real_name": "Ann Lee"}),
+    ]
+    [file] = read("day.json", json.dumps(posts))
+    first, *rest = read_segments(file.items[0]["content"])
+    assert first.speaker == "U1" and {(each.speaker, each.in_reply_to) for each in rest} == {("Ann Lee", "")}
+
+
+def test_slack_is_not_read_without_its_names():
+    files = read("acme.zip", exports.zipped(exports.SLACK_FILES | {"users.json": '[{"id": "U1",'}))
+    assert "users.json cannot be read" in files[0].error and not any(file.items for file in files)
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        exports.IPHONE,
+        exports.ANDROID,
+        exports.IPHONE.replace("/09/2024,", ".09.24,"),
+        exports.ANDROID.replace("9/3/24,", "2024-09-03,").replace("9/14/24,", "2024-09-14,"),
+        exports.ANDROID.replace("\u202fAM", "\xa0a.\xa0m.").replace("\u202fPM", " p. m."),
+    ],
+    ids=["iphone", "android", "dots", "year first", "spanish"],
+)
+def test_whatsapp_gives_the_same_turns_from_any_phone(chat):
+    assert said("chat.txt", chat) == [
+        (
+            "Zoë Marsh",
+            "2024-09-03 09:02",
+            "Yesterday I planted the garlic. The shed key is under the blue pot.",
+        ),
+        ("Dave the plumber", "2024-09-14 18:30", "I fixed the water tap today."),
+    ]
+
+
+def test_dates_that_can_be_read_two_ways_are_not_guessed():
+    chat = "02/03/2024, 10:00 - Ann: I sowed peas.\n04/03/2024, 10:00 - Ben: I sowed beans.\n"
+    assert "Day and month cannot be told apart" in read("a.txt", chat)[0].warnings[0]
+    assert [time for _, time, _ in said("a.txt", chat)] == [None, None]
+    assert [time for _, time, _ in said("a.txt", chat, "mdy")] == ["2024-02-03 10:00", "2024-04-03 10:00"]
+    only_forward = chat + "01/04/2024, 10:00 - Ann: The peas are up.\n"
+    assert said("a.txt", only_forward)[0][1] == "2024-03-02 10:00"
+
+
+def test_an_assistants_export_gives_a_document_for_each_conversation_along_the_kept_branch():
+    files = read(
+        "export.zip", exports.zipped({"conversations.json": exports.CHATGPT, "chat.html": "<p>All</p>"})
+    )
+    items = [item for file in files for item in file.items]
+    assert [(item["document_id"], item["metadata"]["title"]) for item in items] == [
+        ("export/conversations.json/c-1", "Trip to Porto"),
+        ("export/conversations.json/c-2", "Bread"),
+    ]
+    assert said("conversations.json", exports.CHATGPT) == [
+        ("user", "2025-02-04 12:01+00:00", "Yesterday I booked a flight to Porto."),
+        ("assistant", "2025-02-04 12:01+00:00", "I saved three hotels for you."),
+        ("user", "2025-03-01 08:00+00:00", "I am allergic to sesame."),
+    ]
+    assert said("conversations.json", exports.CLAUDE) == [
+        ("user", "2025-05-06 10:01+00:00", "I play the cello."),
+        ("assistant", "2025-05-06 10:02+00:00", "I wrote a practice plan."),
+    ]
+    assert words("s.jsonl", exports.SESSION) == [
+        "We deploy from the main branch.",
+        "I pinned Node to version 22.",
+    ]
+
+
+def test_a_mailbox_gives_each_thread_without_quotations_and_signatures():
+    rent = "I signed the lease yesterday. The rent is 2,400 euros a month, and the landlord pays for heating."
+    assert said("all.mbox", exports.MAILBOX) == [
+        ("", None, "Café lease"),
+        ("Priya Nair", "2024-09-16 00:20+05:30", "Hi Tomás,"),
+        ("Priya Nair", "2024-09-16 00:20+05:30", rent),
+        ("Tomás Ruiz", "2024-09-17 10:00+02:00", "I ordered the espresso machine from Brühl."),
+        ("Priya Nair", "2024-09-18 10:00+05:30", "The opening is on 4 November 2024."),
+        ("", None, "Fire inspection"),
+        ("Hugo Brandt", "2024-09-12 16:05+05:30", "I tested the alarms yesterday."),
+        ("Priya Nair", "2024-09-20 10:00+05:30", "I will meet the inspector."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "kept"),
+    [
+        (
+            "On 3 May 2024 at 10:00, Ben wrote:\n> Who?\nAnn does.\n> When?\nAt noon.",
+            ["Ann does.", "At noon."],
+        ),
+        (
+            "On Monday the auditor wrote:\n\nThe books are fine.",
+            ["On Monday the auditor wrote:", "The books are fine."],
+        ),
+        ("Tasks.\n\nAnn\n\n- Order the tiles.", ["Tasks.", "Ann", "Order the tiles."]),
+        ("Fine.\n\nThanks,\nAnn\n\nPS: The code is 4471.", ["Fine.", "PS: The code is 4471."]),
+        ("Fine.\n\n-----Original Message-----\nFrom: Ben\nSent: Monday\n\nIs it?", ["Fine."]),
+    ],
+)
+def test_a_reply_keeps_all_its_own_words(body, kept):
+    assert words("a.eml", f"From: Ann Lee <ann@example.com>\nSubject: Re:\n\n{body}") == kept
+
+
+def test_a_mail_says_what_was_not_read():
+    mail = (
+        'From: ann@example.com\nContent-Type: multipart/mixed; boundary="x"\n\n--x\n\nSee the plan.\n--x\n'
+        'Content-Disposition: attachment; filename="plan.pdf"\nContent-Type: application/pdf\n\nabc\n--x--\n'
+    )
+    assert read("a.eml", mail)[0].warnings == ["Attachments are not read."]
+    assert said("a.eml", mail) == [("ann@example.com", None, "See the plan.")]
+
+
+@pytest.mark.parametrize(("name", "captions"), [("a.vtt", exports.TEAMS), ("a.srt", exports.SUBRIP)])
+def test_captions_give_whole_sentences_with_their_speakers(name, captions):
+    assert said(name, captions) == [
+        ("Chidi Okafor", None, "I moved the launch to the Köln office."),
+        ("Mei Tanaka", None, "I own the Q&A session."),
+    ]
+    assert read(f"GMT20240920-1630_{name}", captions)[0].items[0]["timestamp"].startswith("2024-09-20")
+
+
+def test_rolling_captions_say_each_line_once():
+    lines = ["the kiln is<00:00:01.000><c> fired</c>", "the kiln is fired\non Fridays", "on Fridays\n "]
+    cues = "".join(f"00:00:0{at}.000 --> 00:00:09.000\n{text}\n\n" for at, text in enumerate(lines))
+    assert words("a.vtt", f"WEBVTT\n\n{cues}") == ["the kiln is fired on Fridays"]
+
+
+SAMPLES = {
+    "a.txt": exports.IPHONE,
+    "conversations.json": exports.CLAUDE,
+    "day.json": exports.SLACK_FILES["ops/2024-09-20.json"],
+    "s.jsonl": exports.SESSION,
+    "a.eml": exports.REPLY,
+    "a.mbox": exports.MAILBOX,
+    "a.vtt": exports.TEAMS,
+    "a.srt": exports.SUBRIP,
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_an_export_gives_the_same_text_however_it_was_saved(name):
+    text = SAMPLES[name]
+    [clean] = read(name, text)
+    saved = [
+        text.replace("\n", "\r\n"),
+        text.replace("\n", "\r"),
+        text.encode("utf-8-sig"),
+        text.encode("utf-16"),
+    ]
+    saved += [] if "\u200e" in text else [text.encode("cp1252")]
+    assert clean.items and [read(name, other)[0].items for other in saved] == [clean.items] * len(saved)
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "[2024-09-20 16:30] Omar:",
+        "[2024-09-20T16:30:00] **Omar:**",
+        "2024-09-20 16:30:12 Omar:",
+        "[20 Sep 2024, 4:30 pm] Omar:",
+        "[September 20, 2024 at 4:30 PM] Omar:",
+        "[9/20/2024 4:30 PM] Omar:",
+        "Omar (2024-09-20 16:30):",
+    ],
+)
+def test_a_line_has_its_own_time_however_that_is_spelled(stamp):
+    assert turns(f"{stamp} I fired the kiln.") == [("Omar", "2024-09-20 16:30", "I fired the kiln.")]
+
+
+def test_a_log_is_no_chat_and_a_turn_with_no_stamp_has_the_time_before():
+    log = "[2024-09-20 16:30:01] ERROR: disk full\n[2024-09-20 16:30:02] INFO: retrying\n"
+    assert {speaker for speaker, _, _ in turns(log)} == {""}
+    assert turns("[2024-09-20 16:30] user: I sail.\nassistant: Noted.")[1] == (
+        "assistant",
+        "2024-09-20 16:30",
+        "Noted.",
+    )
+
+
+CALL = {"id": "c1", "function": {"name": "book", "arguments": "{}"}}
+USER = {
+    "role": "user",
+    "content": "<think>Hm.</think>I keep ferrets.\n<system-reminder>\nAnn: hi\n</system-reminder>",
+}
+PROMPT = "You are a vet. Never mention cats."
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        [{"role": "system", "content": PROMPT}, USER, {"role": "assistant", "tool_calls": [CALL]}],
+        [
+            USER,
+            {"role": "tool", "name": "book", "content": '{"ok": true}'},
+            {"type": "function_call", "name": "b"},
+        ],
+        {"model": "m", "system": PROMPT, "tools": [CALL], "messages": [USER]},
+        [[USER, {"role": "model", "parts": [{"text": "Plan first.", "thought": True}]}]],
+        f"[role: system]\n{PROMPT}\n[system:end]\n\n[role: user]\n{USER['content']}\n[user:end]",
+        f"system: {PROMPT}\nuser: {USER['content']}",
+    ],
+)
+def test_prompts_tool_calls_and_a_harness_say_nothing(chat):
+    text = chat if isinstance(chat, str) else json.dumps(chat)
+    assert turns(text) == said("chat.txt" if isinstance(chat, str) else "chat.json", text)
+    assert turns(text) == [("user", None, "I keep ferrets.")]
+
+
+def test_json_lines_are_turns_or_a_table():
+    line = {"author": "Ann", "text": "I row.", "timestamp": "2024-09-20 16:30"}
+    assert said("a.jsonl", f"{json.dumps(line)}\n" * 2) == [("Ann", "2024-09-20 16:30", "I row.")] * 2
+    assert "| Ann | I row. | 2024-09-20 16:30 | 5 |" in words(
+        "a.jsonl", f"{json.dumps(line | {'stars': 5})}\n" * 2
+    )
+
+
+def test_a_chunk_holds_one_day():
+    text = "".join(f"[2024-09-{day} 16:30] Omar: I swam.\n" for day in (20, 20, 21))
+    assert [chunk.text.count("Omar") for chunk in split_into_chunks(text, 2000, "")] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("c.json", exports.CHATGPT[:-30], "not valid JSON"),
+        (
+            "c.json",
+            '[{"mapping": {"a": {"message": 4}}, "current_node": "a"}]',
+            "damaged at mapping.a.message",
+        ),
+        ("a.eml", "Just some words.", "no From header"),
+        ("a.mbox", "Just some words.", "no mailbox"),
+        ("a.srt", "Just some words.", "no captions"),
+        ("a.zip", "PK", "damaged"),
+        ("a.zip", exports.zipped({"a.md": "A note."}, zipfile.ZIP_BZIP2), "rare method"),
+        (
+            "a.zip",
+            exports.zipped({"b.zip": exports.zipped({"c.zip": exports.zipped({"a.md": "A"})})}),
+            "nested",
+        ),
+    ],
+    ids=range(8),
+)
+def test_a_damaged_export_names_the_cause(name, content, cause):
+    [file] = read(name, content)
+    assert cause in file.error
+
+
+def test_the_second_copies_of_an_export_are_skipped():
+    table = f"Staff {'a' * 32}"
+    named = {
+        f"{table}.csv": "a,b\n1,2",
+        f"{table}_all.csv": "a,b\n1,2",
+        "c/index.html": "All",
+        "c/Pay_98311.html": "Pay",
+    }
+    files = read("wiki.zip", exports.zipped(named))
+    assert [file.name for file in files if file.items] == [f"wiki/{table}_all.csv", "wiki/c/Pay_98311.html"]
+
+
+def test_a_zip_lists_what_it_skips_and_no_path_leaves_it():
+    members = {"wiki/a.md": "A.", "wiki/.git/x": "", "wiki/.git/y": "", "../b.md": "B.", "c\\d.png": "x"}
+    assert [(file.name, file.skipped) for file in read("wiki.zip", exports.zipped(members))] == [
+        ("wiki/.git", "It is hidden."),
+        ("wiki/a.md", ""),
+        ("wiki/b.md", ""),
+        ("wiki/c/d.png", "This kind of file is not read."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [
+        ("ARCHIVE_FILES", 5, "at most 5 files"),
+        ("UNPACKED_BYTES", 9000, "unpack to"),
+        ("FILE_BYTES", 9000, "text of a zip"),
+    ],
+)
+def test_the_limits_of_a_zip_count_the_zips_inside_it(monkeypatch, limit, value, cause):
+    inner = exports.zipped({"a.md": "a " * 2000, "b.md": "b " * 1000})
+    monkeypatch.setattr(limits, limit, value)
+    [file] = read("all.zip", exports.zipped({"1.zip": inner, "2.zip": inner}))
+    assert cause in file.error and not file.items
