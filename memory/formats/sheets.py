@@ -60,7 +60,7 @@ class Outline:
         else:
             self.outer_tags += 1
             self.note(name, attributes)
-        is_past = self.tags > MAX_SHEET_TAGS or self.outer_tags > markup_limits.MAX_PAGE_TAGS
+        is_past = self.tags > MAX_SHEET_TAGS or self.outer_tags > markup_limits.MAX_TAGS
         if is_past or (self.row_tags or 0) > MAX_ROW_TAGS:
             raise TooLarge(f"A sheet may have at most {MAX_SHEET_TAGS:,} tags, and a row {MAX_ROW_TAGS:,}.")
 
@@ -81,7 +81,7 @@ class Outline:
 
 
 def as_markdown(data: bytes) -> str:
-    markup_limits.check_office(data, lambda name: bool(SHEET_MEMBER.fullmatch(name)))
+    markup_limits.check_office(data, markup_limits.MAX_WORKBOOK_TAGS, SHEET_MEMBER.fullmatch)
     with zipfile.ZipFile(BytesIO(data)) as archive:
         names = filter(SHEET_MEMBER.fullmatch, archive.namelist())
         outlines = {name: Outline().read(archive.open(name)) for name in names}

@@ -117,9 +117,9 @@ def test_a_pdf_whose_page_holds_too_much_is_refused_by_its_reader():
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.docx", documents.word("<w:p/>" * markup_limits.MAX_OFFICE_TAGS), "tags and attributes"),
-        ("a.docx", documents.zipped({"x.bin": "<a>" + "<b/>" * 2_000_000}), "tags and attributes"),
-        ("a.html", b"<br>" * (markup_limits.MAX_PAGE_TAGS + 1), "500,000 tags"),
+        ("a.docx", documents.word("<w:p/>" * markup_limits.MAX_TAGS), "500,000 tags"),
+        ("a.docx", documents.zipped({"x.bin": "<a>" + "<b/>" * 2_000_000}), "500,000 tags"),
+        ("a.html", b"<br>" * (markup_limits.MAX_TAGS + 1), "500,000 tags"),
         ("a.html", b"<div>" * 300 + b"Deep.", "nested"),
         ("a.html", b"<table>" + b"<tr><th colspan=1000 rowspan=0>a<td>b" * 200, "cells"),
         ("a.xlsx", documents.zipped({"xl/worksheets/a.xml": "<row>" + "<c/>" * 200_000}), "a row"),
