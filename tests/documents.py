@@ -1,6 +1,7 @@
 """Small files of each kind, made in memory."""
 
 import zipfile
+from html import escape
 from io import BytesIO
 
 import openpyxl
@@ -18,7 +19,7 @@ def zipped(members):
 
 def docx(text, rows=()):
     def paragraph(words):
-        return f"<w:p><w:r><w:t>{words}</w:t></w:r></w:p>"
+        return f"<w:p><w:r><w:t>{escape(words)}</w:t></w:r></w:p>"
 
     cells = ["".join(f"<w:tc>{paragraph(cell)}</w:tc>" for cell in row) for row in rows]
     table = f"<w:tbl>{''.join(f'<w:tr>{row}</w:tr>' for row in cells)}</w:tbl>" if rows else ""

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 from memory.text.segments import NOTE_LABEL, NOTE_MARK, Kind, Segment, plain_text
@@ -32,14 +33,28 @@ def with_notes(segments: list[Segment]) -> list[Segment]:
             if place in defined or not (following < len(own) or (own and mark["named"])):
                 continue
             at = own[min(following, len(own) - 1)]
-            is_repeated = words[at] and segment.kind != "heading"
+            is_repeated = words[at] and (segment.kind != "heading" or _is_header(segments, place))
             notes[mark["label"]] = words[at] if is_repeated else ""
             if not noted[at].lead:
                 kind: Kind = "note" if is_repeated else "prose"
                 lead = _lead(segment, mark)
                 noted[at] = replace(defined[at], kind=kind, headings=segment.headings, lead=lead)
         noted[place] = replace(noted[place], notes=tuple(notes.items()))
-    return noted
+    return list(_with_noted_headers(noted))
+
+
+def _is_header(segments: list[Segment], place: int) -> bool:
+    kinds = [segment.kind for segment in segments[place : place + 2]]
+    return kinds == ["heading", "row"] and "|" in segments[place].source
+
+
+def _with_noted_headers(segments: list[Segment]) -> Iterator[Segment]:
+    """A note on a column's name limits every value below it."""
+    header: tuple[str, ...] = ()
+    for place, segment in enumerate(segments):
+        if segment.kind != "row":
+            header = tuple(segment.cells()) if segment.notes and _is_header(segments, place) else ()
+        yield replace(segment, header=header) if header and segment.kind == "row" else segment
 
 
 def _without_label(segment: Segment) -> Segment:
@@ -64,5 +79,7 @@ def _lead(segment: Segment, mark: re.Match[str]) -> str:
         if segment.kind == "row"
         else ""
     )
-    words = words or STATEMENT_START.sub("", plain_text(before))
+    words = words or STATEMENT_START.sub(
+        "", plain_text(before if segment.kind != "heading" else before.rpartition("|")[2])
+    )
     return f"{words[-MAX_LEAD_LENGTH:]}:" if words else ""

@@ -18,6 +18,8 @@ from memory.formats.pdf_layout import MARKER, Cell, Run, Table, blocks_of, cells
 from memory.formats.pdf_words import Word
 from memory.formats.text_budget import TextBudget
 from memory.text.rendering import literal
+from memory.text.scripts import raised
+from memory.text.segments import NOTE_MARK
 
 Page = tuple[float, list[Word]]  # its height, and its words
 Margin = tuple[str, int]  # a line without its page number, and how far down it stands
@@ -29,6 +31,7 @@ MAX_HEADING_LENGTH = 120
 PAGE_NUMBER = re.compile(
     r"^\d{1,3}(?= |$)|(?:\bpage \d+|(?<!\S)\d{1,3})(?: ?(?:/|of) ?\d+)?(?: [-–])?$", re.IGNORECASE
 )
+NOTE_NUMBER = re.compile(r"^(\d{1,2})[.)]? (?=[A-Z])", re.MULTILINE)
 BULLET = re.compile(r"^[•◦▪‣●○■\uf0a7\uf0b7]\s*")
 LIGATURE = re.compile("[\ufb00-\ufb06]")
 LINES_OF_A_SENTENCE = re.compile(r"(?<=[a-z,-])(?<=.{51})\n\n(?=[a-z])")
@@ -41,6 +44,7 @@ class Document:
     running: dict[Margin, str] = field(default_factory=dict)  # headers and footers, each said once at the end
 
     def add_page(self, words: list[Word]) -> None:
+        first = len(self.blocks)
         for number, block in enumerate(blocks_of(words)):
             if isinstance(block, Table):
                 self.add_table(block, opens_page=number == 0)
@@ -48,6 +52,19 @@ class Document:
                 self.blocks += [(round(lines[0].size), _paragraph(lines)) for lines in _paragraphs(block)]
         for word in words:
             self.sizes[round(word.size)] += len(word.text)
+        self.raise_note_numbers(first)
+
+    def raise_note_numbers(self, first: int) -> None:
+        """A footnote's own number may stand on its line. It is known by the page's marks, and small type."""
+        marks = {mark["label"] for mark in NOTE_MARK.finditer(str(self.blocks[first:]))}
+        usual = max(self.sizes, key=self.sizes.__getitem__, default=0)
+
+        def as_mark(number: re.Match[str]) -> str:
+            return f"{raised(number[1])} " if raised(number[1]) in marks else number[0]
+
+        for at, block in enumerate(self.blocks[first:], first):
+            if isinstance(block, tuple) and block[0] < usual:
+                self.blocks[at] = block[0], NOTE_NUMBER.sub(as_mark, block[1])
 
     def without_margins(self, page: Page, following: Page) -> list[Word]:
         """Leave out page numbers, and lines in the margins that other pages have too."""

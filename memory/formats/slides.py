@@ -40,7 +40,7 @@ def _slide(slide: Any, number: int, *, is_first: bool) -> Iterator[str]:
 
 def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
     for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
-        labels = next(shape.element.iter("{*}cNvPr"), {})
+        labels: Any = next(shape.element.iter("{*}cNvPr"), {})
         is_repeated = shape.is_placeholder and shape.placeholder_format.type in ON_EVERY_SLIDE
         if is_repeated or labels.get("hidden") in ("1", "true"):
             continue
@@ -64,7 +64,8 @@ def _paragraphs(element: Any) -> list[str]:
 def _run(run: Any) -> str:
     if run.tag == f"{A}br":
         return "<br>"
-    text, style = escape(run.findtext(f"{A}t") or ""), next(run.iter(f"{A}rPr"), {})
+    text = escape(run.findtext(f"{A}t") or "")
+    style: Any = next(run.iter(f"{A}rPr"), {})
     if text and (shift := int(style.get("baseline", "0").rstrip("%"))):
         text = f"<sup>{text}</sup>" if shift > 0 else f"<sub>{text}</sub>"
     return f"<s>{text}</s>" if text and style.get("strike", "noStrike") != "noStrike" else text

@@ -17,6 +17,7 @@ from memory.text.rendering import literal
 Line = str
 
 PIPE = re.compile(r"(?<!\\)(\\*)\|")  # with the backslashes before it, which are escaped too
+UNIT = re.compile(r"[$£€¥%]|°[CF]|[(\[][^\d()]{1,12}[)\]]|[kcm]?[gm]|EUR|USD|GBP")
 BOLD = "\x02"  # ends the line of a row that is set in bold
 ROWS_COMPARED = 8
 
@@ -41,7 +42,7 @@ def one_table(rows: Iterable[Sequence[str]], budget: TextBudget, *, has_header: 
     """A table whose edges are known. `has_header` is None where its source does not say."""
     read = TextBudget()
     lines = list(filter(None, (_line(row, read) for row in rows)))
-    titles = []
+    titles: list[str] = []
     while len(lines) > 1 and _is_across(lines[0]) and len(titles) < ROWS_COMPARED:
         titles.append(_split(lines.pop(0))[0])
     table = _table(lines, budget, has_header) if lines else ""
@@ -177,7 +178,8 @@ def _table(lines: list[Line], budget: TextBudget, has_header: bool | None) -> st
         while top < min(len(lines) - 1, 3) and _is_subheader(lines[top - 1], lines[top]):
             pairs = zip(header, cells(lines[top]), strict=True)
             header = [
-                upper if upper.endswith(lower) else f"{upper} {lower}".strip() for upper, lower in pairs
+                upper if lower in ("", upper) or upper.endswith(f" {lower}") else f"{upper} {lower}".strip()
+                for upper, lower in pairs
             ]
             top += 1
     blocks, repeated = [], [_split(line) for line in lines[:top]]  # as on every printed page
@@ -201,8 +203,10 @@ def _has_header(rows: list[list[str]], *, is_marked: bool) -> bool:
 
 
 def _is_subheader(upper: Line, lower: Line) -> bool:
-    """Whether it names the columns that a merged cell above it spans."""
+    """Whether it gives the columns' units, or names those that a merged cell above it spans."""
     names = _split(lower)
+    if not names[0] and all(map(UNIT.fullmatch, _cells(lower).values())):
+        return True
     spanned = [column for column, cell in enumerate(_split(upper)) if cell == SAME_AS_LEFT]
     are_named = all(column < len(names) and names[column] for column in spanned)
     first = _split(upper)[0]

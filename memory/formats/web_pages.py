@@ -5,7 +5,7 @@ import warnings
 from urllib.parse import quote
 
 from bs4 import BeautifulSoup, NavigableString, Tag, UnusualUsageWarning
-from markdownify import MarkdownConverter, chomp
+from markdownify import MarkdownConverter
 
 from banks.errors import TooLarge
 from memory.formats import exports, grids, headers, html_meaning, markup_limits, tables
@@ -104,14 +104,14 @@ class Converter(MarkdownConverter):
     def process_tag(self, node: Tag, parent_tags: Parents | None = None) -> str:
         text: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
         if node.has_attr("data-is-note"):
-            self.notes[id(node)] = re.sub(r"^\s*\d+\. ", "", text)
+            self.notes[id(node)] = re.sub(r"^\s*(?:\d{1,3}[.)]\s|[⁰¹²³⁴-⁹]+)", "", text)
             return ""
         return text
 
     def process_text(self, el: NavigableString, parent_tags: Parents | None = None) -> str:
         text: str = super().process_text(el, parent_tags)  # type: ignore[misc]
         if el.parent and el.parent.has_attr("data-struck") and text.strip():
-            return "{}~~{}~~{}".format(*(chomp(text)[at] for at in (0, 2, 1)))
+            return text.replace(text.strip(), f"~~{text.strip()}~~")
         return text
 
     def escape(self, text: str, parent_tags: Parents) -> str:
@@ -120,10 +120,10 @@ class Converter(MarkdownConverter):
     def convert_a(self, el: Tag, text: str, parent_tags: Parents) -> str:
         if el.has_attr("data-note"):
             return f"[^{el['data-note']}]" if el["data-note"] else ""
-        address, (before, after, words) = str(el.get("href", "")).strip(), chomp(text)
+        address, words = str(el.get("href", "")).strip(), text.strip()
         if not (address and words) or UNSAFE_ADDRESS.match(address) or "\n" in words or "pre" in parent_tags:
             return text
-        return f"{before}[{words}]({quote(address, safe='%/:?#&=@+,;~!$')}){after}"
+        return text.replace(words, f"[{words}]({quote(address, safe='%/:?#&=@+,;~!$')})")
 
     def convert_img(self, el: Tag, text: str, parent_tags: Parents) -> str:
         words = " ".join(str(el.get("alt", "")).split())
@@ -155,6 +155,7 @@ class Converter(MarkdownConverter):
         return ""
 
     def convert_tr(self, el: Tag, text: str, parent_tags: Parents) -> str:
+        """Rows are set out with their table."""
         return text
 
     def convert_table(self, el: Tag, text: str, parent_tags: Parents) -> str:

@@ -12,8 +12,6 @@ from memory.formats import markup_limits, web_pages
 from memory.formats.grids import MAX_COLUMN_SPAN
 from memory.text.scripts import lowered, raised
 
-Element = etree._Element
-
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 STYLES = "p[style-name='Title'] => h1:fresh\np[style-name^='toc '] => !"
@@ -75,11 +73,11 @@ def _mended(member: bytes) -> bytes:
     return etree.tostring(root)
 
 
-def _is_on(mark: Element) -> bool:
+def _is_on(mark: etree._Element) -> bool:
     return mark.get(f"{W}val") not in ("0", "false", "off")
 
 
-def _equation(element: Element) -> str:
+def _equation(element: etree._Element) -> str:
     """An equation on one line. mammoth would leave it out."""
     kind, parts = str(element.tag).removeprefix(MATH), [_equation(child) for child in element]
     if kind in ("t", "chr"):

@@ -82,10 +82,10 @@ EMPTIED_LINE = re.compile(
 
 
 def visible(text: str, *, is_said: bool = False) -> str:
-    """What someone typed in a chat loses only its struck words: there, a tag is what is talked about."""
+    """In a chat, a tag or a comment within a sentence stays: there, it is what is talked about."""
     code = [match.span() for match in CODE.finditer(text)]
     seen = blanked(text, ((start, end, IN_CODE * (end - start)) for start, end in code))
-    for step in (colour_codes, _struck) if is_said else STEPS:
+    for step in (colour_codes, _comment_lines, _struck) if is_said else STEPS:
         seen = blanked(seen, step(seen))
     # A line that is gone must not end the paragraph, list or table in which it stood.
     seen = blanked(seen, _matches(EMPTIED_LINE, seen) if BLANK in seen else ())
@@ -120,6 +120,10 @@ def comments(text: str) -> Iterator[Change]:
         else:
             never_closed.add(start[0])
         place = (end or start).end()
+
+
+def _comment_lines(text: str) -> Iterator[Change]:
+    return (change for change in comments(text) if text.endswith("\n", 0, change[0]))
 
 
 def _comments_as_links(text: str) -> Iterator[Change]:

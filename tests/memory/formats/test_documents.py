@@ -1,6 +1,7 @@
 """Each kind of document says what its reader sees, with every value under its own name."""
 
 from datetime import date, timedelta
+from html import escape
 from io import BytesIO
 
 import pptx
@@ -27,7 +28,7 @@ def facts_of(rows):
 
 
 def html_table(rows):
-    return "<table>" + "".join(f"<tr><td>{'<td>'.join(row)}" for row in rows) + "</table>"
+    return "<table>" + "".join(f"<tr><td>{'<td>'.join(map(escape, row))}" for row in rows) + "</table>"
 
 
 def in_every_format(rows):
@@ -249,6 +250,13 @@ def test_tables_of_one_sheet_are_told_apart_by_their_titles():
     ]
 
 
+def test_a_row_of_units_and_a_note_on_a_name_belong_to_the_header():
+    assert read("a.csv", "Part,Price*\n,£\nHinge,4\n\n* Without tax") == [
+        "Part: Hinge; Price (Without tax) £: 4",
+        "Price: Without tax",
+    ]
+
+
 def test_a_gap_between_rows_starts_no_table():
     rows = [["Name", "Town"], ["Ana", "York"], [], ["Ben", "Lima"], ["Cy", "Oslo"]]
     assert read("a.xlsx", documents.xlsx(rows)) == facts_of(list(filter(None, rows)))
@@ -264,10 +272,15 @@ def drawn(text, x, y, size=10):
     return f"BT /F1 {size} Tf {x} {y} Td ({text}) Tj ET "
 
 
-def test_a_pdfs_raised_struck_and_broken_words():
+@pytest.mark.parametrize(
+    "note",
+    [drawn("1", 72, 103, 5) + drawn("Not for temps.", 77, 100, 8), drawn("1 Not for temps.", 72, 100, 8)],
+    ids=["raised", "on the line"],
+)
+def test_a_pdfs_raised_struck_and_broken_words(note):
     more = drawn("Parking is free.", 72, 650) + "72 653 70 0.5 re f " + drawn("It holds 10", 72, 620)
     more += drawn("6", 119, 624, 6) + drawn("Leave is paid.", 72, 590) + drawn("1", 133, 594, 6)
-    more += drawn("1", 72, 103, 5) + drawn("Not for temps.", 77, 100, 8) + drawn("Page 1 of 1", 300, 30)
+    more += note + drawn("Page 1 of 1", 300, 30)
     assert read("a.pdf", documents.pdf("Claim a reim-\nbursement.", more=more)) == [
         "Claim a reimbursement.",
         "It holds 10⁶",

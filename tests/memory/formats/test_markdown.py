@@ -138,7 +138,7 @@ def test_a_text_that_is_all_comment_says_nothing():
 
 
 def test_in_a_chat_a_comment_is_what_is_talked_about():
-    said = read_markdown("Delete <!-- old --> on ~~Monday~~ Friday.", is_said=True)
+    said = read_markdown("Delete <!-- old --> on ~~Monday~~ Friday.\n%% private %%", is_said=True)
     assert [segment.plain().text for segment in said] == ["Delete <!-- old --> on Friday."]
 
 
