@@ -7,7 +7,7 @@ import gc
 import threading
 
 from memory.inference.judges import judge_answers, judge_pairs
-from memory.inference.networks import embed, embed_query, entail, rerank
+from memory.inference.networks import embed, embed_query, entail, rerank, rerank_chat
 from memory.inference.parser import parse
 from memory.inference.tokens import count_tokens
 
@@ -20,6 +20,7 @@ __all__ = [
     "judge_pairs",
     "parse",
     "rerank",
+    "rerank_chat",
     "warm",
     "warm_up",
 ]
@@ -32,6 +33,7 @@ def warm_up() -> None:
     text = "A first sentence."
     embed([text])
     rerank(text, [text])
+    rerank_chat(text, [text])
     count_tokens(text)
     parse([text])
     gc.freeze()  # or each full collection would walk all of it, and hold up a request

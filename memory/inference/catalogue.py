@@ -12,8 +12,9 @@ from django.conf import settings
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 JUDGE_MODEL = "cross-encoder/nli-deberta-v3-base"
 JUDGE_ADAPTER = Path(__file__).with_name("judge.safetensors")
-FILTER_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
+SMALL_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 FILTER_ADAPTER = Path(__file__).with_name("pair_filter.safetensors")
+CHAT_ADAPTER = Path(__file__).with_name("chat_reranker.safetensors")
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,15 @@ def judge() -> Model:
 
 
 def pair_filter() -> Model:
-    return Model("cross-encoder", FILTER_MODEL, FILTER_ADAPTER)
+    return Model("cross-encoder", SMALL_MODEL, FILTER_ADAPTER)
+
+
+def chat_reranker() -> Model:
+    return Model("cross-encoder", SMALL_MODEL, CHAT_ADAPTER)
 
 
 def models() -> list[Model]:
-    return [embedder(), reranker(), tagger(), entailer(), judge(), pair_filter()]
+    return [embedder(), reranker(), tagger(), entailer(), judge(), pair_filter(), chat_reranker()]
 
 
 def tagger() -> Model:

@@ -4,6 +4,7 @@ One network does both: an entailment model with a small adapter of ours. It is s
 filter first sets aside the pairs that plainly both hold. `make judge` trains both on `tests/training/`.
 """
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -33,9 +34,19 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
     """How the two stand to each other, for each older and newer statement."""
     inputs = [pair_input(*pair) for pair in pairs]
     logits = score(catalogue.pair_filter(), inputs)
-    passed = [texts for texts, logit in zip(inputs, logits, strict=True) if logit >= MIN_FILTER_LOGIT]
+    passed = [
+        texts
+        for texts, logit in zip(inputs, logits, strict=True)
+        if logit >= MIN_FILTER_LOGIT or _are_worded_alike(*texts)
+    ]
     judged = dict(zip(passed, classify(catalogue.judge(), passed), strict=True))
     return [Relation(*judged[texts]) if texts in judged else UNRELATED for texts in inputs]
+
+
+def _are_worded_alike(one: str, other: str) -> bool:
+    """Whether they share most of the shorter's words. The filter cannot tell "lives in" from "visited"."""
+    ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
+    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
 
 
 def contradicts(older: str, newer: str) -> bool:

@@ -83,6 +83,11 @@ def rerank(query: str, texts: Sequence[str]) -> list[float]:
     return score(catalogue.reranker(), [(query, text) for text in texts])
 
 
+def rerank_chat(question: str, statements: Sequence[str]) -> list[float]:
+    """The log odds that each thing that someone said answers the question, or once did."""
+    return score(catalogue.chat_reranker(), [(question, statement) for statement in statements])
+
+
 def score(model: catalogue.Model, pairs: Sequence[tuple[str, str]]) -> list[float]:
     """For each pair of texts, the model's one logit."""
     return _network(model).run(pairs).ravel().tolist()

@@ -11,6 +11,7 @@ from memory.recall.graph import graph
 from memory.recall.neighbours import neighbours_of
 from memory.recall.query import Query, read_query
 from memory.recall.request import RecallRequest
+from memory.recall.reranking import blend_reranker, reranker_for
 from memory.recall.searches import Scores
 from memory.recall.selection import select
 from memory.recall.successors import put_successors_first
@@ -68,8 +69,9 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reca
     ranking.score_alone(query, pool)
     run.timed(ranking.add_surroundings, query, pool, steps)
 
+    reranker = reranker_for(pool)
     if rerank and config.enable_reranking:
-        run.timed(ranking.blend_reranker, query, pool, effort.reranked)
+        run.timed(blend_reranker, query, pool, reranker, effort.reranked)
     put_successors_first(query, pool)
-    run.results = run.timed(select, query, pool, request)
+    run.results = run.timed(select, query, pool, request, reranker)
     return run

@@ -22,6 +22,7 @@ MAX_NAME_WORDS = 4
 MAX_QUESTION_LENGTH = 600  # characters; agents send whole prompts, which end with what they ask
 MIN_FREQUENT_SHARE, MIN_FREQUENT_COUNT = 0.05, 30  # of memories, that name one person
 ASKS_WHEN = re.compile(r"\b(when|(what|which) (date|day|week|month|year)|how long)\b", re.IGNORECASE)
+ASKS_OF_PAST = re.compile(r"\b(did|was|were|had|previous(ly)?|former(ly)?)\b", re.IGNORECASE)
 ASSISTANT = re.compile(r"\b(your?|assistant)\b", re.IGNORECASE)
 
 NAMED_ENTITIES_SQL = """
@@ -51,6 +52,10 @@ class Query:
     @property
     def is_about_assistant(self) -> bool:
         return bool(ASSISTANT.search(self.text))
+
+    @property
+    def asks_of_now(self) -> bool:
+        return not (self.window or self.space.as_of or ASKS_OF_PAST.search(self.text))
 
     @property
     def frequent_name_terms(self) -> set[str]:

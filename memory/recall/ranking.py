@@ -8,7 +8,6 @@ from collections import defaultdict
 from datetime import timedelta
 
 from memory.entities.name_matching import key_of
-from memory.inference import rerank
 from memory.models import Memory
 from memory.recall.candidates import Candidate
 from memory.recall.graph import Step
@@ -28,8 +27,6 @@ GRAPH_WEIGHT = 0.8  # the share of its seed's lead that a memory gains over the 
 MIN_BRIDGE_STRENGTH = 0.7  # from which a memory is reranked together with its seed's text, its `bridge`
 NEIGHBOUR_WEIGHT = 0.3  # the share of a better neighbour's lead that a memory gains
 SAME_DOCUMENT_WEIGHT = 0.15
-RERANKER_WEIGHT = 0.04  # for each logit above that of an unrelated text
-UNRELATED_LOGIT = -9.0
 AUTHORITY_WEIGHT = 0.04
 EVIDENCE_COUNT_WEIGHT = 0.01
 RECENCY_WEIGHT = 0.005
@@ -61,7 +58,7 @@ def score_alone(query: Query, candidates: list[Candidate]) -> None:
             if is_advice and not query.is_about_assistant
             else LASTING_WEIGHT * candidate.is_lasting,
         }
-    _sum_and_sort(candidates)
+    sum_and_sort(candidates)
 
 
 def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int, Step]) -> None:
@@ -80,29 +77,11 @@ def add_surroundings(query: Query, candidates: list[Candidate], steps: dict[int,
             "document": SAME_DOCUMENT_WEIGHT * behind_best,
             "standing": _tie_breakers(query, candidate),  # the name that the trace shows
         }
-    _sum_and_sort(candidates)
+    sum_and_sort(candidates)
     for key, step in steps.items():
         if step.seed and key in by_key:
             by_key[key].parts["graph"] = _graph_gain(step, by_key[key], by_key[step.seed])
-    _sum_and_sort(candidates)
-
-
-def blend_reranker(query: Query, candidates: list[Candidate], count: int) -> None:
-    """Add the cross-encoder's logit to the best `count` scores. Alone, it orders them worse."""
-    run_reranker(query, candidates, count)
-    for candidate in candidates:
-        if candidate.reranker is not None:
-            candidate.parts["reranker"] = RERANKER_WEIGHT * max(0, candidate.reranker - UNRELATED_LOGIT)
-    _sum_and_sort(candidates)
-
-
-def run_reranker(query: Query, candidates: list[Candidate], count: int | None = None) -> None:
-    """Give the candidates with the first `count` texts, or all, the cross-encoder's logit."""
-    texts = {memory: f"{memory.bridge or memory.cue} {memory.text}".strip() for memory in candidates}
-    head = list(dict.fromkeys(texts.values()))[:count]
-    logits = dict(zip(head, rerank(query.text, head), strict=True))
-    for candidate, text in texts.items():
-        candidate.reranker = logits.get(text)
+    sum_and_sort(candidates)
 
 
 def final_score(candidate: Candidate) -> float:
@@ -114,7 +93,7 @@ def logistic(value: float) -> float:
     return 1 / (1 + math.exp(-value))
 
 
-def _sum_and_sort(candidates: list[Candidate]) -> None:
+def sum_and_sort(candidates: list[Candidate]) -> None:
     for candidate in candidates:
         candidate.score = sum(candidate.parts.values())
     candidates.sort(key=lambda candidate: (-candidate.score, -candidate.key))

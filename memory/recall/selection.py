@@ -7,15 +7,18 @@ from memory.models import Evidence, Memory
 from memory.recall.candidates import Candidate
 from memory.recall.neighbours import MAX_CONVERSATION_PAUSE
 from memory.recall.query import Query
-from memory.recall.ranking import final_score, logistic, run_reranker
+from memory.recall.ranking import final_score, logistic
 from memory.recall.request import Floors, RecallRequest
+from memory.recall.reranking import Reranker
 from memory.text.layout import Layout
 from memory.text.statements import is_event
 
 
-def select(query: Query, candidates: list[Candidate], request: RecallRequest) -> list[Candidate]:
+def select(
+    query: Query, candidates: list[Candidate], request: RecallRequest, reranker: Reranker
+) -> list[Candidate]:
     """The candidates to return: those with the minimum scores, without repeats, that fit the token budget."""
-    passing = _above_min_scores(query, candidates, request.min_scores)
+    passing = _above_min_scores(query, candidates, request.min_scores, reranker)
     if request.prefer_observations:
         passing = _observations_for_facts(passing, request.max_tokens)
     chosen, tokens_left = [], request.max_tokens
@@ -26,12 +29,14 @@ def select(query: Query, candidates: list[Candidate], request: RecallRequest) ->
     return chosen
 
 
-def _above_min_scores(query: Query, candidates: list[Candidate], floors: Floors) -> list[Candidate]:
+def _above_min_scores(
+    query: Query, candidates: list[Candidate], floors: Floors, reranker: Reranker
+) -> list[Candidate]:
     """The candidates that pass, in order. A minimum for the reranker has it score the rest of them."""
     passing = [candidate for candidate in candidates if _has_min_scores(candidate, floors)]
     if not floors.reranker:
         return passing
-    run_reranker(query, [candidate for candidate in passing if candidate.reranker is None])
+    reranker.read(query, [candidate for candidate in passing if candidate.reranker is None])
     logits = {candidate: candidate.reranker for candidate in passing if candidate.reranker is not None}
     return [candidate for candidate, logit in logits.items() if logistic(logit) >= floors.reranker]
 

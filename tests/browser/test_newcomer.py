@@ -15,10 +15,10 @@ def test_a_newcomer_gets_from_a_file_to_a_cited_page(page, server):
         [{"name": n, "mimeType": "text/plain", "buffer": b} for n, b in files]
     )
     expect(page.get_by_text("empty.txt: The file is empty.")).to_be_visible()
-    expect(page.get_by_role("row", name="Billing deploys").locator(".number")).to_have_text("1")
+    expect(page.get_by_role("row", name="Billing deploys").locator(".number").first).to_have_text("1")
     page.get_by_role("textbox", name="Text").fill("Bob keeps bees on the roof.")
     page.get_by_role("button", name="Retain").click()
-    expect(page.get_by_role("row", name="Bob keeps").locator(".number")).to_have_text("1")
+    expect(page.get_by_role("row", name="Bob keeps").locator(".number").first).to_have_text("1")
 
     page.get_by_role("link", name="Playground").click()
     page.get_by_label("Query").fill("Who has hives?")

@@ -24,11 +24,11 @@ class Adapted(torch.nn.Module):
         return self.layer(values) + values @ self.down.T.to(values.dtype) @ self.up.T.to(values.dtype)
 
 
-def load(name, paths):
+def load(name, paths, dtype=torch.float32):
     """The model, with an adapter on each of these layers, and its tokenizer."""
     random.seed(0)
     torch.manual_seed(0)
-    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=torch.bfloat16)
+    model = AutoModelForSequenceClassification.from_pretrained(name, dtype=dtype)
     model.eval().requires_grad_(False)
     for path in paths:
         model.set_submodule(path, Adapted(model.get_submodule(path)))

@@ -2,6 +2,7 @@
 
 import random
 import re
+from functools import cache
 from importlib.metadata import metadata
 from pydoc_data.topics import topics
 from typing import NamedTuple
@@ -146,3 +147,28 @@ def from_files(*, for_tuning):
         for path in sorted((FOLDER / kind).iterdir())
         if path.stem != "held_out" and (path.stem == "tuning") == for_tuning
     }
+
+
+@cache
+def for_training():
+    return [
+        example for found in from_files(for_tuning=False).values() for example in found
+    ] + from_real_text()
+
+
+def for_chat_reranker():
+    """Each question with every line that answers it, as 1, and with near and other lines, as 0."""
+    chance, found = random.Random(0), []
+    names = sorted(path.name for path in (FOLDER / "chats").iterdir() if path.stem != "tuning")
+    for person in (person for name in names for person in read_people(name)):
+        texts = _said(person)
+        vectors = embed(texts)
+        for slot, question in person.questions:
+            nearest = np.argsort(-vectors @ embed([question], "query")[0])
+            answering = [at for at in nearest if slot in person.lines[at].stated]
+            others = [at for at in nearest if slot not in person.lines[at].stated | person.lines[at].repeated]
+            others = others[:2] + chance.sample(others[2:], 3 if answering else 0)
+            found += [
+                Example("ranking", (question, texts[at]), {int(at in answering)}) for at in answering + others
+            ]
+    return found

@@ -1,9 +1,10 @@
-"""Train the judge and its filter: `make judge`. It takes an hour of one core that has bfloat16."""
+"""Train the judge, its filter and the chat reranker: `make judge`, an hour of a core that has bfloat16."""
 
 import argparse
 import os
 
 import django
+import torch
 
 from memory.inference import catalogue
 from memory.inference.export import drop_unused_distances
@@ -13,35 +14,42 @@ JUDGE_LAYERS = range(4, 12)  # going back through the lowest four would cost a t
 FEED_FORWARD = ["attention.output.dense", "intermediate.dense", "output.dense"]
 
 
-def train_judge(data):
+def train_judge():
     parts = ["attention.self.query_proj", "attention.self.value_proj", *FEED_FORWARD]
     paths = [f"deberta.encoder.layer.{layer}.{part}" for layer in JUDGE_LAYERS for part in parts]
-    model, tokenizer = adapters.load(catalogue.JUDGE_MODEL, [*paths, "pooler.dense", "classifier"])
+    paths += ["pooler.dense", "classifier"]
+    model, tokenizer = adapters.load(catalogue.JUDGE_MODEL, paths, torch.bfloat16)
     drop_unused_distances(model)
-    adapters.train(model, tokenizer, data, epochs=2, learning_rate=1e-3)
+    adapters.train(model, tokenizer, examples.for_training(), epochs=2, learning_rate=1e-3)
     adapters.save(model, catalogue.JUDGE_ADAPTER)
 
 
-def train_filter(data):
+def train_filter():
     """The filter learns only to tell pairs that both hold from the rest."""
-    pairs = [each for each in data if each.task == "pairs" and len(each.allowed) == 1]
+    pairs = [each for each in examples.for_training() if each.task == "pairs" and len(each.allowed) == 1]
     pairs = [each._replace(allowed={int(each.allowed != examples.BOTH)}) for each in pairs]
+    _train_small(catalogue.pair_filter(), pairs, epochs=2)
+
+
+def train_chat_reranker():
+    _train_small(catalogue.chat_reranker(), examples.for_chat_reranker(), epochs=1)
+
+
+def _train_small(target, data, epochs):
     parts = ["attention.self.query", "attention.self.value", *FEED_FORWARD]
     paths = [f"bert.encoder.layer.{layer}.{part}" for layer in range(6) for part in parts]
-    model, tokenizer = adapters.load(catalogue.FILTER_MODEL, [*paths, "bert.pooler.dense", "classifier"])
-    adapters.train(model, tokenizer, pairs, epochs=2, learning_rate=1.5e-3)
-    adapters.save(model, catalogue.FILTER_ADAPTER)
+    model, tokenizer = adapters.load(target.name, [*paths, "bert.pooler.dense", "classifier"])
+    adapters.train(model, tokenizer, data, epochs=epochs, learning_rate=1.5e-3)
+    adapters.save(model, target.adapter)
 
 
 def main():
-    trainers = {"judge": train_judge, "filter": train_filter}
+    trainers = {"judge": train_judge, "filter": train_filter, "chat-reranker": train_chat_reranker}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=trainers)
     only = parser.parse_args().only
-    sources = examples.from_files(for_tuning=False) | {"real text": examples.from_real_text()}
-    print({name: len(found) for name, found in sources.items()}, flush=True)
     for name in [only] if only else trainers:
-        trainers[name]([example for found in sources.values() for example in found])
+        trainers[name]()
 
 
 if __name__ == "__main__":

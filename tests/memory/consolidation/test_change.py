@@ -208,3 +208,17 @@ def test_a_curator_settles_what_time_cannot_and_may_undo_it(bank, keep, left):
     assert bank.post(f"{conflict}/undo")["settled_by"] is None
     [listed] = bank.get(f"/memories/{bank.observations()[0]['id']}/conflicts")["items"]
     assert listed["kept"] == "contrary"  # by then, time can tell
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "count"),
+    [
+        ("Ravi lives in New York City.", "Ravi lives in Rio de Janeiro.", 1),
+        ("Ravi lives in Pune.", "Ravi lives in Leeds with his two children.", 1),
+        ("Ravi speaks French.", "Ravi speaks Thai.", 2),
+    ],
+)
+def test_another_value_in_the_same_words_is_a_change_where_only_one_can_hold(bank, older, newer, count):
+    bank.learn(older, timestamp="2025-01-01T09:00:00Z")
+    bank.learn(newer, timestamp="2025-06-01T09:00:00Z")
+    assert len(current(bank)) == count

@@ -232,3 +232,16 @@ def test_the_end_of_one_document_is_not_next_to_the_start_of_another(bank):
     beside = neighbours_of(found.query, found.results[:2])
     shelves = sorted(each.text for each in found.results[2:] if each.key in beside)
     assert shelves == [f"Shelf {number} is full." for number in range(3)]
+
+
+def test_what_a_person_last_said_on_a_question_comes_first_though_nothing_links_it_to_the_old_words(bank):
+    bank.patch("", {"enable_observations": False})
+    said = [
+        "Noor: i pay the rent by cheque",
+        "Noor: my sister is a vet",
+        "Noor: rent goes out by standing order now",
+    ]
+    for month, line in enumerate(said, 1):
+        bank.retain(line, timestamp=f"2025-0{month}-01T09:00:00Z")
+    assert "standing order" in bank.recalled("How does Noor pay the rent?")[0]
+    assert "cheque" in bank.recalled("How did Noor pay the rent in January 2025?")[0]

@@ -51,7 +51,12 @@ def test_no_scope_learns_anothers_name_and_two_names_in_one_scope_name_nobody(ba
     bank.retain(chat("My name is Tomas. I paint."), tags=A)
     bank.retain(chat("I knit."), tags=A)
     said = [text for text in texts(bank.facts()) if "name" not in text]
-    assert [text.rpartition(" ")[0] for text in said] == ["Maya", *["The user"] * 3, "Tomas", "The user"]
+    assert [text.rpartition(" ")[0].removesuffix(": I") for text in said] == [
+        "Maya",
+        *["The user"] * 3,
+        "Tomas",
+        "The user",
+    ]
 
 
 def test_erasing_the_chat_that_gave_a_name_takes_it_from_later_ones_and_keeps_their_rulings(bank):
