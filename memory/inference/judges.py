@@ -14,6 +14,7 @@ from memory.inference.networks import classify, score
 LABELS = ["changed", "same", "both"]  # in the places of contradiction, entailment and neutral
 # Thresholds, set on the tuning files: `python -m tests.training.score` shows what each lets through.
 SURE_CHANGE = 0.8
+SURE_CHANGE_IF_ALIKE = 0.5  # "The code is 1111", then "The code is 5582": no word tells of the change
 LIKELY_CHANGE = 0.2
 SAME = 0.7
 MIN_FILTER_LOGIT = -4.0  # it passes 96 or 97 changes in 100, and about half of the hardest other pairs
@@ -25,6 +26,11 @@ class Relation(NamedTuple):
     changed: float  # the older is no longer true
     same: float
     both: float
+    are_worded_alike: bool = False
+
+    @property
+    def is_sure_change(self) -> bool:
+        return self.changed >= (SURE_CHANGE_IF_ALIKE if self.are_worded_alike else SURE_CHANGE)
 
 
 UNRELATED = Relation(changed=0, same=0, both=1)
@@ -39,19 +45,22 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
         for texts, logit in zip(inputs, logits, strict=True)
         if logit >= MIN_FILTER_LOGIT or _are_worded_alike(*texts)
     ]
-    judged = dict(zip(passed, classify(catalogue.judge(), passed), strict=True))
-    return [Relation(*judged[texts]) if texts in judged else UNRELATED for texts in inputs]
+    judged = {
+        texts: Relation(changed, same, both, _are_worded_alike(*texts))
+        for texts, (changed, same, both) in zip(passed, classify(catalogue.judge(), passed), strict=True)
+    }
+    return [judged.get(texts, UNRELATED) for texts in inputs]
 
 
 def _are_worded_alike(one: str, other: str) -> bool:
-    """Whether they share most of the shorter's words. The filter cannot tell "lives in" from "visited"."""
+    """Whether they share half of the shorter's words. The filter cannot tell "lives in" from "visited"."""
     ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
-    return 2 * len(ours & theirs) > min(len(ours), len(theirs))
+    return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 
 
 def contradicts(older: str, newer: str) -> bool:
     """Whether the judge is sure that the older statement is no longer true."""
-    return judge_pairs([(older, newer)])[0].changed >= SURE_CHANGE
+    return judge_pairs([(older, newer)])[0].is_sure_change
 
 
 def judge_answers(question: str, texts: Sequence[str]) -> list[float]:

@@ -8,7 +8,7 @@ from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
 from memory.consolidation.supersession import last_true_at
-from memory.inference.judges import LIKELY_CHANGE, SURE_CHANGE, UNRELATED, Relation, judge_pairs
+from memory.inference.judges import LIKELY_CHANGE, UNRELATED, Relation, judge_pairs
 from memory.models import Memory
 from memory.text.additions import ADDED_DATE
 from memory.text.layout import Layout
@@ -42,7 +42,7 @@ def _judge_case(case: Case, overtaken: set[Memory]) -> Verdict:
         elif verdict.contradicts and neighbour in overtaken:
             continue
         elif relation.changed >= LIKELY_CHANGE:
-            _add_rival(verdict, neighbour, relation.changed)
+            _add_rival(verdict, neighbour, relation)
         elif may_be_one_belief(subject, neighbour):
             kept = fuller_of(neighbour, subject, relation.same)
             if kept == subject:
@@ -85,12 +85,12 @@ def _is_worth_judging(case: Case, other: Memory) -> bool:
     return not are_of_one_time and np.dot(subject.embedding, other.embedding) >= MIN_COSINE_ACROSS_HEADINGS
 
 
-def _add_rival(verdict: Verdict, other: Memory, probability: float) -> None:
+def _add_rival(verdict: Verdict, other: Memory, relation: Relation) -> None:
     older, newer = _by_age(other, verdict.subject)
     old, new = Layout.of(older), Layout.of(newer)
-    is_sure = probability >= SURE_CHANGE
+    is_sure = relation.is_sure_change
     if not have_same_headings(old, new):
-        if probability < LIKELY_CHANGE_ACROSS_HEADINGS:
+        if relation.changed < LIKELY_CHANGE_ACROSS_HEADINGS:
             return
         is_sure = last_true_at(newer) - last_true_at(older) > ONE_UPLOAD
     if not is_sure or (old.headings and newer.speaker):  # a remark does not end a written rule
