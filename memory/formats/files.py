@@ -14,7 +14,7 @@ from banks.errors import Refusal, TooLarge
 from banks.input import limits
 from banks.input.fields import UNSTORABLE
 from memory.formats import documents, records, stamps, tables
-from memory.formats.chats import captions, exports, mail
+from memory.formats.chats import captions, detection, mail
 from memory.formats.chats.messages import Conversation
 from memory.formats.decoding import decode
 from memory.formats.text_budget import TextBudget
@@ -84,7 +84,7 @@ def _conversations(name: str, data: bytes) -> list[Conversation] | None:
         return mail.read_mailbox(data)
     if suffix in CAPTION_SUFFIXES:
         return [captions.read_captions(re.sub(r"\r\n?", "\n", decode(data)))]
-    return exports.read_export(decode(data)) if suffix in (*JSON_SUFFIXES, ".txt", ".md") else None
+    return detection.read_export(decode(data)) if suffix in (*JSON_SUFFIXES, ".txt", ".md") else None
 
 
 def _tidied(text: str) -> str:
@@ -161,7 +161,7 @@ def _from_json(text: str) -> str:
         return record
 
     decoder, values, place = json.JSONDecoder(parse_float=str, parse_int=str, object_hook=counted), [], 0
-    with exports.naming_faults():
+    with detection.naming_faults():
         while start := NEXT_VALUE.search(text, place):
             value, place = decoder.raw_decode(text, start.start())
             values.append(value)

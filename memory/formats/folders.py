@@ -16,7 +16,7 @@ from banks.errors import Refusal, TooLarge
 from banks.input import limits
 from banks.input.fields import UNSTORABLE
 from memory.formats import files
-from memory.formats.chats import assistants, exports, slack
+from memory.formats.chats import assistants, detection, slack
 from memory.formats.decoding import decode
 from memory.formats.stamps import DateOrder
 
@@ -158,7 +158,7 @@ class FolderReader:
 @contextmanager
 def _noting_faults(file: ReadFile, *, is_in_zip: bool = False) -> Iterator[None]:
     try:
-        with exports.naming_faults():
+        with detection.naming_faults():
             yield
     except Refusal as refusal:
         if is_in_zip and isinstance(refusal, ArchiveTooLarge):
@@ -213,7 +213,7 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
 
 def _is_slack_day(entry: Entry) -> bool:
     with _noting_faults(ReadFile(entry.name)):
-        return slack.is_post(exports.first_record(decode(entry.read())))
+        return slack.is_post(detection.first_record(decode(entry.read())))
     return False
 
 
@@ -222,7 +222,7 @@ def _workspace(root: PurePosixPath, by_path: dict[PurePosixPath, Entry]) -> slac
     for name in slack.USER_LISTS + slack.CHANNEL_LISTS:
         if entry := by_path.get(root / name):
             with _noting_faults(listing := ReadFile(entry.name)):
-                workspace.add_list(name, exports.records_in(decode(entry.read())))
+                workspace.add_list(name, detection.records_in(decode(entry.read())))
             if listing.error:
                 workspace.fault = f"{name} cannot be read, so names would be lost. {listing.error}"
     return workspace
@@ -232,7 +232,7 @@ def _read_channel(workspace: slack.Workspace, days: list[Entry]) -> Iterable[Rea
     read, posts = {entry.path.stem: ReadFile(entry.name, error=workspace.fault) for entry in days}, {}
     for entry in days if not workspace.fault else []:
         with _noting_faults(read[entry.path.stem]):
-            posts[entry.path.stem] = exports.read_posts(decode(entry.read()))
+            posts[entry.path.stem] = detection.read_posts(decode(entry.read()))
     for day, conversation in workspace.read_channel(days[0].path.parent.name, posts).items():
         with _noting_faults(file := read[day]):
             file.items = files.items_of(file.name, [conversation])

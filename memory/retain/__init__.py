@@ -9,8 +9,8 @@ from banks.models import Bank, Operation
 from banks.operations import runner
 from memory.models.documents import digest_of
 from memory.retain import job, storing
-from memory.retain.exports import read_exports
 from memory.retain.request import Item, RetainRequest
+from memory.retain.transcripts import read_exports
 
 __all__ = ["Item", "RetainRequest", "retain"]
 

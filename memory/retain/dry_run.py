@@ -13,8 +13,8 @@ from banks.models import Bank
 from memory.models.documents import PART_SEPARATOR
 from memory.retain import background, chunking, engines, storing
 from memory.retain.engines.contract import DraftFact, Passage
-from memory.retain.exports import read_exports
 from memory.retain.request import Content, Item
+from memory.retain.transcripts import read_exports
 from memory.retain.user_names import UserNames
 
 MAX_TEXT_LENGTH = 100_000  # characters; the caller waits for all of it

@@ -1,1 +1,1 @@
-"""Read exports of chats, mail and meetings. Each reader gives `Conversation`s; exports.py picks one."""
+"""Read exports of chats, mail and meetings. Each reader gives `Conversation`s; detection.py picks one."""

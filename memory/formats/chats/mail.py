@@ -156,7 +156,9 @@ def _body(mail: EmailMessage) -> str:
             continue
         text = re.sub(r"\r\n?", "\n", decode(data, part.get_content_charset()))
         if kind == "html":
-            return documents.as_markdown("mail.html", text.encode("utf-8-sig"))
+            markdown = documents.as_markdown("mail.html", text.encode("utf-8-sig"))
+            # As its plain twin would have it, in which quotations and signatures are looked for.
+            return re.sub(r"(?m)(?<! ) +$|^ (?=\S)|\\(?=<[^<>\s]+@)", "", markdown)
         if str(part.get_param("format")).lower() == "flowed":  # a line that ends in a space goes on
             joint = "" if str(part.get_param("delsp")).lower() == "yes" else " "
             text = re.sub(r"(?m)^(?!>|-- $)(.*) \n(?=[^>\n])", rf"\1{joint}", text)

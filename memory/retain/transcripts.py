@@ -2,7 +2,7 @@
 
 from banks.errors import Refusal, TooLarge
 from memory.formats import files, stamps
-from memory.formats.chats.exports import read_export
+from memory.formats.chats.detection import read_export
 from memory.retain.request import Item
 
 NO_MESSAGES = "[role: system]\nThe export held no messages.\n[system:end]"  # a text that gives no facts
