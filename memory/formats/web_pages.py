@@ -104,7 +104,7 @@ class Converter(MarkdownConverter):
     def process_tag(self, node: Tag, parent_tags: Parents | None = None) -> str:
         text: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
         if node.has_attr("data-is-note"):
-            self.notes[id(node)] = re.sub(r"^\s*(?:\d{1,3}[.)]\s|[⁰¹²³⁴-⁹]+)", "", text)
+            self.notes[id(node)] = re.sub(r"^\s*(?:\d{1,3}[.)]\s|\^\d+)", "", text)
             return ""
         return text
 

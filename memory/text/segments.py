@@ -42,7 +42,7 @@ MARKUP = re.compile(
 UNBREAKABLE = re.compile(r"\[[^\[\]]{1,300}\](?=[(\[\]])|`[^`\n]{1,300}`")  # a link's text, and code
 BOXES = dict.fromkeys(["[x]", "[X]", "☑", "☒"], "(done)") | {"[-]": "(cancelled)"}
 NAMED_NOTE = re.compile(r"\[\^[\w-]{1,40}\]")
-NOTE_LABEL = rf"(?P<named>{NAMED_NOTE.pattern})|[{RAISED_DIGITS}]{{1,3}}+|[†‡]|(?:\\\*){{1,3}}+"
+NOTE_LABEL = rf"(?P<named>{NAMED_NOTE.pattern})|[{RAISED_DIGITS}]{{1,3}}+|\^\d{{1,3}}+|[†‡]|(?:\\\*){{1,3}}+"
 # A raised digit after a number or a unit of length is a power.
 NOTE_MARK = re.compile(
     rf"(?P<stop>[.,;:!?]?)(?:(?=[\[†‡\\])|(?<![\d⁻{RAISED_DIGITS}])(?<![\d /]m)(?<![\d /](?:[ckm]m|ft)))"

@@ -39,7 +39,7 @@ MARKS += ['{% x "a b c d" %}', "](", "[", "![", ")", "<a href='x'>", "</a>", "ht
         ("    The kiln is hot.\n    Stand back.", "The kiln is hot.\nStand back."),
         (
             "See [[A b#C d|this]]![[e.png]].%% f %% It is 10<sup>6</sup>.",
-            "See [this](A%20b.md#C%20d). It is 10⁶.",
+            "See [this](A%20b.md#C%20d). It is 10^6.",
         ),
         (
             "<table><tr><th>A</th><th>B</th></tr><tr><td rowspan=2>c</td><td>d</td></tr>"

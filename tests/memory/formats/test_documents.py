@@ -97,7 +97,7 @@ def test_a_table_of_labels_has_no_header(rows):
             ["Paid."],
         ),
         ("<nav>Home</nav><p hidden>Old.<p style='display: none'>Older.<p>New.<!-- Oldest. -->", ["New."]),
-        ("<p>It is 10<span style='vertical-align:super'>-3</span> m<sup>2</sup>.", ["It is 10⁻³ m²."]),
+        ("<p>It is 10<span style='vertical-align:super'>-3</span> m<sup>2</sup>.", ["It is 10^-3 m^2."]),
         ("<p>It opened.<sup><a href='#n7'>[7]</a></sup> It shut.", ["It opened. It shut."]),
         (
             "<p>Type &lt;!-- a --&gt; or {{ b }}, 2*3*4 and a_b.",
@@ -126,8 +126,8 @@ def test_a_word_files_styles_and_footnotes():
     body += '<w:r><w:footnoteReference w:id="2"/></w:r>'
     note = f'<w:footnote w:id="2"><w:p>{run("Per sample.")}</w:p></w:footnote>'
     assert read("a.docx", documents.word(f"<w:p>{body}</w:p>", note)) == [
-        "The limit is 10⁶ cells (Per sample).",
-        "The limit is 10⁶ cells: Per sample.",
+        "The limit is 10^6 cells (Per sample).",
+        "The limit is 10^6 cells: Per sample.",
     ]
 
 
@@ -135,7 +135,7 @@ def test_a_word_files_equation():
     power = "<sSup><e><r><t>r</t></r></e><sup><r><t>2</t></r></sup></sSup>"
     fraction = f"<f><num>{power}</num><den><r><t>a+b</t></r></den></f>"
     equation = f'<oMath xmlns="http://schemas.openxmlformats.org/officeDocument/2006/math">{fraction}</oMath>'
-    assert read("a.docx", documents.word(f"<w:p>{run('It is ')}{equation}</w:p>")) == ["It is r²/(a+b)"]
+    assert read("a.docx", documents.word(f"<w:p>{run('It is ')}{equation}</w:p>")) == ["It is (r^2)/(a+b)"]
 
 
 def test_a_word_tables_merged_and_skipped_cells():
@@ -176,7 +176,7 @@ def test_slides():
     untitled.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 0, 900, 900, sales)
     deck.save(file := BytesIO())
     assert read("a.pptx", file.getvalue()) == [
-        *(f"Plans: {said}" for said in [*PLANS, "It holds 10⁶", "Ask Ana."]),
+        *(f"Plans: {said}" for said in [*PLANS, "It holds 10^6", "Ask Ana."]),
         "Slide 3: May; Sales: 7",
     ]
 
@@ -228,8 +228,8 @@ def test_a_sheet_is_read_as_it_is_shown():
     rows += [["Big\nHuge", None, "9*"], [], ["* Without tax"]]
     assert read("a.xlsx", documents.xlsx(rows, change=change)) == [
         *PLANS,
-        "Plan: Big, Huge; Seats: 10⁶; Price: 9 (Without tax)",
-        "Big, Huge, 10⁶, 9: Without tax",
+        "Plan: Big, Huge; Seats: 10^6; Price: 9 (Without tax)",
+        "Big, Huge, 10^6, 9: Without tax",
     ]
 
 
@@ -283,7 +283,7 @@ def test_a_pdfs_raised_struck_and_broken_words(note):
     more += note + drawn("Page 1 of 1", 300, 30)
     assert read("a.pdf", documents.pdf("Claim a reim-\nbursement.", more=more)) == [
         "Claim a reimbursement.",
-        "It holds 10⁶",
+        "It holds 10^6",
         "Leave is paid (Not for temps).",
         "Leave is paid: Not for temps.",
     ]

@@ -72,7 +72,7 @@ def test_what_only_looks_like_markup_stays(text):
         ("See [the [new] rules](a.md).", ["See the [new] rules."]),
         (
             "It holds 10<sup>6</sup> of CO<sub>2</sub> by the 3<sup>rd</sup>.",
-            ["It holds 10⁶ of CO₂ by the 3rd."],
+            ["It holds 10^6 of CO₂ by the 3rd."],
         ),
         ("Claim a reim-\nbursement for part-\ntime work.", ["Claim a reimbursement for part-time work."]),
         ("> [!warning] Dust\n> Wear a mask.", ["Warning: Dust", "Wear a mask."]),
