@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from memory.formats.footnotes import MAX_NOTE_LENGTH
 from memory.formats.markdown import FIELD
-from memory.text.segments import ATTACHMENT, WIKILINK, read_wikilink
+from memory.text.segments import ATTACHMENT, INLINE_NOTE, WIKILINK, read_wikilink
 from memory.text.visible import Change
 
 FOOTNOTE = re.compile(r"^ {0,3}\[(\^[\w-]{1,40})\]:[ \t]*(\S.*(?:\n(?!\[\^)[ \t]*\S.*)*)", re.MULTILINE)
@@ -41,4 +41,5 @@ def properties(text: str) -> Iterator[Change]:
 
 def footnotes(text: str) -> Iterator[Change]:
     """A short note is shown where it is cited, in whichever section that is."""
-    return ((*match.span(), "") for match in FOOTNOTE.finditer(text) if len(match[2]) <= MAX_NOTE_LENGTH)
+    yield from ((*note.span(), f"{note[1]} ({note[2]})") for note in INLINE_NOTE.finditer(text) if note[2])
+    yield from ((*match.span(), "") for match in FOOTNOTE.finditer(text) if len(match[2]) <= MAX_NOTE_LENGTH)

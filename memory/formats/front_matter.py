@@ -20,7 +20,7 @@ SITE_SETTING = re.compile(
     r"layout|template|permalink|slug|weight|draft|toc|menu|theme|output|(?:sidebar|nav|redirect|hide)(?:[_-].*)?"
 )
 NOTE_SETTING = re.compile(
-    r"tags?|keywords|cssclass(?:es)?|publish|banner|cover|icon|image|u?u?id|cspell|lang"
+    r"tags?|categories|lastmod|keywords|cssclass(?:es)?|publish|banner|cover|icon|image|u?u?id|cspell|lang"
 )
 TOLD = re.compile(r"authors?|owners?|status|date|updated|description|summary|subtitle")
 

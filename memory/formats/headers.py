@@ -25,6 +25,11 @@ FORM_LABELS = frozenset(
     department driver due email location manager name owner phone priority project reference reviewer start
     status subject supplier team title type updated version""".split()
 )
+COLUMN_NAMES = FORM_LABELS | frozenset(
+    """action amount city code cost count country day description fee hours id item lead member notes number
+    office part person price product quantity rate region result role room size task time total town
+    use""".split()
+)
 VALUE_HEADERS = ("value", "values", "detail", "details", "description", "meaning", "answer", "notes", "type")
 ROWS_SAMPLED = 50
 
@@ -65,7 +70,24 @@ def has_labels(rows: Sequence[Row], *, is_header_marked: bool = False) -> bool:
     if is_header_marked:
         return is_form and is_mixed
     is_form &= first.lower() not in FORM_LABELS
-    return is_form or (is_mixed and (len(kinds) > 2 or (" " in first and first.istitle())))
+    # A header taken for a label costs little, but a value taken for a header spoils every row.
+    are_names = _is_name(first) and 2 * sum(_is_name(row[1]) for row in rows[1:]) >= len(rows) - 1
+    return is_form or (not _names_column(first) and (is_mixed or (are_names and not _is_name(rows[0][0]))))
+
+
+def _is_name(cell: str) -> bool:
+    return " " in cell and cell.istitle()
+
+
+def _names_column(cell: str) -> bool:
+    return not COLUMN_NAMES.isdisjoint(cell.strip("*").lower().split()[-1:])
+
+
+def is_usual_header(row: Row, above: Row, below: Row) -> bool:
+    """Whether each cell has a name that columns often have, and the rows around it do not."""
+    return all(map(_names_column, filter(None, row))) and not any(
+        map(_names_column, (*above[:1], *below[:1]))
+    )
 
 
 def is_data(first: Row, second: Row) -> bool:
@@ -99,7 +121,9 @@ def starts_table(row: Row, above: Sequence[Row], below: Row) -> bool:
             return kind_of(cell) == "text"
     columns, widths = _filled(row), {_filled(other) for other in above}
     is_reshaped = columns == _filled(below) and columns not in widths
-    return is_reshaped or any(cell in header for cell in row if cell)
+    return (
+        is_reshaped or is_usual_header(row, above[-1], below) or any(cell in header for cell in row if cell)
+    )
 
 
 def _filled(row: Row) -> tuple[int, ...]:

@@ -14,6 +14,7 @@ from itertools import chain, pairwise
 from banks.errors import Refusal, TooLarge
 from memory.formats import headers, pdf_words, tables
 from memory.formats.footnotes import DEFINITION
+from memory.formats.grids import SAME_AS_LEFT
 from memory.formats.pdf_layout import MARKER, Cell, Run, Table, blocks_of, cells_by_column, columns_of
 from memory.formats.pdf_words import Word
 from memory.formats.text_budget import TextBudget
@@ -97,7 +98,18 @@ class Document:
             if not is_new:
                 last += rows
                 return
-        self.blocks.append(rows)
+        if not self.continues_under_label(rows):
+            self.blocks.append(rows)
+
+    def continues_under_label(self, rows: list[list[str]]) -> bool:
+        """Add rows to the table before, if they have no header and only a group's name stands between."""
+        match self.blocks[-2:]:
+            case [list() as table, (_, str(label))] if len(table[0]) == len(rows[0]) > 2:
+                if not (headers.is_header(rows[0]) or "\n" in label or label.endswith(".")):
+                    table += [[label, *[SAME_AS_LEFT] * (len(rows[0]) - 1)], *rows]
+                    self.blocks.pop()
+                    return True
+        return False
 
     def markdown(self) -> Iterator[str]:
         least = MIN_HEADING_SIZE * max(self.sizes, key=self.sizes.__getitem__, default=0)
@@ -193,14 +205,29 @@ def _joined(text: str, more: str) -> str:
     return f"{text}\n{more}" if text.endswith("-") else f"{text} {more}".strip()
 
 
+def _heads_rows(above: list[str], row: list[str], below: list[str]) -> bool:
+    """Whether it has words over figures, or ends a column of figures, or has the names that headers have."""
+    if list(map(bool, row)) != list(map(bool, below)):
+        return False
+    kinds = [[headers.kind_of(cell) for cell in own] for own in zip(above, row, below, strict=True)]
+    are_figures = [[kind in ("number", "date") for kind in column] for column in kinds if column[1] == "text"]
+    is_reshaped = list(map(bool, above)) != list(map(bool, row))
+    has_figures = any(under or (over and is_reshaped) for over, _, under in are_figures)
+    return has_figures or headers.is_usual_header(row, above, below)
+
+
 def _split(rows: list[list[str]]) -> Iterator[list[list[str]]]:
-    """Cut where words stand in every column that otherwise holds figures: another table starts there."""
+    """Cut where another table starts, with no gap to show it."""
     start = 0
     for number in range(2, len(rows) - 1):
-        above, row, below = ([headers.kind_of(cell) for cell in own] for own in rows[number - 1 : number + 2])
-        figures = [at for at, kind in enumerate(below) if kind in ("number", "date") and above[at] != "text"]
-        is_named = all(cell[:1].isupper() for cell in rows[number]) and headers.is_header(rows[number])
-        if figures and is_named and "" not in row and rows[number] != rows[start] and number > start + 1:
+        row = rows[number]
+        is_named = headers.is_header(row) and all(cell[0].isupper() for cell in row if cell)
+        if (
+            is_named
+            and row != rows[start]
+            and number > start + 1
+            and _heads_rows(*rows[number - 1 : number + 2])
+        ):
             yield rows[start:number]
             start = number
     yield rows[start:]

@@ -134,6 +134,8 @@ class Converter(MarkdownConverter):
         return ("[x] " if el.has_attr("checked") else "[ ] ") if is_box else ""
 
     def convert_sup(self, el: Tag, text: str, parent_tags: Parents) -> str:
+        if re.fullmatch(r"\[[\w ]+\]", el.get_text().strip()) and "[^" not in text:
+            return ""  # as "[citation needed]"
         return text if "~~" in text else raised(text)
 
     def convert_sub(self, el: Tag, text: str, parent_tags: Parents) -> str:

@@ -48,6 +48,8 @@ NOTE_MARK = re.compile(
     rf"(?P<stop>[.,;:!?]?)(?:(?=[\[†‡\\])|(?<![\d⁻{RAISED_DIGITS}])(?<![\d /]m)(?<![\d /](?:[ckm]m|ft)))"
     rf"(?<!\s)(?P<label>{NOTE_LABEL})"
 )
+# Written where it is cited, or cited and never written.
+INLINE_NOTE = re.compile(r"(?<=[\w)])([.,;:!?]?)(?:\^\[([^\[\]\n]{1,400})\]|(?<=[.!?])\[\^\d+\](?!\S))")
 CELL_OR_BAR = re.compile(rf"\\.|`[^`\n]{{1,300}}`|{WIKILINK}|(?P<bar>\|)")
 LINE_BREAK = re.compile(r"<br\s?/?>", re.IGNORECASE)
 ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|m4a|wav|webm|mov|base|canvas)$", re.I)
@@ -90,7 +92,7 @@ class Segment:
         if self.kind == "code":
             return self.decoded()
         noted = self.decoded().rewrite(NOTE_MARK, self._note_for) if self.notes else self.decoded()
-        return noted.rewrite(MARKUP, _unmark)
+        return noted.rewrite(INLINE_NOTE, _in_brackets).rewrite(MARKUP, _unmark)
 
     def cells(self) -> list[str]:
         """The words of a row, by column."""
@@ -176,6 +178,10 @@ def read_wikilink(link: str) -> tuple[str, str, str]:
     heading = "" if heading.startswith("^") else heading.rpartition("#")[2]
     name = note.rpartition("/")[2].removesuffix(".md")
     return note, heading, alias.strip() or " › ".join(filter(None, [name, heading]))
+
+
+def _in_brackets(note: re.Match[str]) -> str:
+    return f" ({note[2].removesuffix('.')}){note[1]}" if note[2] else note[1]
 
 
 def _unescape(escape: re.Match[str]) -> str:

@@ -11,6 +11,8 @@ from memory.inference.parser import irregular_forms
 MAX_TERM_LENGTH = 64
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Japanese, Chinese, Korean
 HAN = re.compile("[\u3400-\u9fff]")  # one character may be a whole word
+# A word of one syllable, before the particle that is written with it.
+KOREAN_NOUN = re.compile("^[\uac00-\ud7af](?=(?:[은는이가을를에의도와과로만]|에서|으로)$)")
 # Vowel signs are part of a word in the scripts of India, but `\w` does not match them.
 MARKS = "".join(mark for mark in map(chr, range(0x300, 0x2000)) if unicodedata.category(mark)[0] == "M")
 LETTERS = rf"[^\W_{UNSPACED}](?:[^\W_{UNSPACED}]|[{MARKS}])*"
@@ -47,6 +49,7 @@ def terms_of(text: str) -> list[str]:
         if match["unspaced"]:
             terms += [found[start : start + 2] for start in range(max(1, len(found) - 1))]
             terms += HAN.findall(found) if len(found) > 1 else []
+            terms += KOREAN_NOUN.findall(found)
             continue
         parts = re.split(r"[._/-]", found)
         if len(parts) > 1:

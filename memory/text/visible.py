@@ -56,7 +56,7 @@ HTML_TAG = re.compile(
 )
 SCRIPT = re.compile(r"(?<!\\)<(sup|sub)>([^<>]{1,300})</\1>", re.IGNORECASE)
 CITATION = re.compile(
-    r"\[\\?\[\d{1,3}\\?\]\]\([^()\s]*\)|\[\d{1,3}\]\(#[^()\s]*\)"
+    r"\[\\?\[(?:\d{1,3}|[a-z]|note \d+)\\?\]\]\((?:[^()\s]|\([^()\s]*\))*+\)|\[\d{1,3}\]\(#[^()\s]*\)"
     r"|(?<=[\w)][.!?])(?:\\?\[\d{1,3}\\?\])++(?=\s|$)"
 )
 # Obsidian's id of a block, and the address with which Notion follows the name of a related page.

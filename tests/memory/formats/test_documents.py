@@ -58,6 +58,8 @@ def test_a_header_names_the_values_below_it(rows):
     "rows",
     [
         ACCOUNT,
+        [["Landlord", "Harlow Estates"], ["Tenant", "Ana Lind"], ["Agent", "Tariq Bell"]],
+        [["Model", "XC90"], ["Colour", "Blue"], ["Year", "2019"]],
         [["Invoice", "7741"], ["Payer", "Kanda"]],
         [["Owner", "Priya"], ["Status", "Open"], ["Team", "Web"]],
     ],
@@ -254,6 +256,21 @@ def test_a_row_of_units_and_a_note_on_a_name_belong_to_the_header():
     assert read("a.csv", "Part,Price*\n,£\nHinge,4\n\n* Without tax") == [
         "Part: Hinge; Price (Without tax) £: 4",
         "Price: Without tax",
+    ]
+
+
+def test_a_table_of_words_is_known_by_the_names_in_its_header():
+    staff, offices = [["Name", "Role"], ["Ana", "Chef"]], [["Office", "City"], ["North", "Leeds"]]
+    assert read("a.xlsx", documents.xlsx([*staff, [], *offices])) == facts_of(staff) + facts_of(offices)
+
+
+def test_a_pdfs_table_goes_on_under_a_groups_name_and_ends_where_a_narrower_one_starts():
+    bolts, drivers = [["Bolt", "8", "2"], ["Nut", "9", "1"]], [["Driver", "Route"], ["Ana", "North"]]
+    assert read("a.pdf", documents.pdf("", rows=[*PARTS, ["Fixings"], *bolts, *drivers])) == [
+        *facts_of(PARTS),
+        "Fixings:",
+        *(f"Fixings: {said}" for said in facts_of([PARTS[0], *bolts])),
+        *facts_of(drivers),
     ]
 
 

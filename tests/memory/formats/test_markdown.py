@@ -34,6 +34,8 @@ TABLE = "| Item | Due |\n| --- | --- |\n"
         "The fee is \x1b[1;31m40\x1b[0m euros.",
         "The fee is 40 euros.[[7]](#n7)",
         "The fee is 40 euros.[7][8]",
+        "The fee is 40 euros.[^7]",
+        "The fee is 40 euros.[[note 3]](https://a.example/b_(c))",
         "The [[Prices/Fees|fee]] is 40 eu\xadros.",
     ],
 )
@@ -69,6 +71,7 @@ def test_what_only_looks_like_markup_stays(text):
         ('{\n  "title": "Kiln",\n  "weight": 3\n}\n\nIt is hot.', ["Kiln: It is hot."]),
         ("- [ ] Backups are on\n- [x] It is paid", ["(not done) Backups are on", "(done) It is paid"]),
         ("See [[Fees#Firing]] and ![[plan.png|400]] [[2026-03-02]].", ["See Fees › Firing and  2026-03-02."]),
+        ("It is due.^[Not in May.] Pay.", ["It is due (Not in May). Pay."]),
         ("See [the [new] rules](a.md).", ["See the [new] rules."]),
         (
             "It holds 10<sup>6</sup> of CO<sub>2</sub> by the 3<sup>rd</sup>.",
@@ -144,6 +147,10 @@ def test_in_a_chat_a_comment_is_what_is_talked_about():
 
 def test_a_power_is_not_found_as_another_number():
     assert terms_of("10⁶") == terms_of("10^6") != terms_of("106")
+
+
+def test_a_korean_word_of_one_syllable_is_found_before_its_particle():
+    assert set(terms_of("차")) < set(terms_of("집에 차가 있다"))
 
 
 MARKS = [
