@@ -61,6 +61,7 @@ class RetainReply(BaseModel):
 
 class FilesReply(BaseModel):
     operation_ids: list[UUID]
+    secrets_masked: int
 
 
 class FileRow(BaseModel):
@@ -171,7 +172,11 @@ class RetainFiles(BankView):
                 raise TooLarge(f"{name}: {error}") from None
             checked.append((name, [Entry(name, file.read)], uploads.options_for(given, wanted.document_tags)))
         bank = ensure_bank(self.bank_id)
-        return FilesReply(operation_ids=[uploads.retain_files(bank, *upload).public_id for upload in checked])
+        queued = [uploads.retain_files(bank, *upload) for upload in checked]
+        return FilesReply(
+            operation_ids=[operation.public_id for operation in queued],
+            secrets_masked=sum(operation.result.get("secrets_masked", 0) for operation in queued),
+        )
 
 
 class UploadedFiles(BankView):

@@ -44,7 +44,7 @@ class PreparedItem:
 
 def prepare(bank: Bank, item: Item) -> PreparedItem:
     """Make an item's part and chunks, not yet saved. It needs no lock."""
-    item, secrets_masked = _without_secrets(bank, item)
+    item, secrets_masked = without_secrets(bank, item)
     said_at = None if item.is_timeless else item.timestamp or timezone.now()
     offset = said_at and said_at.utcoffset()
     part = Part(
@@ -71,7 +71,8 @@ def prepare(bank: Bank, item: Item) -> PreparedItem:
     return PreparedItem(item, part, chunks, secrets_masked, openings)
 
 
-def _without_secrets(bank: Bank, item: Item) -> tuple[Item, int]:
+def without_secrets(bank: Bank, item: Item) -> tuple[Item, int]:
+    """The item with its secrets masked, and their number."""
     names = [entity.text for entity in item.entities]
     given: list[Any] = [item.content, item.context, item.metadata, names]
     (content, context, metadata, names), count = mask_and_count(bank, given)

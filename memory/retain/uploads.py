@@ -1,4 +1,4 @@
-"""Retain files. The request keeps the bytes; a worker turns them into text, and then drops them."""
+"""Retain files. The request keeps their masked text, or else their bytes; a worker stores and drops that."""
 
 from collections import Counter
 from functools import partial
@@ -19,7 +19,7 @@ from memory.formats.folders import Entry, ReadFile, read_files, root_of
 from memory.models import Document, FileOutcome, Part
 from memory.models.documents import DocumentEvent
 from memory.queries.finding import find_document
-from memory.retain import job, retiring, storing
+from memory.retain import job, masked_uploads, retiring, storing
 from memory.retain.request import FILE_NAME, Item
 from memory.sync.plan import Plan, StoredDocument, make_plan
 
@@ -47,8 +47,12 @@ def options_for(given: dict[str, Any], tags: list[str]) -> dict[str, Any]:
 
 def retain_files(bank: Bank, name: str, entries: list[Entry], options: dict[str, Any]) -> Operation:
     """Keep one file, or those of the folder `name`, and queue their reading. See `options_for`."""
+    result = {}
+    if bank.config.redact_secrets:
+        entries, options, count = masked_uploads.read_and_mask(bank, entries, options)
+        result = {"secrets_masked": count} if count else {}
     with writing(bank):
-        operation = operations.enqueue(bank, KIND, job.payload_for([], 1))
+        operation = operations.enqueue(bank, KIND, job.payload_for([], 1), result=result)
         for entry in entries:
             StoredFile.objects.create(
                 bank=bank,
@@ -72,8 +76,12 @@ def read_upload(operation: Operation) -> bool:
     if uploads := list(operation.files.defer("content")):
         options = dict(uploads[0].options)
         name = options.pop("upload", uploads[0].name)
-        entries = [Entry(upload.name, partial(_content_of, upload)) for upload in uploads]
-        store_files(operation, name, list(read_files(entries, options.get("date_order"))), options)
+        if options.pop(masked_uploads.IS_READ, False):
+            files = masked_uploads.files_of(operation)
+        else:
+            entries = [Entry(upload.name, partial(_content_of, upload)) for upload in uploads]
+            files = list(read_files(entries, options.get("date_order")))
+        store_files(operation, name, files, options)
     elif operation.result.get("unreadable"):
         raise Refusal("This file could not be read, and was not kept. Send it again.")
     return bool(operation.payload.get("parts")) and job.extract_waiting_chunks(operation)

@@ -2,10 +2,15 @@
 
 import io
 import json
+import zipfile
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
+from banks.access.actors import OWNER, acting_as
 from banks.llm import converse
+from banks.models import StoredFile
+from hindsight_web.mcp import calls
 from tests import made_up
 from tests.beliefs import tables_with
 from tests.mental_models import Model
@@ -40,6 +45,26 @@ def test_context_metadata_entities_and_repeats_are_masked_in_an_append_too(bank)
     assert not tables_with(f"({PASSWORD[:7]}|{TOKEN})")
     bank.settle()
     assert bank.facts()[-1]["text"] == "Raj typed •••••••• twice." and tables_with("ops")
+
+
+def test_an_upload_waits_as_masked_text_and_not_as_its_bytes(bank):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("raj.txt", NOTE.encode("utf-16"))
+        archive.writestr("logins.csv", f"Service;Password\nJenkins;{made_up.password(1)}\nWiki;walrus\n")
+    options = {"files_metadata": [{"context": f"sent with {TOKEN}"}]}
+    sent = {"files": SimpleUploadedFile("ops.zip", packed.getvalue()), "request": json.dumps(options)}
+    assert bank.client.post(f"{bank.path}/files/retain", sent).json()["secrets_masked"] == 5
+    waiting = b"".join(StoredFile.objects.values_list("content", flat=True)).decode()
+    assert "raj@acme.example" in waiting and not any(each in waiting for each in ("Otter", "walrus", CARD))
+    assert not tables_with(TOKEN)
+    bank.settle()
+    assert "Service: Wiki; Password: ••••••" in [fact["text"] for fact in bank.facts()]
+
+
+def test_an_agent_is_told_what_was_masked(bank):
+    with acting_as(OWNER):
+        assert "2 masked" in calls.call(bank.id, "retain", {"content": NOTE})
+    assert bank.facts() and not tables_with(PASSWORD[:7])
 
 
 def test_a_private_key_makes_no_fact(bank):
