@@ -14,6 +14,8 @@ MARKDOWN_ESCAPES = {r"\_": "__", "\u00a0": " "}
 
 def find_secrets(text: str) -> list[Span]:
     """The secrets of a text, in order. None overlaps another."""
+    if len(text) <= values.MIN_LENGTH:  # as most columns of most rows are
+        return []
     plain = unescaped(text)
     catalogued = keys.find_catalogued_keys(plain)
     found = [

@@ -10,6 +10,7 @@ from banks.lock import needs_lock, writing
 from banks.models import Bank
 from memory import index
 from memory.models import AddedEvidence, Chunk, Evidence, Memory, RefusalOrigin, RefusedText
+from memory.secrets.masking import mask
 
 Task = RefusedText.Task
 MAX_KEPT = 1000  # in a bank; past it the oldest go
@@ -41,7 +42,7 @@ def record_refusal(bank: Bank, refused: Refused) -> None:
             return
         if Memory.objects.filter(index.among(keys)).count() < len(keys):
             return
-        fields = {"task": refused.task, "subject": refused.subject, "text": refused.text}
+        fields = {"task": refused.task, "subject": mask(bank, refused.subject), "text": refused.text}
         same = RefusedText.objects.filter(bank=bank, sources=list(refused.sources), **fields)
         same.delete()
         row = RefusedText.objects.create(
