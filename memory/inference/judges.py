@@ -14,10 +14,11 @@ from memory.inference.networks import classify, score
 LABELS = ["changed", "same", "both"]  # in the places of contradiction, entailment and neutral
 # Thresholds, set on the tuning files: `python -m tests.training.score` shows what each lets through.
 SURE_CHANGE = 0.8
-SURE_CHANGE_IF_ALIKE = 0.5  # "The code is 1111", then "The code is 5582": no word tells of the change
+SURE_CHANGE_OF_VALUE = 0.5  # "The code is 1111", then "The code is 5582": no word tells of the change
 LIKELY_CHANGE = 0.2
 SAME = 0.7
 MIN_FILTER_LOGIT = -4.0  # it passes 96 or 97 changes in 100, and about half of the hardest other pairs
+VALUE = re.compile(r" [A-Z\d$€£][\w.,:%'-]*|[.!]$")
 
 
 class Relation(NamedTuple):
@@ -26,11 +27,11 @@ class Relation(NamedTuple):
     changed: float  # the older is no longer true
     same: float
     both: float
-    are_worded_alike: bool = False
+    only_values_differ: bool = False  # names and numbers
 
     @property
     def is_sure_change(self) -> bool:
-        return self.changed >= (SURE_CHANGE_IF_ALIKE if self.are_worded_alike else SURE_CHANGE)
+        return self.changed >= (SURE_CHANGE_OF_VALUE if self.only_values_differ else SURE_CHANGE)
 
 
 UNRELATED = Relation(changed=0, same=0, both=1)
@@ -46,7 +47,7 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
         if logit >= MIN_FILTER_LOGIT or _are_worded_alike(*texts)
     ]
     judged = {
-        texts: Relation(changed, same, both, _are_worded_alike(*texts))
+        texts: Relation(changed, same, both, VALUE.sub("", texts[0]) == VALUE.sub("", texts[1]))
         for texts, (changed, same, both) in zip(passed, classify(catalogue.judge(), passed), strict=True)
     }
     return [judged.get(texts, UNRELATED) for texts in inputs]

@@ -18,7 +18,7 @@ from knowledge.refresh.engines.local.setting import Setter, labelled, under_head
 from knowledge.refresh.relevance import keys_by_entity, topic_terms
 from knowledge.statements import Statement
 from memory.index import among
-from memory.inference import count_tokens
+from memory.inference import count_tokens, rerank_chat
 from memory.models import Memory
 from memory.text import rendering
 from memory.text.headings import is_status
@@ -28,6 +28,8 @@ MAX_ENTRIES = 40
 # A fact from a chat or a note is given if it has this share of the best score, or this relevance.
 MIN_ENTRY_SHARE, SUFFICIENT_RELEVANCE = 0.7, 0.8
 ENTRY_LABEL_TOKENS = 12
+MAX_LINES_READ = 200
+SURE_ANSWER, MAX_BEHIND_BEST = 0.0, 6.0  # in the chat reranker's log odds
 
 Blocks = dict[Section, list[SourceBlock]]
 
@@ -87,7 +89,7 @@ def _entries(
 ) -> list[SourceBlock]:
     """The best facts' entries, each after what replaced it; about an entity, the newest first."""
     is_about_entity = frozenset(topic_terms(task.question)) in keys_by_entity(list(hits))
-    wanted = [fact for fact in hits if is_about_entity or hits[fact] >= floor]
+    wanted = list(hits) if is_about_entity else _to_the_point(task, [f for f in hits if hits[f] >= floor])
     lasting = [fact for fact in wanted if fact.is_lasting] or wanted
     best = sorted(lasting, key=lambda fact: (-hits[fact], -fact.pk))[:MAX_ENTRIES]
     others = evidence.other_evidence(task.scope, best)
@@ -104,6 +106,14 @@ def _entries(
     ]
     entries = notes.entries_for(dict.fromkeys(facts), sources)
     return sorted(entries, key=notes.said_at, reverse=True) if is_about_entity else entries
+
+
+def _to_the_point(task: WritingTask, facts: list[Memory]) -> list[Memory]:
+    """Without a chat's lines that answer far worse than its best: the speaker's name matches them all."""
+    said = [fact for fact in facts if fact.speaker][:MAX_LINES_READ]
+    logits = dict(zip(said, rerank_chat(task.question, [fact.text for fact in said]), strict=True))
+    floor = min(SURE_ANSWER, max(logits.values(), default=0) - MAX_BEHIND_BEST)
+    return [fact for fact in facts if logits.get(fact, floor) >= floor]
 
 
 def _size(entries: list[SourceBlock]) -> int:
