@@ -36,7 +36,6 @@ CALLOUT = re.compile(
 )
 ATTRIBUTES = r"(?:\s+[\w:-]+(?:=(?:\"[^\"]*\"|'[^']*'|[^\s<>]+))?)*+\s*/?"
 HTML_TAG = re.compile(rf"<(/?)([a-z][a-z0-9]*)({ATTRIBUTES})>", re.IGNORECASE)
-HTML_BLOCK = re.compile(r"<(table|ul|ol|dl)\b.{0,100000}?</\1>", re.DOTALL | re.IGNORECASE)
 HTML_LINK = re.compile(rf"(<a{ATTRIBUTES}>\s*)(.{{0,1000}}?)(\s*</a>)", re.DOTALL | re.IGNORECASE)
 HTML_MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "code": "`", "kbd": "`", "del": "~~", "s": "~~"}
 HTML_SPANS = {"a", "abbr", "center", "font", "iframe", "mark", "small", "span", "sub", "sup", "u", "video"}
@@ -195,12 +194,19 @@ def _attribute(tag: str, name: str) -> str:
 
 def _html_line_breaks(text: str) -> Iterator[Change]:
     """In an HTML table or list they mean nothing."""
-    for block in HTML_BLOCK.finditer(text):
+    for block in _html_blocks(text, "table", "ul", "ol", "dl"):
         yield from ((*space.span(), " ") for space in re.compile(r"\s+").finditer(text, *block.span()))
 
 
+def _html_blocks(text: str, *tags: str) -> Iterator[re.Match[str]]:
+    """Those that are closed. An open one matches too, to the end, so that the text is read only once."""
+    for tag in tags:
+        blocks = re.finditer(rf"<{tag}\b.*?(</{tag}>|\Z)", text, re.DOTALL | re.IGNORECASE)
+        yield from (block for block in blocks if block[1])
+
+
 def _html_tables(text: str) -> Iterator[Change]:
-    for table in (block for block in HTML_BLOCK.finditer(text) if block[1].lower() == "table"):
+    for table in _html_blocks(text, "table"):
         columns, has_header = 0, False
         cells = [grids.cells_in_markup(row) for row in grids.HTML_ROW.findall(table[0])]
         before = iter(_merged_before(cells))

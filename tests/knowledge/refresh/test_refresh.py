@@ -128,7 +128,7 @@ def test_a_chat_is_quoted_with_its_speaker_and_day_and_added_words_are_in_bracke
 
 def test_a_page_on_one_question_leaves_out_the_rest_of_what_its_person_said(bank):
     lines = ["the shop opens on june 3", "my shop's card reader keeps freezing", "my aunt runs a shop too"]
-    bank.learn(*(f"Noor: {line}" for line in lines), timestamp="2025-04-10")
+    bank.learn("\n".join(f"Noor: {line}\nBen: ok" for line in lines), timestamp="2025-04-10")
     content = Model.page(bank, "When does Noor open the shop?")["content"]
     assert "june 3" in content and "card reader" not in content and "aunt" not in content
 

@@ -34,8 +34,8 @@ def test_a_newer_state_supersedes_and_the_belief_says_both(bank):
 
 
 def test_what_happened_later_wins_over_what_arrived_later(bank):
-    bank.learn("Since October the depot is in Leeds.", timestamp="2025-11-05")
-    bank.learn("Since March the depot is in York.", timestamp="2025-12-01")
+    bank.learn("Since October the depot is in Leeds instead.", timestamp="2025-11-05")
+    bank.learn("In March the depot moved to York.", timestamp="2025-12-01")
     [now] = current(bank)
     assert now.index("Leeds") < now.index("earlier") < now.index("York")
     assert named(bank.observations(), "York")["valid_until"].startswith("2025-10-01")
