@@ -5,6 +5,7 @@ import re
 import quotequail
 
 MAX_PROBED_LENGTH = 300  # of a line; quotequail's patterns take quadratic time
+MAX_PROBED_LINES = 500  # of a mail; those patterns are slow too
 MAX_HEADER_LINES = 20
 MAX_SIGNATURE_LINES = 8
 MAX_SIGNATURE_WORDS = 8  # on a line
@@ -60,6 +61,7 @@ def unwrap_forward(body: str) -> dict[str, str] | None:
 
 def _introduction(lines: list[str]) -> int | None:
     """The line at which another mail is brought in, such as "On 3 May, Ann wrote:"."""
+    lines = lines[:MAX_PROBED_LINES]
     probed = "\n".join(line[:MAX_PROBED_LENGTH] for line in lines)
     above, *below = quotequail.quote(probed, limit=len(lines) + 1, quote_intro_line=True)
     starts = []
