@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from datetime import timedelta, timezone
+from datetime import date, timedelta, timezone
 
 from memory.formats.conversations import read_transcript
 from memory.formats.markdown import read_markdown
@@ -14,6 +14,7 @@ from memory.models import Part
 from memory.models.documents import digest_of
 from memory.retain.engines.contract import Passage
 from memory.text.segments import MASKED, Segment
+from memory.text.times import mentions_time
 from memory.text.visible import BLANK, visible
 
 # Where a segment that is too long may be cut, best first.
@@ -41,13 +42,18 @@ def split_into_chunks(
     segments = read_segments(text) if segments is None else segments
     firsts: list[tuple[int, Segment]] = []  # where each chunk starts, and its first segment
     previous: Segment | None = None
+    day: date | None = None  # of the last chunk's first message
     borrowed: dict[int, set[str]] = defaultdict(set)  # by chunk: what it takes from other places
     for segment in (piece for whole in segments for piece in _split_long_segment(whole, size)):
         if previous is None:
             firsts.append((0, segment))
-        elif _starts_chunk(segment, previous, segment.end - firsts[-1][0] > size):
+        elif _starts_chunk(segment, previous, segment.end - firsts[-1][0] > size) or _starts_day(
+            segment, day
+        ):
             # From the start of its line, so that a speaker's name or a list's marker goes with it.
             firsts.append((max(previous.end, text.rfind("\n", previous.end, segment.start) + 1), segment))
+        if not day or firsts[-1][1] is segment:
+            day = segment.said_at and segment.said_at.date()
         previous = segment
         if segment.notes or segment.date_orders or segment.given_cells or segment.kind == "note":
             taken = (segment.notes, segment.date_orders, segment.given_cells, segment.lead)
@@ -110,9 +116,13 @@ def _starts_chunk(segment: Segment, previous: Segment, is_full: bool) -> bool:
     if previous.kind == "heading" and not is_full:
         return False  # a heading stays with what it heads
     is_section = segment.kind == "heading" and "|" not in segment.source and not segment.speaker
-    # An LLM is told one day for a chunk, from which it counts "yesterday".
-    days = {time.date() for time in (previous.said_at, segment.said_at) if time}
-    return is_full or is_section or len(days) > 1
+    return is_full or is_section
+
+
+def _starts_day(segment: Segment, day: date | None) -> bool:
+    """An LLM counts "yesterday" from one day for each chunk. But a late answer stays with its question."""
+    is_other_day = bool(day and segment.said_at and segment.said_at.date() != day)
+    return is_other_day and (not segment.in_reply_to or mentions_time(segment.source))
 
 
 def _split_long_segment(segment: Segment, size: int) -> Iterator[Segment]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any
 
-from memory.formats.folders import ReadFile
+from memory.formats.folders import ReadFile, root_of
 from memory.text.segments import SECRET_MASK
 
 MIN_SIMILARITY = 0.5  # of the pairs of words in two texts, as git finds a rename by half of a file's lines
@@ -51,7 +51,7 @@ def make_plan(
     """`roots` are the folders and files that were given. `text_of` fetches a stored document's text."""
     plan = Plan(stored, {item["document_id"]: item for file in files for item in file.items})
     # A file that is there, but could not be read, has not left.
-    unread = {re.sub(r"(?i)\.zip$", "", file.name) for file in files if not file.items}
+    unread = {root_of(file.name) for file in files if file.error}
     given = set(roots)
     own = [name for name, document in stored.items() if document.is_file and given & _paths_to(name)]
     gone = sorted(name for name in own if name not in plan.items and not unread & _paths_to(name))

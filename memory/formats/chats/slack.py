@@ -23,6 +23,11 @@ CODE = re.compile(r"(```[^`]*```|`[^`\n]+`)")
 REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 EMOJI = re.compile(r"(?<![\w:])(?::(?:[a-z][a-z\d_+'-]{0,60}|[+-]1|100):){1,20}(?![\w:])")
 EMPHASIS = re.compile(r"(?<![\w*~/])([*_~])(?=\S)([^*_~\n]{1,500})(?<=\S)\1(?![\w*~])")
+# A mention that opens a message addresses someone, unless it is the subject: "@Ann is on call".
+ADDRESS = re.compile(
+    r"\A(<@[^<>]+>):? +(?=(?:(?:can|could|would|will|did|do|are|have) )?(?:i|we|you)\b|[A-Z]"
+    r"|(?:please|the|it|this|that|what|when|where|who|why|how)\b)"
+)
 BULLET = re.compile(r"^( *)[•◦▪]\ufe0e? ", re.MULTILINE)
 
 
@@ -92,15 +97,17 @@ class Workspace:
         threads: dict[str, dict[float, list[Message]]] = {day: defaultdict(list) for day in days}
         first_days: dict[float, str] = {}
         by_time = {post.ts: (day, post) for day, posts in days.items() for post in posts}
+        said: set[str] = set()
         latest_thread = between_threads = 0.0
         for _, (day, post) in sorted(by_time.items()):
             if self._is_spoken(post):
+                text = _without_repeats(post.text or "", said)
                 if post.thread_ts and post.thread_ts not in first_days:
                     latest_thread = post.ts
                 elif not post.thread_ts and between_threads <= latest_thread:
                     between_threads = post.ts
                 began = first_days.setdefault(post.thread_ts, day) if post.thread_ts else day
-                threads[began][post.thread_ts or between_threads].append(self._message(post))
+                threads[began][post.thread_ts or between_threads].append(self._message(post, text))
         return {
             day: Conversation(list(found.values()), title=self._title(folder, day))
             for day, found in threads.items()
@@ -111,10 +118,10 @@ class Workspace:
         is_bot = user.is_bot if user else post.bot_id  # a person may post through an app
         return post.subtype in SPOKEN_SUBTYPES and post.user not in (None, SLACKBOT) and not is_bot
 
-    def _message(self, post: Post) -> Message:
+    def _message(self, post: Post, text: str) -> Message:
         """Its time is in its writer's zone, from which their "yesterday" counts."""
         user = self._user(post.user or "")
-        pieces = CODE.split(post.text or "")
+        pieces = CODE.split(ADDRESS.sub(r"\1, ", text))
         text = "".join(
             _as_code(piece) if number % 2 else self._as_markdown(piece) for number, piece in enumerate(pieces)
         )
@@ -147,6 +154,14 @@ class Workspace:
         members = [self._user(member).full_name for member in direct.members or []] if direct else []
         name = " and ".join(members) or (folder and f"#{folder}")
         return ", ".join(filter(None, [name, day])) if name else ""
+
+
+def _without_repeats(text: str, said: set[str]) -> str:
+    """A message without its quotations of lines that were said before. Its own lines are added to those."""
+    lines = [(line, line.removeprefix("&gt;").strip(" •◦")) for line in text.split("\n")]
+    kept = [line for line, words in lines if not (line.startswith("&gt;") and words in said)]
+    said.update(words for _, words in lines)
+    return "\n".join(kept)
 
 
 def _as_code(piece: str) -> str:

@@ -62,6 +62,21 @@ def test_a_message_cannot_speak_for_another_and_a_question_does_not_leave_its_th
     assert first.speaker == "U1" and {(each.speaker, each.in_reply_to) for each in rest} == {("Ann Lee", "")}
 
 
+def test_a_slack_message_is_read_as_it_was_shown():
+    sent = [
+        "Plan:\n• retire the VPN",
+        "&gt; retire the VPN\n<@U7|ann> the call is at ~9~ 10",
+        "<@U7|ann> can you go?",
+    ]
+    posts = [exports.post(f"2024-09-20T08:0{at}Z", "U1", text) for at, text in enumerate(sent)]
+    assert words("day.json", json.dumps(posts)) == [
+        "Plan:",
+        "retire the VPN",
+        "ann, the call is at 10",
+        "ann, can you go?",
+    ]
+
+
 def test_slack_is_not_read_without_its_names():
     files = read("acme.zip", exports.zipped(exports.SLACK_FILES | {"users.json": '[{"id": "U1",'}))
     assert "users.json cannot be read" in files[0].error and not any(file.items for file in files)
@@ -272,6 +287,10 @@ def test_json_lines_are_turns_or_a_table():
 def test_a_chunk_holds_one_day():
     text = "".join(f"[2024-09-{day} 16:30] Omar: I swam.\n" for day in (20, 20, 21))
     assert [chunk.text.count("Omar") for chunk in split_into_chunks(text, 2000, "")] == [2, 1]
+    asked = "[2024-09-20 16:30] Omar: Who has the key?\n[2024-09-21 09:00] Lena: {}"
+    assert [
+        len(split_into_chunks(asked.format(it), 2000, "")) for it in ("Ben.", "Ben, since yesterday.")
+    ] == [1, 2]
 
 
 @pytest.mark.parametrize(
