@@ -124,7 +124,7 @@ def _read_stamped(text: str) -> list[Segment] | None:
         start = stamp.match.end() if speaker or not stamp.name else stamp.match.start("name")
         if is_whatsapp and not speaker:
             continue  # a notice, such as "Omar left"
-        first, last = whatsapp.spoken_span(text[start:end]) if is_whatsapp else (0, end - start)
+        first, last = whatsapp.spoken_span(stamp.match.string[start:end]) if is_whatsapp else (0, end - start)
         role = "" if has_speech or " " in speaker or speaker.lower() in ROLES else UNKNOWN_ROLE
         said = read_turn(text[start + first : start + last], start + first)
         threads[-1].append([replace(each, speaker=speaker, role=role, said_at=stamp.time) for each in said])

@@ -24,7 +24,7 @@ DATE = (
 )
 CLOCK = (
     r"(?:(?P<half_before>上午|下午|午前|午後|오전|오후) ?)?(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
-    r"(?:[:.](?P<second>\d\d)(?:[.,]\d{1,9})?)?(?:[^\S\r\n]?(?P<half>[AaPp])\.?[^\S\r\n]?[Mm]\b\.?)?"
+    r"(?:[:.](?P<second>\d\d)(?:[.,]\d{1,9})?)?(?: ?(?P<half>[AaPp])\.? ?[Mm]\b\.?)?"
     r"(?P<zone>Z| ?(?:UTC|GMT)| ?[+-](?:0\d|1[0-5]):?[0-5]\d)?"
 )
 TIME = re.compile(rf"{DATE}(?:(?:T|,? (?:at |à |um )?){CLOCK})?")
@@ -32,7 +32,7 @@ STAMP = re.compile(
     rf"(?:^|(?<=\r))[\ufeff\u200e\u200f]*+(?P<bracket>\[)?"
     rf"(?:{DATE}(?:T|,? (?:at |à |um )?){CLOCK}|(?(bracket)\d\d+:\d\d:\d\d|(?!)))"
     r"(?(bracket)\] ?|(?P<dash> [-–] |: | ))"
-    rf"(?:[~\u200e\u202a\u202f\xa0*]*+ ?(?P<name>[^\s:*\"“][^\r\n:*\"“]{{0,{MAX_NAME_LENGTH}}})"
+    rf"(?:[~\u200e\u202a*]*+ ?(?P<name>[^\s:*\"“][^\r\n:*\"“]{{0,{MAX_NAME_LENGTH}}})"
     r"\**:\**(?:[ \t]+|(?=[\r\n])|\Z))?",
     re.MULTILINE,
 )
@@ -61,7 +61,7 @@ def find_stamps(text: str) -> list[Stamp]:
 
 def time_in(label: str) -> datetime | None:
     """The time in a speaker's label, if it can be read in only one way."""
-    match = TIME.search(label)
+    match = TIME.search(_with_plain_spaces(label))
     orders = _possible_orders([match]) if match else []
     return _time(match, orders[0]) if match and len(orders) == 1 else None
 
@@ -81,12 +81,17 @@ def with_clear_dates(text: str, order: DateOrder) -> str:
         time = _time(match, order)
         return match[0].replace(match["date"], time.date().isoformat(), 1) if time else match[0]
 
-    return STAMP.sub(rewritten, text)
+    return STAMP.sub(rewritten, _with_plain_spaces(text))
 
 
 def _matches(text: str) -> list[re.Match[str]]:
-    opens_with_one = STAMP.search(text, 0, MAX_OPENING_LENGTH)
-    return list(STAMP.finditer(text)) if opens_with_one else []
+    opens_with_one = STAMP.search(_with_plain_spaces(text[:MAX_OPENING_LENGTH]))
+    return list(STAMP.finditer(_with_plain_spaces(text))) if opens_with_one else []
+
+
+def _with_plain_spaces(text: str) -> str:
+    """Phones set spaces that do not break into times and numbers."""
+    return re.sub("[\xa0\u2009\u202f]", " ", text)
 
 
 def _possible_orders(matches: list[re.Match[str]]) -> list[DateOrder]:

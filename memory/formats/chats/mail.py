@@ -46,7 +46,7 @@ class Mail:
 
 class ShortHeaders(policy.EmailPolicy):
     def header_fetch_parse(self, name: str, value: str) -> str:
-        return super().header_fetch_parse(name, value[:MAX_HEADER_LENGTH])
+        return super().header_fetch_parse(name, value[:MAX_HEADER_LENGTH].rstrip())
 
 
 def is_mailbox(text: str) -> bool:

@@ -90,8 +90,9 @@ def test_slack_is_not_read_without_its_names():
         exports.IPHONE.replace("/09/2024,", ".09.24,"),
         exports.ANDROID.replace("9/3/24,", "2024-09-03,").replace("9/14/24,", "2024-09-14,"),
         exports.ANDROID.replace("\u202fAM", "\xa0a.\xa0m.").replace("\u202fPM", " p. m."),
+        exports.ANDROID.replace(" ", "\xa0"),
     ],
-    ids=["iphone", "android", "dots", "year first", "spanish"],
+    ids=["iphone", "android", "dots", "year first", "spanish", "hard spaces"],
 )
 def test_whatsapp_gives_the_same_turns_from_any_phone(chat):
     assert said("chat.txt", chat) == [
