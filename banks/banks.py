@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 
 from banks import llm
 from banks.access import audit
-from banks.config import Config
+from banks.config import Config, Extraction
 from banks.errors import NotFound, Refusal, gone
 from banks.input import limits
 from banks.input.fields import Input, Name
@@ -139,7 +139,17 @@ def settings_warnings(bank: Bank) -> list[str]:
         names = [name for name in for_llm if getattr(config, name)]
         names += [f"The mode {mode}"] if mode in ("verbose", "custom") else []
         idle = dict.fromkeys(names, "without an LLM (HINDSIGHT_LLM_MODEL)") | idle
-    return [f"{name} has no effect {reason}." for name, reason in idle.items()]
+    for name, strategy in config.retain_strategies.items():
+        idle |= {
+            f"{key} of {name!r}": "in a strategy" for key in strategy if key not in Extraction.model_fields
+        }
+    idle_settings = [f"{name} has no effect {reason}." for name, reason in idle.items()]
+    return idle_settings + strategy_warnings(bank, [config.retain_default_strategy])
+
+
+def strategy_warnings(bank: Bank, names: list[str]) -> list[str]:
+    unknown = [name for name in dict.fromkeys(names) if name and name not in bank.config.retain_strategies]
+    return [f"There is no strategy {name!r}, so the bank's own settings apply." for name in unknown]
 
 
 def delete_bank(bank: Bank) -> None:

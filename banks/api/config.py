@@ -7,6 +7,7 @@ from banks.api.views import BankView, endpoint
 from banks.banks import (
     BankChanges,
     BankSettings,
+    ensure_bank,
     overrides_of,
     reset_config,
     settings_of,
@@ -45,8 +46,8 @@ class BankConfig(BankView):
 
     @endpoint(Rank.CURATOR)
     def patch(self, body: ConfigUpdate) -> ConfigReply:
-        """Change some of a bank's settings."""
-        return _reply(update_bank(self.bank, BankChanges(**body.updates.given())))
+        """Change some of a bank's settings, and create the bank if it is missing."""
+        return _reply(update_bank(ensure_bank(self.bank_id), BankChanges(**body.updates.given())))
 
     @endpoint(Rank.CURATOR)
     def delete(self) -> ConfigReply:

@@ -1,10 +1,12 @@
 import uuid
+from copy import copy
+from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
-from banks.config import Config
+from banks.config import Config, Extraction
 
 
 def tags_field() -> ArrayField:
@@ -31,6 +33,15 @@ class Bank(models.Model):
     @property
     def config(self) -> Config:
         return Config.model_construct(**self.overrides)
+
+    def with_strategy(self, name: str) -> Self:
+        """A copy, never to be saved, with the extraction settings of this strategy or of the default one."""
+        config, bank = self.config, copy(self)
+        strategy = config.retain_strategies.get(name or config.retain_default_strategy, {})
+        bank.overrides = self.overrides | {
+            key: strategy[key] for key in strategy.keys() & Extraction.model_fields
+        }
+        return bank
 
 
 class BankRow(models.Model):

@@ -15,7 +15,7 @@ REASONS = {
     "/aliases/<alias>": NO_ALIASES,
     "/attachments/<attachment_id>": "Only text is kept: a file becomes a document, and images are refused.",
     "/prompts/preview": "Prompts are not configurable. Try a setting with /memories/dry-run-extract.",
-    "/consolidation-strategies/preview": "There are no named strategies. Use an item's observation_scopes.",
+    "/consolidation-strategies/preview": "Consolidation has no strategies. Use observation_scopes.",
 }
 
 

@@ -28,6 +28,7 @@ from knowledge.pages.revisions import body_of, cited_blocks, open_reviews
 from knowledge.pages.search import search_pages
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh.staleness import stale_message
+from knowledge.refresh.triggers import emptied_by_tags
 from memory.consolidation.conflicts import open_conflicts
 from memory.models import Memory
 from memory.scope import Scope
@@ -156,6 +157,7 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
         "model": model,
         "waits": not model.revision_id,
         "blocks": rows,
+        "emptied_by_tags": "" if rows else emptied_by_tags(model),
         "sources": sources,
         "contents": _contents(blocks),
         "kept_off": [] if current_actor().is_reader else list_exclusions(model),

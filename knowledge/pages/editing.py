@@ -220,7 +220,9 @@ def blocks_from_text(content: str, before: list[NewBlock], cites: Cites = ()) ->
 
     A reworded block keeps its id, and words keep their citations, so that erasing a source still finds them.
     """
-    pieces = [piece for piece in _split_within_limit(content) if before or piece[0] != NOTHING_KNOWN]
+    pieces = [
+        piece for piece in _split_within_limit(content) if before or not piece[0].startswith(NOTHING_KNOWN)
+    ]
     pieces = _rejoined(pieces, before)
     unmatched = dict(enumerate(before))
     matched: dict[int, NewBlock] = {}

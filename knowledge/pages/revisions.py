@@ -12,8 +12,9 @@ from django.utils import timezone
 from banks.lock import needs_lock
 from knowledge.models import Block, Citation, MentalModel, Review, Revision
 from knowledge.pages.events import emit_page_changed, open_review
+from knowledge.refresh.triggers import emptied_by_tags
 from memory.secrets.masking import mask
-from memory.text.rendering import heading_level, is_heading
+from memory.text.rendering import escape, heading_level, is_heading
 
 NOTHING_KNOWN = "Nothing is known about this yet."
 SEE_ALSO = "See also"  # heads a list of links, which cites what it leads to but does not say it
@@ -83,7 +84,9 @@ def body_of(blocks: Sequence[Block | NewBlock]) -> str:
 
 def content_of(model: MentalModel) -> str:
     """The text that a reader gets. It is blank before the first build, and after a clearing."""
-    return body_of(model.blocks()) or (NOTHING_KNOWN if model.revision and model.seen is not None else "")
+    if (body := body_of(model.blocks())) or not model.revision or model.seen is None:
+        return body
+    return f"{NOTHING_KNOWN} {escape(emptied_by_tags(model))}".strip()
 
 
 def diff_of(before: str, after: str) -> str:

@@ -95,6 +95,22 @@ def scope_of(model: MentalModel) -> Scope:
     return Scope(model.bank, groups, tuple(trigger.fact_types or DEFAULT_TYPES))
 
 
+def emptied_by_tags(model: MentalModel) -> str:
+    """A sentence that names its tags which leave it no memory to be written from, if they do."""
+    tags = [tag for tag in model.tags if not tag.startswith(TYPE_TAG)]
+    memories = Scope(model.bank).memories()
+    if (
+        not tags
+        or trigger_of(model).tag_groups
+        or scope_of(model).memories().exists()
+        or not memories.exists()
+    ):
+        return ""
+    unused = [tag for tag in tags if not memories.filter(tags__contains=[tag]).exists()]
+    named = " or ".join(f"“{tag}”" for tag in unused) or " and ".join(f"“{tag}”" for tag in tags)
+    return f"Its tags choose what it is written from, and no memory is tagged {named}."
+
+
 def type_of(model: MentalModel) -> str:
     """The value of its `type:` tag, for export."""
     return next(

@@ -10,7 +10,7 @@ from banks import llm, operations
 from banks.access.actors import Rank, current_actor
 from banks.api.parsing import Paging, check_length, read_json
 from banks.api.views import BankView, Deleted, Listing, endpoint
-from banks.banks import ensure_bank, settings_warnings
+from banks.banks import ensure_bank, settings_warnings, strategy_warnings
 from banks.errors import Forbidden, Refusal, TooLarge
 from banks.input.fields import Input
 from banks.input.near_misses import refuse_near_misses
@@ -208,7 +208,7 @@ class DryRunExtract(BankView):
             usage=TokenUsage.of(usage),
             engine=engines.engine_name(run.bank),
             overruled=run.counts,
-            warnings=settings_warnings(run.bank),
+            warnings=settings_warnings(run.bank) + strategy_warnings(self.bank, [body.strategy or ""]),
         )
 
 

@@ -78,6 +78,7 @@ class Part(BankRow):
     )
     entities = models.JSONField(default=list, help_text="Those that the caller gave.")
     resolve_entities = models.BooleanField(default=True)
+    strategy = models.TextField(blank=True, default="", db_default="", help_text="As the caller named it.")
     is_retired = models.BooleanField(default=False)
     retained_at = models.DateTimeField(
         default=timezone.now, db_default=Now(), help_text="When it was last sent. Retention counts from this."

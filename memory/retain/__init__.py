@@ -3,6 +3,7 @@
 import uuid
 
 from banks import operations
+from banks.banks import strategy_warnings
 from banks.errors import Conflict, Unavailable
 from banks.lock import writing
 from banks.models import Bank, Operation
@@ -20,7 +21,9 @@ def retain(bank: Bank, request: RetainRequest, warnings: list[str] | None = None
 
     What the caller should know of how it was read is added to `warnings`.
     """
-    items = read_exports(request.items, [] if warnings is None else warnings)
+    warnings = [] if warnings is None else warnings
+    warnings += strategy_warnings(bank, [item.strategy or "" for item in request.items])
+    items = read_exports(request.items, warnings)
     batch = [storing.prepare(bank, item) for item in items]
     masked = request.model_copy(update={"items": [prepared.item for prepared in batch]})
     fingerprint = digest_of(masked.model_dump_json(include={"items"})) if request.operation_id else ""

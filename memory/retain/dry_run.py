@@ -1,7 +1,6 @@
 """Show what would be extracted from a text, and store nothing."""
 
 from collections import Counter
-from copy import copy
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -39,10 +38,10 @@ class DryRun:
 
 
 def dry_run(bank: Bank, request: DryRunRequest) -> DryRun:
-    trial = copy(bank)
+    trial = bank.with_strategy(request.strategy or "")
     trial.name = request.agent_name or bank.name
     tried = {key: value for key, value in request.given().items() if key in Config.model_fields}
-    trial.overrides = bank.overrides | tried
+    trial.overrides |= tried | {"retain_strategies": {}, "retain_default_strategy": ""}
     read = read_exports([request], [])
     item = read[0].model_copy(update={"content": PART_SEPARATOR.join(each.content for each in read)})
     prepared = storing.prepare(trial, item)

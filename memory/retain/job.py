@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from banks import operations
 from banks.lock import writing
-from banks.models import Operation
+from banks.models import Bank, Operation
 from memory import index, lifecycle, support
 from memory.erasure import user_names
 from memory.models import Chunk, Fact, Part
@@ -46,9 +46,17 @@ def extract_waiting_chunks(operation: Operation) -> bool:
 
 def extract_batches(operation: Operation) -> bool:
     """Extract and store facts, a batch of chunks at a time. Returns whether more may be left."""
-    payload: Payload = operation.payload
-    bank, waiting = operation.bank, _waiting(operation)
+    waiting = _waiting(operation)
     operations.report(operation, total=operation.done + waiting.count())
+    strategies = waiting.order_by("part__strategy").values_list("part__strategy", flat=True).distinct()
+    return any(
+        _extract(operation, operation.bank.with_strategy(name), waiting.filter(part__strategy=name))
+        for name in strategies
+    )
+
+
+def _extract(operation: Operation, bank: Bank, waiting: QuerySet[Chunk]) -> bool:
+    payload: Payload = operation.payload
     size = engines.chunks_per_batch(bank)
     read = lru_cache(maxsize=1)(_read)
     while chunks := list(waiting.select_related("part").order_by("part", "start")[:size]):

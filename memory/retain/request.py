@@ -62,7 +62,9 @@ class Item(Input):
     date_order: DateOrder | None = Field(
         None, description="How to read a chat's dates, if they do not show it.", exclude=True
     )
-    strategy: None = Field(None, description="Named retain strategies are not supported.")
+    strategy: Annotated[str, Field(max_length=limits.NAME_LENGTH)] | None = Field(
+        None, description="One of the bank's `retain_strategies`."
+    )
 
     @model_validator(mode="before")
     @classmethod

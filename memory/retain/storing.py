@@ -30,6 +30,7 @@ COMPARED_FIELDS = (
     "entities",
     "resolve_entities",
     "expires_at",
+    "strategy",
 )
 
 
@@ -62,12 +63,14 @@ def prepare(bank: Bank, item: Item) -> PreparedItem:
         entities=[entity.model_dump() for entity in item.entities],
         resolve_entities=item.resolve_entities,
         expires_at=item.expires_at,
+        strategy=item.strategy or "",
     )
-    read_with = repr((item.context, part.entities))
+    read_with = repr((item.context, part.entities)) + part.strategy
     segments = read_segments(item.content)
     openings = repeats.Openings.of(segments, item.context)
     part.turns_digest = openings.whole
-    chunks = split_into_chunks(item.content, bank.config.retain_chunk_size, read_with, segments)
+    size = bank.with_strategy(part.strategy).config.retain_chunk_size
+    chunks = split_into_chunks(item.content, size, read_with, segments)
     return PreparedItem(item, part, chunks, secrets_masked, openings)
 
 

@@ -23,3 +23,26 @@ def test_an_output_language_is_kept_and_said_to_need_an_llm(bank):
     assert changed["overrides"] == {"llm_output_language": "German"}
     assert changed["warnings"][0].startswith("llm_output_language has no effect without an LLM")
     assert 'value="German"' in bank.client.get("/banks/notes/settings/extraction").text
+
+
+def test_setting_up_a_bank_creates_it(api):
+    api("new").patch("/config", {"updates": {"retain_chunk_size": 500}})
+    assert api("new").get("/config")["overrides"] == {"retain_chunk_size": 500}
+
+
+def test_each_item_is_read_by_the_strategy_that_it_names_or_by_the_default(bank):
+    strategies = {"whole": {"retain_extraction_mode": "verbatim", "entity_labels": ["x"]}, "plain": {}}
+    updates = {"retain_strategies": strategies, "retain_default_strategy": "whole"}
+    [warning] = bank.patch("/config", {"updates": updates})["warnings"]
+    assert "entity_labels of 'whole'" in warning
+    text = "Ida keeps bees. Omar repairs clocks."
+    names = [None, "whole", "plain", "unheard of"]
+    items = [{"content": text, "strategy": name, "document_id": str(name)} for name in names]
+    [warning] = bank.post("/memories", {"items": items})["warnings"]
+    assert "'unheard of'" in warning
+    assert [bank.get(f"/documents/{name}")["memory_unit_count"] for name in names] == [1, 1, 2, 2]
+    assert len(bank.post("/memories/dry-run-extract", {"content": text, "strategy": "plain"})["facts"]) == 2
+    bank.retain(text, document_id="plain", strategy="whole")
+    assert bank.get("/documents/plain")["memory_unit_count"] == 1
+    bad = {"retain_strategies": {"tiny": {"retain_chunk_size": 1}}}
+    assert bank.send("PATCH", "/config", {"updates": bad}).status_code == 422

@@ -151,3 +151,13 @@ def test_a_write_that_started_early_and_commits_after_a_refresh_still_reaches_th
     assert bank.get("/mental-models")["items"][0]["is_stale"]
     model.refresh()
     assert "captain" in model["content"]
+
+
+def test_a_model_that_its_tags_leave_empty_names_those_that_do(bank):
+    bank.learn(TUESDAY, tags=["billing"])
+    bank.learn(ROLLBACK, tags=["ops"])
+    assert Model.create(bank, tags=["billing", "digest"])["content"].endswith("no memory is tagged “digest”.")
+    assert Model.create(bank, tags=["billing", "ops"])["content"].endswith("tagged “billing” and “ops”.")
+    assert (
+        Model.create(bank, "Who keeps bees?", tags=["ops"])["content"] == "Nothing is known about this yet."
+    )
