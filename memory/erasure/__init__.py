@@ -18,7 +18,7 @@ from memory.consolidation import control
 from memory.erasure import masking, user_names
 from memory.erasure.copies import copies_of
 from memory.erasure.derived import erase
-from memory.models import Document, Entity, Fact, Memory, Part, RefusedText
+from memory.models import Document, Entity, Fact, FileOutcome, Memory, Part, RefusedText
 from memory.models.documents import PART_SEPARATOR
 from memory.queries.finding import find_memory
 from memory.secrets.holding import drop_unused_secrets
@@ -105,6 +105,7 @@ def delete_memories(bank: Bank, of_type: Type | None) -> int:
             Document.objects.filter(bank=bank).delete()
             Entity.objects.filter(bank=bank).delete()
             RefusedText.objects.filter(bank=bank).delete()
+            FileOutcome.objects.filter(bank=bank).delete()
             _forget_ids(bank, None)
             drop_unused_secrets(bank)
         return len(keys)

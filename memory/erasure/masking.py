@@ -109,7 +109,7 @@ class MaskingPlan:
         scopes = {tuple(fact.tags) for fact in self.facts}
         for part in self.parts:
             if part.pk in masked:
-                part.digest = digest_of(part.text())
+                part.digest, part.turns_digest = digest_of(part.text()), ""
                 self.clear_labels(part, entirely=part.pk not in in_use)
             elif tuple(part.tags) in scopes:
                 self.clear_labels(part, entirely=False)
@@ -133,7 +133,7 @@ class MaskingPlan:
         # The erased facts keep theirs a while longer: through them, erasure finds the entities.
         mentions = Mention.objects.filter(memory__chunk__part=part, name__in=names)
         mentions.exclude(memory__in=self.erased).delete()
-        part.save(update_fields=["digest", "context", "metadata", "entities"])
+        part.save(update_fields=["digest", "turns_digest", "context", "metadata", "entities"])
 
 
 def _padded_words(text: str) -> str:

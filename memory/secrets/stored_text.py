@@ -96,7 +96,7 @@ def _rewrite_part(key: int, rewrite_for: Callable[[list[Any]], Rewrite]) -> None
         start += len(text)
         if text != chunk.text:
             Chunk.objects.filter(pk=chunk.pk).update(text=text, digest=digest_of(text))
-    Part.objects.filter(pk=key).update(digest=digest_of(after))
+    Part.objects.filter(pk=key).update(digest=digest_of(after), turns_digest="")
 
 
 def _reindex(memories: list[Memory], change: int) -> None:

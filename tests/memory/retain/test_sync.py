@@ -37,6 +37,15 @@ def test_a_retired_document_leaves_recall_and_comes_back_with_its_tags_and_facts
     assert (bank.facts()[0]["id"], bank.facts()[0]["tags"]) == (before["id"], ["hr"])
 
 
+def test_a_retired_document_leaves_its_page(bank):
+    bank.learn(f"# Kiln\n\n{KILN}", document_id="kiln.md")
+    page = bank.create_page("Kiln", "When is the kiln fired?")
+    assert "Fridays" in str(bank.page(page))
+    bank.post("/documents/kiln.md/retire")
+    bank.settle()
+    assert "Fridays" not in str(bank.page(page))
+
+
 def test_a_retired_document_can_be_erased_and_gives_way_to_a_rename(bank):
     for name, text in [("a", KILN), ("b", CLAY), ("c", "Glaze is sold by weight.")]:
         bank.learn(text, document_id=name)
