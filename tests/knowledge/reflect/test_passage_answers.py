@@ -135,3 +135,13 @@ def test_a_reader_is_told_nothing_that_no_page_says(handbook):
     assert "Tuesday" in ask_as_reader(handbook, "On which day does billing go out?")["text"]
     assert "bay 14" in ask(handbook, VISITORS)["text"]
     assert "bay 14" not in json.dumps(ask_as_reader(handbook, VISITORS))
+
+
+def test_an_answer_from_a_long_chat_cites_the_day_of_its_message(bank):
+    lines = [
+        "[2024-09-03 09:00] Omar: I sail on Sundays.",
+        "[2024-09-14 16:30] Ida: I keep my bees on the roof.",
+    ]
+    bank.learn("\n".join(lines))
+    text = bank.post("/reflect", {"query": "Where does Ida keep her bees?"})["text"]
+    assert "roof" in text and text.endswith("14 September 2024")

@@ -1,6 +1,6 @@
 """How pairs of statements that shaped nothing fare, from retain to observations.
 
-For the manual's figures: PAIRS=360 pytest -s tests/memory/consolidation/test_held_out_pairs.py
+For the manual's figures: PAIRS=400 pytest -s tests/memory/consolidation/test_held_out_pairs.py
 """
 
 import os

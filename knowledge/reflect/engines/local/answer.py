@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from datetime import date
 
+from knowledge.passages import quoting
 from knowledge.reflect.engines.contract import UNKNOWN, Draft, Inquiry, Source
 from knowledge.reflect.engines.local.choosing import Choice, choose, day_of
 from knowledge.reflect.engines.local.questions import Question
@@ -111,7 +112,7 @@ def _dating(source: Source, chosen: list[Source]) -> str:
     """When it was said, and whether it still holds."""
     day = day_of(source)
     when = _day(day) if day else "Undated"
-    if day and source.facts[0].source.part.written_at is None:
+    if day and quoting.has_only_day_added(source.facts[0]):
         when = f"Added {when}"
     if source.replaced_at:
         return f"{when}, until {_day(source.replaced_at)}:"
@@ -133,8 +134,9 @@ def _origin(source: Source) -> str:
     part = fact.source.part
     given = part.context if GENERATED_ID.fullmatch(part.document.public_id) else part.document.public_id
     name = next(iter(Layout.of(fact).headings), given)
-    when = f"{'' if part.written_at else 'added '}{_day(part.local_time)}" if part.local_time else ""
-    origin = ", ".join(filter(None, [escape(first_tokens(name, 30)) or "Retained text", when]))
+    origin = ", ".join(
+        filter(None, [escape(first_tokens(name, 30)) or "Retained text", quoting.day_of(fact)])
+    )
     return f"{origin}, and {others} more" if others else origin
 
 

@@ -56,7 +56,7 @@ def entries_for(facts: Iterable[Memory], sources: dict[int, Source]) -> list[Sou
 
 
 def said_at(entry: SourceBlock) -> datetime:
-    return entry.section.source.part.timestamp or LONG_AGO
+    return entry.facts[0].mentioned_at or LONG_AGO
 
 
 def set_out_entries(entries: list[SourceBlock], setter: Setter, *, is_dated: bool) -> list[DraftBlock]:
