@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test quick lint wheel bench judge crash screenshots release-fixtures
+.PHONY: run test quick lint wheel bench bench-support judge support crash screenshots release-fixtures
 
 run: .venv/installed
 	@exec $(BIN)/hindsight-web up
@@ -27,6 +27,14 @@ bench: .venv/installed
 judge: .venv/installed
 	$(BIN)/python -m tests.training.judge $(ARGS)
 	$(BIN)/python -m tests.training.score
+
+support: .venv/installed
+	$(BIN)/python -m tests.training.support
+
+# Only the one line of JSON goes to standard output, even on the first run.
+bench-support:
+	@$(MAKE) --silent .venv/installed >&2
+	@$(BIN)/python -m tests.benchmarks.support "$(or $(DATA),tests/training/claims/held_out.jsonl)"
 
 crash: .venv/installed
 	$(BIN)/python -m tests.crash $(ARGS)

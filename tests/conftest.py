@@ -30,7 +30,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def models():
-    downloads.fetch_models()
+    downloads.fetch_models(for_llm=True)
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr(networks, "THREADS", 1)
         remember_model_outputs(monkeypatch)

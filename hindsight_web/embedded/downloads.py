@@ -28,9 +28,9 @@ def program(name: str) -> str:
     return str(SERVICES_DIR / "bin" / name)
 
 
-def fetch_models() -> None:
+def fetch_models(*, for_llm: bool = False) -> None:
     _install_once(catalogue.parser_folder(), "the English parser", lambda: asyncio.run(_install_parser()))
-    for model in catalogue.models():
+    for model in catalogue.models(for_llm=for_llm):
         _install_once(model.folder, model.name, partial(_export, model))
 
 

@@ -6,7 +6,7 @@ Each loads on first use. Nothing here may be loaded before a fork.
 import gc
 import threading
 
-from memory.inference.judges import judge_answers, judge_pairs
+from memory.inference.judges import judge_answers, judge_pairs, judge_support
 from memory.inference.networks import embed, embed_query, entail, rerank, rerank_chat
 from memory.inference.parser import parse
 from memory.inference.tokens import count_tokens
@@ -18,6 +18,7 @@ __all__ = [
     "entail",
     "judge_answers",
     "judge_pairs",
+    "judge_support",
     "parse",
     "rerank",
     "rerank_chat",

@@ -11,6 +11,7 @@ from django.conf import settings
 
 ENTAILMENT_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 JUDGE_MODEL = "cross-encoder/nli-deberta-v3-base"
+SUPPORT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"  # it has learned on whole paragraphs
 JUDGE_ADAPTER = Path(__file__).with_name("judge.safetensors")
 SMALL_MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2"
 FILTER_ADAPTER = Path(__file__).with_name("pair_filter.safetensors")
@@ -58,8 +59,14 @@ def chat_reranker() -> Model:
     return Model("cross-encoder", SMALL_MODEL, CHAT_ADAPTER)
 
 
-def models() -> list[Model]:
-    return [embedder(), reranker(), tagger(), entailer(), judge(), pair_filter(), chat_reranker()]
+def support_checker() -> Model:
+    return Model("cross-encoder", SUPPORT_MODEL)
+
+
+def models(*, for_llm: bool = False) -> list[Model]:
+    """Those that this server needs. Only what an LLM writes is checked for support."""
+    always = [embedder(), reranker(), tagger(), entailer(), judge(), pair_filter(), chat_reranker()]
+    return [*always, support_checker()] if for_llm or settings.LLM_MODEL else always
 
 
 def tagger() -> Model:

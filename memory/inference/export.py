@@ -17,7 +17,7 @@ from safetensors.torch import load_file
 from sentence_transformers import CrossEncoder, SentenceTransformer
 from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-from memory.inference.catalogue import JUDGE_MODEL
+from memory.inference.catalogue import JUDGE_MODEL, SUPPORT_MODEL
 
 MAX_INPUT_TOKENS = 256
 
@@ -84,10 +84,10 @@ def quantize_in_blocks(path: Path) -> None:
 def export(kind: str, name: str, folder: Path, adapter: Path | None = None) -> None:
     is_embedder = kind == "embedder"
     load = {"embedder": SentenceTransformer, "cross-encoder": CrossEncoder, "tagger": Tagger}[kind]
-    model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
+    model = load(name, device="cpu", model_kwargs={"attn_implementation": "eager", "dtype": "float32"})
     if adapter:
         apply_adapter(model.get_submodule("0.model"), adapter)
-    if is_judge := name == JUDGE_MODEL:
+    if is_judge := name in (JUDGE_MODEL, SUPPORT_MODEL):
         drop_unused_distances(model.get_submodule("0.model"))
     sample = model.tokenizer(
         ["A sample.", "A longer sample, with padding."], padding=True, return_tensors="pt"

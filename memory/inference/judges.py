@@ -2,6 +2,7 @@
 
 One network does both: an entailment model with a small adapter of ours. It is slow, so a far smaller
 filter first sets aside the pairs that plainly both hold. `make judge` trains both on `tests/training/`.
+Another network, which only a server with an LLM has, judges whether a source supports a claim.
 """
 
 import re
@@ -32,6 +33,14 @@ class Relation(NamedTuple):
     @property
     def is_sure_change(self) -> bool:
         return self.changed >= (SURE_CHANGE_OF_VALUE if self.only_values_differ else SURE_CHANGE)
+
+
+class Entailment(NamedTuple):
+    """Probabilities, which sum to one."""
+
+    entailed: float
+    neutral: float
+    contradicted: float
 
 
 UNRELATED = Relation(changed=0, same=0, both=1)
@@ -68,6 +77,11 @@ def judge_answers(question: str, texts: Sequence[str]) -> list[float]:
     """For each text, the probability that it states what is asked. A value that has since changed does."""
     rows = classify(catalogue.judge(), [answer_input(question, text) for text in texts])
     return [row[LABELS.index("same")] for row in rows]
+
+
+def judge_support(premise: str, claim: str) -> Entailment:
+    """How a few lines of a source stand to a claim. Alone in its batch, so that no other pair sways it."""
+    return Entailment(*classify(catalogue.support_checker(), [(premise, claim)])[0])
 
 
 def pair_input(older: str, newer: str) -> tuple[str, str]:

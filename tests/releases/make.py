@@ -15,7 +15,7 @@ def main():
     from hindsight_web import cli, startup
     from hindsight_web.embedded import downloads
 
-    downloads.fetch_models()
+    downloads.fetch_models(for_llm=True)
     FOLDER.mkdir(exist_ok=True)
     with startup.database():
         from tests.api import BankApi
