@@ -77,7 +77,8 @@ def report(read, accepted, refused):
         true, false = rows & read.is_true, rows & ~read.is_true
         print(
             f"{name:12} accepts {accepted[false].sum()} of {false.sum()} false,",
-            f"refuses {refused[true].sum()} of {true.sum()} true, leaves {(~accepted & ~refused)[rows].mean():.0%}",
+            f"refuses {refused[true].sum()} of {true.sum()} true,",
+            f"leaves {(~accepted & ~refused)[rows].mean():.0%}",
         )
 
 
