@@ -6,6 +6,7 @@ from typing import Self
 
 from memory.secrets import values
 from memory.secrets.spans import Kind, Span
+from memory.text.terms import STOP_WORDS
 
 MAX_JUDGED = 200  # characters of a candidate that are looked at
 CANDIDATE = re.compile(
@@ -24,7 +25,8 @@ CLAUSE_END = re.compile(
         (?:$|[\r\n.,;:()"|—]|-\ |[^\x00-\u2100]|(?:and|but|so|if|for|on|now|btw|lol|please|pls|by\ the)\b)""",
     re.VERBOSE,
 )
-LINE_END = re.compile(r"[ \t*.]*(?:$|[\r\n\"|]|</)")
+LINE_END = re.compile(r"[ \t*.]*(?:$|[\r\n\"|;]|</)")
+NEXT_WORD = re.compile(r" ([a-z]{2,30})")
 NEVER = re.compile(r"(?!)")
 PHRASE = re.compile(r"[a-z]+(?: [a-z]+){2,11}(?=[.\r\n\"]|$)")
 
@@ -46,12 +48,18 @@ class Candidate:
         if "(" in text and match[group].startswith(")", len(text)):
             text += ")"
         found = cls(source, match.start(group), text, group != "bare")
-        if match["below"] and not (values.is_unlike_words(text) or values.is_key(text)):
+        if match["below"] and not (values.is_unlike_words(text) or values.is_key(text) or found.is_coined()):
             return None
         return None if match["below"] and not (found.is_quoted or found.is_followed_by(LINE_END)) else found
 
     def is_followed_by(self, pattern: re.Pattern[str]) -> bool:
         return bool(pattern.match(self.source, self.start + len(self.text)))
+
+    def is_coined(self) -> bool:
+        """Whether it is a made-up word, and no part of a longer name such as "Bitwarden vault"."""
+        following = NEXT_WORD.match(self.source, self.start + len(self.text))
+        stands_alone = self.is_followed_by(CLAUSE_END) or bool(following and following[1] in STOP_WORDS)
+        return stands_alone and values.is_coined(self.text.rstrip("!"))
 
     def is_password(self, ending: re.Pattern[str]) -> bool:
         """An ordinary word counts only where the `ending` follows it."""
@@ -60,7 +68,7 @@ class Candidate:
         if self.is_quoted:
             is_message = " " in self.text and (self.text == self.text.capitalize() or "password" in self.text)
             return not (is_message or values.REFERENCE.search(self.text) or self.text in values.TYPE_NAMES)
-        if values.is_unlike_words(self.text):
+        if values.is_unlike_words(self.text) or (ending is CLAUSE_END and self.is_coined()):
             return True
         is_name = ending is CLAUSE_END and self.text.istitle()  # in the middle of a sentence
         return self.is_followed_by(ending) and (is_name or values.is_chosen_word(self.text.rstrip("!")))

@@ -25,7 +25,7 @@ LABEL = re.compile(
 )
 LABEL_DISTANCE = 30
 SECURITY_CODE = re.compile(
-    r"(?<![a-z])cv[vc]2?(?: code)?(?: is)?[\s\"'*:=]{1,6}([0-9]{3,4})\b", re.IGNORECASE
+    r"(?<![a-z])(?:cv[vc]2?(?: code)?|security code)(?: is)?[\s\"'*:=]{1,6}([0-9]{3,4})\b", re.IGNORECASE
 )
 
 

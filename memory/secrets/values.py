@@ -9,6 +9,7 @@ from memory.text.terms import STOP_WORDS
 MIN_LENGTH = 4
 MIN_KEY_LENGTH = 10
 MIN_PHRASE_WORDS = 3
+MIN_COINED_LENGTH = 7
 PLACEHOLDER = re.compile(
     rf"""[{MASK}{SECRET_MASK}{HELD_MASKS}] | ^[<\[{{(].*[>\]}})]$ | ^[<{{] | ^\$[{{(] | ^%[(s] | ^\W+$
       | x{{4}} | \*{{3}} | \.{{3}} | … | redacted | placeholder | ^1password$
@@ -30,7 +31,12 @@ REFERENCE = re.compile(
 # What a form, a schema or a program has in a password's place.
 TYPE_NAMES = frozenset("str string text varchar char bytes bool boolean none null nil undefined todo".split())
 PREPOSITIONS = frozenset("about and at by for from in into of on or than through with".split())
-PRONOUN = re.compile(r"(?:some|any|every|no)(?:thing|one|body|where)|mine|theirs|below|above|unless")
+# Ordinary words that the dictionary lacks, or takes for nouns.
+NO_NAME = re.compile(
+    r"""(?:some|any|every|no)(?:thing|one|body|where) | mine | theirs | below | above | unless
+      | (?:plain|clear)text | dunno | nope | yeah | thanks | cheers | wait | hold | oops | h[ahm]+ | lmao""",
+    re.VERBOSE,
+)
 
 
 def is_stand_in(value: str) -> bool:
@@ -71,6 +77,15 @@ def is_chosen_word(value: str) -> bool:
     return is_phrase(words) or not any(map(_describes, words))
 
 
+def is_coined(value: str) -> bool:
+    """Whether it is letters that make no word, such as "purplemonkey"."""
+    word = value.lower()
+    if len(word) < MIN_COINED_LENGTH or not word.isalpha() or "password" in word:
+        return False
+    singulars = {word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)}
+    return is_chosen_word(value) and singulars.isdisjoint(dictionary())
+
+
 def is_phrase(words: list[str]) -> bool:
     """Whether these are words strung together, and no part of a sentence."""
     is_grammar = any(word in STOP_WORDS or word.endswith(("ed", "ly")) for word in words)
@@ -84,7 +99,7 @@ def is_noun(word: str) -> bool:
 def is_small_word(word: str) -> bool:
     """Whether it is one such as "it's" or "now", that points neither to a place nor to another thing."""
     parts = re.split("['’]", word.lower())
-    is_small = all(part in STOP_WORDS or part in ("changed", "reset", "set", "new") for part in parts)
+    is_small = all(part in STOP_WORDS or part in ("changed", "reset", "set", "new", "now") for part in parts)
     return is_small and not PREPOSITIONS.intersection(parts)
 
 
@@ -94,7 +109,7 @@ def _has_jumbled_case(value: str) -> bool:
 
 
 def _describes(word: str) -> bool:
-    if word in STOP_WORDS or word in TYPE_NAMES or PRONOUN.fullmatch(word) or word in irregular_forms():
+    if word in STOP_WORDS or word in TYPE_NAMES or NO_NAME.fullmatch(word) or word in irregular_forms():
         return True
     if word in words_of("adj") or word in words_of("adv"):
         return True

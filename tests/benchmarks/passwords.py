@@ -48,6 +48,7 @@ PASSWORDS = [
     made_up.password(),
     made_up.noise(12, seed=1),
     "marigold" + made_up.noise(2, "0123456789"),
+    "walrus" + "teapot",
     "walrus",
 ]
 

@@ -96,6 +96,11 @@ HARMLESS = [
     "The password is in ticket INC0012345, and the password for web01-prod is with Ana.",
     "login(password=userInputValue, token=getUserAuthToken)",
     "The gate code is 5582.",
+    "Reusing a password is madness. The trouble with the password is length.",
+    "Ana: where is the password?\nBo: Bitwarden",
+    "Forgot your password?\nNewsletter",
+    "Log in with Google/Facebook. Dashlane is our password manager.",
+    "The password is plaintext in the logs, so read the new password guidelines.",
     "Ana: what's the wifi password?\nBo: dunno\nAna: ok",
     "We pin 2024 releases, and the boarding pass is QF12.",
     "We use scikit-learn, or sk-learn-compatible-estimators.",
@@ -150,11 +155,48 @@ def test_it_is_found_inside_a_json_message(place):
         ("amex {}", made_up.card("37", 15, gap="")),
         ("His card number is {}.", made_up.card()[:-4] + "0000"),
         ("exp 04/27, CVV {}", "731"),
+        ("the security code is {}", "731"),
+        ("Ana: what's the wifi password?\nBo: {}", "sunflower"),
+        ("I reset your password, it's now {}", "Greenhouse"),
     ],
     ids=lambda value: value if "{}" in value else "",
 )
 def test_other_secrets_are_found_by_what_stands_beside_them(place, value):
     assert found(place.format(value)) == [value]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "I changed the password to {} this morning",
+        "user is deploy, pass is {}",
+        "Ana: password?\nBo: {}",
+        "Ana: send me the password\nBo: one sec\nBo: {}",
+        "{} is the password for the guest network",
+        "you can log in with password {}",
+        "login: admin / {}",
+        "p/w for grafana = {}",
+        "Your password is:\n\n{}\n\nPlease change it.",
+        "sshpass -p {} ssh pi@home",
+        "Server=db;Password={};",
+        "SMTP_PASS={}",
+        "- user: ci\n- pass: {}",
+        "it is jo@acme.example password {}",
+        "the wifi code is {}",
+        "Ana: do you have the password?\nBo: `{}`",
+    ],
+)
+@pytest.mark.parametrize("value", ["purple" + "walrus", "Kxq" + "mvbtr"])
+def test_a_password_of_letters_alone_is_found(place, value):
+    assert found(place.format(value)) == [value]
+
+
+def test_every_cell_of_a_column_of_passwords_is_found_whole():
+    told = [made_up.password(), "golden", "two small words", r"a\|b,9x"]
+    rows = "".join(f"| shop | {value} |\n" for value in [*told, "n/a"])
+    assert found(f"| Site | Password |\n| --- | --- |\n{rows}") == told
+    assert found("| Site | Password |\n| --- | --- |\n| shop | Required |\n| bank | not needed |") == []
+    assert found(f"| Portal password | {told[0]} |\n| --- | --- |\n| Desk | 14 |") == told[:1]
 
 
 def test_the_answer_is_found_in_the_next_json_message():
