@@ -9,7 +9,8 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 from memory.formats.folders import ReadFile, root_of
-from memory.text.segments import SECRET_MASK
+from memory.secrets.keys import PRIVATE_KEY
+from memory.text.segments import MASK, SECRET_MASK
 
 MIN_SIMILARITY = 0.5  # of the pairs of words in two texts, as git finds a rename by half of a file's lines
 MAX_FILES_WITH_PHRASE = 20  # a pair of words that more files have tells none of them apart
@@ -80,6 +81,7 @@ def is_doubtful_loss(lost: int, before: int) -> bool:
 
 def _is_masked_form(stored: str, text: str) -> bool:
     """Whether a stored text is this one with secrets masked. A mask is as long as what it hides."""
+    text = PRIVATE_KEY.sub(lambda key: re.sub(r"[^\r\n]", MASK, key[0]), text)
     return all(kept in (written, SECRET_MASK) for kept, written in zip(stored, text, strict=False))
 
 

@@ -1,13 +1,14 @@
 """Retiring and renaming documents, and a folder that is sent again through the console."""
 
 import json
+import re
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from banks.operations import runner
 from memory.formats.folders import ReadFile
 from memory.sync.plan import StoredDocument, make_plan
-from tests import exports
+from tests import exports, made_up
 from tests.memory.retain.test_uploads import texts
 
 KILN, CLAY = "The kiln is fired on Fridays.", "Clay is kept in the cellar."
@@ -103,6 +104,15 @@ def planned(stored, files):
     return make_plan(
         ["f"], read, {name: StoredDocument(name, 0, True) for name in stored}, stored.get, masks_secrets=False
     )
+
+
+def test_a_file_whose_secrets_were_masked_is_unchanged_but_not_one_whose_words_were_erased():
+    key = made_up.private_key()
+    texts = {"f/key": f"PIN 4821\n{key}", "f/fee": "It costs 40."}
+    kept = {"f/key": "PIN ••••\n" + re.sub(".", "█", key), "f/fee": "█" * 12}
+    files = [ReadFile(name, [{"document_id": name, "content": text}]) for name, text in texts.items()]
+    stored = {name: StoredDocument(name, len(text), True) for name, text in kept.items()}
+    assert make_plan(["f"], files, stored, kept.get, masks_secrets=True).unchanged == {"f/key"}
 
 
 def test_a_shared_template_makes_no_rename_and_another_folder_raises_a_doubt():
