@@ -92,6 +92,14 @@ def test_an_item_is_erased_when_it_expires(bank):
     assert not tables_with("5582") and bank.document("office")["original_text"] == "The office opens at nine."
 
 
+def test_what_has_expired_is_not_recalled_while_it_waits_to_be_erased(bank):
+    bank.learn("Ana keeps an axolotl.", expires_at="2999-01-01")
+    bank.learn("Bo keeps bees.")
+    Part.objects.exclude(expires_at=None).update(expires_at=timezone.now())
+    results = bank.post("/memories/recall", {"query": "Who keeps an axolotl, or bees?"})["results"]
+    assert {result["text"] for result in results} == {"Bo keeps bees."} and tables_with("axolotl")
+
+
 def test_sending_it_again_moves_its_expiry(bank):
     for expires_at in ("2001-01-01", "2999-01-01"):
         bank.retain("The gate code is 5582.", document_id="gate", expires_at=expires_at)
