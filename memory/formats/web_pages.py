@@ -125,6 +125,10 @@ class Converter(MarkdownConverter):
             return text
         return text.replace(words, f"[{words}]({quote(address, safe='%/:?#&=@+,;~!$')})")
 
+    def convert_div(self, el: Tag, text: str, parent_tags: Parents) -> str:
+        """An empty one still parts the words around it, as Gmail's blank lines do."""
+        return super().convert_div(el, text, parent_tags) or "\n\n"  # type: ignore[misc]
+
     def convert_img(self, el: Tag, text: str, parent_tags: Parents) -> str:
         words = " ".join(str(el.get("alt", "")).split())
         return "" if re.fullmatch(NO_DESCRIPTION, words, re.IGNORECASE) else self.escape(words, parent_tags)

@@ -36,6 +36,7 @@ COMMENT_START = re.compile(
 COMMENT_AS_LINK = re.compile(r"^\[(?://|comment)\]: *(?:#|<>).*", re.MULTILINE)
 STRUCK = re.compile(
     r"(?<![\\*])(\*{0,3})~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?![ \t\r]*\n))*+(?<!\s)~~\1"
+    r"|(?<![^\s(])~(?=[^\s~/=])[^~\n]{1,200}(?<![\s(\\])~(?![^\s.,;:!?)])"  # as WhatsApp and GitHub allow
     r"|(?<!\\)<(del|s|strike)(?: [^<>]*)?>(?:(?!</?\2[ >]).)*+</\2>"
     r"|(?<!\\)<(span|div|p) [^<>]{0,300}(?:line-through|display: *none)[^<>]*>(?:(?!</?\3[ >]).)*+</\3>",
     re.DOTALL | re.IGNORECASE,

@@ -17,8 +17,16 @@ SIGNATURE_MARK = re.compile(
     r"-- ?|(?:Sent from|Get Outlook for) (?:my )?(?:iP|iOS|Android|Outlook|Mail|Samsung).{0,30}"
 )
 CLOSING = re.compile(
-    r"(?:\w+ )?(?:regards|wishes|thanks|thank you|cheers|sincerely|faithfully|best)[,.!]?|\w+(?: \w+){0,2},",
+    r"(?:mit )?(?:\w+ )?(?:regards|wishes|thanks|thank you|cheers|sincerely|faithfully|best"
+    r"|grü(?:ß|ss)en?)[,.!]?|\w+(?: \w+){0,2},",
     re.IGNORECASE,
+)
+# What a company's gateway sets above a mail from outside, and then the greeting.
+OPENING = re.compile(
+    r"""\A(?:\W{0,4}(?:caution|warning|external)\b.{0,30}(?:mail|message)\b.{0,40}(?:outside|external)
+            .*(?:\n.*(?:links|attachments|sender|safe).*){0,3}\n+)?
+        (?:(?:hi|hello|hey|dear)(?:\ [\w.]+){0,2}[,!]?[ ]*\n+)?""",
+    re.VERBOSE | re.IGNORECASE,
 )
 POSTSCRIPT = re.compile(r"^P\.?P?\.?S\b.*(?:\n.+)*", re.MULTILINE)
 
@@ -79,8 +87,8 @@ def _is_introduction(rest: str) -> bool:
 
 
 def own_words(text: str, sender: str) -> str:
-    """A mail without its signature, and the small print below that. A postscript stays."""
-    lines = [line.rstrip() for line in text.strip().split("\n")]
+    """A mail without its greeting, its signature, and the small print around them. A postscript stays."""
+    lines = [line.rstrip() for line in OPENING.sub("", text.strip()).split("\n")]
     filled = [number for number, line in enumerate(lines) if line]
     names = {sender.casefold(), sender.split()[0].casefold()}
     end = len(lines)

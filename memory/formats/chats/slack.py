@@ -28,6 +28,7 @@ ADDRESS = re.compile(
     r"\A(<@[^<>]+>):? +(?=(?:(?:can|could|would|will|did|do|are|have) )?(?:i|we|you)\b|[A-Z]"
     r"|(?:please|the|it|this|that|what|when|where|who|why|how)\b)"
 )
+QUOTATION = re.compile(r"^(?:&gt;)+ ?(\S.*)", re.MULTILINE)
 BULLET = re.compile(r"^( *)[•◦▪]\ufe0e? ", re.MULTILINE)
 
 
@@ -134,6 +135,7 @@ class Workspace:
         return self.users.get(user_id) or User(id=user_id, name=label)
 
     def _as_markdown(self, text: str) -> str:
+        text = QUOTATION.sub(r"Quoting: “\1”\n", text)  # it is not what its writer holds
         text = EMPHASIS.sub(lambda match: f"~~{match[2]}~~" if match[1] == "~" else match[2], text)
         return REFERENCE.sub(self._readable, BULLET.sub(r"\1- ", EMOJI.sub("", text)))
 

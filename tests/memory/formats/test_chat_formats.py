@@ -1,6 +1,7 @@
 """Exports and transcripts as turns: who said what, and when. Nothing here needs a database."""
 
 import json
+import re
 import zipfile
 
 import pytest
@@ -105,6 +106,29 @@ def test_whatsapp_gives_the_same_turns_from_any_phone(chat):
     ]
 
 
+def test_whatsapp_keeps_a_poll_and_drops_struck_words_and_a_files_details():
+    sent = [
+        "The rent is ~30~ 35, or ~5 a week from ~2020",
+        "rules.pdf • \u200e3 pages \u200edocument omitted",
+        "\u200ePOLL:\nWhich day?\n\u200eOPTION: Saturday (3 votes)",
+        "\u200eMissed voice call",
+    ]
+    chat = "\r\n\u200e".join(f"[15/03/2025, 20:10:00] Dev: {text}" for text in sent)
+    first, *poll = words("_chat.txt", chat)
+    assert first == "The rent is 35, or ~5 a week from ~2020"
+    assert "Saturday (3 votes)" in " ".join(poll) and not re.search("pdf|Missed", " ".join(poll))
+
+
+def test_what_a_slack_message_quotes_from_elsewhere_is_marked():
+    post = exports.post("2024-09-20T08:00Z", "U1", "&gt; drop the VPN\nI disagree")
+    assert words("day.json", json.dumps([post])) == ["Quoting: “drop the VPN”", "I disagree"]
+
+
+def test_a_blank_line_in_gmails_html_parts_the_signature():
+    body = "<div>Fine.<div><br></div><span>-- </span><br><div>Events lead</div></div>"
+    assert words("a.eml", f"From: Ann <a@example.com>\nContent-Type: text/html\n\n{body}") == ["Fine."]
+
+
 def test_dates_that_can_be_read_two_ways_are_not_guessed():
     chat = "02/03/2024, 10:00 - Ann: I sowed peas.\n04/03/2024, 10:00 - Ben: I sowed beans.\n"
     assert "Day and month cannot be told apart" in read("a.txt", chat)[0].warnings[0]
@@ -142,7 +166,6 @@ def test_a_mailbox_gives_each_thread_without_quotations_and_signatures():
     rent = "I signed the lease yesterday. The rent is 2,400 euros a month, and the landlord pays for heating."
     assert said("all.mbox", exports.MAILBOX) == [
         ("", None, "Café lease"),
-        ("Priya Nair", "2024-09-16 00:20+05:30", "Hi Tomás,"),
         ("Priya Nair", "2024-09-16 00:20+05:30", rent),
         ("Tomás Ruiz", "2024-09-17 10:00+02:00", "I ordered the espresso machine from Brühl."),
         ("Priya Nair", "2024-09-18 10:00+05:30", "The opening is on 4 November 2024."),
@@ -163,6 +186,9 @@ def test_a_mailbox_gives_each_thread_without_quotations_and_signatures():
             "On Monday the auditor wrote:\n\nThe books are fine.",
             ["On Monday the auditor wrote:", "The books are fine."],
         ),
+        ("CAUTION: This mail came from outside.\nOpen no links.\n\nHi Ben,\n\nFine.", ["Fine."]),
+        ("Warning: the pipe outside has burst.\n\nFine.", ["Warning: the pipe outside has burst.", "Fine."]),
+        ("Gut.\n\nMit freundlichen Grüßen\nAnn Lee\nEinkauf", ["Gut."]),
         ("Tasks.\n\nAnn\n\n- Order the tiles.", ["Tasks.", "Ann", "Order the tiles."]),
         ("Fine.\n\nThanks,\nAnn\n\nPS: The code is 4471.", ["Fine.", "PS: The code is 4471."]),
         ("Fine.\n\n-----Original Message-----\nFrom: Ben\nSent: Monday\n\nIs it?", ["Fine."]),
