@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from hindsight_web.cli.files import replacing
-from hindsight_web.embedded import postgres
+from hindsight_web.embedded import dumps
 from hindsight_web.startup import database
 
 
@@ -14,5 +14,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     with database(migrated=False), replacing(options.file) as file:  # as it is: this may precede an upgrade
-        postgres.run_client("pg_dump", "--format=custom", stdout=file)
+        dumps.dump(file)
     print(f"{options.file} holds the whole server.")

@@ -6,7 +6,7 @@ from pathlib import Path
 from django.db import connection
 
 from banks.errors import Conflict
-from hindsight_web.embedded import postgres
+from hindsight_web.embedded import dumps
 from hindsight_web.startup import database
 
 
@@ -18,5 +18,5 @@ def run(options: argparse.Namespace) -> None:
     with options.file.open("rb") as file, database(migrated=False):
         if connection.introspection.table_names():
             raise Conflict("the database is not empty. Restore into a new HINDSIGHT_DATA_DIR or database.")
-        postgres.run_client("pg_restore", "--single-transaction", "--no-owner", "--no-acl", stdin=file)
+        dumps.restore(file)
     print("The server is restored. Start it with `hindsight-web up`.")

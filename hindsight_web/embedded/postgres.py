@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import make_conninfo
 
 from hindsight_web import environment
 from hindsight_web.embedded import StartupError
@@ -59,18 +58,6 @@ def answers() -> bool:
     except psycopg.OperationalError:
         return False
     return True
-
-
-def run_client(name: str, *arguments: str, **streams: Any) -> None:
-    """Run one of PostgreSQL's own programs against the database in use, embedded or not."""
-    given = environment.database()
-    password = (
-        {"PGPASSWORD": str(given.pop("password"))} if "password" in given else {}
-    )  # not for `ps` to show
-    command = [program(name), "--dbname", make_conninfo("", **given), *arguments]
-    ended = subprocess.run(command, env=os.environ | password, stderr=subprocess.PIPE, text=True, **streams)
-    if ended.returncode:
-        raise StartupError(" ".join(ended.stderr.split()))
 
 
 def connect() -> psycopg.Connection:
