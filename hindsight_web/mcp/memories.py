@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from banks import llm
 from banks.access.actors import current_actor
 from banks.input.fields import Id, Tags, Text, Time
 from banks.models import Bank, Operation
@@ -92,6 +93,11 @@ class Reflect(Tool):
     budget: Budget = Field("low", description=EFFORT)
     tags: TagsWanted = []
     tags_match: Match = Field("any", description=MATCHING)
+
+    @classmethod
+    def only_reads(cls) -> bool:
+        """For a caller who may write, an LLM's answer can form an opinion, or replace one."""
+        return not (current_actor().may_write and llm.is_configured())
 
     def run(self, bank: Bank) -> str:
         wanted = ReflectRequest.model_validate(dict(self))

@@ -122,6 +122,8 @@ class ProposeEdit(Tool):
 
     name = "propose_edit"
     access = Reviews.post.access
+    is_destructive = False
+    is_idempotent = True
 
     id: Id = Field(description=AN_ID)
     old_text: str = Field(
@@ -161,6 +163,7 @@ class AskCurators(Tool):
 
     name = "ask_curators"
     access = Questions.post.access
+    is_destructive = False
 
     query: Name
     note: str = Field("", max_length=MAX_NOTE_LENGTH, description="What was wrong with the answer.")

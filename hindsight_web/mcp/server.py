@@ -100,9 +100,7 @@ class _Handlers:
                 name=name,
                 description=" ".join(str(tool.__doc__).split()),
                 input_schema=tool.schema_of_arguments(),
-                annotations=types.ToolAnnotations(
-                    read_only_hint=tool.access.read_only, open_world_hint=False
-                ),
+                annotations=tool.hints(),
             )
             for name, tool in calls.offered().items()
         ]

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar
 
+from mcp.types import ToolAnnotations
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema
 
@@ -22,6 +23,9 @@ class Tool(Input):
 
     name: ClassVar[str]
     access: ClassVar[Access]  # that of the REST endpoint that does the same
+    # Of a tool that writes: whether it may replace what is stored, and whether a repeat changes nothing more.
+    is_destructive: ClassVar[bool] = True
+    is_idempotent: ClassVar[bool] = False
 
     @abstractmethod
     def run(self, bank: Bank) -> str: ...
@@ -29,6 +33,22 @@ class Tool(Input):
     def audited(self) -> dict[str, Any]:
         """Return the ids to put in the audit log, once a tool that changes something has run."""
         return {}
+
+    @classmethod
+    def only_reads(cls) -> bool:
+        """Whether a call by the present actor leaves the bank as it is."""
+        return cls.access.read_only
+
+    @classmethod
+    def hints(cls) -> ToolAnnotations:
+        """What a client goes by when it decides whether to ask its user before a call."""
+        only_reads = cls.only_reads()
+        return ToolAnnotations(
+            read_only_hint=only_reads,
+            destructive_hint=cls.is_destructive and not only_reads,
+            idempotent_hint=cls.is_idempotent or only_reads,
+            open_world_hint=False,
+        )
 
     @classmethod
     def schema_of_arguments(cls) -> dict[str, Any]:
