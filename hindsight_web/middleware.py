@@ -3,10 +3,12 @@ import re
 import time
 import uuid
 from collections.abc import Callable
+from ipaddress import ip_address
 from typing import Any
 
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.request import split_domain_port
 
 from banks.access.accounts import HOW_TO_BEGIN
 from banks.access.actors import current_actor
@@ -18,6 +20,7 @@ logger = logging.getLogger("hindsight_web.requests")
 Handler = Callable[[HttpRequest], HttpResponse]
 
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"}
+PROBE_PATHS = {"/health", "/health/live", "/health/ready", "/metrics"}
 CONTENT_POLICY = (
     "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
@@ -67,7 +70,10 @@ def clean_address(get_response: Handler) -> Handler:
         try:
             request.get_host()
         except DisallowedHost:
-            return JsonResponse({"detail": FOREIGN_HOST}, status=403)
+            if not _is_probe(request):
+                return JsonResponse({"detail": FOREIGN_HOST}, status=403)
+            # The gate sees the host as it was sent, so /metrics is no more open than before.
+            request.get_host = lambda: request.headers.get("Host", "")  # type: ignore[method-assign]
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return JsonResponse({"detail": "The address holds a NUL character."}, status=400)
         # An escaped slash belongs to a document's id, and only the path as sent tells them apart.
@@ -77,3 +83,15 @@ def clean_address(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def _is_probe(request: HttpRequest) -> bool:
+    """Whether a probe's path is asked for by IP address, or with no host. DNS rebinding needs a name."""
+    if request.path_info not in PROBE_PATHS:
+        return False
+    if host := request.headers.get("Host"):
+        try:
+            ip_address(split_domain_port(host)[0].strip("[]"))
+        except ValueError:
+            return False
+    return True
