@@ -1,7 +1,6 @@
 """The embedder and the cross-encoders, run from their int8 ONNX files."""
 
 import json
-import os
 import threading
 from collections.abc import Sequence
 from functools import cache
@@ -10,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.inference import catalogue
+from memory.inference.cpus import usable_cpus
 
 Vectors = NDArray[np.float32]
 
 BATCH_TOKENS = 512  # small batches of like length waste little on padding
 MAX_TEXT_LENGTH = 4000  # characters; the networks read only the first 256 tokens
-THREADS = min(4, os.cpu_count() or 1)
+THREADS = min(4, usable_cpus())
 # More runs at once than the processor has room for only makes each of them late.
-_running = threading.BoundedSemaphore(max(2, (os.cpu_count() or 1) // THREADS))
+_running = threading.BoundedSemaphore(max(2, usable_cpus() // THREADS))
 _loading = threading.Lock()
 
 
