@@ -84,7 +84,10 @@ KEY_RATE = _number("KEY_RATE", 1200)
 WEBHOOK_NETWORKS = _networks("WEBHOOK_NETWORKS")
 LOG_REQUESTS = env.bool("LOG_REQUESTS", False)
 DATABASE_URL = env.str("DATABASE_URL", "")
-REDIS_URL = env.str("REDIS_URL", "")
+if not DATABASE_URL:  # libpq's variables are meant for some other database than the embedded one
+    for _name in [name for name in os.environ if re.fullmatch("PG[A-Z]+", name)]:
+        del os.environ[_name]
+REDIS_URL = env.str("REDIS_URL", "").strip()
 WEB_THREADS = _number("WEB_THREADS", 16)
 WORKERS = _number("WORKERS", 2)
 API_KEY = env.str("API_KEY", "")  # sent by the command line

@@ -1,10 +1,11 @@
 """Django's settings. What an operator can change is in `environment.py`."""
 
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from banks.input import limits
-from hindsight_web import __version__, environment
+from hindsight_web import __version__, broker, environment
 
 PACKAGE = Path(__file__).parent
 # The wheel carries templates and static files inside the package; a checkout has them beside it.
@@ -120,9 +121,13 @@ DATABASES = {
 }
 
 REDIS_URL = environment.REDIS_URL or f"unix://{environment.SOCKET_DIR}/redis.sock"
-CELERY_BROKER_URL = REDIS_URL.replace("unix://", "redis+socket://", 1)
+try:
+    CELERY_BROKER_URL, CELERY_BROKER_USE_SSL = broker.for_celery(REDIS_URL)
+except ValueError as error:
+    sys.exit(f"{environment.APP}: HINDSIGHT_REDIS_URL {error}.")
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2}
+CELERY_BROKER_TRANSPORT_OPTIONS = broker.TRANSPORT_OPTIONS
+CELERY_TASK_DEFAULT_QUEUE = broker.QUEUE
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

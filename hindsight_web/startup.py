@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 import django
+from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
 
-from hindsight_web import environment
+from hindsight_web import broker, environment
 from hindsight_web.embedded import StartupError, services
 
 MIGRATION_LOCK = 0x48535700
@@ -51,11 +52,9 @@ def check_port() -> None:
 
 
 def check_broker() -> None:
-    from hindsight_web.api.health import broker_answers
-
-    if not broker_answers():
+    if cause := broker.why_unreachable(settings.REDIS_URL):
         remedy = "Check HINDSIGHT_REDIS_URL" if environment.REDIS_URL else f"See {services.REDIS_LOG}"
-        raise StartupError(f"Redis does not answer. {remedy}.")
+        raise StartupError(f"Redis does not answer: {cause}. {remedy}.")
 
 
 def check_host() -> None:

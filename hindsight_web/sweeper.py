@@ -13,7 +13,7 @@ PAUSE_SECONDS = 5
 
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hindsight_web.settings")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "hindsight_web.settings"
     django.setup()
     from banks.operations import runner
 

@@ -13,7 +13,7 @@ from memory.secrets import keys
 
 IDLE_SECONDS = 120  # longer than clients keep a connection, so that they close it first
 
-os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hindsight_web.settings")
+os.environ["DJANGO_SETTINGS_MODULE"] = "hindsight_web.settings"
 application = get_wsgi_application()
 threading.Thread(target=inference.warm_up, daemon=True).start()
 threading.Thread(target=keys.scanner, daemon=True).start()

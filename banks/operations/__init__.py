@@ -1,6 +1,7 @@
 """Queue background work. `banks.operations.runner` does it."""
 
 import logging
+import time
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from datetime import timedelta
@@ -12,6 +13,7 @@ from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 from kombu.exceptions import OperationalError
+from redis import RedisError
 
 from banks.errors import Conflict
 from banks.input.finding import find_by_uuid
@@ -22,6 +24,8 @@ Status = Operation.Status
 
 HELD_UP = Q(status=Status.PENDING) & ~Q(error="")
 TURN = timedelta(seconds=20)
+BROKER_PAUSE_SECONDS = 5
+_broker_paused_until = 0.0
 
 # A handler returns True when it stopped early to let other work run, and wants to go on.
 Handler = Callable[[Operation], bool | None]
@@ -74,11 +78,16 @@ def enqueue(bank: Bank, kind: str, payload: Mapping[str, Any] | None = None, **f
 
 
 def wake_worker() -> None:
+    """Tell a worker that work is due. A message that is lost does no harm: the sweeper sends another."""
+    global _broker_paused_until
+    if time.monotonic() < _broker_paused_until:  # or every write would wait for a silent Redis
+        return
     try:
         with current_app.connection_for_write() as broker:
             broker.ensure_connection(max_retries=0)
             current_app.send_task("banks.work", connection=broker, retry=False, ignore_result=True)
-    except OperationalError:
+    except (OperationalError, RedisError):
+        _broker_paused_until = time.monotonic() + BROKER_PAUSE_SECONDS
         logger.warning("Redis does not answer. Queued work will start when it is back.")
 
 

@@ -3,7 +3,6 @@
 import time
 from typing import Literal
 
-import redis
 from django.conf import settings
 from django.db import DatabaseError, connection
 from pydantic import BaseModel
@@ -12,6 +11,7 @@ from rest_framework.response import Response
 from banks.access.actors import Rank
 from banks.api.views import ApiView, endpoint
 from hindsight_web import __version__, disk
+from hindsight_web.broker import why_unreachable
 from memory import inference
 
 API_VERSION = "1.1.0"  # of the Hindsight API that we speak
@@ -65,11 +65,7 @@ def database_answers() -> bool:
 
 
 def broker_answers() -> bool:
-    try:
-        with redis.Redis.from_url(settings.REDIS_URL, socket_timeout=2) as broker:
-            return bool(broker.ping())
-    except redis.RedisError:
-        return False
+    return not why_unreachable(settings.REDIS_URL)
 
 
 class Health(ApiView):

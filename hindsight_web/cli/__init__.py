@@ -30,7 +30,7 @@ COMMANDS = [
 
 
 def main(arguments: list[str] | None = None) -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hindsight_web.settings")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "hindsight_web.settings"
     parser = argparse.ArgumentParser(prog="hindsight-web", description="One memory for agents and people.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

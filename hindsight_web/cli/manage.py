@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> None:
 
 def main(argv: list[str] | None = None) -> None:
     argv = argv or sys.argv
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hindsight_web.settings")
+    os.environ["DJANGO_SETTINGS_MODULE"] = "hindsight_web.settings"
     command = argv[1] if argv[1:] else "help"
     try:
         if command == "runserver":
