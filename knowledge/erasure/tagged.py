@@ -10,6 +10,7 @@ from banks.models import Bank, Directive, StoredFile
 from knowledge.models import MentalModel, Question
 from memory import erasure
 from memory.models import Fact, Memory, Part
+from memory.support.refusals import erase_refusals_with_subjects
 
 
 class TaggedCounts(BaseModel):
@@ -66,6 +67,7 @@ def erase_tagged(tagged: Tagged) -> TaggedCounts:
     with writing(tagged.bank) as change:
         counts = tagged.counts()
         tagged.uploads().delete()
+        erase_refusals_with_subjects(tagged.bank)
         for table in (MentalModel, Directive, Question):
             table.objects.filter(tagged.condition).delete()
         if any(dict(counts).values()) or tagged.memory_keys():

@@ -159,7 +159,9 @@ def _text_read_with_facts(section: Section) -> str:
         first, last = max(chunk.start, start), min(chunk.start + len(chunk.text), section.end)
         if first < last:
             text[first - start : last - start] = chunk.text[first - chunk.start : last - chunk.start]
-    return "".join(text)
+    # The turns that it repeats have their facts, and so their rulings, in another document.
+    repeated = min(max(section.source.part.repeated_length - start, 0), len(text))
+    return "\n" * repeated + "".join(text[repeated:])
 
 
 def _place(fact: Memory, mapped: MappedText) -> Placed:

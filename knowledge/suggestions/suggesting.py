@@ -65,9 +65,9 @@ def suggestions(bank: Bank) -> list[Suggestion]:
                 return True
         return False
 
-    topics = [topic for topic in topics_of(Scope(bank)) if _id_of(topic) not in dismissed]
+    topics = [topic for topic in topics_of(Scope(bank)) if dismissed.isdisjoint(_ids_of(topic))]
     topics.sort(key=lambda topic: (topic.folder.casefold(), topic.name.casefold()))
-    return [Suggestion(_id_of(topic), topic) for topic in topics if not is_covered(topic)]
+    return [Suggestion(_ids_of(topic)[0], topic) for topic in topics if not is_covered(topic)]
 
 
 def accept(bank: Bank, choice: SuggestionSelection) -> list[tuple[Node, Operation]]:
@@ -151,11 +151,10 @@ def _chosen_suggestions(bank: Bank, choice: SuggestionSelection) -> list[Suggest
     return [suggestion for key, suggestion in offered.items() if choice.ids is None or key in choice.ids]
 
 
-def _id_of(topic: Topic) -> str:
-    """A suggestion's id, such that a dismissal outlasts a new title, spelling or folder."""
-    known_by = (
-        [topic.document.public_id, digest_of_path(topic.sections[0])]
-        if topic.document
-        else sorted(topic.terms)
-    )
-    return f"ks-{digest_of(' '.join(known_by))[:32]}"
+def _ids_of(topic: Topic) -> list[str]:
+    """A suggestion's id, then those that it had, so that a dismissal outlasts a new name, title or folder."""
+    known_by = [sorted(topic.terms)]
+    if document := topic.document:
+        section = digest_of_path(topic.sections[0])
+        known_by = [[name, section] for name in (document.public_id, *document.former_ids)]
+    return [f"ks-{digest_of(' '.join(words))[:32]}" for words in known_by]

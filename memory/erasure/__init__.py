@@ -7,8 +7,6 @@ from uuid import UUID
 from django.db.models import Count, F, Min, Q
 from pydantic import Field
 
-from banks import webhooks
-from banks.access import audit
 from banks.errors import Refusal
 from banks.input.fields import Input
 from banks.lock import needs_lock, writing
@@ -18,11 +16,13 @@ from memory.consolidation import control
 from memory.erasure import masking, user_names
 from memory.erasure.copies import copies_of
 from memory.erasure.derived import erase
-from memory.models import Document, Entity, Fact, FileOutcome, Memory, Part, RefusedText
+from memory.erasure.document_ids import delete_with_ids, forget_id
+from memory.models import Document, Entity, Fact, Memory, Part, RefusedText
 from memory.models.documents import PART_SEPARATOR
 from memory.queries.finding import find_memory
+from memory.rulings.handing_on import hand_on_rulings
 from memory.secrets.holding import drop_unused_secrets
-from memory.support.refusals import erase_refusals
+from memory.support.refusals import erase_refusals, erase_refusals_naming
 
 Type = Literal["world", "experience", "observation", "opinion"]
 
@@ -40,10 +40,10 @@ def delete_document(document: Document, copies: Sequence[Memory] = ()) -> int:
     with writing(bank) as change:
         facts = Fact.objects.filter(chunk__part__document=document)
         count = facts.valid().count()
+        hand_on_rulings(bank, list(document.current_parts()), erased={copy.pk for copy in copies})
         count += _erase_facts(bank, copies, change, also=list(facts.values_list("pk", flat=True)))
         erase_refusals(bank, documents=[document.pk])
-        Document.objects.filter(pk=document.pk).delete()
-        _forget_ids(bank, document.public_id)
+        delete_with_ids(bank, Document.objects.filter(pk=document.pk))
         drop_unused_secrets(bank)
     return count
 
@@ -53,18 +53,19 @@ def erase_parts(bank: Bank, parts: Sequence[Part], change: int, also: Sequence[i
     """Erase these items, and the memories in `also`. A document goes with the last of its current items."""
     documents = Document.objects.filter(index.among({part.document_id for part in parts}))
     is_given = index.among([part.pk for part in parts])
-    staying = Part.objects.filter(document__in=documents, is_retired=False).exclude(is_given)
-    emptied = dict(documents.exclude(pk__in=staying.values("document")).values_list("pk", "public_id"))
+    is_its_own = Q(is_retired=False) | Q(document__is_retired=True)
+    staying = Part.objects.filter(is_its_own, document__in=documents).exclude(is_given)
+    emptied = set(documents.exclude(pk__in=staying.values("document")).values_list("pk", flat=True))
     going = Part.objects.filter(Q(is_given) | Q(index.among(emptied, "document")))
     facts = Memory.objects.filter(chunk__part__in=going).values_list("pk", flat=True)
+    hand_on_rulings(bank, parts)
     _erase_facts(bank, [], change, also=sorted({*facts, *also}))
     erase_refusals(bank, documents=[part.document_id for part in parts])
     going.delete()
-    Document.objects.filter(index.among(emptied)).delete()
+    delete_with_ids(bank, Document.objects.filter(index.among(emptied)))
+    documents.filter(is_retired=True).update(title="")  # it may have come from an erased item
     for document in documents:
         _close_gaps(document)
-    for document_id in emptied.values():
-        _forget_ids(bank, document_id)
     drop_unused_secrets(bank)
 
 
@@ -105,8 +106,7 @@ def delete_memories(bank: Bank, of_type: Type | None) -> int:
             Document.objects.filter(bank=bank).delete()
             Entity.objects.filter(bank=bank).delete()
             RefusedText.objects.filter(bank=bank).delete()
-            FileOutcome.objects.filter(bank=bank).delete()
-            _forget_ids(bank, None)
+            forget_id(bank, None)
             drop_unused_secrets(bank)
         return len(keys)
 
@@ -118,14 +118,10 @@ def _erase_facts(bank: Bank, facts: Sequence[Memory], change: int, also: Sequenc
     for plan in plans:
         plan.save(change)
     keys = [*also, *(fact.pk for plan in plans for fact in (*plan.erased, *plan.facts_reusing_words))]
-    user_names.take_back(bank, user_names.names_given_by(keys), change, erased=keys)
+    names = user_names.names_given_by(keys)
+    user_names.take_back(bank, names, change, erased=keys)
+    erase_refusals_naming(bank, names)
     erase(bank, keys, change)
     if plans:
         drop_unused_secrets(bank)
     return sum(len(plan.erased) for plan in plans)
-
-
-def _forget_ids(bank: Bank, document_id: str | None) -> None:
-    """Take a document's id, or all with None, from the audit log and webhooks: it may name a file."""
-    audit.forget_document(bank.public_id, document_id)
-    webhooks.forget_document(bank, document_id)

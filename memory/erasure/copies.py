@@ -17,6 +17,7 @@ def copies_of(source: Memory | Document) -> list[Memory]:
         excluded = excluded.exclude(
             chunk__part__in=Part.objects.exclude(repeats=None).filter(bank=source.bank_id).values("repeats")
         )
+        originals |= Fact.objects.filter(chunk__part__in=source.repeated_parts())
     elif source.is_fact:
         originals = excluded = Fact.objects.filter(pk=source.pk)
     else:

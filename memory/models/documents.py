@@ -4,6 +4,7 @@ import uuid
 from datetime import datetime, timedelta
 from datetime import timezone as fixed_zone
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Now
 from django.utils import timezone
@@ -28,6 +29,7 @@ class Document(BankRow):
     """The text as it was given: an ordered list of parts."""
 
     public_id = models.TextField()
+    former_ids = ArrayField(models.TextField(), default=list, db_default=[])
     title = models.TextField(blank=True)
     is_retired = models.BooleanField(
         default=False, db_default=False, help_text="Its file has gone. All its parts are retired."
@@ -51,6 +53,13 @@ class Document(BankRow):
         while later:
             found += later
             later = list(Part.objects.filter(repeats__in=later))
+        return found
+
+    def repeated_parts(self) -> list["Part"]:
+        """The shorter transcripts that this one's open with, and that have the facts of those turns."""
+        found, earlier = [], list(self.current_parts())
+        while earlier := list(Part.objects.filter(pk__in=[part.repeats_id for part in earlier])):
+            found += earlier
         return found
 
     def text(self) -> str:

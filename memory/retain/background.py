@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import islice
 
-from django.db.models import OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, Subquery
 
 from memory.entities.name_matching import key_of
 from memory.models import Alias, Chunk, Entity, Memory, Mention, Part
@@ -49,8 +49,10 @@ def _known_entities(part: Part, text: str) -> list[KnownEntity]:
     for word in islice(filter(None, words), MAX_WORDS):
         is_named |= Q(key=word) | Q(key__startswith=f"{word} ")
     named = Alias.objects.filter(is_named, bank=part.bank_id).values("entity")
+    # A curator may have taken its name from any of its facts.
+    private = Mention.objects.filter(entity=OuterRef("entity")).exclude(memory__tags__contained_by=part.tags)
     mentions = Mention.objects.filter(
-        Q(name=OuterRef("name")) | Q(entity__is_curated=True),
+        Q(name=OuterRef("name")) | Q(~Exists(private), entity__is_curated=True),
         entity=OuterRef("pk"),
         memory__type__in=Memory.FACT_TYPES,
         memory__state=Memory.State.VALID,

@@ -17,6 +17,7 @@ from memory.models.documents import DocumentEvent
 from memory.retain import job, repeats, retiring, uploads
 from memory.retain.labels import check_combinations
 from memory.retain.request import ObservationScopes
+from memory.rulings.handing_on import hand_on_rulings
 
 
 class DocumentChanges(Input):
@@ -64,6 +65,7 @@ def retag(document: Document, changes: DocumentChanges) -> None:
             user_names.take_back(document.bank, names, change)
             Document.objects.filter(pk=document.pk).update(updated_at=timezone.now())
             document.events.create(bank=document.bank, kind=DocumentEvent.Kind.RETAG)
+            hand_on_rulings(document.bank, parts, are_relabelled=True)
             repeats.unlink(document.bank, parts)
             lifecycle.queue_next_work(document.bank)
 

@@ -18,12 +18,13 @@ from memory.entities.resolution import given_names, link_mentions, relink_mentio
 from memory.models import Chunk, Evidence, Fact, Link, Memory, Ruling
 from memory.retain.engines.contract import DraftFact, Passage, UserName
 from memory.text.layout import Layout
-from memory.text.segments import MASKED, quoted_words
+from memory.text.segments import HELD_MASKS, MASKED, SECRET_MASK, quoted_words
 
 Span = tuple[int, int]
 
 ENDS_STATEMENT = re.compile(r"[.!?。\n]\W*$")
 MIN_REMAINDER_WORDS = 2
+ANY_SECRET_MASK = f"[{HELD_MASKS}{SECRET_MASK}]"  # a secret that is held has another mask when sent again
 
 
 @dataclass(eq=False)
@@ -185,7 +186,7 @@ def _find_quote(fact: Memory, chunk: Chunk, built: list[NewFact]) -> Span | None
     if fact.source.text == chunk.text:
         return fact.start, fact.end
     starts, ends = {item.fact.start for item in built}, {item.fact.end for item in built}
-    for match in re.finditer(re.escape(fact.quote), chunk.text):
+    for match in re.finditer(re.sub(ANY_SECRET_MASK, ANY_SECRET_MASK, re.escape(fact.quote)), chunk.text):
         start, end = match.span()
         opens = start in starts or start == 0 or ENDS_STATEMENT.search(chunk.text[max(0, start - 8) : start])
         closes = end in ends or ENDS_STATEMENT.search(match[0][-8:] + chunk.text[end : end + 1])

@@ -77,7 +77,8 @@ def _may_stand_for(original: Part, part: Part) -> bool:
 @needs_lock
 def unlink(bank: Bank, parts: list[Part]) -> None:
     """These parts were retired or relabelled, so they no longer stand for others, nor others for them."""
-    linked = Q(repeats__in=parts) | Q(pk__in=[part.pk for part in parts if part.repeats_id])
+    # A retired part still has the words of what it repeats, and erasure finds them through its link.
+    linked = Q(repeats__in=parts) | Q(pk__in=[part.pk for part in parts if part.repeats_id], is_retired=False)
     if Part.objects.filter(linked).update(repeats=None):
         read_orphans(bank)
 

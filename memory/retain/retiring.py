@@ -12,6 +12,7 @@ from memory.models import Document
 from memory.models.documents import DocumentEvent
 from memory.retain import storing
 from memory.retain.request import FILE_NAME
+from memory.rulings.handing_on import hand_on_rulings
 
 
 def retire(document: Document) -> int:
@@ -20,6 +21,7 @@ def retire(document: Document) -> int:
         parts = list(document.current_parts())
         if not parts:
             return 0
+        hand_on_rulings(document.bank, parts)
         count = storing.retire_parts(parts, change)
         Document.objects.filter(pk=document.pk).update(is_retired=True, updated_at=timezone.now())
         document.events.create(bank=document.bank, kind=DocumentEvent.Kind.RETIRE, facts_removed=count)
@@ -35,10 +37,16 @@ def rename(document: Document, new_id: str) -> None:
         if holder and not holder.is_retired:
             raise Conflict(f"There is already a document {new_id!r} in this bank.")
         if holder:
-            Document.objects.filter(pk=holder.pk).update(public_id=str(uuid4()), title=holder.title or new_id)
-        Document.objects.filter(pk=document.pk).update(public_id=new_id, updated_at=timezone.now())
+            _give_id(holder, str(uuid4()), title=holder.title or new_id)
+        _give_id(document, new_id, updated_at=timezone.now())
         for part in document.current_parts().filter(**{f"metadata__{FILE_NAME}": PurePosixPath(old_id).name}):
             part.metadata[FILE_NAME] = PurePosixPath(new_id).name
             part.save(update_fields=["metadata"])
         document.events.create(bank=bank, kind=DocumentEvent.Kind.RENAME)
     document.public_id = new_id
+
+
+def _give_id(document: Document, new_id: str, **more: object) -> None:
+    row = Document.objects.filter(pk=document.pk)
+    current, former = row.values_list("public_id", "former_ids").get()
+    row.update(public_id=new_id, former_ids=sorted({*former, current} - {new_id}), **more)

@@ -19,6 +19,7 @@ from memory.retain.chunking import DraftChunk, read_segments, split_into_chunks
 from memory.retain.labels import Labels, inherit_labels
 from memory.retain.request import Item
 from memory.retain.titles import title_of
+from memory.rulings.handing_on import hand_on_rulings
 from memory.secrets.masking import mask_and_count
 
 # A part that has the same text, and the same value in each of these, is unchanged.
@@ -131,6 +132,7 @@ def _change_document(
     if same_text and not redated and all(map(_has_same_settings, old, batch)):
         document.current_parts().update(retained_at=timezone.now())
         return old
+    hand_on_rulings(operation.bank, old)
     reusable = defaultdict(list)
     if old and not redated:
         for chunk in Chunk.objects.filter(part__in=old).select_related("part").order_by("-position"):

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from banks.input.finding import find_by_uuid
 from banks.lock import needs_lock, writing
@@ -78,6 +78,20 @@ def erase_refusals(bank: Bank, memories: Collection[int] = (), documents: Collec
     if origins.exists():
         reached = origins.filter(index.among({*documents, *_documents_behind(memories)}, "document"))
         RefusedText.objects.filter(pk__in=reached.values("refused")).delete()
+
+
+@needs_lock
+def erase_refusals_naming(bank: Bank, users: Collection[str]) -> None:
+    """A writer is told a user's name from an earlier chat, which is then none of its refusal's origins."""
+    for first in {name.split()[0] for name in users}:
+        has_name = Q(text__icontains=first) | Q(reason__icontains=first) | Q(sources__icontains=first)
+        RefusedText.objects.filter(has_name | Q(subject__icontains=first), bank=bank).delete()
+
+
+@needs_lock
+def erase_refusals_with_subjects(bank: Bank) -> None:
+    """Those of pages and answers hold questions, directives and pinned text, whose tags they do not keep."""
+    RefusedText.objects.filter(bank=bank, task__in=[Task.PAGE, Task.ANSWER, Task.OPINION]).delete()
 
 
 def _documents_behind(memories: Collection[int]) -> set[int]:
