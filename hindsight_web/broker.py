@@ -30,7 +30,7 @@ TLS_OPTIONS = {
 def for_celery(url: str) -> tuple[str, dict[str, Any] | None]:
     """Return Celery's URL and its TLS options. No `ValueError` repeats the URL, which may hold a password."""
     try:
-        parts, address = parse_url(url), urlsplit(url)  # type: ignore[no-untyped-call]
+        parts, address = parse_url(url), urlsplit(url)
     except ValueError:
         raise ValueError("must look like redis://:password@host:6379/0, rediss://… or unix:///path") from None
     uses_tls = address.scheme == "rediss"
