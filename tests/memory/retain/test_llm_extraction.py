@@ -369,3 +369,22 @@ def test_the_model_says_what_is_lasting_in_a_persons_words(bank, llm):
     llm.on("retain", facts)
     bank.retain("Ann: Ugh, late again. I keep bees.")
     assert list(Fact.objects.order_by("pk").values_list("is_lasting", flat=True)) == [True, False]
+
+
+def test_a_day_that_a_fact_takes_from_another_sentence_gets_its_date(bank, llm):
+    passed, rule = "The valves that came yesterday passed.", "Staff book their leave next year."
+    llm.on("retain", says(("All passed.", passed), ("Staff book their leave.", rule)))
+    bank.retain("The valves came yesterday. All passed. Staff book their leave.", timestamp="2025-02-17")
+    assert [text for text, _ in stored(bank)] == [
+        "The valves that came yesterday (16 February 2025) passed.",
+        rule,
+    ]
+
+
+@pytest.mark.parametrize(("lasting", "kind"), [(True, "world"), (False, "experience")])
+def test_advice_that_a_person_takes_up_is_their_plan(bank, llm, lasting, kind):
+    facts = says(("Try a slow cooker.\nAnn: Will do, thanks!", "Ann will try a slow cooker."))
+    facts["facts"][0]["lasting"] = lasting
+    llm.on("retain", facts)
+    bank.retain("Ann: I burn every stew.\nassistant: Try a slow cooker.\nAnn: Will do, thanks!")
+    assert list(Fact.objects.values_list("type", "is_lasting")) == [(kind, lasting)]

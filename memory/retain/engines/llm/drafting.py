@@ -29,11 +29,7 @@ def as_written(excerpt: Excerpt, passage: Passage, local_drafts: list[DraftFact]
     spoken = drafts_from(theirs, overlapping) or drafts_from(theirs, local_drafts)
     speakers = {draft.speaker for draft in spoken}
     is_own = bool(spoken) and all(draft.type == Memory.Type.EXPERIENCE for draft in spoken)
-    times = [
-        time
-        for line in excerpt.lines
-        for time in dating.times_in(line.words.text, line.segment, passage.said_at)
-    ]
+    times = _times_in(excerpt, passage)
     return DraftFact(
         layout,
         *excerpt.span,
@@ -46,16 +42,22 @@ def as_written(excerpt: Excerpt, passage: Passage, local_drafts: list[DraftFact]
     )
 
 
+def as_taken_up(advice: DraftFact, last_turn: DraftFact) -> DraftFact:
+    """A quote of an assistant's words that ends in a person's, such as "Will do", is that person's."""
+    if advice.type == Memory.Type.EXPERIENCE and last_turn.type == Memory.Type.WORLD and last_turn.speaker:
+        return replace(advice, type=last_turn.type, speaker=last_turn.speaker)
+    return advice
+
+
 def in_models_words(
-    proposed: ProposedFact, quoted: DraftFact, segment: Segment, passage: Passage
+    proposed: ProposedFact, quoted: DraftFact, segment: Segment, passage: Passage, whole: Excerpt
 ) -> tuple[DraftFact, str]:
     """The draft of a quote with a model's words, names and time; and the claim that the judge must find true.
 
     A date that the model worked out is part of that claim. One that we did is not.
     """
     text = claim = " ".join(proposed.fact.split())
-    # A model may leave out what made it a rule, so the source's own words must be dated too.
-    times = dating.times_in(text, segment, passage.said_at) if quoted.occurred or proposed.when else []
+    times = dating.times_in(text, segment, passage.said_at)
     occurred = times[0].period if times and quoted.occurred else quoted.occurred
     if named := _time_named(proposed.when, text, segment.said_at or passage.said_at):
         if ours := next((one for one in times if one.start < named.end and named.start < one.end), None):
@@ -63,8 +65,10 @@ def in_models_words(
         else:
             occurred, claim = named.period, additions.with_dates(text, [named])
             times = sorted([*times, named], key=lambda one: one.start)
-    elif not quoted.occurred:
-        times = []
+    elif times and not quoted.occurred:
+        # A model may leave out what made it a rule, so the source's own words must be dated too.
+        dated = [one.period for one in _times_in(whole, passage)]
+        times = [one for one in times if one.period in dated]
     # The local engine alone knows an assistant's advice for what it is, however a model words it.
     is_ours_to_say = proposed.lasting is None or (quoted.type == Memory.Type.EXPERIENCE and proposed.lasting)
     draft = replace(
@@ -75,6 +79,11 @@ def in_models_words(
         is_lasting=quoted.is_lasting if is_ours_to_say else bool(proposed.lasting),
     )
     return draft, claim
+
+
+def _times_in(excerpt: Excerpt, passage: Passage) -> list[TimeMention]:
+    lines = excerpt.lines
+    return [one for line in lines for one in dating.times_in(line.words.text, line.segment, passage.said_at)]
 
 
 def _time_named(when: ProposedTime | None, fact: str, said_at: datetime | None) -> TimeMention | None:

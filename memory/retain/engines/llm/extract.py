@@ -9,7 +9,7 @@ from banks import llm
 from banks.models import Bank
 from memory import support
 from memory.retain.engines.contract import Background, DraftFact, Extracted, Passage
-from memory.retain.engines.llm.drafting import as_written, drafts_overlapping, in_models_words
+from memory.retain.engines.llm.drafting import as_taken_up, as_written, drafts_overlapping, in_models_words
 from memory.retain.engines.llm.excerpt import Excerpt
 from memory.retain.engines.llm.prompt import MENDING_INSTRUCTION, Facts, MendedFacts, Prompt, ProposedFact
 
@@ -126,9 +126,12 @@ class LlmExtraction:
             if found[1] <= span[0] or span[1] <= found[0]:
                 quoted = excerpt.around(span)
             written = as_written(quoted, self.passage, self.local_drafts)
+            if candidate.proposed.lasting and len(quoted.lines) > 1:
+                last_turn = as_written(Excerpt(quoted.lines[-1:]), self.passage, self.local_drafts)
+                written = as_taken_up(written, last_turn)
             written.start, written.end = excerpt.around(excerpt.with_numbers_of(fact, span)).span
             candidate.draft, candidate.claim = in_models_words(
-                candidate.proposed, written, quoted.lines[0].segment, self.passage
+                candidate.proposed, written, quoted.lines[0].segment, self.passage, excerpt
             )
         drafted, sources = [one for one in candidates if one.draft], prompt.sources()
         claims = [support.Claim(one.claim, sources) for one in drafted]
@@ -174,11 +177,14 @@ class LlmExtraction:
                 self.drafts.append(replace(draft, cause=None))
 
     def keep_introduction(self) -> None:
-        """Add the local draft that gives the user's name, if no fact quotes it: later chats need it."""
+        """Add the local draft that gives the user's name, if no fact quotes it: later chats need it.
+
+        It is no belief, since the model has put the name into the facts that are.
+        """
         place = self.passage.user and self.passage.user.given_at
         if not any(place in range(draft.start, draft.end) for draft in self.drafts):
             giving = (draft for draft in self.local_drafts if place in range(draft.start, draft.end))
-            self.drafts += [replace(draft, cause=None) for draft in giving][:1]
+            self.drafts += [replace(draft, cause=None, is_lasting=False) for draft in giving][:1]
 
     def keep_whole(self, excerpt: Excerpt) -> None:
         """Keep an excerpt that the model passed over as one fact, unless it is small talk."""
