@@ -97,6 +97,17 @@ def test_mended_wording_is_kept(bank, llm):
     assert current(bank) == [mended] and not RefusedText.objects.exists()
 
 
+def test_a_summary_is_held_against_a_statement_with_the_day_that_it_was_said(bank, llm):
+    summary = "Die Ventile kamen am 16. Februar 2025 und sind in Ordnung."
+    llm.on("consolidation", merging(summary, "kamen", "Ordnung"))
+    said = ["Die Ventile kamen gestern.", "Die Ventile, die gestern ankamen, sind in Ordnung."]
+    bank.learn(*said, timestamp="2025-02-17")
+    judging = llm.asked("support")[-1]
+    [claim] = [each for each in judging.data["claims"] if each["text"] == said[1]]
+    source = judging.data["sources"][claim["sources"][0] - 1]["text"]
+    assert "2025-02-17" in source and summary in source and current(bank) == [summary]
+
+
 def test_the_model_is_told_when_and_by_whom_and_with_what_authority(bank, llm):
     llm.on("consolidation", {})
     bank.put("", {"llm_output_language": "German"})

@@ -38,8 +38,9 @@ statement has "parts", name the part. Give each pair an "extent":
 
 "merges": groups of statements that say the same thing, tell of the very same event, or are closely related \
 sides of one trait of one subject. Give the group's "ids", and a "text" that takes their place: a sentence \
-or two with every name, number, date and condition in them, and nothing else. If one of them already says it \
-all, copy it. Never merge separate occasions, such as two late deliveries, nor statements that contradict.
+or two with every name, number, date and condition in them, and nothing else. Give dates, never "yesterday". \
+If one of them already says it all, copy it. \
+Never merge separate occasions, such as two late deliveries, nor statements that contradict.
 
 Most statements belong in neither list. If there is a "mission", merge what serves it."""
 

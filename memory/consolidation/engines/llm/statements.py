@@ -56,6 +56,11 @@ class Statements:
         notes = ", ".join(f"{label}{shown[name]}" for name, label in LABELS.items() if name in shown)
         return f"[{notes}] {shown['text']}" if notes else shown["text"]
 
+    def with_day_of(self, memory: Memory, text: str) -> str:
+        """A text to hold a statement against, with the day that the statement's "yesterday" counts from."""
+        day = self.shown(memory).get("said_on")
+        return f"[the claim was made on {day}] {text}" if day else text
+
 
 def without_blanks(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value}
