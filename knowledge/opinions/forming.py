@@ -1,4 +1,4 @@
-"""Store a judgement that reflect reached: create an opinion, add evidence to one, reverse one, or do nothing.
+"""Store a judgement that reflect reached: create an opinion, add evidence to one, refine or reverse one.
 
 `side_by_fact` is True for a supporting fact, and False for an opposing one. An opinion's `cue` is the
 question that prompted it, and its `Outlook` row tracks its scope and the changes that it has read.
@@ -63,6 +63,7 @@ class EarlierOpinion:
 
     opinion: Memory
     agrees: bool
+    is_refined: bool  # the judgement was given to take its place, and agrees in other words
 
 
 def store_judgement(context: ReflectContext, judgement: Judgement) -> Memory | None:
@@ -114,8 +115,10 @@ def _earlier_opinions(
         if opinion.pk == named_key or same_question or (same_names and cosine >= min_cosine):
             verdicts = entail([(text, judgement.text), (judgement.text, text)])
             agrees = min(contradicts for _, contradicts in verdicts) < MIN_CONTRADICTION_CHANCE
-            is_reversed = judgement.reverses and opinion.pk == named_key
-            earlier.append(EarlierOpinion(opinion, agrees and not is_reversed))
+            is_named = opinion.pk == named_key
+            agrees = agrees and not (is_named and judgement.reverses)
+            is_refined = agrees and is_named and text != records.judgement_of(proposed)
+            earlier.append(EarlierOpinion(opinion, agrees, is_refined and not records.is_curated(opinion)))
     return earlier
 
 
@@ -131,7 +134,7 @@ def _create_or_update(
     earlier: list[EarlierOpinion],
     change: int,
 ) -> Memory | None:
-    """Add the evidence to an earlier opinion, reverse one, or create one."""
+    """Add the evidence to an earlier opinion, refine or reverse one, or create one."""
     rejected = [match for match in earlier if match.opinion.state == Memory.State.INVALIDATED]
     if any(match.agrees and not _has_new_support(match.opinion, side_by_fact) for match in rejected):
         return None
@@ -139,10 +142,14 @@ def _create_or_update(
         opinion, known = match.opinion, _sides_of(match.opinion)
         new = {fact: side for fact, side in side_by_fact.items() if fact.pk not in known}
         # Asking again is not evidence. But what was weighed against it since it was reached may turn it.
-        if not new and (match.agrees or not _has_later_objection(opinion, side_by_fact)):
+        may_turn = match.is_refined or not match.agrees
+        if not (new or (may_turn and _has_later_objection(opinion, side_by_fact))):
             return opinion if match.agrees and opinion.state == Memory.State.VALID else None
         if opinion.outlook.groups != context.tag_groups:
             continue  # this caller's facts would hide it from those who formed it
+        if match.is_refined:  # an objection to the old words may be a ground for the new
+            records.update_opinion(opinion.outlook, side_by_fact, proposed, change, "refined")
+            return opinion
         if match.agrees:
             records.update_opinion(opinion.outlook, new, None, change)
             return opinion
@@ -180,8 +187,8 @@ def _sides_of(opinion: Memory) -> dict[int, bool]:
 
 
 def _has_later_objection(opinion: Memory, side_by_fact: dict[Memory, bool]) -> bool:
-    """Whether the opposite judgement rests on a fact that came to count against this one later."""
-    reached = opinion.history.filter(cause__in=("formed", "reversed")).order_by("-pk").first()
+    """Whether another judgement rests on a fact that came to count against this one later."""
+    reached = opinion.history.filter(cause__in=("formed", "refined", "reversed")).order_by("-pk").first()
     objections = opinion.evidence.filter(
         supports=False, fact__in=[fact for fact in side_by_fact if side_by_fact[fact]]
     )

@@ -173,6 +173,21 @@ def test_a_reflect_on_new_facts_can_reverse_an_opinion(team, llm):
     assert (len(now["evidence"]), len(now["evidence_against"])) == (1, 3)
 
 
+def test_a_reflect_can_refine_an_opinion_once_and_its_objections_become_its_grounds(team, llm):
+    [formed] = ask(team)["opinions"]
+    team.learn("The team lacks PostgreSQL expertise.")
+    refined, reasons = "We should use PostgreSQL once the team is trained.", "It is free, but new to us."
+    llm.on(
+        "reflect",
+        judging(refined, reasons=reasons, against="Oracle", names_earlier=True),
+        judging("We should use PostgreSQL after some training.", against="Oracle", names_earlier=True),
+    )
+    [now] = ask(team)["opinions"]
+    assert (now["id"], now["text"], now["reasons"]) == (formed["id"], refined, reasons)
+    assert (len(now["evidence"]), now["evidence_against"]) == (4, [])
+    assert ask(team)["opinions"] == [now]
+
+
 def test_a_judgement_with_unshown_evidence_or_an_invented_name_is_not_stored(team, llm):
     unshown = {"judgement": JUDGEMENT, "reasons": "", "sources_for": [1, 99]}
     llm.on(

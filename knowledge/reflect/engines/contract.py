@@ -110,6 +110,8 @@ def describe(source: Source) -> dict[str, Any]:
     if memory:
         fields |= {"proofs": memory.proof_count > 1 and memory.proof_count, "confidence": memory.confidence}
         fields |= describe_memory(memory, source.facts)
+        if source.kind == "opinion":  # it has been weighed against facts that are newer than its grounds
+            fields["said"] = str(memory.updated_at.date())
     elif source.model_id:
         documents = list(dict.fromkeys(fact.source.part.document.label for fact in source.facts))
         fields |= {
