@@ -58,7 +58,8 @@ class Document(BankRow):
     def repeated_parts(self) -> list["Part"]:
         """The shorter transcripts that this one's open with, and that have the facts of those turns."""
         found, earlier = [], list(self.current_parts())
-        while earlier := list(Part.objects.filter(pk__in=[part.repeats_id for part in earlier])):
+        while keys := [part.repeats_id for part in earlier if part.repeats_id]:
+            earlier = list(Part.objects.filter(pk__in=keys))
             found += earlier
         return found
 
