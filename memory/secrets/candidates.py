@@ -22,7 +22,8 @@ REST_OF_KEY = re.compile(r"[\w.~+/=-]*")
 TRAILING = re.compile(r"(?:\*\*|[.,;:?)\]}'’”]){1,6}$|(?<=[=\w])&\w+=.*|;\w[\w ]*=.*|</\w+>.*|\)?\]\(.*")
 CLAUSE_END = re.compile(
     r"""[!*]*[ \t]*
-        (?:$|[\r\n.,;:()"|—]|-\ |[^\x00-\u2100]|(?:and|but|so|if|for|on|now|btw|lol|please|pls|by\ the)\b)""",
+        (?:$|[\r\n.,;:()"|—]|-\ |[^\x00-\u2100]
+          |(?:and|but|so|if|for|on|now|btw|lol|haha|I|pls|please|by\ the)\b)""",
     re.VERBOSE,
 )
 LINE_END = re.compile(r"[ \t*.]*(?:$|[\r\n\"|;]|</)")

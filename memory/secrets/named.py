@@ -29,7 +29,8 @@ QUALIFIER = re.compile(
 SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|\n")
 LINK = re.compile(
     r"""(?: (?P<sign>:=|=>|->|→|(?<=[a-z])>(?!=)|==?|:(?!//)|(?<=\ )[-–—](?=\ ))
-          | (?:(?<=\ )(?:is|was|are|will\ be|should\ be|remains|ist|est|es)|['’]s|(?<=\ )(?P<to>to|as))
+          | (?:(?<=\ )(?:is|was|are|(?:will|should|might|must)\ be|remains|ist|est|es|changed\ to)
+              |['’]s|(?<=\ )(?P<to>to|as))
             (?![\w-]) (?:\ (?:now|still|just|always|actually|currently|simply))*
             (?:\ (?:set|reset|changed)\ to)? (?:\ ?:)?
         )(?:\*\*(?=\s))?""",
@@ -43,13 +44,14 @@ ASKING = re.compile(
     r"\b(?:what|wats|which|know|have|got|send|remind|remember|need|give)[^.!?\n]*$", re.IGNORECASE
 )
 QUESTION_END = re.compile(r"(?: (?:for|to|on|of|at|again|please|pls)\b[^.?\n\"]{0,60})?(?:\?|(?=\r?\n|\"))")
-BEFORE_NAME = re.compile(r" (?:is|as) (?:the|my|our|your|his|her|their) (?:[\w-]+ ){0,2}$")
+BEFORE_NAME = re.compile(r" (?:as a|(?:is|was|as) (?:the|my|our|your|his|her|their)) (?:[\w-]+ ){0,2}$")
+ANYTHING = re.compile("")
 BARE_QUESTION = re.compile(r": (?:[\w-]+ )?$")
 GIVING = re.compile(r"\b(?:with|use|enter|type|temp|temporary|default|new|\w+@\S+) (?:the )?$", re.IGNORECASE)
 IN_GENERAL = re.compile(r"\b(?:a|any|each|every|(?:with|about) (?:the|my|your|this|that)) $", re.IGNORECASE)
 ANSWER = re.compile(
     r"""(?:\n(?![ \t]{0,40}["{}\r\n])(?P<speaker>[^\n]{0,60}?:\**\ )?|(?P<field>"(?:content|text)":\ ?"))
-        (?:(?:sure|ok|yes|yeah|yep|oh)[,!]?\ )?(?P<lead>it['’]?s\ |it\ is\ |try\ |use\ )?""",
+        (?:(?:sure|ok|yes|yeah|yep|oh|lol|haha)[,!]?\ )?(?P<lead>it['’]?s\ |it\ is\ |try\ |use\ )?""",
     re.VERBOSE | re.IGNORECASE,
 )
 ANSWER_REACH = 200
@@ -69,6 +71,7 @@ HEADER = re.compile(r"\b(?:Bearer|Authorization[\"']?: [\"']?(?:Basic|Token)) +(
 ADDRESS = re.compile(r"://[^\s:/@]{0,100}:([^\s/]{1,200})@[\w\[]")
 TABLE_RULE = re.compile(r"^[ \t]*\|[ :|]*-[-:| ]*\r?\n", re.MULTILINE)
 CELL = re.compile(r"(?<=\|)((?:\\\||[^|\n])*+)(?=\|)")
+LOGIN_COLUMN = re.compile(r"(?:login\W?_?)?user ?name|login", re.IGNORECASE)
 ROW = re.compile(r"[ \t]*\|[^\n]*\n?")
 
 
@@ -177,6 +180,8 @@ def _ending_after(name: re.Match[str], link: re.Match[str]) -> re.Pattern[str]:
     """What must follow an ordinary word, for it to be the password."""
     if not link["sign"]:
         return NEVER if _is_before(IN_GENERAL, name) else CLAUSE_END
+    if link["sign"] == "=" and name[0].isupper() and not link.string.startswith(" ", link.end()):
+        return ANYTHING  # a shell's variable, perhaps before a command
     is_code = "=" in link["sign"] and link.string.startswith(" ", link.end())  # then it is a variable's name
     return NEVER if is_code and not QUALIFIER.match(name.string, name.end()) else LINE_END
 
@@ -222,8 +227,9 @@ def _in_tables(text: str) -> Iterator[Span]:
             rows += [cells] if columns else []
             if 1 not in columns and (span := _beside_name(cells, LINE_END)):
                 yield span
+        has_logins = any(LOGIN_COLUMN.fullmatch(cell[1].strip(" *")) for cell in header)
         for at, name in columns.items():
-            yield from _in_column(name, [cells[at] for cells in rows if at < len(cells)])
+            yield from _in_column(name, [cells[at] for cells in rows if at < len(cells)], has_logins)
 
 
 def _beside_name(cells: list[re.Match[str]], ending: re.Pattern[str] | None) -> Span | None:
@@ -236,9 +242,9 @@ def _in_cell(name: re.Match[str], cell: re.Match[str], ending: re.Pattern[str] |
     return value.span(_kind(name)) if value and _fits(name, value, ending) else None
 
 
-def _in_column(name: re.Match[str], cells: list[re.Match[str]]) -> Iterator[Span]:
+def _in_column(name: re.Match[str], cells: list[re.Match[str]], has_logins: bool) -> Iterator[Span]:
     """Once a column shows itself to hold passwords, each cell is one, whole, whatever it looks like."""
-    if not (name["password"] and any(_in_cell(name, cell, None) for cell in cells)):
+    if not (name["password"] and (has_logins or any(_in_cell(name, cell, None) for cell in cells))):
         yield from filter(None, (_in_cell(name, cell, LINE_END) for cell in cells))
         return
     for cell in cells:

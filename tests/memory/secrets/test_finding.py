@@ -180,6 +180,10 @@ def test_other_secrets_are_found_by_what_stands_beside_them(place, value):
         "sshpass -p {} ssh pi@home",
         "Server=db;Password={};",
         "SMTP_PASS={}",
+        "PGPASSWORD={} psql shop",
+        "password changed to {}",
+        "the pw might be {} I think",
+        "they gave me {} as a temporary password",
         "- user: ci\n- pass: {}",
         "it is jo@acme.example password {}",
         "the wifi code is {}",
@@ -196,6 +200,7 @@ def test_every_cell_of_a_column_of_passwords_is_found_whole():
     rows = "".join(f"| shop | {value} |\n" for value in [*told, "n/a"])
     assert found(f"| Site | Password |\n| --- | --- |\n{rows}") == told
     assert found("| Site | Password |\n| --- | --- |\n| shop | Required |\n| bank | not needed |") == []
+    assert found("| Username | Password |\n| --- | --- |\n| raj | golden |") == ["golden"]
     assert found(f"| Portal password | {told[0]} |\n| --- | --- |\n| Desk | 14 |") == told[:1]
 
 
