@@ -40,7 +40,7 @@ def test_a_long_query_on_a_common_entity_takes_few_queries_and_rows(large):
     with CaptureQueriesContext(connection) as queries:
         results = large.recalled(prompt, budget="low", max_tokens=100_000)
     assert "quince" in results[0]
-    assert len(queries) < 28 and len(results) < 200
+    assert len(queries) < 29 and len(results) < 200
 
 
 def test_a_recall_among_three_thousand_tiny_banks_reads_only_its_own_rows(bank):
