@@ -18,7 +18,7 @@ SURE_CHANGE = 0.8
 SURE_CHANGE_OF_VALUE = 0.5  # "The code is 1111", then "The code is 5582": no word tells of the change
 LIKELY_CHANGE = 0.2
 SAME = 0.7
-MIN_FILTER_LOGIT = -4.0  # it passes 96 or 97 changes in 100, and about half of the hardest other pairs
+MIN_FILTER_LOGIT = -4.0  # it passes 97 written changes in 100, 91 in terse chat, and a sixth of chatter
 VALUE = re.compile(r" [A-Z\d$€£][\w.,:%'-]*|[.!]$")
 
 
@@ -28,7 +28,7 @@ class Relation(NamedTuple):
     changed: float  # the older is no longer true
     same: float
     both: float
-    only_values_differ: bool = False  # names and numbers
+    only_values_differ: bool = False
 
     @property
     def is_sure_change(self) -> bool:
@@ -53,19 +53,18 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
     passed = [
         texts
         for texts, logit in zip(inputs, logits, strict=True)
-        if logit >= MIN_FILTER_LOGIT or _are_worded_alike(*texts)
+        if logit >= MIN_FILTER_LOGIT or _only_values_differ(*texts)
     ]
     judged = {
-        texts: Relation(changed, same, both, VALUE.sub("", texts[0]) == VALUE.sub("", texts[1]))
+        texts: Relation(changed, same, both, _only_values_differ(*texts))
         for texts, (changed, same, both) in zip(passed, classify(catalogue.judge(), passed), strict=True)
     }
     return [judged.get(texts, UNRELATED) for texts in inputs]
 
 
-def _are_worded_alike(one: str, other: str) -> bool:
-    """Whether they share half of the shorter's words. The filter cannot tell "lives in" from "visited"."""
-    ours, theirs = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
-    return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
+def _only_values_differ(one: str, other: str) -> bool:
+    """Whether they have the same words, apart from names and numbers."""
+    return VALUE.sub("", one) == VALUE.sub("", other)
 
 
 def contradicts(older: str, newer: str) -> bool:

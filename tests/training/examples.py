@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import metadata
 from pydoc_data.topics import topics
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from tests.training.reading import FOLDER, read_pairs, read_passages, read_peopl
 
 CHANGED, SAME, BOTH = ({LABELS.index(label)} for label in ("changed", "same", "both"))
 ANSWERS, DOES_NOT_ANSWER = SAME, CHANGED | BOTH
+SPEAKER = re.compile(r"\w+: ")
 MINED_PAIRS = 400  # from each kind of text
 MINED_COSINES = (0.45, 0.85)  # nearer statements may be the same
 # Openly licensed text that comes with our dependencies. No line of a manual outdates another.
@@ -112,10 +114,23 @@ def from_passages(name):
 def from_real_text():
     manuals = [topics[name] for name in sorted(topics)[::4]]
     manuals += [metadata(name).json["description"] for name in READMES]
+    return _neighbours([_sentences(text[:10_000]) for text in manuals]) + _neighbours(_chatter())
+
+
+@cache
+def _chatter():
+    """The lasting facts of each chat, as extraction gives them."""
+    from banks.models import Bank
+    from memory.entities.recognition import NameFinder
+    from memory.models import Part
+    from memory.retain.chunking import passage_of, read_segments
+    from memory.retain.engines.local.extract import extract
+
     chats = (FOLDER / "chatter.txt").read_text().split("\n\n")
-    turns = [[line.partition(": ") for line in chat.splitlines()] for chat in chats]
-    said = [[f"{who}: {each}" for who, _, text in chat for each in _sentences(text)] for chat in turns]
-    return _neighbours([_sentences(text[:10_000]) for text in manuals]) + _neighbours(said)
+    passages = [passage_of(Part(), read_segments(chat), 0, chat) for chat in chats]
+    with patch.object(NameFinder, "of", lambda *_: NameFinder(set())):  # known names would take a database
+        found = extract(Bank(), passages)
+    return [[fact.layout.short_text for fact in facts if fact.is_lasting] for facts in found]
 
 
 def _sentences(text):
@@ -124,18 +139,16 @@ def _sentences(text):
     return [sentence.text for doc in parse(prose) for sentence in doc.sents if 5 < len(sentence) < 40]
 
 
-def _neighbours(texts):
+def _neighbours(texts, cosines_between=MINED_COSINES, each=2, count=MINED_PAIRS):
     """Pairs that consolidation would compare among the statements of each text. All are `both`."""
-    found = []
+    found, (low, high) = [], cosines_between
     for statements in filter(None, texts):
         vectors = embed(statements)
         for position, newer in enumerate(statements):
             cosines = vectors[:position] @ vectors[position]
-            near = [
-                at for at in np.argsort(-cosines)[:2] if MINED_COSINES[0] <= cosines[at] < MINED_COSINES[1]
-            ]
+            near = [at for at in np.argsort(-cosines)[:each] if low <= cosines[at] < high]
             found += [pair(statements[at], newer, BOTH) for at in near]
-    return random.Random(0).sample(found, min(MINED_PAIRS, len(found)))
+    return random.Random(0).sample(found, min(count, len(found)))
 
 
 def from_files(*, for_tuning):
@@ -149,7 +162,6 @@ def from_files(*, for_tuning):
     }
 
 
-@cache
 def for_training():
     return [
         example for found in from_files(for_tuning=False).values() for example in found
@@ -172,3 +184,31 @@ def for_chat_reranker():
                 Example("ranking", (question, texts[at]), {int(at in answering)}) for at in answering + others
             ]
     return found
+
+
+def for_filter():
+    """Pairs that the judge should see, as 1, and those that plainly both hold, as 0.
+
+    Most of what consolidation meets is chatter. So that its style alone does not decide, changes are told in it too.
+    """
+    chance = random.Random(0)
+    found = [example for own in from_files(for_tuning=False).values() for example in own]
+    pairs = [each for each in found if each.task == "pairs" and len(each.allowed) == 1]
+    passing = [each.texts for each in pairs if each.allowed != BOTH]
+    others = [each.texts for each in pairs if each.allowed == BOTH]
+    others += [each.texts for each in _neighbours(_chatter(), (0.3, 0.85), each=6, count=4000)]
+    remarks = [line.partition(": ")[2] for chat in _chatter() for line in chat if SPEAKER.match(line)]
+    said = [texts for texts in passing if all(SPEAKER.match(text) for text in texts)]
+    passing += [tuple(_chatty(text, remarks, chance) for text in texts) for texts in chance.sample(said, 600)]
+    written = [older.split() for _, older in passing if not SPEAKER.match(older) and older.count(" ") > 2]
+    for words, other in zip(chance.sample(written, 400), chance.sample(written, 400), strict=True):
+        # Only the judge can tell another home from another holiday.
+        passing.append((" ".join(words[:-1] + other[-chance.randint(1, 2) :]), " ".join(words)))
+    return [Example("pairs", texts, {label}) for label, own in enumerate((others, passing)) for texts in own]
+
+
+def _chatty(line, remarks, chance):
+    who, _, text = line.partition(": ")
+    text, remark = re.sub(r"\bi\b", "I", text).rstrip(".!"), chance.choice(remarks)
+    ending = chance.choice([".", "!", f". {remark}"])
+    return f"{who}: {text[0].upper()}{text[1:]}{ending}"

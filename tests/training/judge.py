@@ -25,10 +25,7 @@ def train_judge():
 
 
 def train_filter():
-    """The filter learns only to tell pairs that both hold from the rest."""
-    pairs = [each for each in examples.for_training() if each.task == "pairs" and len(each.allowed) == 1]
-    pairs = [each._replace(allowed={int(each.allowed != examples.BOTH)}) for each in pairs]
-    _train_small(catalogue.pair_filter(), pairs, epochs=2)
+    _train_small(catalogue.pair_filter(), examples.for_filter(), epochs=2)
 
 
 def train_chat_reranker():

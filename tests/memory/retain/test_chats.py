@@ -30,6 +30,7 @@ def quotes(bank):
         "My family is small, but I love them.",
         "My doctor said I have asthma and I need an inhaler.",
         "I want to quit and open a cafe.",
+        "I need more me-time.",
         "scrap the loft conversion",
         "printing works now",
         "Ich wohne in Kiel und ich arbeite bei einer Werft.",

@@ -93,6 +93,8 @@ def _third_person(sentence: "Span", speaker: str) -> Edits:
     has_others = any(token.lower_ in PLURAL | SECOND_PERSON or token.text in ":'‘" for token in sentence)
     if not tokens or has_others or is_hasty(sentence.doc) or tokens[0].lower_ not in ("i", "my"):
         return {}
+    if any(sentence.doc.text[token.idx + len(token) :].startswith("-") for token in tokens):  # "me-time"
+        return {}
     # "Check my essay" and "Sold my van" would be about someone else, and a question is nobody's statement.
     if "?" in sentence.text or not any(map(has_subject, sentence)) or _opens_with_verb(sentence):
         return {}
