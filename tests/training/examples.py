@@ -189,7 +189,7 @@ def for_chat_reranker():
 def for_filter():
     """Pairs that the judge should see, as 1, and those that plainly both hold, as 0.
 
-    Most of what consolidation meets is chatter. So that its style alone does not decide, changes are told in it too.
+    Most pairs that consolidation meets are chatter. Changes are told in its style too, or style would decide.
     """
     chance = random.Random(0)
     found = [example for own in from_files(for_tuning=False).values() for example in own]
