@@ -100,7 +100,7 @@ class _Handlers:
                 name=name,
                 description=" ".join(str(tool.__doc__).split()),
                 input_schema=tool.schema_of_arguments(),
-                annotations=tool.hints(),
+                annotations=types.ToolAnnotations.model_validate(tool.hints()),
             )
             for name, tool in calls.offered().items()
         ]

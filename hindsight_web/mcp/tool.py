@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar
 
-from mcp.types import ToolAnnotations
 from pydantic import ConfigDict, Field
 from pydantic.json_schema import GenerateJsonSchema
 
@@ -40,15 +39,15 @@ class Tool(Input):
         return cls.access.read_only
 
     @classmethod
-    def hints(cls) -> ToolAnnotations:
+    def hints(cls) -> dict[str, bool]:
         """What a client goes by when it decides whether to ask its user before a call."""
         only_reads = cls.only_reads()
-        return ToolAnnotations(
-            read_only_hint=only_reads,
-            destructive_hint=cls.is_destructive and not only_reads,
-            idempotent_hint=cls.is_idempotent or only_reads,
-            open_world_hint=False,
-        )
+        return {
+            "readOnlyHint": only_reads,
+            "destructiveHint": cls.is_destructive and not only_reads,
+            "idempotentHint": cls.is_idempotent or only_reads,
+            "openWorldHint": False,
+        }
 
     @classmethod
     def schema_of_arguments(cls) -> dict[str, Any]:
