@@ -19,6 +19,8 @@ SURE_CHANGE_OF_VALUE = 0.5  # "The code is 1111", then "The code is 5582": no wo
 LIKELY_CHANGE = 0.2
 SAME = 0.7
 MIN_FILTER_LOGIT = -4.0  # it passes 97 written changes in 100, 91 in terse chat, and a sixth of chatter
+MIN_FILTER_LOGIT_IF_BRIEF = -6.0  # there it has least to go on, and the judge is quick
+MAX_BRIEF_LENGTH = 50  # characters
 VALUE = re.compile(r" [A-Z\d$€£][\w.,:%'-]*|[.!]$")
 
 
@@ -53,13 +55,17 @@ def judge_pairs(pairs: Sequence[tuple[str, str]]) -> list[Relation]:
     passed = [
         texts
         for texts, logit in zip(inputs, logits, strict=True)
-        if logit >= MIN_FILTER_LOGIT or _only_values_differ(*texts)
+        if logit >= _filter_floor(texts) or _only_values_differ(*texts)
     ]
     judged = {
         texts: Relation(changed, same, both, _only_values_differ(*texts))
         for texts, (changed, same, both) in zip(passed, classify(catalogue.judge(), passed), strict=True)
     }
     return [judged.get(texts, UNRELATED) for texts in inputs]
+
+
+def _filter_floor(texts: tuple[str, str]) -> float:
+    return MIN_FILTER_LOGIT_IF_BRIEF if max(map(len, texts)) <= MAX_BRIEF_LENGTH else MIN_FILTER_LOGIT
 
 
 def _only_values_differ(one: str, other: str) -> bool:

@@ -1,4 +1,4 @@
-from knowledge.refresh import relevance
+from knowledge.refresh import engines
 from knowledge.templatetags.markdown import markdown
 from tests.mental_models import CAPTAIN, HANDBOOK, QUESTION, ROLLBACK, TUESDAY, Model
 
@@ -136,7 +136,7 @@ def test_a_page_on_one_question_leaves_out_the_rest_of_what_its_person_said(bank
 def test_a_write_that_started_early_and_commits_after_a_refresh_still_reaches_the_page(bank, monkeypatch):
     bank.learn(TUESDAY)
     model = Model.create(bank)
-    read = relevance.relevant_statements
+    read = engines.relevant_statements
 
     def read_then_let_the_slow_write_commit(*arguments):
         statements = read(*arguments)
@@ -145,7 +145,7 @@ def test_a_write_that_started_early_and_commits_after_a_refresh_still_reaches_th
         return statements
 
     bank.learn(ROLLBACK)
-    monkeypatch.setattr(relevance, "relevant_statements", read_then_let_the_slow_write_commit)
+    monkeypatch.setattr(engines, "relevant_statements", read_then_let_the_slow_write_commit)
     model.refresh()
     assert "rolled back" in model["content"] and "captain" not in model["content"]
     assert bank.get("/mental-models")["items"][0]["is_stale"]

@@ -2,6 +2,7 @@ from banks.lock import writing
 from memory import index
 from memory.models import Chunk, Fact, Link, Ruling
 from memory.retain import facts
+from memory.retain.chunking import passage_of, read_segments
 from memory.retain.engines.contract import DraftFact
 from memory.text.layout import Layout
 from memory.text.segments import MASK
@@ -22,7 +23,7 @@ def waiting_chunk(bank, text):
 
 
 def store(bank, chunk, drafts):
-    built = facts.build(chunk, drafts)
+    built = facts.build(chunk, drafts, passage_of(chunk.part, read_segments(chunk.text), 0, chunk.text))
     index.prepare([each.fact for each in built])
     with writing(bank.row) as change:
         facts.save(bank.row, [chunk], built, change)

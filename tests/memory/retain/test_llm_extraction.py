@@ -377,7 +377,7 @@ def test_a_day_that_a_fact_takes_from_another_sentence_gets_its_date(bank, llm):
     bank.retain("The valves came yesterday. All passed. Staff book their leave.", timestamp="2025-02-17")
     assert [text for text, _ in stored(bank)] == [
         "The valves that came yesterday (16 February 2025) passed.",
-        rule,
+        "Staff book their leave.",  # a time that the source does not have is refused, not dated
     ]
 
 
