@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 from dateutil.relativedelta import relativedelta
@@ -126,7 +126,7 @@ def _after(*words: str) -> str:
     return "(?:" + "|".join(f"(?<=\\b{word} )" for word in words) + ")"
 
 
-def spoken_day(day: datetime) -> str:
+def spoken_day(day: date) -> str:
     return f"{day.day} {calendar.month_name[day.month]} {day.year}"
 
 

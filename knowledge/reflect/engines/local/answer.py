@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from datetime import date
 
 from knowledge.passages import quoting
 from knowledge.reflect.engines.contract import UNKNOWN, Draft, Inquiry, Source
@@ -13,6 +12,7 @@ from memory.models.documents import GENERATED_ID, Authority
 from memory.text.additions import with_additions_marked
 from memory.text.layout import Layout
 from memory.text.rendering import escape
+from memory.text.times import spoken_day
 
 REVERSED = "I don't know for sure. This bank has it only the other way round:"
 NEAREST = "The nearest section is"
@@ -67,7 +67,7 @@ def _write(inquiry: Inquiry, choice: Choice) -> Draft:
         lead = "Newer evidence says" if source.is_challenged else "Another source disagrees"
         for rival in (rival for rival in source.rivals if rival not in cited):
             day = day_of(rival)
-            said.append(say(rival, f"{lead} ({_day(day)}):" if day else f"{lead}:"))
+            said.append(say(rival, f"{lead} ({spoken_day(day)}):" if day else f"{lead}:"))
     for title in dict.fromkeys(source.title for source in chosen if source.is_stale and source.model_id):
         said.append(f"“{escape(title)}” waits for a refresh, and may be out of date.")
     marks: dict[str, str] = defaultdict(str)
@@ -111,11 +111,11 @@ def _heading(source: Source) -> str:
 def _dating(source: Source, chosen: list[Source]) -> str:
     """When it was said, and whether it still holds."""
     day = day_of(source)
-    when = _day(day) if day else "Undated"
+    when = spoken_day(day) if day else "Undated"
     if day and quoting.has_only_day_added(source.facts[0]):
         when = f"Added {when}"
     if source.replaced_at:
-        return f"{when}, until {_day(source.replaced_at)}:"
+        return f"{when}, until {spoken_day(source.replaced_at)}:"
     return f"{when}, and may have changed since:" if source.successors else f"{when}:"
 
 
@@ -138,7 +138,3 @@ def _origin(source: Source) -> str:
         filter(None, [escape(first_tokens(name, 30)) or "Retained text", quoting.day_of(fact)])
     )
     return f"{origin}, and {others} more" if others else origin
-
-
-def _day(time: date) -> str:
-    return f"{time.day} {time:%B %Y}"
