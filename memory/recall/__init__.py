@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from memory.recall import candidates, ranking, searches
+from memory.recall import candidates, gathering, ranking, searches
 from memory.recall.candidates import Candidate
 from memory.recall.graph import graph
 from memory.recall.neighbours import neighbours_of
@@ -32,8 +32,8 @@ class Effort:
 
 EFFORT = {
     "low": Effort(100, 5, None),
-    "mid": Effort(200, 8, Depth(texts=16, reach=1, later=5)),
-    "high": Effort(500, 16, Depth(texts=48, reach=2, later=16)),
+    "mid": Effort(200, 8, Depth(texts=16, reach=1, later=5, gathered=4000)),
+    "high": Effort(500, 16, Depth(texts=48, reach=2, later=16, gathered=10_000)),
 }
 
 
@@ -73,10 +73,12 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reca
     pool += run.timed(candidates.load, query, further - {candidate.key for candidate in pool})
     ranking.score_alone(query, pool)
     run.timed(ranking.add_surroundings, query, pool, steps)
+    if gathers := gathering.is_gathering(query, pool):
+        run.timed(gathering.rescore, query, pool)
 
     reranker = reranker_for(pool)
     if rerank and config.enable_reranking and effort.reranked and pool and can_rerank(query.text):
-        run.timed(blend_reranker, query, pool, reranker, effort.reranked)
+        run.timed(blend_reranker, query, pool, reranker, effort.reranked, gathers)
     ranking.charge_for_length(pool)
     put_successors_first(query, pool)
     run.results = run.timed(select, query, pool, request, reranker)

@@ -64,7 +64,7 @@ def _through_entities(query: Query, seeds: Scores) -> Iterator[Step]:
     frequent = [entity for entity, name in query.entities.items() if name in query.frequent_names]
     space = query.space
     # Among few memories, look for their keys: the entity may have any number of mentions outside them.
-    among_few = space.keys is not None and f"memory_id = ANY('{sql.array_of(space.keys)}'::bigint[])"
+    among_few = space.keys is not None and f"memory_id = ANY({space.key_array})"
     statement = MENTIONS_SQL.format(included=among_few or space.includes("memory_id"))
     arrays = sql.array_of(seeds), sql.array_of(query.entities), sql.array_of(frequent)
     for entity, naming_seeds, keys in sql.rows(statement, MAX_FAN_OUT, *arrays):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from memory.inference import catalogue, rerank, rerank_chat
 from memory.models import Memory
@@ -23,6 +24,7 @@ class Depth:
     texts: int  # at most
     reach: float  # times its `margin`
     later: int  # further statements, which may tell of a change
+    gathered: int  # characters, for a question with many answers, whatever their scores
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,19 @@ def reranker_for(candidates: list[Candidate]) -> Reranker:
     return FOR_CHATS if is_chat and catalogue.reranker().name == catalogue.chat_reranker().name else GENERAL
 
 
-def blend_reranker(query: Query, candidates: list[Candidate], reranker: Reranker, depth: Depth) -> None:
+def blend_reranker(
+    query: Query, candidates: list[Candidate], reranker: Reranker, depth: Depth, gathers: bool
+) -> None:
     """Add the cross-encoder's logit to the scores that are close to the best. Alone, it orders them worse.
 
     The best is read even when nothing is close, so that its score compares with those of other queries.
     """
-    least = candidates[0].score - depth.reach * reranker.margin
-    reranker.read(query, [each for each in candidates if each.score >= least or each.bridge], depth.texts)
+    if gathers:
+        lengths = accumulate(map(len, dict.fromkeys(map(_text_read, candidates))))
+        reranker.read(query, candidates, 1 + sum(length <= depth.gathered for length in lengths))
+    else:
+        least = candidates[0].score - depth.reach * reranker.margin
+        reranker.read(query, [each for each in candidates if each.score >= least or each.bridge], depth.texts)
     for candidate in candidates:
         if candidate.reranker is not None:
             candidate.parts["reranker"] = reranker.weight * max(0, candidate.reranker - reranker.unrelated)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from django.core.cache import cache
 from django.db.models import Exists, OuterRef, Q
@@ -48,11 +49,15 @@ class SearchSpace:
             cache.set(cache_key, statistics, STATISTICS_CACHE_SECONDS)
         return cls(scope, as_of, memories, None, *statistics)
 
+    @cached_property
+    def key_array(self) -> str:
+        """Its `keys`, as SQL."""
+        return f"'{sql.array_of(self.keys or ())}'::bigint[]"
+
     def memories(self, condition: str = "true") -> str:
         """A subquery of the memories in the space, for a statement that does not name their keys."""
         if self.keys is not None:
-            keys = f"'{sql.array_of(self.keys)}'::bigint[]"
-            return f"(SELECT * FROM memory_memory WHERE id = ANY({keys}) AND {condition})"
+            return f"(SELECT * FROM memory_memory WHERE id = ANY({self.key_array}) AND {condition})"
         if self.is_scanned:
             return f"(SELECT * FROM {_for_scanning(self.scope, self.by_key)} AS memory WHERE {condition})"
         return f"(SELECT * FROM {self.by_key} AS memory WHERE bank_id = {self.scope.bank.pk} AND {condition})"
@@ -60,7 +65,7 @@ class SearchSpace:
     def includes(self, column: str) -> str:
         """SQL that is true when a column holds one of their keys. OFFSET 0 makes it one look-up a row."""
         if self.keys is not None:
-            return f"{column} + 0 = ANY('{sql.array_of(self.keys)}'::bigint[])"
+            return f"{column} + 0 = ANY({self.key_array})"
         return f"EXISTS (SELECT FROM {self.by_key} AS space WHERE space.id = {column} OFFSET 0)"
 
     def first_included(self, keys: list[int], count: int) -> list[int]:
