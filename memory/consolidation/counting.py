@@ -1,51 +1,39 @@
-"""Count what became of a bank's observations while a consolidation ran, for its webhook event."""
+"""Count what a consolidation does to a bank's observations, for its webhook event."""
 
-from typing import TypedDict
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.utils import timezone
 
-from banks import operations, webhooks
-from banks.lock import latest_change
+from banks import operations
 from banks.models import Operation
+from memory.index import totals
 from memory.models import Memory, Observation
 
-
-class Before(TypedDict):
-    """In the operation's payload, as `before`."""
-
-    time: str
-    change: int
-    count: int
+COUNTS = ("observations_created", "observations_updated", "observations_deleted")
 
 
-def note_start(operation: Operation) -> None:
-    """At its first turn. A large bank takes a while to count, so only if a webhook listens."""
-    if "before" not in operation.payload and webhooks.listeners(operation.bank_id, "consolidation.completed"):
-        change = latest_change(operation.bank)
-        before = Before(
-            time=timezone.now().isoformat(), change=change, count=_observations(operation).count()
-        )
-        operations.report(operation, payload=operation.payload | {"before": before})
+@contextmanager
+def counting(operation: Operation, change: int) -> Iterator[None]:
+    """Count what is done in one hold of the bank's lock. So no other writer's work counts."""
+    started, before = timezone.now(), _size(operation)
+    yield
+    written = Observation.objects.valid().filter(bank=operation.bank_id, changed=change, profile_of=None)
+    created, updated = written.aggregate(
+        created=Count("pk", filter=Q(created_at__gte=started)),
+        updated=Count("pk", filter=Q(created_at__lt=operation.created_at)),
+    ).values()
+    counts = created, updated, max(before + created - _size(operation), 0)  # a retired one may have come back
+    if any(counts):
+        total = Counter(counts_of(operation)) + Counter(dict(zip(COUNTS, counts, strict=True)))
+        operations.report(operation, payload=operation.payload | total)
 
 
-def counts_of(operation: Operation) -> dict[str, int | None]:
-    """The counts are None if nobody listened at its start."""
-    created = updated = deleted = None
-    if before := operation.payload.get("before"):
-        is_old = Q(created_at__lt=before["time"])
-        created, updated, kept = (
-            _observations(operation)
-            .aggregate(
-                created=Count("pk", filter=~is_old),
-                updated=Count("pk", filter=is_old & Q(changed__gt=before["change"])),
-                kept=Count("pk", filter=is_old),
-            )
-            .values()
-        )
-        deleted = max(before["count"] - kept, 0)  # one that was retired may have come back
-    return {"observations_created": created, "observations_updated": updated, "observations_deleted": deleted}
+def counts_of(operation: Operation) -> dict[str, int]:
+    return {name: operation.payload.get(name, 0) for name in COUNTS}
 
 
-def _observations(operation: Operation) -> QuerySet[Memory]:
-    return Observation.objects.valid().filter(bank=operation.bank_id, profile_of=None)
+def _size(operation: Operation) -> int:
+    return totals.memories_by_type(operation.bank)[Memory.Type.OBSERVATION]

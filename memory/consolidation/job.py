@@ -15,7 +15,7 @@ from banks.models import Bank, Operation
 from memory import lifecycle
 from memory.consolidation import cases, engines, linking, pasted_memories, patterns, profiles, propagation
 from memory.consolidation.claiming import claim_batch
-from memory.consolidation.counting import note_start
+from memory.consolidation.counting import counting
 from memory.consolidation.engines.contract import Case, Pattern, Verdict
 from memory.consolidation.supersession import last_true_at
 from memory.consolidation.verdicts import VerdictWriter
@@ -33,7 +33,6 @@ WORK_PER_CHANGE = 10  # to merge, contradict or update an observation takes that
 def consolidate(operation: Operation) -> bool:
     """Consolidate a bank's waiting facts for one turn. Returns whether more may be left."""
     bank = operation.bank
-    note_start(operation)
     operations.report(operation, total=operation.done + lifecycle.unconsolidated(bank).count())
     has_more = False
     while True:
@@ -143,7 +142,7 @@ def _apply(operation: Operation, verdicts: VerdictsByFact, links: list[Link]) ->
 def _locked(operation: Operation) -> Iterator[int]:
     """Take the bank's lock, unless the operation has been cancelled."""
     operations.report(operation)
-    with writing(operation.bank) as change:
+    with writing(operation.bank) as change, counting(operation, change):
         yield change
 
 

@@ -17,10 +17,12 @@ from django.utils import timezone
 from hindsight_client import Hindsight
 from hindsight_client_api.models import CreateWebhookRequest, UpdateWebhookRequest
 
+from banks import operations
 from banks.errors import Refusal
 from banks.models import Delivery, Webhook
 from banks.webhooks import sending, targets
 from hindsight_web.transfer.packing import pack
+from memory.consolidation import engines
 from tests.people import person
 from tests.server import PATIENCE, wait_for
 
@@ -161,6 +163,16 @@ def test_a_consolidation_counts_the_observations_that_it_created_updated_and_del
         for each in told(receiver, "consolidation.completed")
     ]
     assert counts == [[2, 0, 0], [0, 1, 0], [1, 0, 1]]
+
+
+def test_consolidations_side_by_side_count_only_their_own_observations(bank, receiver, monkeypatch):
+    monkeypatch.setattr(engines, "facts_per_batch", lambda: 1)
+    monkeypatch.setattr(operations, "turn_is_over", lambda _: True)
+    hook(bank, receiver, "consolidation.completed")
+    bank.retain("The shop opens at six.", "The van is red.", tags=["shop"])
+    bank.learn("Ida keeps bees.", "The hives face south.", tags=["farm"])
+    events = told(receiver, "consolidation.completed")
+    assert len(events) > 1 and sum(each["observations_created"] for each in events) == 4
 
 
 def test_pages_reviews_and_consolidations_are_told_by_their_ids(bank, receiver):
