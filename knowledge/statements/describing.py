@@ -38,7 +38,7 @@ def describe_memory(memory: Memory, facts: list[Memory]) -> dict[str, Any]:
     fields["said"] = last_said(facts)
     fields["from"] = [
         without_blanks({"text": fact.text != memory.text and fact.text} | origin_of(fact))
-        | ({"replaced": _day(fact.valid_until, fact)} if fact.valid_until else {})
+        | ({"replaced": fact.source.part.day_of(fact.valid_until)} if fact.valid_until else {})
         for fact in newest
     ]
     return without_blanks(fields)
@@ -47,10 +47,12 @@ def describe_memory(memory: Memory, facts: list[Memory]) -> dict[str, Any]:
 def origin_of(fact: Memory) -> dict[str, str]:
     """When a fact was said, by whom and in which document, and when it happened."""
     part = fact.source.part
-    days = dict.fromkeys(_day(time, fact) for time in (fact.occurred_start, fact.occurred_end) if time)
+    days = dict.fromkeys(
+        fact.source.part.day_of(time) for time in (fact.occurred_start, fact.occurred_end) if time
+    )
     return without_blanks(
         {
-            "added" if part.is_undated else "said": _day(fact.mentioned_at, fact),
+            "added" if part.is_undated else "said": part.day_of(fact.mentioned_at),
             "by": fact.speaker,
             "document": part.document.label,
             "happened": " to ".join(days),
@@ -61,7 +63,8 @@ def origin_of(fact: Memory) -> dict[str, str]:
 def last_said(facts: list[Memory]) -> str:
     """The day of the newest of these facts; blank if none has one."""
     return max(
-        (_day(fact.mentioned_at, fact) for fact in facts if not fact.source.part.is_undated), default=""
+        (fact.source.part.day_of(fact.mentioned_at) for fact in facts if not fact.source.part.is_undated),
+        default="",
     )
 
 
@@ -80,9 +83,3 @@ def without_blanks(fields: dict[str, Any]) -> dict[str, Any]:
 def _with_origin(text: str, origin: dict[str, Any]) -> str:
     details = [origin.pop("said", ""), *(f"{name} {value}" for name, value in origin.items() if value)]
     return f"[{', '.join(filter(None, details))}] {text}" if any(details) else text
-
-
-def _day(time: datetime | None, fact: Memory) -> str:
-    """The day where the fact's source was written."""
-    written = fact.source.part.local_time
-    return str(time.astimezone(written.tzinfo if written else UTC).date()) if time else ""

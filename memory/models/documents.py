@@ -132,6 +132,10 @@ class Part(BankRow):
         """When it was written, if that is known. Its "yesterday" counts from this."""
         return None if self.is_undated else self.local_time
 
+    def day_of(self, time: datetime | None) -> str:
+        """The date of a time, in the zone where this was written."""
+        return str(time.astimezone(fixed_zone(timedelta(seconds=self.utc_offset))).date()) if time else ""
+
 
 class Chunk(BankRow):
     public_id = models.UUIDField(default=uuid.uuid4, unique=True)

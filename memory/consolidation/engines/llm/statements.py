@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from datetime import datetime
 from typing import Any
 
 from banks.models import Bank
 from memory.consolidation.beliefs import wording_of
-from memory.models import Authority, Evidence, Memory
+from memory.models import Authority, Evidence, Memory, Part
 
 LEGEND = """\
 A statement may have "said_on", "said_by", the "document" that it is from, when it "happened", and \
@@ -37,15 +36,16 @@ class Statements:
 
     def shown(self, memory: Memory) -> dict[str, Any]:
         fact = self.origins.get(memory.pk)
-        days = dict.fromkeys(_day(time, fact) for time in (memory.occurred_start, memory.occurred_end))
+        part = fact.source.part if fact else Part()
+        days = dict.fromkeys(part.day_of(time) for time in (memory.occurred_start, memory.occurred_end))
         return without_blanks(
             id=self.ids[memory],
             text=wording_of(memory),
-            said_on=fact and not fact.source.part.is_undated and _day(fact.mentioned_at, fact),
+            said_on=fact and not part.is_undated and part.day_of(fact.mentioned_at),
             said_by=fact and fact.speaker,
-            document=fact and fact.source.part.document.title,
+            document=fact and part.document.title,
             happened=" to ".join(filter(None, days)),
-            ended_on=_day(memory.valid_until, fact),
+            ended_on=part.day_of(memory.valid_until),
             authority=memory.authority and Authority(memory.authority).label,
             pinned=memory.is_pinned,
         )
@@ -78,9 +78,3 @@ def _origins(memories: list[Memory]) -> dict[int, Memory]:
     keys = {memory.pk: memory.pk for memory in memories if memory.is_fact} | dict(latest)
     facts = Memory.objects.with_source().in_bulk(keys.values())
     return {key: facts[fact] for key, fact in keys.items() if fact in facts}
-
-
-def _day(time: datetime | None, fact: Memory | None) -> str:
-    """The day, where the fact's source was written."""
-    local = fact and fact.source.part.local_time
-    return (time.astimezone(local.tzinfo) if local else time).date().isoformat() if time else ""
