@@ -5,24 +5,13 @@ from typing import TYPE_CHECKING
 
 from memory.entities.name_matching import is_short_for, is_surname_of, key_of
 from memory.entities.recognition import CONCEPT, PERSON, NameFinder, kind_of
+from memory.text.people import ANIMATE, GENDERS
 
 if TYPE_CHECKING:
     from spacy.tokens import Span, Token
 
 PRONOUNS = dict.fromkeys(["he", "him", "his"], "he") | dict.fromkeys(["she", "her"], "she")
 PRONOUNS |= dict.fromkeys(["they", "them", "their"], "they")
-GENDERS = dict.fromkeys(
-    "mr sir man boy guy father dad son brother husband boyfriend uncle nephew grandfather grandpa".split(),
-    "he",
-) | dict.fromkeys(
-    """mrs ms miss woman girl lady mother mom mum daughter sister wife girlfriend aunt niece grandmother
-    grandma""".split(),
-    "she",
-)
-ANIMATE = GENDERS.keys() | set(
-    """baby boss cat child client coach colleague cousin customer doctor dog friend kid kitten manager mentor
-    neighbor neighbour nurse partner person pet pup puppy roommate student teacher user someone""".split()
-)
 MAX_SENTENCES_BACK = 3  # that a pronoun may look back
 MAX_REFERENTS = 20
 
