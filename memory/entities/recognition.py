@@ -65,20 +65,21 @@ class NameFinder:
     @classmethod
     def of(cls, bank: Bank, docs: Sequence["Doc"], telling: Sequence["Doc"] | None = None) -> Self:
         """`telling` are those of the docs whose names are worth the slow judgement of their kind."""
+        english = list(filter(is_english, docs if telling is None else telling))
         capitals = [token for doc in docs for token in doc if token.is_title]
         opening = {key_of(token.text) for token in capitals if _starts_sentence(token)}
-        opening |= {key_of(token.text) for doc in docs for token in doc if _may_lack_capital(token)}
+        uncapitalised = [token for doc in english for token in doc if _may_lack_capital(token)]
+        doubtful = opening | {key_of(token.text) for token in uncapitalised}
         aliases = list(
-            Alias.objects.filter(bank_id=bank.pk, key__in=opening).values_list("key", "entity__kind")
+            Alias.objects.filter(bank_id=bank.pk, key__in=doubtful).values_list("key", "entity__kind")
         )
         proper = (token for token in capitals if token.pos_ == "PROPN" and not _is_exclamation(token))
         sure = {
             key_of(noun.text) for noun in proper if noun.ent_type_ in KIND_BY_LABEL or noun.dep_ == "nsubj"
         }
-        introduced = {key_of(token.text) for doc in docs for token in doc if _is_introduced(token)}
+        introduced = {key_of(token.text) for token in uncapitalised if _is_introduced(token)}
         people = introduced | {key for key, kind in aliases if kind == PERSON}
         finder = cls(sure | people | {key for key, _ in aliases}, people)
-        english = filter(is_english, docs if telling is None else telling)
         names = (name for doc in english for name in finder.proper_names(doc[:]))
         return cls(finder.known, people, sure_kinds(bank, names) | dict.fromkeys(introduced, PERSON))
 
@@ -156,15 +157,17 @@ def _is_exclamation(token: "Token") -> bool:
 
 
 def _may_lack_capital(token: "Token") -> bool:
+    if token.is_stop or not (token.is_lower and token.is_alpha):
+        return False
     is_proper = token.pos_ == "PROPN" and token.dep_ != "compound"  # not "max" in "max size"
-    return token.is_lower and token.is_alpha and (is_proper or _is_unknown_word(token))
+    return is_proper or _is_unknown_word(token)
 
 
 def _is_introduced(token: "Token") -> bool:
     """A name, though it has no capital: "my sister priya"."""
     before = [word.lower_ for word in token.doc[max(token.i - 3, 0) : token.i]]
     follows = bool({"my", "our"} & set(before[:-1])) and before[-1] in ANIMATE - MAY_BE_FIRMS
-    return follows and _may_lack_capital(token) and token.lower_ not in PLEASANTRIES
+    return follows and token.lower_ not in PLEASANTRIES
 
 
 def _inside_titles(sentence: "Span", marked: set[int]) -> set[int]:
