@@ -26,6 +26,9 @@ class BankClient:
     def call(self, method: str, path: str, body: Any = None, **options: Any) -> Any:
         try:
             response = self.http.request(method, self.url + path, json=body, **options)
+            if response.has_redirect_location:  # a server with an https address sends plain HTTP there
+                public = response.url.join(response.headers["Location"]).copy_with(raw_path=b"")
+                raise StartupError(f"{self.server} redirects to {public}. Give that address with --url.")
             reply = response.json()
         except (httpx.TransportError, httpx.InvalidURL, ValueError) as error:
             raise StartupError(
@@ -33,6 +36,10 @@ class BankClient:
             ) from error
         if response.is_success:
             return reply
+        if response.status_code == 401 and not environment.API_KEY:
+            raise Refusal(
+                "this server needs a key. Put one in HINDSIGHT_API_KEY: `hindsight-web key` makes it."
+            )
         detail = reply["detail"]
         if isinstance(detail, list):
             detail = "; ".join(f"{problem['loc'][-1]}: {problem['msg']}" for problem in detail)

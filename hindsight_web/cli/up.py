@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from contextlib import ExitStack, suppress
+from subprocess import DEVNULL
 from typing import Any
 
 import django
@@ -57,9 +58,10 @@ def run(options: argparse.Namespace) -> None:
         hosts.check_secret_key()
         web = Child("The web server", [sys.executable, "-m", "hindsight_web.wsgi"], **_elsewhere())
         # SIGQUIT does not wait for running operations: their leases end, and they run again.
+        # The worker logs to stderr. Its stdout has only Celery's advice on a second Ctrl-C, which we ignore.
         ours = [
             web,
-            Child("The worker", LOW_PRIORITY + WORKER, signal.SIGQUIT, **_elsewhere()),
+            Child("The worker", LOW_PRIORITY + WORKER, signal.SIGQUIT, stdout=DEVNULL, **_elsewhere()),
             Child("The sweeper", SWEEPER, **_elsewhere()),
         ]
         children += [stack.enter_context(child) for child in ours]

@@ -41,7 +41,8 @@ def fetch_models(*, for_llm: bool = False) -> None:
     _install_once(catalogue.parser_folder(), "the English parser", lambda: asyncio.run(_install_parser()))
     missing = [model for model in catalogue.models(for_llm=for_llm) if not is_fetched(model.folder)]
     for model in missing:
-        _install_once(model.folder, model.name, partial(_prepare, model))
+        what = f"{model.name}, as the {model.adapter.stem.replace('_', ' ')}" if model.adapter else model.name
+        _install_once(model.folder, what, partial(_prepare, model))
     if calibration.is_needed():
         folder = calibration.folder_in(catalogue.embedder().folder)
         _install_once(folder, "the embedder's calibration", partial(_calibrate, folder))

@@ -58,8 +58,20 @@ def test_a_backup_is_restored_closed_with_an_admin_serves_behind_tls_and_stops_c
         assert "Secure" in restored.http.get("/login").headers["Set-Cookie"]
         restored.http.headers["Authorization"] = f"Bearer {key}"
         assert knows_the_note(restored, "kept")
+        redirected = restored.command("recall", "kept", "key", API_KEY=key).stderr
+        assert "redirects to https://memory.example.com. Give that address with --url." in redirected
     assert restored.process.returncode == 0 and not restored.is_listening()
+    assert "is ready" in (log := restored.log.read_text()) and "Ctrl+C again" not in log
     assert not (tmp_path / "data/postgres/postmaster.pid").exists()
+
+
+@pytest.mark.server
+def test_a_command_that_needs_a_key_says_where_to_put_it(tmp_path):
+    closed = Server(tmp_path)
+    assert closed.command("admin", "ada", stdin=PASSWORD).returncode == 0
+    with closed:
+        assert "HINDSIGHT_API_KEY" in closed.command("recall", "kept", "key", API_KEY="").stderr
+        assert "key is not known" in closed.command("recall", "kept", "key", API_KEY="hsw_made_up").stderr
 
 
 def test_django_starts_before_any_model_is_fetched(server, tmp_path):
