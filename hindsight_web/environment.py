@@ -12,8 +12,8 @@ from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 
-import environ
 import platformdirs
+from dotenv import load_dotenv
 from psycopg import ProgrammingError
 from psycopg.conninfo import conninfo_to_dict
 
@@ -22,21 +22,26 @@ IS_ROOT = os.geteuid() == 0
 BANK_ROLES = ("reader", "curator", "admin")
 LLM_OWN_PARAMETERS = {"model", "messages", "tools", "response_format", "stream", "timeout", "num_retries"}
 
-env = environ.Env()
-env.prefix = "HINDSIGHT_"
-if Path(".env").is_file():
-    env.read_env(".env", encoding="utf-8-sig", parse_comments=True)
+load_dotenv(".env", encoding="utf-8-sig", interpolate=False)
 # Our matrices are small, and numpy's idle threads would spin on the cores that the networks need.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def _text(name: str) -> str:
+    return os.environ.get(f"HINDSIGHT_{name}", "").strip()
+
+
+def _is_on(name: str) -> bool:
+    return _text(name).lower() in {"1", "true", "on", "ok", "y", "yes"}
+
+
 def _folder(name: str, for_root: str, for_user: Path) -> Path:
     # PostgreSQL runs as an unprivileged user, who cannot reach into root's home.
-    return Path(env.str(name, "") or (for_root if IS_ROOT else for_user)).expanduser().resolve()
+    return Path(_text(name) or (for_root if IS_ROOT else for_user)).expanduser().resolve()
 
 
 def _number(name: str, default: int, highest: int = sys.maxsize) -> int:
-    given = env.str(name, "").strip() or str(default)
+    given = _text(name) or str(default)
     if not given.isdecimal() or not 0 < int(given) <= highest:
         limit = f" up to {highest}" if highest < sys.maxsize else ""
         sys.exit(f"{APP}: HINDSIGHT_{name} must be a positive whole number{limit}, not {given!r}.")
@@ -45,7 +50,7 @@ def _number(name: str, default: int, highest: int = sys.maxsize) -> int:
 
 def _networks(name: str) -> list[IPv4Network | IPv6Network]:
     try:
-        return [ip_network(network) for network in env.str(name, "").replace(",", " ").split()]
+        return [ip_network(network) for network in _text(name).replace(",", " ").split()]
     except ValueError as error:
         sys.exit(f"{APP}: HINDSIGHT_{name} must look like 127.0.0.1,10.0.0.0/8: {error}.")
 
@@ -53,7 +58,7 @@ def _networks(name: str) -> list[IPv4Network | IPv6Network]:
 def _llm_options(name: str, *, allowed: str = "") -> dict[str, Any]:
     """A JSON object of litellm's parameters. No message repeats it, since it may hold a key."""
     try:
-        options = json.loads(env.str(name, "").strip() or "{}")
+        options = json.loads(_text(name) or "{}")
     except ValueError as error:
         sys.exit(f"{APP}: HINDSIGHT_{name} is not valid JSON: {error}. Put it in single quotes.")
     if not isinstance(options, dict):
@@ -65,7 +70,7 @@ def _llm_options(name: str, *, allowed: str = "") -> dict[str, Any]:
 
 def _further_model(name: str) -> dict[str, Any]:
     """A model's name, or a JSON object with `model` and options of its own. Empty if there is none."""
-    if not (given := env.str(name, "").strip()):
+    if not (given := _text(name)):
         return {}
     options = _llm_options(name, allowed="model") if given.startswith("{") else {"model": given}
     if not (isinstance(options.get("model"), str) and options["model"]):
@@ -74,7 +79,7 @@ def _further_model(name: str) -> dict[str, Any]:
 
 
 def _oidc_issuer(name: str) -> str:
-    given = env.str(name, "").strip().removesuffix("/.well-known/openid-configuration").rstrip("/")
+    given = _text(name).removesuffix("/.well-known/openid-configuration").rstrip("/")
     secure = r"(https://[^/?#@\s]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/[^?#\s]*)?"
     if given and not re.fullmatch(secure, given):
         sys.exit(f"{APP}: HINDSIGHT_{name} must look like https://login.example.com, not {given!r}.")
@@ -85,7 +90,7 @@ def _group_roles(name: str) -> dict[str, str | dict[str, str]]:
     """A JSON object that gives each group "site admin", or an object of roles by bank id."""
     example = '{"ops": "site admin", "support": {"handbook": "curator", "team-*": "reader"}}'
     try:
-        groups = json.loads(env.str(name, "").strip() or "{}")
+        groups = json.loads(_text(name) or "{}")
     except ValueError as error:
         sys.exit(f"{APP}: HINDSIGHT_{name} is not valid JSON: {error}. Put it in single quotes.")
     if not (isinstance(groups, dict) and groups):
@@ -105,44 +110,44 @@ CACHE_DIR = _folder("CACHE_DIR", f"/var/cache/{APP}", platformdirs.user_cache_pa
 # Socket paths end at about 100 characters, so they cannot live in the data folder.
 SOCKET_DIR = Path("/tmp", f"{APP}-{os.geteuid()}-{hashlib.sha256(bytes(DATA_DIR)).hexdigest()[:12]}")
 
-HOST = env.str("HOST", "") or "127.0.0.1"
+HOST = _text("HOST") or "127.0.0.1"
 PORT = _number("PORT", 8888, highest=65535)
-PUBLIC_URL = env.str("PUBLIC_URL", "").strip().rstrip("/")
+PUBLIC_URL = _text("PUBLIC_URL").rstrip("/")
 if PUBLIC_URL and not re.fullmatch(r"https?://[^/?#@\s]+", PUBLIC_URL):
     sys.exit(f"{APP}: HINDSIGHT_PUBLIC_URL must look like https://memory.example.com, not {PUBLIC_URL!r}.")
 OIDC_ISSUER = _oidc_issuer("OIDC_ISSUER")  # with none, people log in by password alone
-OIDC_CLIENT_ID = env.str("OIDC_CLIENT_ID", "").strip()
+OIDC_CLIENT_ID = _text("OIDC_CLIENT_ID")
 if bool(OIDC_ISSUER) != bool(OIDC_CLIENT_ID):
     sys.exit(f"{APP}: set both HINDSIGHT_OIDC_ISSUER and HINDSIGHT_OIDC_CLIENT_ID, or neither.")
-OIDC_CLIENT_SECRET = env.str("OIDC_CLIENT_SECRET", "").strip()
+OIDC_CLIENT_SECRET = _text("OIDC_CLIENT_SECRET")
 OIDC_ROLES = _group_roles("OIDC_ROLES") if OIDC_ISSUER else {}
-OIDC_GROUPS_CLAIM = env.str("OIDC_GROUPS_CLAIM", "").strip() or "groups"
-OIDC_SCOPES = env.str("OIDC_SCOPES", "").replace(",", " ").split()
-OIDC_NAME = env.str("OIDC_NAME", "").strip()
+OIDC_GROUPS_CLAIM = _text("OIDC_GROUPS_CLAIM") or "groups"
+OIDC_SCOPES = _text("OIDC_SCOPES").replace(",", " ").split()
+OIDC_NAME = _text("OIDC_NAME")
 OIDC_SESSION_HOURS = _number("OIDC_SESSION_HOURS", 12, highest=14 * 24)
 KEY_RATE = _number("KEY_RATE", 1200)
 WEBHOOK_NETWORKS = _networks("WEBHOOK_NETWORKS")
-LOG_REQUESTS = env.bool("LOG_REQUESTS", False)
-DATABASE_URL = env.str("DATABASE_URL", "")
+LOG_REQUESTS = _is_on("LOG_REQUESTS")
+DATABASE_URL = _text("DATABASE_URL")
 if not DATABASE_URL:  # libpq's variables are meant for some other database than the embedded one
     for _name in [name for name in os.environ if re.fullmatch("PG[A-Z]+", name)]:
         del os.environ[_name]
-REDIS_URL = env.str("REDIS_URL", "").strip()
+REDIS_URL = _text("REDIS_URL")
 WEB_THREADS = _number("WEB_THREADS", 16)
 WORKERS = _number("WORKERS", 2)
-API_KEY = env.str("API_KEY", "")  # sent by the command line
-DEBUG = env.bool("DEBUG", False)
-EMBEDDING_MODEL = env.str("EMBEDDING_MODEL", "") or "sentence-transformers/all-MiniLM-L6-v2"
-LLM_MODEL = env.str("LLM_MODEL", "")  # a litellm name; with none, the local engine runs
-LLM_BASE_URL = env.str("LLM_BASE_URL", "")
-LLM_API_KEY = env.str("LLM_API_KEY", "")
+API_KEY = _text("API_KEY")  # sent by the command line
+DEBUG = _is_on("DEBUG")
+EMBEDDING_MODEL = _text("EMBEDDING_MODEL") or "sentence-transformers/all-MiniLM-L6-v2"
+LLM_MODEL = _text("LLM_MODEL")  # a litellm name; with none, the local engine runs
+LLM_BASE_URL = _text("LLM_BASE_URL")
+LLM_API_KEY = _text("LLM_API_KEY")
 LLM_OPTIONS = _llm_options("LLM_OPTIONS")
 LLM_BACKGROUND_MODEL = _further_model("LLM_BACKGROUND_MODEL")
 LLM_FALLBACK_MODEL = _further_model("LLM_FALLBACK_MODEL")
 LLM_TIMEOUT = _number("LLM_TIMEOUT", 120)
 LLM_CONCURRENCY = _number("LLM_CONCURRENCY", 4)
 LLM_DAILY_TOKENS = _number("LLM_DAILY_TOKENS", 5_000_000)
-RERANKER_MODEL = env.str("RERANKER_MODEL", "") or "cross-encoder/ms-marco-MiniLM-L6-v2"
+RERANKER_MODEL = _text("RERANKER_MODEL") or "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 
 def address() -> str:
@@ -167,7 +172,7 @@ def database() -> dict[str, Any]:
 
 def secret_key() -> str:
     """The key that was given, or else one made on the first run and kept in the data folder."""
-    if given := env.str("SECRET_KEY", ""):
+    if given := _text("SECRET_KEY"):
         return given
     path = DATA_DIR / "secret-key"
     try:
