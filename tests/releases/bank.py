@@ -3,10 +3,11 @@
 import io
 from ipaddress import ip_network
 
+from django.contrib.auth.models import User
 from django.test import override_settings
 
 from banks.access.keys import NewKey, create_key
-from banks.models import Delivery, Webhook
+from banks.models import Delivery, OidcIdentity, Webhook
 from hindsight_web.sample import BANK_ID, create_sample
 from memory.index.reembedding import check_vectors
 from memory.models import Fact
@@ -14,6 +15,7 @@ from memory.support import Refused, Task, record_refusal
 from tests.api import BankApi
 from tests.beliefs import named
 from tests.exports import zipped
+from tests.knowledge.refresh.test_llm_pages import copying
 from tests.knowledge.test_opinions import judging
 from tests.llm import ScriptedLlm
 from tests.mental_models import Model
@@ -49,6 +51,10 @@ def fill_server():
     person(bank, "site", "ada")
     person(bank, "reader", "rex")
     _, key = create_key(NewKey(name="agent", access="write", banks=[BANK_ID]))
+    BankApi(BANK_ID, authorization=f"Bearer {key}").get("/stats")
+    OidcIdentity.objects.create(
+        user=User.objects.create_user("ola"), issuer="https://id.example", subject="7"
+    )
     return seen | {"bank": BANK_ID, "key": key, "waiting": WAITING}
 
 
@@ -82,13 +88,17 @@ def _reason(bank):
         ScriptedLlm() as llm,
         override_settings(LLM_MODEL="openai/scripted", LLM_BASE_URL=llm.url, LLM_API_KEY=llm.key),
     ):
+        llm.on("Page", copying())
+        llm.on("refresh_check", {"verdicts": [{"rule": 1, "kept": True}]})
         llm.on("reflect_search", "done")
         llm.on("reflect", judging("We should keep the depot.", reasons="Parts arrive sooner."))
         llm.on("reflect_check", {"verdicts": [{"rule": 1, "kept": True}]})
+        Model.create(bank, "Who holds the keys?", name="Keys", content="Please ask Lena for the keys.")
         bank.post("/directives", {"name": "Polite", "content": "Be polite."})
-        for question in ("Should we keep the depot?", "What is under guarantee?"):
+        for question in ("Should we keep the depot?", "Who holds the keys?"):
             bank.post("/reflect", {"query": question})
-        bank.settle()
+            bank.settle()
+    assert "opinion" in {each["fact_type"] for each in bank.memories()}
 
 
 def _refuse(bank):
