@@ -9,6 +9,7 @@ from markdownify import MarkdownConverter
 
 from banks.errors import TooLarge
 from memory.formats import exports, grids, headers, html_meaning, markup_limits, tables
+from memory.formats.html_navigation import remove_navigation
 from memory.formats.text_budget import TextBudget
 from memory.text.rendering import literal
 from memory.text.scripts import lowered, raised
@@ -21,6 +22,7 @@ BOXES = {"aside", "details", "figure", "footer", "form", "header", "main", "summ
 CELL = "cell"  # in place of `td` and `th`, whose lines markdownify would run together
 LOOKS_LIKE_MARKUP = re.compile(r"<(?=/?[A-Za-z])|\[(?=[\[^])|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 BLOCK_MARK = re.compile(r"^\s*(?:```.*|(?:[-*+>] |#{1,6} )+)", re.MULTILINE)
+MARKER = re.compile(r"(?:(?:\d{1,3}\.)+|[QA][:.]|[•·])?")  # of a list that is laid out as a table
 UNSAFE_ADDRESS = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 
 
@@ -31,6 +33,7 @@ def as_markdown(html: str) -> str:
     _check_depth(soup)
     exports.tidy_page(soup)
     html_meaning.apply_styles(soup)
+    remove_navigation(soup)
     notes = html_meaning.take_footnotes(soup)
     _rename(soup)
     converter = Converter()
@@ -59,9 +62,14 @@ def _rename(soup: BeautifulSoup) -> None:
         cells = [cell for row in rows for cell in _cells_of(row)]
         has_header = any(cell.name == "th" for cell in cells)
         holds_page = table.find(["h1", "h2"]) or (len(rows) < 2 and table.find(["table", "h3", "ul"]))
+        marked = [own for own in map(_cells_of, rows) if len(own) == 2 and _is_marker(own[0])]
         is_layout = table.get("role") == "presentation" or (
-            not has_header and (holds_page or len(cells) <= len(rows))
+            not has_header and (holds_page or len(cells) - len(marked) <= len(rows))
         )
+        for marker, item in marked if is_layout else ():
+            if (mark := marker.get_text().strip()) and (words := item.find(string=re.compile(r"\S"))):
+                words.replace_with(f"{mark} {str(words).lstrip()}")
+                marker.clear()
         for cell in cells:
             if cell.name == "th" or (
                 cell.parent and cell.parent.parent and cell.parent.parent.name == "thead"
@@ -77,6 +85,10 @@ def _rename(soup: BeautifulSoup) -> None:
             start = re.match(r"\d{1,6}", str(element.get("start")))
             for number, item in enumerate(_children(element, "li"), int(start[0]) if start else 1):
                 item["data-marker"] = f"{number}. "
+
+
+def _is_marker(cell: Tag) -> bool:
+    return bool(MARKER.fullmatch(cell.get_text().strip())) and not cell.find(["img", "input"])
 
 
 def _children(element: Tag, *names: str) -> list[Tag]:
