@@ -13,6 +13,7 @@ from knowledge.passages import notes
 from memory.formats import grids
 from memory.formats.markdown import read_markdown
 from memory.text import visible
+from memory.text.contents import tables_of_contents
 from memory.text.segments import MASK, MappedText
 from memory.text.visible import MIN_PROSE_WORDS, STRING, Change
 
@@ -299,7 +300,7 @@ def _blank_lines(text: str) -> Iterator[Change]:
 
 
 STEPS: list[Callable[[str], Iterable[Change]]] = [
-    *(_comments, _templates_in_addresses, _template_tags, _callouts),
+    *(_comments, tables_of_contents, _templates_in_addresses, _template_tags, _callouts),
     *(visible.placeholders, visible.identifiers, visible.highlights, visible.inline_fields, visible.scripts),
     *(visible.broken_words, notes.wikilinks, notes.icons, notes.properties, notes.citations, notes.footnotes),
     *(_html_links, _html_in_cells, _html_line_breaks, _html_tables, _html_tags),

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from textwrap import dedent
+from textwrap import dedent, shorten
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from memory.formats import headers
+from memory.formats import headers, unmarked_headings
 from memory.formats.footnotes import DEFINITION, with_notes
 from memory.formats.front_matter import body_start, front_matter_title, stated_entries
 from memory.formats.grids import HTML_CELL, HTML_ROW, HTML_TABLE, cells_in_markup, filled_in, spread
 from memory.text.column_dates import DATE, date_orders
+from memory.text.rendering import escape
 from memory.text.segments import NAMED_NOTE, Kind, Segment, plain_text, split_row
 from memory.text.terms import STOP_WORDS
 from memory.text.visible import BLANK, blanked, visible
@@ -32,6 +33,7 @@ NEWLINE = re.compile(r"\r\n|\r|\n")
 WRAPPER_LINE = re.compile(
     r"^ {0,3}(?::{3,} *\w*|</?(?:div|details|aside|section)\b[^<>\n]*>)[ \t]*(?=\r?$)", re.MULTILINE
 )
+OVERLINE = re.compile(r"(?:\A|(?<=\n\n))(={3,}+)(?=\n.+\n\1$)", re.MULTILINE)  # above an underlined title
 CODE_SIGN = re.compile(r"[{}=$\\|<>]|;$|\w[(\[_]|\s--?[a-z]|^\s*(?:#|//)|(?:^|\s)[.~]?/\w")
 ENDS_PROSE = re.compile(r"[^\W\d][.!?]$|^\s*(?:[-*+]|\d+[.)]) ")
 LIST_MARKER = re.compile(r"[\s>\ufeff]*(?:(?:[-*+]|\d{1,9}[.)])\s+)*")
@@ -78,7 +80,11 @@ def _read(text: str, offset: int, *, is_said: bool) -> "MarkdownReader":
     reader.add_front_matter()
     # The parser gives only the numbers of lines, so what it sees of each line may differ from the text.
     body = QUOTE_MARKS.sub("", lines[start:].replace(BLANK, ""))
-    reader.read_blocks(PARSER.parse(WRAPPER_LINE.sub("", body)), len(NEWLINE.findall(lines, 0, start)))
+    tokens = PARSER.parse(OVERLINE.sub("", WRAPPER_LINE.sub("", body)))
+    first_line = len(NEWLINE.findall(lines, 0, start))
+    if not is_said:
+        reader.find_unmarked_headings(tokens, first_line)
+    reader.read_blocks(tokens, first_line)
     reader.close_heading(level=0)
     return reader
 
@@ -101,6 +107,10 @@ class MarkdownReader:
     headings: dict[int, str] = field(default_factory=dict)  # by level
     lists: list[tuple[int, str]] = field(default_factory=list)  # the group and lead of each open list
     open_level: int = 0  # of the last heading
+    marked_level: int = 1  # of the last that is marked as one
+    unmarked: unmarked_headings.Paragraphs = field(
+        default_factory=dict
+    )  # the lines of headings that have no mark
 
     def add_front_matter(self) -> None:
         if title := front_matter_title(self.source):
@@ -108,6 +118,12 @@ class MarkdownReader:
             self.outline.append(Heading(0, 0, body_start(self.source), (title,)))
         for span in stated_entries(self.source):
             self.add("field", *span)
+
+    def find_unmarked_headings(self, tokens: list[Token], first_line: int) -> None:
+        spans = (own.map for own in tokens if own.type == "paragraph_open" and own.map and not own.level)
+        lines = [self.line(number).rstrip() for number in range(len(self.line_starts) - 1)]
+        paragraphs = {first_line + first: first_line + last for first, last in spans}
+        self.unmarked = unmarked_headings.find_headings(lines, paragraphs)
 
     def read_blocks(self, tokens: list[Token], first_line: int = 0) -> None:
         for token, following in zip(tokens, [*tokens[1:], None], strict=False):
@@ -119,7 +135,10 @@ class MarkdownReader:
     def read_block(self, token: Token, following: Token | None, first: int, last: int) -> None:
         start, end = self.line_starts[first], self.line_starts[last]
         if token.type == "heading_open" and following:
-            self.add_heading(int(token.tag[1]), following.content, start, end)
+            self.marked_level = int(token.tag[1])
+            self.add_heading(self.marked_level, following.content, start, end)
+        elif token.type == "paragraph_open" and first in self.unmarked:
+            self.add_unmarked_heading(first, self.unmarked[first], last)
         elif token.type == "hr":
             if table := self.html_tables.get(self.text.find(TABLE_MARK, start, end)):
                 self.add_html_table(table)
@@ -150,6 +169,18 @@ class MarkdownReader:
             self.headings[level], self.open_level = name, level
             if not self.lists and not self.text.startswith((">", "    ", "\t"), start):
                 self.outline.append(Heading(level, start, end, self.path()))
+
+    def add_unmarked_heading(self, first: int, below: int, last: int) -> None:
+        """After "Q:", what is too long for a heading is prose: it may be all that someone told."""
+        start, end = self.line_starts[first], self.line_starts[below]
+        mark = unmarked_headings.QUESTION.match(self.text, start, end)
+        split = mark.end() if mark and end - start > MAX_CONTEXT_LENGTH else end
+        words = plain_text(NAMED_NOTE.sub("", self.text[start:split]))
+        title = escape(shorten(words, MAX_CONTEXT_LENGTH, placeholder="…"))
+        self.add_heading(self.marked_level + 1, title, start, split)
+        self.add("prose", split, end)
+        if below < last:
+            self.add_paragraph_or_tables(below, last)
 
     def path(self) -> tuple[str, ...]:
         """The headings above this place. One that repeats the front matter's title is said once."""

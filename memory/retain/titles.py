@@ -9,7 +9,7 @@ from memory.retain.request import FILE_NAME, Item
 from memory.text.segments import quoted_words
 from memory.text.visible import visible
 
-OPENING_HEADING = r"^\W*?#{1,3} +(.+)"
+OPENING_HEADING = r"^\W*?(?:#{1,3} +|(?=\w.*\n={3,}\s*?(?:\n|\Z)))(.+)"
 OPENING_LENGTH = 5000  # a licence may stand in a comment above the heading
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from memory.inference import parser
+from memory.text.contents import tables_of_contents
 from memory.text.scripts import lowered, raised
 from memory.text.terms import STOP_WORDS
 
@@ -245,7 +246,7 @@ def _is_word(word: str) -> bool:
 
 
 STEPS: list[Callable[[str], Iterable[Change]]] = [
-    *(colour_codes, comments, _comments_as_links, _struck, _template_tags, placeholders),
+    *(colour_codes, comments, _comments_as_links, tables_of_contents, _struck, _template_tags, placeholders),
     *(
         scripts,
         _undescribed_pictures,
