@@ -27,6 +27,7 @@ from knowledge.pages.mental_models import find_model
 from knowledge.pages.revisions import body_of, cited_blocks, open_reviews
 from knowledge.pages.search import search_pages
 from knowledge.pages.visibility import visible_models
+from knowledge.passages.markup import DEFINITION
 from knowledge.refresh.staleness import stale_message
 from knowledge.refresh.triggers import emptied_by_tags
 from memory.consolidation.conflicts import open_conflicts
@@ -150,7 +151,9 @@ def _show_model(request: HttpRequest, bank: Bank, model: MentalModel, place: dic
     numbers: dict[Memory, int] = {}
     rows, links = [], PageLinks(Scope(bank), address_in_page)
     for block in blocks:
-        cited = [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in block.facts()]
+        # A link's address, defined elsewhere in its source, is cited only so that erasure finds it.
+        stated = [fact for fact in block.facts() if not DEFINITION.match(fact.quote)] or block.facts()
+        cited = [(numbers.setdefault(fact, len(numbers) + 1), fact) for fact in stated]
         rows.append((block, with_citations(links.resolved(block), cited), reviews[block.public_id]))
     sources = dict.fromkeys(fact.source.part.document for fact in numbers)
     context = {

@@ -19,6 +19,7 @@ from knowledge.models import Block, Citation, Excerpt, Node
 from knowledge.pages.visibility import visible_models
 from knowledge.passages.markup import code_spans, is_within
 from knowledge.passages.sections import digest_of_path
+from memory.formats.documents import SUFFIXES
 from memory.scope import Scope
 from memory.text.segments import plain_text
 
@@ -27,6 +28,7 @@ LINK = re.compile(
 )
 HAS_HOST = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 INDEX_NAMES = ("index", "readme")
+PAGE_SUFFIXES = (*SUFFIXES, ".mdx", ".rst", ".adoc", ".php", ".aspx")  # one text may be saved as any of these
 
 Address = Callable[[Node, str], str]  # of a page, or of the block in it that has this id
 
@@ -74,6 +76,9 @@ class PageLinks:
             return max(files, key=len, default="")
         steps = _steps(posixpath.normpath(posixpath.join(posixpath.dirname(origin), path)))
         candidates = self._by_name.get(steps[-1], []) if steps else []
+        if (suffix := posixpath.splitext(path)[1].lower())[1:].isalpha() and suffix not in PAGE_SUFFIXES:
+            # "deploy.sh" is not "deploy.md", but "Node.js" may be "Node.js.md".
+            candidates = [key for key in candidates if suffix in key.lower()]
         return max(candidates, key=lambda key: _shared_ending(_steps(key), steps), default="")
 
     @cached_property
@@ -87,7 +92,9 @@ class PageLinks:
     def _cited(self) -> list[tuple[str, str, int]]:
         """The id and title of each cited document with a revision that cites it, the most citing first."""
         document = "fact__chunk__part__document"
-        stated = ~Q(block__text__regex=r"^(#|- \[)")  # neither a heading nor a list of links
+        stated = ~Q(
+            block__text__regex=r"^(#|- \[|> \*\*)"
+        )  # no heading, list of links or note beside a passage
         rows = Citation.objects.filter(stated, block__revision__in=self._nodes)
         counted = rows.values_list(f"{document}__public_id", f"{document}__title", "block__revision")
         return [row[:3] for row in counted.annotate(count=Count("pk")).order_by("-count", "block__revision")]

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Min, Q, QuerySet
+from django.db.models import F, Min, Q, QuerySet
 
 from knowledge.statements import Statement
 from memory.consolidation.beliefs import supporting_evidence
@@ -31,6 +31,7 @@ class Bearing(Enum):
     MAY_REPLACE = auto()
     DISAGREES = auto()
     ADDS = auto()
+    DIFFERS = auto()  # from a file that states no date, so that either may be the newer
 
 
 class OtherEvidence(NamedTuple):
@@ -79,7 +80,7 @@ def other_evidence(scope: Scope, facts: Sequence[Memory]) -> dict[int, list[Othe
     found += [(key, Bearing.MAY_REPLACE, row) for key, row in newer_rows(scope, cited)]
     known = {other for *_, other in found}
     backing = set(supporting_evidence().filter(among(known, "belief")).values_list("fact", flat=True))
-    found += [(key, Bearing.ADDS, note) for key, note in newer_notes(scope, cited) if note not in backing]
+    found += [(key, bearing, note) for key, bearing, note in newer_notes(scope, cited) if note not in backing]
     memories = any_type.memories_for_pk_lookup().filter(among({key for *_, key in found})).with_source()
     behind = facts_behind(any_type, memories)
     statements = {
@@ -125,8 +126,10 @@ def _disputes(scope: Scope, facts: Sequence[Memory]) -> list[tuple[int, int]]:
     ]
 
 
-def newer_notes(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -> list[tuple[int, int]]:
-    """Pair each later note with the fact of these documents that it speaks of, by their keys.
+def newer_notes(
+    scope: Scope, facts: QuerySet[Memory], changed_after: int = 0
+) -> list[tuple[int, Bearing, int]]:
+    """Pair each note that may be later with the fact of these documents that it speaks of, by their keys.
 
     Consolidation may miss a change, and a reader still has to see it. A note that is more private than the
     document, or has less authority, stays off its page.
@@ -140,21 +143,39 @@ def newer_notes(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -
     older = list(facts) if facts.exists() and notes.exists() else []
     if not older:
         return []
-    notes = notes.filter(mentioned_at__gt=facts.aggregate(first=Min("mentioned_at"))["first"])
+    undated = set(facts.filter(chunk__part__is_undated=True).values_list("pk", flat=True))
+    may_be_later = Q(mentioned_at__gt=facts.aggregate(first=Min("mentioned_at"))["first"])
+    if undated:
+        may_be_later |= Q(chunk__part__is_undated=False, mentioned_at__isnull=False)
+    notes = notes.filter(may_be_later).annotate(is_undated=F("chunk__part__is_undated"))
     vectors = np.array([fact.embedding for fact in older], dtype=np.float32)
-    pairs = []
+    later, unordered = list[tuple[Memory, Memory]](), list[tuple[Memory, Memory]]()
     for note in notes.order_by("-pk")[:MAX_NOTES_COMPARED]:
         cosines = vectors @ np.array(note.embedding, dtype=np.float32)
-        near = sorted(np.flatnonzero(cosines >= MIN_NOTE_COSINE), key=lambda at: -cosines[at])
-        pairs += [(older[at], note) for at in near if _may_follow(note, older[at])][:1]
+        near = [
+            older[at]
+            for at in sorted(np.flatnonzero(cosines >= MIN_NOTE_COSINE), key=lambda at: -cosines[at])
+        ]
+        if old := next((fact for fact in near if _may_follow(note, fact)), None):
+            later.append((old, note))
+        elif not note.is_undated:
+            unordered += [(fact, note) for fact in near if fact.pk in undated and _may_stand_by(note, fact)][
+                :1
+            ]
     # Under headings, like wording is common and means little. There it has to tell of a change.
-    titled = [pair for pair in pairs if Layout.of(pair[1]).headings]
-    judged = titled[:MAX_NOTES_JUDGED]
-    relations = judge_pairs([(Layout.of(old).short_text, Layout.of(new).short_text) for old, new in judged])
-    changes = [
-        pair for pair, relation in zip(judged, relations, strict=True) if relation.changed >= SURE_CHANGE
+    titled = [pair for pair in later if Layout.of(pair[1]).headings]
+    later = [pair for pair in later if pair not in titled] + _changing(titled)
+    return [
+        (old.pk, bearing, new.pk)
+        for bearing, pairs in ((Bearing.ADDS, later), (Bearing.DIFFERS, _changing(unordered)))
+        for old, new in pairs
     ]
-    return [(old.pk, new.pk) for old, new in pairs if (old, new) not in titled or (old, new) in changes]
+
+
+def _changing(pairs: list[tuple[Memory, Memory]]) -> list[tuple[Memory, Memory]]:
+    judged = pairs[:MAX_NOTES_JUDGED]
+    relations = judge_pairs([(Layout.of(old).short_text, Layout.of(new).short_text) for old, new in judged])
+    return [pair for pair, relation in zip(judged, relations, strict=True) if relation.changed >= SURE_CHANGE]
 
 
 def newer_rows(scope: Scope, facts: QuerySet[Memory], changed_after: int = 0) -> list[tuple[int, int]]:
@@ -187,4 +208,8 @@ def _name_of_row(row: Memory) -> tuple[str, ...]:
 
 def _may_follow(note: Memory, fact: Memory) -> bool:
     is_newer = bool(note.mentioned_at and fact.mentioned_at and note.mentioned_at > fact.mentioned_at)
-    return is_newer and note.authority >= fact.authority and set(note.tags) <= set(fact.tags)
+    return is_newer and _may_stand_by(note, fact)
+
+
+def _may_stand_by(note: Memory, fact: Memory) -> bool:
+    return note.authority >= fact.authority and set(note.tags) <= set(fact.tags)

@@ -76,7 +76,7 @@ class Topic:
 
 
 def question_about(name: str) -> str:
-    return f"What do we know about {name}?"
+    return f"What do we know about {name.removesuffix('?')}?"
 
 
 def document_topics(scope: Scope, keys: list[int] | None) -> list[Topic]:

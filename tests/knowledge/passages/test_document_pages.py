@@ -186,3 +186,34 @@ def test_with_an_llm_a_documents_page_is_still_its_own_words(bank, llm):
         bank.learn(GLAZES, document_id="glazes.md")
     assert page_of(bank, "glazes.md")["content"] == GLAZES.removeprefix("# Glazes").strip()
     assert not llm.requests
+
+
+def test_a_dated_note_that_differs_is_shown_on_a_file_that_states_no_date(bank):
+    """The day on which the file was added does not make it the newer."""
+    bank.learn(FEES, document_id="fees.md", metadata={"file_name": "fees.md"})
+    page = page_of(bank, "fees.md")
+    today = Document.objects.get(public_id="fees.md").current_parts()[0].timestamp.date().isoformat()
+    bank.learn("# Notice\n\nFrom now on, a firing costs £15.", timestamp=today)
+    bank.learn("# Laundry\n\nAprons are washed by the door.", timestamp=today)
+    assert re.search(
+        r"> \*\*A dated note differs, [^*]+\*\* From now on, a firing costs £15", page["content"]
+    )
+    assert "washed" not in page["content"]
+
+
+def test_a_page_has_no_table_of_contents_and_keeps_a_repeated_heading(bank):
+    contents = "- [Mixing](#mixing)\n- [Lead](#lead)\n- [Mixing](#mixing-1)"
+    body = "## Mixing\n\nWear a mask.\n\n### Lead\n\nIt is banned.\n\n## Mixing\n\nStir it well."
+    bank.learn(f"Glazes\n======\n\n{contents}\n\n{body}", document_id="notes.txt")
+    page = page_of(bank, "notes.txt")
+    assert (page["name"], page["content"]) == ("Glazes", body)
+
+
+def test_a_link_to_a_script_does_not_lead_to_the_document_of_its_name(bank):
+    text = "# Firing\n\nRun [the timer](../bin/firing.sh) as [this guide](firing.html) and [Ana][a] say.\n"
+    bank.learn(f"{text}\n[a]: https://ana.example", document_id="firing.md")
+    page = page_of(bank, "firing.md")
+    exported = str(bank.get("/knowledge-base/export"))
+    assert f"Run the timer as [this guide]({page.page_id}.md)" in exported
+    html = bank.client.get(f"/banks/{bank.id}/wiki/pages/{page.page_id}").text
+    assert html.count('class="cites"') == 1  # the address of a link has no number of its own

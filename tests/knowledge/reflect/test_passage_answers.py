@@ -145,3 +145,25 @@ def test_an_answer_from_a_long_chat_cites_the_day_of_its_message(bank):
     bank.learn("\n".join(lines))
     text = bank.post("/reflect", {"query": "Where does Ida keep her bees?"})["text"]
     assert "roof" in text and text.endswith("14 September 2024")
+
+
+def test_an_faq_gives_the_one_answer_under_its_question(bank):
+    faq = "Q: Is there a car park?\n\nA: No.\n\nQ: May I bring my dog?\n\nA: Yes, on a lead."
+    bank.learn(f"# Visits\n\n{faq}", document_id="visits")
+    text = ask(bank, "Can I bring a dog?")["text"]
+    assert (
+        text.startswith("**Visits › Q: May I bring my dog?**\n\nA: Yes, on a lead. [1]") and "No." not in text
+    )
+
+
+@pytest.mark.parametrize(("timestamp", "first"), [(None, "bay 14"), ("2025-09-01", "the gate")])
+def test_a_file_leads_as_the_newer_only_if_it_states_its_date(bank, monkeypatch, timestamp, first):
+    def both_answer(question, texts, fits, are_passages):
+        return [3.0 if "bay 14" in text else 2.5 for text in texts]
+
+    monkeypatch.setattr("knowledge.reflect.engines.local.choosing.answer_logits", both_answer)
+    rules = "# Site rules\n\n## Vans\n\nVans may also stand by the gate."
+    bank.learn(rules, document_id="rules.md", timestamp=timestamp, metadata={"file_name": "rules.md"})
+    bank.learn("# Visitor parking\n\nVisitors park in bay 14.", timestamp="2025-03-01")
+    text = ask(bank, VISITORS)["text"]
+    assert text.index(first) == min(text.index("bay 14"), text.index("the gate"))

@@ -26,6 +26,7 @@ LABELS = {
     Bearing.MAY_REPLACE: "Newer",
     Bearing.DISAGREES: "Another source disagrees",
     Bearing.ADDS: "Later note",
+    Bearing.DIFFERS: "A dated note differs",
 }
 
 

@@ -193,7 +193,8 @@ def _set_out(
         path = section.path
         for at in reversed(range(depth, len(path))):
             is_own_heading = own[0].text == f"**{heading_words(section).strip('*')}**" and at == len(path) - 1
-            if path[: at + 1] != above[: at + 1] and not is_own_heading:
+            is_new = path[: at + 1] != above[: at + 1] or at == len(path) - 1  # an author may repeat one
+            if is_new and not is_own_heading:
                 body = under_heading(heading_words(section.ancestor(at + 1)), level + at - depth, body)
         drafts += body
         above = path
