@@ -19,6 +19,8 @@ EMPTY_LINE = re.compile(r"^([ \t>]*)(?:[-*+]|\d+[.)])?[ \t]*\0[\0 \t]*(?:\n(?!\1
 BETWEEN_SENTENCES = re.compile(
     r"(\s*\n[ \t>]*(?:[-*+]|\d+[.)]) +)|(?<!\be\.g)(?<!\bi\.e)(?<!\b[A-Z])[.!?][*_)”]*(\s+)(?=[*_\[]*[A-Z])"
 )
+JOTTING = re.compile(r"(?:[-*+] )?[A-Z].*\.\s*")
+MIN_JOTTINGS = 4
 CELL = re.compile(r"(?:\\\||[^|\s])(?:(?:\\\||[^|])*[^|\s])?")
 
 
@@ -51,6 +53,13 @@ class SourceBlock:
     @property
     def facts(self) -> list[Memory]:
         return [place.fact for place in self.placed]
+
+    @property
+    def is_jottings(self) -> bool:
+        """Separate points, a sentence to a line, that no heading, lead-in or numbering ties together."""
+        lines = self.text.splitlines()
+        has_a_fact_a_line = MIN_JOTTINGS <= len(lines) == len(self.placed)
+        return has_a_fact_a_line and not self.section.inner_path and all(map(JOTTING.fullmatch, lines))
 
     def sentence_meant(self, fact: Memory, newer: str) -> tuple[int, int] | None:
         """Of a fact's sentences and items, the span of the one that has most words of a newer statement."""

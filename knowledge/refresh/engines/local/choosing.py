@@ -114,9 +114,8 @@ def choose(passages: list[Passage], best_score: float, room: int) -> Choice:
     load_facts({section for passage in main for section in passage.sections})
     choice, taken = Choice(), []
     for passage in main:
-        hits = set(passage.hits)
         core = {
-            section: _around(section, hits, choice)
+            section: _around(section, passage, choice)
             for section in _core_of(passage)
             if section not in choice.blocks
         }
@@ -171,9 +170,12 @@ def _core_of(passage: Passage) -> list[Section]:
     ]
 
 
-def _around(section: Section, hits: set[Memory], choice: Choice) -> list[SourceBlock]:
+def _around(section: Section, passage: Passage, choice: Choice) -> list[SourceBlock]:
     """A section's blocks. Of a long one, those with a hit and their neighbours, which may set a condition."""
-    blocks = blocks_of_section(section)
+    blocks, hits = blocks_of_section(section), set(passage.hits)
+    for block in blocks:
+        if block.is_jottings and not passage.is_asked_for:
+            choice.left_out |= _other_entries(block, hits)
     if section.length <= MAX_WHOLE_LENGTH:
         return blocks
     answering = [at for at, block in enumerate(blocks) if not hits.isdisjoint(block.facts)] or [0]
