@@ -18,10 +18,15 @@ PROMPT_ROLES = {"system", "developer"}  # what they say instructs a model, and i
 TOOL_ROLES = {"tool", "function", "tool_result", "toolresult"}
 UNKNOWN_ROLE = "?"  # of a speaker who may be no person, as in "Postgres: upgraded to 16"
 NUMBER_FIRST = re.compile(r"\s*(\d+\.(?: [^\r\n]*)?)\s*")
+# After a name, above the message: as Slack and Discord are copied, and as Teams and Otter write a meeting.
+TIME_OF_HEADER = (
+    r"(?:[ \xa0]{2,4}|\t| [—–] )(?:[\w/.-]{5,10}(?: at|,)? )?\[?\d\d?(?::\d\d){1,2}(?:\s[AP]M)?\]?"
+)
 LABEL = re.compile(
     r"^\ufeff?(?:\[[\d :/.,TAPMZ+-]{4,32}\] ?)?\**"
     r"(?P<name>[^\W\d_][\w.'’-]{0,30}(?: [^\W_][\w.'’-]{0,30}){0,2}?)"
-    r"(?: \([^()\n]{1,40}\)| \[[\d :/.,APM-]{4,30}\])?\**:\**(?:[ \t]+|(?=\r?\n))"
+    r"(?: \([^()\n]{1,40}\)| \[[\d :/.,APM-]{4,30}\])?\**"
+    rf"(?::\**(?:[ \t]+|(?=\r?\n))|(?P<header>{TIME_OF_HEADER}) ?(?:\r?\n){{1,2}})"
     r"|^(?P<fence>```|~~~)",
     re.MULTILINE,
 )
@@ -139,6 +144,8 @@ def _is_chat(found: list[stamps.Stamp], is_whatsapp: bool) -> bool:
     text = found[0].match.string
     if is_whatsapp:
         return 2 * spoken >= len(found) or bool(spoken and re.search("end-to-end|\u200e", text))
+    if not found[0].match["date"] and "\n" in text[: found[0].match.start()].strip():
+        return False  # a document that quotes a log
     first, stamped = found[0].match.start(), {stamp.match.start() for stamp in found}
     others = sum(label.start() > first and label.start() not in stamped for label in _possible_labels(text))
     return 2 * spoken > len(found) and 2 * others < len(found)
@@ -195,7 +202,9 @@ def _speaker_labels(text: str) -> list[re.Match[str]]:
         if SPEECH.search(text, label.end(), min(end, label.end() + SPEECH_SAMPLE_LENGTH))
     )
     roles = {name for name in counts if name.lower() in ROLES | AMBIGUOUS_ROLES}
-    if any(name.lower() == "assistant" for name in roles) or any(spoken[name] for name in roles):
+    # A turn that is retained by itself. In a form, other fields would follow "User:".
+    is_lone_turn = len(LABEL.findall(text)) == 1 and any(name.lower() in ROLES for name in roles)
+    if is_lone_turn or any(name.lower() == "assistant" or spoken[name] for name in roles):
         # A label inside a long reply is no speaker, unless it opened the talk or often joins it.
         first = labels[0]["name"]
         speakers = roles | {
@@ -203,11 +212,12 @@ def _speaker_labels(text: str) -> list[re.Match[str]]:
         }
     else:
         talkers = {name for name in spoken if spoken[name] > 1 or counts[name] > 1}
-        names = talkers | {name for name in counts if name[0].isupper()}
+        headed = {label["name"] for label in labels if label["header"]}
+        names = talkers | headed | {name for name in counts if name[0].isupper()}
         if 4 * sum(spoken[name] for name in names) < sum(counts[name] for name in names):
             return []
         is_short = max(counts.values(), default=0) < 3  # then there is no telling who is a regular
-        speakers = {name for name in names if is_short or spoken[name] or counts[name] > 1}
+        speakers = headed | {name for name in names if is_short or spoken[name] or counts[name] > 1}
     labels = [label for label in labels if label["name"] in speakers]
     take_turns = len(speakers) > 1 and len(labels) > len(speakers)
     is_transcript = labels and (take_turns or len(roles) > 1 or not text[: labels[0].start()].strip())

@@ -1,6 +1,7 @@
 """Find the lines of a chat that open with a time and a name, as WhatsApp and many programs write them.
 
 [2024-09-20 16:30] Omar: …      [20/09/24, 4:30:05 PM] Omar: …      20.09.24, 16:30 - Omar: …
+[16:30] Omar: …                 00:12:05 Omar: …                    16:30 <omar> …
 """
 
 import re
@@ -28,12 +29,15 @@ CLOCK = (
     r"(?P<zone>Z| ?(?:UTC|GMT)| ?[+-](?:0\d|1[0-5]):?[0-5]\d)?"
 )
 TIME = re.compile(rf"{DATE}(?:(?:T|,? (?:at |à |um )?){CLOCK})?")
+# With no date or bracket, "09:30 Keynote: …" is an agenda's line.
+CLOCK_ALONE = r"\d++:\d\d(?(bracket)(?::\d\d)?(?: ?[AaPp][Mm])?|(?::\d\d|(?= (?:<|\*|-!-|-->))))"
 STAMP = re.compile(
     rf"(?:^|(?<=\r))[\ufeff\u200e\u200f]*+(?P<bracket>\[)?"
-    rf"(?:{DATE}(?:T|,? (?:at |à |um )?){CLOCK}|(?(bracket)\d\d+:\d\d:\d\d|(?!)))"
+    rf"(?:{DATE}(?:T|,? (?:at |à |um )?){CLOCK}|{CLOCK_ALONE})"
     r"(?(bracket)\] ?|(?P<dash> [-–] |: | ))"
-    rf"(?:[~\u200e\u202a*]*+ ?(?P<name>[^\s:*\"“][^\r\n:*\"“]{{0,{MAX_NAME_LENGTH}}})"
-    r"\**:\**(?:[ \t]+|(?=[\r\n])|\Z))?",
+    r"(?:[~\u200e\u202a*]*+ ?(?P<nick><[ @+]?(?=[\w|^-]+> ))?"
+    rf"(?P<name>[^\s:*\"“][^\r\n:*\"“]{{0,{MAX_NAME_LENGTH}}}?)"
+    r"(?(nick)>|\**:\**)(?:[ \t]+|(?=[\r\n])|\Z))?",
     re.MULTILINE,
 )
 AMBIGUOUS = (

@@ -19,7 +19,7 @@ def is_whatsapp(stamps: list[Stamp]) -> bool:
     first = stamps[0].match
     is_android = (first["dash"] or " ").strip() in ("-", "–") and not first["second"]
     is_iphone = bool(first["bracket"] and first["second"] and not first["zone"] and "," in first[0][:14])
-    return is_android or is_iphone or MARK in first.string
+    return bool(first["date"] and (is_android or is_iphone)) or MARK in first.string
 
 
 def spoken_span(message: str) -> tuple[int, int]:

@@ -382,3 +382,46 @@ def test_the_limits_of_a_zip_count_the_zips_inside_it(monkeypatch, limit, value,
     monkeypatch.setattr(limits, limit, value)
     [file] = read("all.zip", exports.zipped({"1.zip": inner, "2.zip": inner}))
     assert cause in file.error and not file.items
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "[9:0{n}] {name}: {said}",
+        "[9:0{n} PM] {name}: {said}",
+        "00:00:0{n} {name}: {said}",
+        "09:0{n} <{name}> {said}",
+        "09:0{n} <@{name}> {said}",
+        "2024-05-01T09:00:0{n}  <{name}> {said}",
+        "{name}  0:0{n}\n{said}\n",
+        "{name}  9:0{n} AM\r\n{said}\r",
+        "{name} — Yesterday at 9:0{n} PM\n{said}",
+    ],
+)
+def test_each_line_has_its_speaker_in_a_chat_with_only_times_of_day(form):
+    lines = [("uma", "I ordered compost"), ("Leif", "shed key: under the pot"), ("bo_7", "gate fixed")]
+    chat = "\n".join(form.format(n=n, name=name, said=words) for n, (name, words) in enumerate(lines))
+    assert [(speaker, words) for speaker, _, words in turns(chat) if speaker] == lines
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "09:30 Keynote: Soil and us\n10:30 Workshop: Your first hive",
+        "Breakfast  7:30\nServed in the hall.\n\nDinner  19:00\nServed on the terrace.",
+        "# Outage\n\nThe log said:\n\n12:00:01 kernel: out of memory\n12:00:02 cron: killed\n\nWe added RAM.",
+        "User: backup\nHost: db1\nPort: 5432",
+    ],
+)
+def test_a_timetable_a_quoted_log_or_a_form_has_no_speakers(text):
+    assert {speaker for speaker, _, _ in turns(text)} == {""}
+
+
+def test_an_irc_notice_is_nobodys():
+    chat = "09:01 <uma> I dug the bed\n09:02 -!- bo has quit\n09:03 <leif> uma: thanks"
+    assert [speaker for speaker, _, _ in turns(chat)] == ["uma", "", "leif"]
+
+
+@pytest.mark.parametrize("label", ["User", "user", "Human"])
+def test_a_turn_that_is_retained_alone_has_its_speaker_whatever_it_says(label):
+    assert turns(f"{label}: nah. got a tandem") == [(label, None, "nah. got a tandem")]

@@ -120,7 +120,7 @@ class Drafts:
         layout.headings, layout.lead = list(segment.headings), segment.lead
         speaker, listener = self.speaker_and_listener(segment) if has_speaker else ("", "")
         names = [_full_name(name, speaker, listener) for name in names]
-        if speaker[:1].isupper():
+        if speaker and not speaker.startswith("the "):  # "the user" is no name, but "omar" is
             names = [Name(speaker, CONCEPT if segment.role == UNKNOWN_ROLE else PERSON), *names]
         is_agent = has_speaker and self.speakers.is_agent(segment)
         kind = Memory.Type.EXPERIENCE if is_agent else Memory.Type.WORLD
