@@ -29,7 +29,8 @@ DAYS |= {"tomorrow": 1} | dict.fromkeys(
 )
 STEPS = {"last": -1, "this past": -1, "this": 0, "next": 1, "this coming": 1}
 
-MONTH = rf"(?P<month>{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?)"
+MONTH_NAME = rf"{'|'.join(MONTHS)}|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b\.?"
+MONTH = rf"(?P<month>{MONTH_NAME})"
 WEEKDAY = rf"(?P<weekday>{'|'.join(WEEKDAYS)}|(?:mon|tues?|wed|thur?s?|fri)\b)"
 SEASON = rf"(?P<season>{'|'.join(SEASONS)})"
 DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
@@ -56,6 +57,12 @@ ONE_END = rf"\d{{4}}-\d\d-\d\d|(?:{NUMERAL}|[a-z]{{3,9}})(?:,? (?:{NUMERAL}|(?-i
 RANGE = re.compile(
     rf"\b(?:from|(between)) (?P<first>{ONE_END})(?(1) and |(?: to | until | till | through | ?[-–] ?))"
     rf"(?P<last>{ONE_END})\b(?![./-]\d){NOT_A_COUNT}",
+    re.IGNORECASE,
+)
+DAYS_OF_MONTH = re.compile(  # "12-16 May", "oct 12-16"
+    rf"(?<![\w./-])(?<!\bin )(?=\d\d?[-–]\d\d? {NOT_A_VERB}[a-z]|{NOT_A_VERB}{MONTH} \d\d?[-–])"
+    rf"(?P<first>(?:[a-z.]{{3,9}} )?\d\d?)[-–](?P<last>\d\d?(?: (?:{MONTH_NAME}))?(?:,? \d{{4}})?)"
+    rf"\b(?![./:-]\d| ?[ap]m\b){NOT_A_COUNT}",
     re.IGNORECASE,
 )
 FUTURE_WORDS = re.compile(
@@ -274,8 +281,11 @@ def find_times(text: str, now: datetime | None, *, ahead: bool | None = None) ->
     `ahead` says whether a bare "Friday" or "October" is the next one, for a caller that knows the tense.
     """
     ahead = bool(FUTURE_WORDS.search(text)) if ahead is None else ahead
-    found = [span for match in RANGE.finditer(text) if (span := _range(match, now, ahead))]
-    taken = {place for time in found for place in range(time.start, time.end)}
+    found, taken = list[TimeMention](), set[int]()
+    for match in (*RANGE.finditer(text), *DAYS_OF_MONTH.finditer(text)):
+        if match.start() not in taken and (span := _range(match, now, ahead)):
+            found.append(span)
+            taken.update(range(*match.span()))
     today = (now or datetime.now(UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
     for pattern, read in FORMS:
         for match in pattern.finditer(text):
