@@ -9,6 +9,7 @@ from dataclasses import replace
 from banks.models import Bank
 from memory.models import Fact, Part
 from memory.retain.engines.contract import Passage, UserName
+from memory.retain.engines.local.pasted import is_pasted
 from memory.text.introductions import introduction_in
 from memory.text.speakers import Speakers, user_named_in
 
@@ -27,8 +28,8 @@ class UserNames:
             user = UserName(name, is_borrowed=False, given_at=None)
         elif not own:
             return passage
-        elif introduction := introduction_in(own, passage.text):
-            user = UserName(introduction[0], is_borrowed=True, given_at=introduction[1])
+        elif (found := introduction_in(own, passage.text)) and not is_pasted(found[1], passage.segments):
+            user = UserName(found[0], is_borrowed=True, given_at=found[1])
         else:
             name = self._known_name(part)
             return replace(passage, user=UserName(name, is_borrowed=True, given_at=None)) if name else passage

@@ -174,3 +174,29 @@ def test_a_line_with_no_subject_is_a_lasting_sentence(bank, text, quote):
     bank.learn(text)
     assert quotes(bank) == [quote] and [each["text"] for each in bank.observations()] == [text]
     assert not Memory.objects.exclude(layout={}).exists()
+
+
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "write a reply to this\n",
+        "my cousin texted me this, thoughts?\n",
+        "got this note from next door\n",
+        "ugh\n\nDear Maya,",
+    ],
+)
+def test_a_pasted_message_is_quoted_and_not_believed(bank, lead):
+    assert not [text for text in read(bank, f"{lead}\nI own a boat.") if "boat" in text]
+    assert bank.recalled("boat")[0].startswith("Maya (quoting): ")
+
+
+def test_the_speakers_own_words_around_a_pasted_message_are_believed(bank):
+    own = "I need some advice.\n\nI keep bees."
+    pasted = "Ola sent me this\n\nI own a boat.\n\nbtw im allergic to wasps"
+    believed = read(bank, own, "Go on.", pasted)
+    assert {"Maya keeps bees.", "Maya: im allergic to wasps"} <= set(believed) and "boat" not in str(believed)
+
+
+def test_a_pasted_message_does_not_name_the_user(bank):
+    bank.learn("User: I keep bees. draft a reply to this\n\nMy name is Oskar. I sell hives.")
+    assert "The user" in named(bank.facts(), "bees")["text"]

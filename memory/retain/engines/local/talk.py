@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from memory.formats.markdown import FIELD
 from memory.inference import parse
 from memory.retain.engines.contract import DraftFact
-from memory.retain.engines.local import claims, lasting, typed, voice
+from memory.retain.engines.local import claims, lasting, pasted, typed, voice
 from memory.retain.engines.local.claims import Claim
 from memory.retain.engines.local.corrections import Correction
 from memory.retain.engines.local.drafts import Drafts, ParsedSegment
@@ -44,7 +44,9 @@ class Talk:
         self.said: list[Said] = []
         self.parsed_lead = cache(_parsed)
         self.turn, self.label = 0, ""
-        self.is_in_draft = False  # the rest of the turn is text that was written for someone
+        self.is_in_draft = False  # the rest of the turn is text that was written by or for someone else
+        self.paragraph: ParsedSegment | None = None  # the last one of this turn
+        self.has_quoted = False  # that paragraph was part of such a text
         self.question: DraftFact | None = None  # with which the turn before ended, until it is answered
 
     def enter(self, segment: Segment) -> None:
@@ -54,6 +56,7 @@ class Talk:
             )
             self.question = next((said.draft for said in asked if segment.in_reply_to), None)
             self.turn, self.label, self.is_in_draft = self.turn + 1, segment.speaker, False
+            self.paragraph, self.has_quoted = None, False
 
     def is_whole_lasting(self, segment: Segment) -> bool:
         """For a list, a row or code. An assistant's is advice, unless its lead-in reports what was done."""
@@ -70,6 +73,7 @@ class Talk:
 
     def read(self, parsed: ParsedSegment, found: list["Span"]) -> None:
         self.enter(parsed.segment)
+        self.follow_pasted_text(parsed)
         if not found or self.is_assistant(parsed.segment) or not is_english(parsed.doc):
             self.add_sentences(parsed, found)
             return
@@ -89,6 +93,18 @@ class Talk:
             self.add_sentences(parsed, waiting)
             waiting = [] if self.correct(parsed, sentence, correction) else [sentence]
         self.add_sentences(parsed, waiting)
+
+    def follow_pasted_text(self, parsed: ParsedSegment) -> None:
+        """Note where a paragraph opens someone else's text in a chat with an assistant, or leaves it."""
+        before, self.paragraph = self.paragraph, parsed
+        if not before or not parsed.segment.speaker or self.is_between_people(parsed.segment):
+            return
+        if not self.is_in_draft:
+            is_announced = not self.is_assistant(parsed.segment) and pasted.is_announced_by(before.segment)
+            self.is_in_draft = is_announced or pasted.is_letter(parsed.segment)
+        elif self.has_quoted and voice.is_hasty(parsed.doc) and not voice.is_hasty(before.doc):
+            self.is_in_draft = False  # the speaker's own typing takes over again
+        self.has_quoted = self.is_in_draft
 
     def add_sentences(self, parsed: ParsedSegment, found: list["Span"]) -> None:
         segment = parsed.segment
@@ -113,10 +129,12 @@ class Talk:
     def add_claim(self, parsed: ParsedSegment, claim: Claim, *, is_part: bool) -> None:
         segment, quote = parsed.segment, claim.words
         words = _parsed(f"{claim.subject} {quote.text}") if claim.subject else None
-        is_lasting = self.is_lasting(words or quote, segment)
+        is_quoted, is_lasting = self.is_in_draft, self.is_lasting(words or quote, segment)
         draft = self.drafts.add_statement(parsed, quote, words, is_lasting=is_lasting)
         if is_part and not voice.is_hasty(parsed.doc):
             draft.layout.body = voice.as_sentence(draft.layout.body, draft.speaker)
+        if is_quoted and draft.speaker:
+            draft.layout.body = voice.as_quoted(draft.layout.body, draft.speaker)
         if draft.layout.kind == "field" and (claims.has_verb(quote) or not FIELD.match(quote.text)):
             draft.layout.kind = "sentence"
         draft.cue = self.cue(words or quote, parsed, is_lasting=is_lasting)

@@ -65,6 +65,11 @@ def as_sentence(piece: str, speaker: str) -> str:
     return text if re.search(r"[.!?…][\"”)]?$", text) else f"{text}."
 
 
+def as_quoted(said: str, speaker: str) -> str:
+    """Show that its "I" need not be the speaker."""
+    return re.sub(rf"(?i)^({re.escape(speaker)})(?: asked)?: ", r"\1 (quoting): ", said)
+
+
 def is_quoted(token: "Token") -> bool:
     """Words inside quotation marks are somebody else's."""
     return any(token.idx in span for span in _quotations(token.doc.text))
