@@ -18,9 +18,9 @@ from memory.consolidation.cases import Tags
 from memory.consolidation.engines.contract import ProfileSentence
 from memory.consolidation.importance import importance
 from memory.inference import count_tokens
-from memory.models import AddedEvidence, Evidence, Memory, Mention
+from memory.models import AddedEvidence, Conflict, Evidence, Memory, Mention
 from memory.models.documents import digest_of
-from memory.queries.changes import successors_of
+from memory.queries.changes import Successor, successors_of
 from memory.scope import Scope
 from memory.text.layout import Layout
 from memory.text.terms import terms_of
@@ -37,6 +37,7 @@ MAX_SHOWN = 30  # observations, to an LLM
 MAX_SHOWN_TOKENS = 150  # of each
 MAX_WRITTEN_TOKENS = 300
 PROFILES_PER_BATCH = 8
+PARTLY_OUTDATED = "(older; a line above changes part of this)"
 
 
 @dataclass(frozen=True)
@@ -115,12 +116,27 @@ def profile_of_user(scope: Scope) -> list[str]:
     scored = list(current.annotate(importance=importance()).order_by("-importance")[:MAX_CANDIDATES])
     given = scope.memories().exclude(given_name="").values_list("given_name", flat=True)
     names, outdated = {"user", *given.distinct()}, successors_of(scored, scope)
+    updates = _partial_updates(outdated)
     ranks: dict[Memory, float] = {
         row: max(_rank(row, row.importance, name) for name in names)
         for row in scored
-        if row.pk not in outdated
+        if row.pk not in outdated or row.pk in updates
     }
-    return list(map(wording_of, _choose(sorted(ranks, key=lambda row: (-ranks[row], -row.pk)), names)))
+    ranked = sorted(ranks, key=lambda row: (-ranks[row], -row.pk))
+    lines = _choose(
+        list(dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))), names
+    )
+    return [
+        f"{wording_of(line)} {PARTLY_OUTDATED}" if line.pk in updates else wording_of(line)
+        for line in lines
+        if set(updates.get(line.pk, ())) <= set(lines)
+    ]
+
+
+def _partial_updates(outdated: dict[int, Successor]) -> dict[int, list[Memory]]:
+    """What changed only a part of each. To drop "vegan and allergic to nuts" would lose the allergy."""
+    partial = Conflict.objects.filter(standing__in=outdated, is_partial=True, outcome=Conflict.Outcome.BOTH)
+    return {key: [outdated[key].memory] for key in partial.values_list("standing", flat=True)}
 
 
 def _unwritten(profile: Memory) -> Unwritten:

@@ -26,6 +26,14 @@ def says_several_things(text: str) -> bool:
     )
 
 
+def lists_things(text: str) -> bool:
+    """Whether it says of its subject "A and B", or "A, B, C". In chat the parser seldom finds their roles."""
+    doc = _parsed(text)
+    subjects = {word.i for token in doc if token.dep_.startswith("nsubj") for word in token.subtree}
+    words = [token.lower_ for token in doc if token.i not in subjects]
+    return "and" in words or "&" in words or words.count(",") > 1
+
+
 def has_named_subject(text: str) -> bool:
     return any(token.dep_.startswith("nsubj") and token.pos_ == "PROPN" for token in _parsed(text))
 

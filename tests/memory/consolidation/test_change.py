@@ -234,3 +234,22 @@ def test_only_a_person_casts_doubt_on_what_a_user_said(bank, monkeypatch, role, 
     bank.learn(json.dumps(reply), timestamp="2025-02-01")
     assert len(current(bank)) == 2
     assert bool(successors_of(Fact.objects.filter(text__contains="allergic"))) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Ida is epileptic and on lamotrigine.", "Ida has come off lamotrigine."),
+        ("Ida: 52, welder at Kvaerner, living in Stord", "Ida: turned 53"),
+        ("Ida: I'm away in Crete on May 3, no laptop", "Per: The audit is now on May 19."),
+    ],
+)
+def test_a_change_ends_neither_the_rest_of_a_list_nor_another_persons_plan(bank, older, newer):
+    bank.learn(older, timestamp="2025-01-01")
+    bank.learn(newer, timestamp="2025-03-01")
+    assert [each["valid_until"] for each in bank.observations()] == [None, None]
+
+
+def test_what_is_said_in_one_breath_holds_together(bank):
+    bank.learn("User: My doctor has taken me off codeine. I am on naproxen now.")
+    assert [each["valid_until"] for each in bank.observations()] == [None, None]

@@ -1,4 +1,6 @@
+from memory.consolidation.profiles import PARTLY_OUTDATED, profile_of_user
 from memory.models import Conflict, Observation
+from memory.scope import Scope
 from tests.beliefs import named, profile, tables_with
 
 IDA = [
@@ -72,3 +74,11 @@ def test_a_profile_leaves_out_what_is_likely_outdated(bank):
     Conflict.objects.create(bank=bank.row, standing=older, contrary=newer, outcome=Conflict.Outcome.BOTH)
     bank.learn("Ida plays chess.", timestamp="2025-07-01")
     assert "Oslo" not in profile(bank, "Ida") and "Lima" in profile(bank, "Ida")
+
+
+def test_a_users_profile_keeps_an_allergy_that_was_told_with_what_has_changed(bank):
+    bank.learn("User: im vegan and allergic to sesame", timestamp="2025-01-01")
+    bank.learn("User: not vegan any more, i eat meat again", timestamp="2025-06-01")
+    lines = profile_of_user(Scope(bank.row))
+    older = lines.index(f"The user: im vegan and allergic to sesame {PARTLY_OUTDATED}")
+    assert "not vegan" in str(lines[:older])

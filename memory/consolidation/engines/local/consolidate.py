@@ -3,14 +3,14 @@
 from datetime import timedelta
 
 from memory.consolidation.engines.contract import Case, Verdict
-from memory.consolidation.engines.local.comparing import by_age, relations_in
+from memory.consolidation.engines.local.comparing import by_age, is_agents, relations_in
 from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
 from memory.consolidation.supersession import last_true_at
 from memory.inference.judges import LIKELY_CHANGE, UNRELATED, Relation
 from memory.models import Memory
 from memory.text.layout import Layout
-from memory.text.statements import says_several_things
+from memory.text.statements import lists_things, says_several_things
 
 LIKELY_CHANGE_ACROSS_HEADINGS = 0.95
 ONE_UPLOAD = timedelta(days=1)  # within it, the order of documents says nothing about their age
@@ -57,17 +57,13 @@ def _add_rival(verdict: Verdict, other: Memory, relation: Relation) -> None:
         if relation.changed < LIKELY_CHANGE_ACROSS_HEADINGS:
             return
         is_sure = last_true_at(newer) - last_true_at(older) > ONE_UPLOAD
-    if not is_sure and _is_agents(newer) and not _is_agents(older):
+    if not is_sure and is_agents(newer) and not is_agents(older):
         return  # an assistant's reply keeps to the user's topic, and so often looks like a change
     if not is_sure or (old.headings and newer.speaker):  # a remark does not end a written rule
         verdict.may_contradict.append(other)
-    elif says_several_things(old.body):
+    elif says_several_things(old.body) or (
+        not (old.headings or relation.only_values_differ) and lists_things(old.body)
+    ):
         verdict.contradicts_in_part.append(other)
     else:
         verdict.contradicts.append(other)
-
-
-def _is_agents(memory: Memory) -> bool:
-    if memory.is_fact:
-        return memory.type == Memory.Type.EXPERIENCE
-    return not memory.evidence.filter(fact__type=Memory.Type.WORLD).exists()
