@@ -5,6 +5,7 @@ import json
 import pytest
 
 from knowledge.reflect.engines.local.questions import Question
+from memory.models import Conflict, Observation
 
 
 def chat(bank, day, *turns):
@@ -75,3 +76,20 @@ def test_the_assistants_words_answer_only_a_question_about_them(bank):
 )
 def test_only_a_question_about_an_earlier_state_is_taken_for_one(question, timeless):
     assert Question.read(question).timeless == (timeless or question)
+
+
+@pytest.mark.parametrize(
+    "question", ["What is my job?", "What is the user's job?", "what do i do for a living"]
+)
+def test_a_question_about_me_or_the_user_is_about_the_one_who_speaks(bank, question):
+    chat(bank, "2025-02-03", "I teach geography at a college. I have two cats.", "Nice.")
+    assert "geography" in lines(bank, question)[0]
+
+
+def test_a_likely_change_that_does_not_answer_comes_after_the_answer(bank):
+    chat(bank, "2025-02-03", "I am allergic to sesame.", "Noted.")
+    chat(bank, "2025-06-03", "I bought a red kayak.", "Nice.")
+    older, newer = (Observation.objects.get(text__contains=word) for word in ("sesame", "kayak"))
+    Conflict.objects.create(bank=bank.row, standing=older, contrary=newer, outcome=Conflict.Outcome.BOTH)
+    first, second, *_ = lines(bank, "What is Ingrid allergic to?")
+    assert "sesame" in first and "kayak" in second

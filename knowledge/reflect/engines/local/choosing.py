@@ -13,6 +13,7 @@ from memory.inference import rerank
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.roles import CAUSE, reversed_verbs
+from memory.text.speakers import UNNAMED_USER
 from memory.text.terms import name_and_number_terms, terms_of
 
 # The judge is slow, so it reads only those that the reranker likes best.
@@ -40,13 +41,16 @@ def choose(question: Question, sources: list[Source]) -> Choice:
     if whole := [source for source in sources if source.fit == CANONICAL_FIT]:
         return Choice(whole[:1])
     usable = [source for source in sources if _may_answer(question, source)]
-    odds = _judge(question, usable)
+    user = _sole_speaker(sources)
+    odds = _judge(question, usable, user)
     backwards = {s: verbs for s in odds if odds[s] >= MIN_NEAR and (verbs := _reversed_verbs(question, s))}
     forwards = {source: value for source, value in odds.items() if source not in backwards}
     if steps := _two_steps(question, forwards):
         return Choice(_after_successors(steps))
     if max(forwards.values(), default=MIN_NEAR) >= MIN_ANSWER:
-        return Choice(_in_order(question, _answers(forwards), forwards))
+        answers = _answers(forwards)
+        unjudged = [new for old in answers for new in old.successors if new not in odds and _is_doubted(old)]
+        return Choice(_in_order(question, answers, odds | _judge(question, unjudged, user)))
     # "Bob married Alice" is still the nearest to "Who did Alice marry?". A cause is never near an effect.
     near = [s for s, verbs in backwards.items() if s.memory and CAUSE not in verbs and odds[s] >= MIN_ANSWER]
     if near:
@@ -71,19 +75,32 @@ def _is_advice(fact: Memory) -> bool:
     return fact.type == Memory.Type.EXPERIENCE and not fact.is_lasting
 
 
-def _judge(question: Question, sources: list[Source]) -> dict[Source, float]:
+def _sole_speaker(sources: list[Source]) -> str:
+    """The one person who speaks in them by name, and so is the user. Blank if there are none, or several."""
+    facts = (source.facts[0] for source in sources if source.memory)
+    names = {fact.speaker for fact in facts if fact.type == Memory.Type.WORLD} - {"", UNNAMED_USER}
+    return names.pop() if len(names) == 1 else ""
+
+
+def _judge(question: Question, sources: list[Source], user: str) -> dict[Source, float]:
     """The log odds that each of the best sources answers, best first."""
     odds: dict[Source, float] = {}
-    best_first = sorted(sources, key=lambda source: -source.fit)
+    by_name = question.about(user) if user else question.timeless
+    own = [s for s in sources if by_name != question.timeless and s.memory and s.facts[0].speaker == user]
+    fits = {source: source.fit for source in sources}
+    fits |= zip(own, rerank(by_name, [f"{s.facts[0].cue} {s.text}".strip() for s in own]), strict=True)
+    best_first = sorted(sources, key=lambda source: -fits[source])
     for are_passages, count in ((True, PASSAGES_JUDGED), (False, STATEMENTS_JUDGED)):
         judged = [source for source in best_first if (source.memory is None) == are_passages][:count]
-        texts, fits = [s.words or s.text for s in judged], [source.fit for source in judged]
-        logits = answer_logits(question.timeless, texts, fits, are_passages=are_passages)
-        named = [question.names.intersection(terms_of(text)) for text in texts]
-        for source, logit, names in zip(judged, logits, named, strict=True):
-            is_remark = source.memory and not source.facts[0].is_lasting
-            is_off_subject = are_passages and any(named) and not names
-            odds[source] = logit + PASSING_REMARK * bool(is_remark) + OTHER_SUBJECT * is_off_subject
+        named = [s for s in judged if question.names.intersection(terms_of(s.words or s.text))]
+        for asked in dict.fromkeys([question.timeless, by_name]):
+            group = [s for s in judged if asked == (by_name if s in own else question.timeless)]
+            texts = [source.words or source.text for source in group]
+            logits = answer_logits(asked, texts, [fits[s] for s in group], are_passages=are_passages)
+            for source, logit in zip(group, logits, strict=True):
+                is_remark = source.memory and not source.facts[0].is_lasting
+                is_off_subject = are_passages and bool(named) and source not in named
+                odds[source] = logit + PASSING_REMARK * bool(is_remark) + OTHER_SUBJECT * is_off_subject
     return dict(sorted(odds.items(), key=lambda pair: -pair[1]))
 
 
@@ -124,6 +141,9 @@ def _in_order(question: Question, chosen: list[Source], odds: dict[Source, float
         earlier = (at for at, other in enumerate(by_time) if _is_later(source, other))
         by_time.insert(next(earlier, len(by_time)), source)
     ordered = _after_successors(by_time)
+    # What only may have changed a statement, and plainly does not answer, is told last.
+    leading = {new for old in by_time if not _is_doubted(old) for new in old.successors}
+    ordered.sort(key=lambda source: source not in {*by_time, *leading} and odds.get(source, 0) < MIN_NEAR)
     if question.asks_earlier:
         then = [source for source in ordered if question.precedes(source.text)] or ordered[:1]
         before = [
@@ -131,6 +151,11 @@ def _in_order(question: Question, chosen: list[Source], odds: dict[Source, float
         ]
         return list(dict.fromkeys([*before, *ordered]))
     return ordered
+
+
+def _is_doubted(source: Source) -> bool:
+    """Whether it is a statement that still stands, though a later one may have changed it."""
+    return bool(source.memory and source.successors) and not source.replaced_at
 
 
 def _after_successors(sources: list[Source]) -> list[Source]:

@@ -16,6 +16,15 @@ EARLIER = re.compile(
     r"|(?:before|prior to|until)\b(?P<then>[^,?]*))(?!\w)",
     re.IGNORECASE,
 )
+# How a question speaks of the user, and what stands there with a name.
+OF_THE_USER = {
+    r"\b(?:my|(?:the |this )?user['’]s)\b": "{}'s",
+    r"\bdo i\b": "does {}",
+    r"\bam i\b": "is {}",
+    r"\bhave i\b": "has {}",
+    r"\bi(?: am|['’]?m)\b": "{} is",
+    r"\b(?:i(?= )|me|th(?:e|is) user)\b": "{}",
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,13 @@ class Question:
     @property
     def asks_earlier(self) -> bool:
         return self.timeless != self.text
+
+    def about(self, name: str) -> str:
+        """Its timeless words, with a name for "I" and "the user": the small models do not link the two."""
+        text = self.timeless
+        for pattern, words in OF_THE_USER.items():
+            text = re.sub(pattern, words.format(name).replace("\\", r"\\"), text, flags=re.IGNORECASE)
+        return text
 
     def precedes(self, statement: str) -> bool:
         """Whether it asks for the state before the one that this statement tells of."""
