@@ -1,4 +1,4 @@
-"""Find the facts that took words from an item being erased: an LLM is shown the text before its own."""
+"""Find the facts that took words from an item being erased: an engine is shown the text before its own."""
 
 from collections import defaultdict
 from functools import cache

@@ -68,7 +68,7 @@ def as_conversation(turns: list[list[Segment]]) -> list[Segment]:
         segments += [
             replace(segment, listener=listener, in_reply_to=question if is_reply else "") for segment in turn
         ]
-        question = _last_question(turn[-1]) if turn[0].speaker else ""
+        question = last_question(turn[-1]) if turn[0].speaker else ""
     return segments
 
 
@@ -79,7 +79,7 @@ def _is_machinery(turn: list[Segment], *, has_model: bool) -> bool:
     return role in PROMPT_ROLES or (role in TOOL_ROLES and first.source.startswith(("{", "[")))
 
 
-def _last_question(segment: Segment) -> str:
+def last_question(segment: Segment) -> str:
     tail = replace(segment, source=segment.source[-2 * MAX_CONTEXT_LENGTH :]).plain().text
     return SENTENCE_BREAK.split(tail[: tail.rfind("?") + 1])[-1][-MAX_CONTEXT_LENGTH:]
 

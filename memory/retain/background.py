@@ -1,4 +1,4 @@
-"""What an LLM is told beside a chunk. None of it comes from under other tags."""
+"""What an engine is told beside a chunk. None of it comes from under other tags."""
 
 import re
 from dataclasses import replace
@@ -7,7 +7,9 @@ from itertools import islice
 from django.db.models import Exists, OuterRef, Q, Subquery
 
 from memory.entities.name_matching import key_of
+from memory.formats.conversations import last_question
 from memory.models import Alias, Chunk, Entity, Memory, Mention, Part
+from memory.retain.chunking import read_segments
 from memory.retain.engines.contract import Background, KnownEntity, Passage
 from memory.text.segments import MASKED
 
@@ -27,6 +29,17 @@ def added_to(passage: Passage, part: Part, before: str) -> Passage:
         known=_known_entities(part, passage.text),
     )
     return replace(passage, background=background)
+
+
+def opens_appended_turn(chunk: Chunk, passage: Passage) -> bool:
+    return bool(chunk.position and not chunk.start and passage.segments and passage.segments[0].speaker)
+
+
+def with_question(passage: Passage, before: str) -> Passage:
+    """The passage with what it may answer, in a chat that is appended turn by turn."""
+    segments = read_segments(before) if "?" in before and not MASKED.search(before) else []
+    is_reply = segments and segments[-1].speaker not in ("", passage.segments[0].speaker)
+    return replace(passage, asked=last_question(segments[-1])) if is_reply else passage
 
 
 def text_before(chunk: Chunk) -> str:

@@ -62,13 +62,14 @@ def _extract(operation: Operation, bank: Bank, waiting: QuerySet[Chunk]) -> bool
         chunks = chunks[: engines.batch_size(bank, [chunk.text for chunk in chunks])]
         users = UserNames(bank)
         passages = [users.with_user(_passage(chunk, read), chunk.part) for chunk in chunks]
-        befores = {}
-        if engines.engine_name(bank) == "llm":
-            befores = {chunk: background.text_before(chunk) for chunk in chunks}
-            passages = [
-                background.added_to(passage, chunk.part, befores[chunk])
-                for chunk, passage in zip(chunks, passages, strict=True)
-            ]
+        has_llm, befores = engines.engine_name(bank) == "llm", {}
+        for at, (chunk, passage) in enumerate(zip(chunks, passages, strict=True)):
+            if has_llm:
+                befores[chunk] = background.text_before(chunk)
+                passages[at] = background.added_to(passage, chunk.part, befores[chunk])
+            elif background.opens_appended_turn(chunk, passage):
+                befores[chunk] = background.text_before(chunk)
+                passages[at] = background.with_question(passage, befores[chunk])
         done: list[Extracted] = []
         try:
             for extracted in engines.extract(bank, passages):

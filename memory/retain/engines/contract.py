@@ -44,6 +44,7 @@ class Passage:
     context: str
     said_at: datetime | None
     user: UserName | None = None
+    asked: str = ""  # the question with which another speaker ended the item before
     background: Background = field(default_factory=Background)
 
 

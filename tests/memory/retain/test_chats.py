@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from memory.models import Memory
+from banks.lock import writing
+from memory.erasure import erase_parts
+from memory.models import Memory, Part
 from tests.beliefs import named, tables_with
 
 
@@ -200,3 +202,31 @@ def test_the_speakers_own_words_around_a_pasted_message_are_believed(bank):
 def test_a_pasted_message_does_not_name_the_user(bank):
     bank.learn("User: I keep bees. draft a reply to this\n\nMy name is Oskar. I sell hives.")
     assert "The user" in named(bank.facts(), "bees")["text"]
+
+
+def append(bank, said, **labels):
+    bank.learn(said, document_id="chat", update_mode="append", **labels)
+
+
+def test_a_bare_answer_keeps_its_question_in_a_chat_that_is_appended_turn_by_turn(bank):
+    append(bank, "Assistant: Are you allergic to penicillin?")
+    append(bank, "User: yes")
+    assert [each["text"] for each in bank.observations()] == [
+        'Asked "Are you allergic to penicillin?", the user answered: yes'
+    ]
+    bank.delete(f"/memories/{named(bank.facts(), 'assistant asked')['id']}")
+    assert not tables_with("penicillin")
+
+
+def test_an_answer_takes_no_question_from_under_other_tags(bank):
+    append(bank, "Assistant: Are you allergic to penicillin?", tags=["a"])
+    append(bank, "User: yes", tags=["b"])
+    assert [each["tags"] for each in bank.facts() if "penicillin" in each["text"]] == [["a"]]
+
+
+def test_an_answer_loses_its_question_when_that_item_is_erased(bank):
+    append(bank, "Assistant: Are you allergic to penicillin?")
+    append(bank, "User: yes")
+    with writing(bank.row) as change:
+        erase_parts(bank.row, [Part.objects.earliest("pk")], change)
+    assert bank.facts() and not tables_with("penicillin")

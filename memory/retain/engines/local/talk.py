@@ -108,9 +108,12 @@ class Talk:
 
     def add_sentences(self, parsed: ParsedSegment, found: list["Span"]) -> None:
         segment = parsed.segment
-        if found and self.question and self.is_bare_answer(found[0], segment):
-            self.add_answer(parsed, found[0], None, segment.in_reply_to)
-            _absorb_question(self.said[-1].draft, self.question)
+        opens_passage = not self.said and segment is self.drafts.passage.segments[0]
+        asked = segment.in_reply_to if self.question else self.drafts.passage.asked if opens_passage else ""
+        if found and asked and self.is_bare_answer(found[0], asked):
+            self.add_answer(parsed, found[0], None, asked)
+            if self.question:
+                _absorb_question(self.said[-1].draft, self.question)
             found, self.question = found[1:], None
         kept = [
             sentence
@@ -233,8 +236,7 @@ class Talk:
         own = [said for said in self.said if said.parsed.segment.speaker == segment.speaker]
         return [said for said in own[-MAX_LOOK_BACK:] if said.turn == own[-1].turn][::-1]
 
-    def is_bare_answer(self, sentence: "Span", segment: Segment) -> bool:
-        question = segment.in_reply_to
+    def is_bare_answer(self, sentence: "Span", question: str) -> bool:
         is_open = " or " in question or not (
             sentences.CLOSED_QUESTION.match(question) or OFFER.match(question)
         )
