@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from banks.models import Bank
 from memory.models import Fact, Part
+from memory.retain.engines import is_pasted
 from memory.retain.engines.contract import Passage, UserName
-from memory.retain.engines.local.pasted import is_pasted
 from memory.text.introductions import introduction_in
 from memory.text.speakers import Speakers, user_named_in
 

@@ -12,6 +12,7 @@ from memory.retain.engines.llm import extract as llm_engine
 from memory.retain.engines.llm.drafting import as_written
 from memory.retain.engines.llm.excerpt import Excerpt
 from memory.retain.engines.local import extract as local_engine
+from memory.retain.engines.local.pasted import is_pasted as is_pasted  # for both engines
 
 MAX_BATCH_SIZE = 64  # chunks
 MAX_LOCAL_BATCH_LENGTH = 12_000  # characters. Other writers wait while their facts are stored
