@@ -10,6 +10,7 @@ from memory.text.segments import Segment
 AGENT_ROLES = {"assistant", "ai", "agent", "bot", "model"}
 USER_ROLES = {"user", "human"}
 UNNAMED_USER = "the user"
+QUOTING = " (quoting): "  # after the name of a speaker who pasted or drafted the words
 MAX_CONTEXT_LENGTH = 1000
 
 WORD = r"[A-ZÀ-Þ][^\W\d_]+"

@@ -93,3 +93,15 @@ def test_a_likely_change_that_does_not_answer_comes_after_the_answer(bank):
     Conflict.objects.create(bank=bank.row, standing=older, contrary=newer, outcome=Conflict.Outcome.BOTH)
     first, second, *_ = lines(bank, "What is Ingrid allergic to?")
     assert "sesame" in first and "kayak" in second
+
+
+def test_a_relatives_name_is_found_where_it_was_said_in_passing(bank):
+    chat(bank, "2025-02-03", "my uncle bjorn hates ferries lol. my niece has a cold", "Oh dear.")
+    assert "bjorn" in lines(bank, "What is my uncle's name?")[0]
+    assert lines(bank, "What is my niece's name?")[0].startswith("I don't know")
+
+
+def test_a_pasted_message_does_not_answer_for_the_user(bank):
+    chat(bank, "2025-02-03", "Ola sent me this\n\nI own a boat. The regatta is in Molde.", "Nice.")
+    assert "I own" not in str(lines(bank, "Does Ingrid own a boat?"))
+    assert "Molde" in lines(bank, "Where is the regatta?")[0]

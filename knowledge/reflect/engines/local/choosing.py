@@ -13,7 +13,7 @@ from memory.inference import rerank
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.roles import CAUSE, reversed_verbs
-from memory.text.speakers import UNNAMED_USER
+from memory.text.speakers import QUOTING, UNNAMED_USER
 from memory.text.terms import name_and_number_terms, terms_of
 
 # The judge is slow, so it reads only those that the reranker likes best.
@@ -66,6 +66,8 @@ def _may_answer(question: Question, source: Source) -> bool:
     fact = source.facts[0]
     if source.text.endswith("?") or (_is_advice(fact) and not question.asks_of(fact.speaker)):
         return False
+    if QUOTING in source.text and question.is_about(fact.speaker):  # its "I" is someone else
+        return False
     words = " ".join([source.title, source.text, *(f"{fact.cue} {fact.text}" for fact in source.facts)])
     return not question.names or not question.names.isdisjoint(terms_of(words))
 
@@ -76,9 +78,10 @@ def _is_advice(fact: Memory) -> bool:
 
 
 def _sole_speaker(sources: list[Source]) -> str:
-    """The one person who speaks in them by name, and so is the user. Blank if there are none, or several."""
+    """The one person who speaks in them, and so is the user. Blank if there are none, or several."""
     facts = (source.facts[0] for source in sources if source.memory)
-    names = {fact.speaker for fact in facts if fact.type == Memory.Type.WORLD} - {"", UNNAMED_USER}
+    names = {fact.speaker for fact in facts if fact.type == Memory.Type.WORLD} - {""}
+    names = names - {UNNAMED_USER} or names  # they may have given their name late
     return names.pop() if len(names) == 1 else ""
 
 

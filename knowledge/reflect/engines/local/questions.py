@@ -25,6 +25,9 @@ OF_THE_USER = {
     r"\bi(?: am|['’]?m)\b": "{} is",
     r"\b(?:i(?= )|me|th(?:e|is) user)\b": "{}",
 }
+# The judge takes "my son Leo" for an answer to "Who is Ana's son?", but not to "What is Ana's son's name?".
+NAME_OF = re.compile(r"\bwhat(?: is|['’]?s) ([\w ]{1,40}['’]s [\w -]{1,30}?)['’]?s name\b", re.IGNORECASE)
+USER_AS_SUBJECT = re.compile(r"\b(?:i|th(?:e|is) user)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,10 @@ class Question:
         text = self.timeless
         for pattern, words in OF_THE_USER.items():
             text = re.sub(pattern, words.format(name).replace("\\", r"\\"), text, flags=re.IGNORECASE)
-        return text
+        return NAME_OF.sub(r"Who is \1", text)
+
+    def is_about(self, speaker: str) -> bool:
+        return bool(USER_AS_SUBJECT.search(self.text) or self.names.intersection(terms_of(speaker)))
 
     def precedes(self, statement: str) -> bool:
         """Whether it asks for the state before the one that this statement tells of."""

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from memory.inference import parser
+from memory.text.speakers import QUOTING
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
@@ -67,7 +68,7 @@ def as_sentence(piece: str, speaker: str) -> str:
 
 def as_quoted(said: str, speaker: str) -> str:
     """Show that its "I" need not be the speaker."""
-    return re.sub(rf"(?i)^({re.escape(speaker)})(?: asked)?: ", r"\1 (quoting): ", said)
+    return re.sub(rf"(?i)^({re.escape(speaker)})(?: asked)?: ", rf"\1{QUOTING}", said)
 
 
 def is_quoted(token: "Token") -> bool:
