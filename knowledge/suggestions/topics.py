@@ -185,9 +185,8 @@ def _chapters(sections: list[Section], path: Path) -> Iterator[tuple[Path, list[
         below[section.inner_path[: len(path) + 1]].append(section)
     lengths = {inner: sum(section.length for section in own) for inner, own in below.items()}
     is_long = sum(lengths.values()) > MAX_PAGE_LENGTH
-    chapters = [
-        inner for inner in below if is_long and inner != path and lengths[inner] >= MIN_CHAPTER_LENGTH
-    ]
+    marked = [inner for inner, own in below.items() if inner != path and own[0].heading.is_marked]
+    chapters = [inner for inner in marked if is_long and lengths[inner] >= MIN_CHAPTER_LENGTH]
     if sum(lengths[inner] for inner in below if inner not in chapters) <= MAX_UNDIVIDED_LENGTH:
         yield path, chapters
     for inner in chapters:

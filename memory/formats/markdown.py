@@ -58,6 +58,7 @@ class Heading:
     start: int  # of its line
     end: int
     path: tuple[str, ...]  # the headings above it, and itself
+    is_marked: bool = True  # an FAQ's question or a changelog's version may have no mark
 
 
 def read_markdown(text: str, offset: int = 0, *, is_said: bool = False) -> list[Segment]:
@@ -168,7 +169,7 @@ class MarkdownReader:
         if is_title:
             self.headings[level], self.open_level = name, level
             if not self.lists and not self.text.startswith((">", "    ", "\t"), start):
-                self.outline.append(Heading(level, start, end, self.path()))
+                self.outline.append(Heading(level, start, end, self.path(), level == self.marked_level))
 
     def add_unmarked_heading(self, first: int, below: int, last: int) -> None:
         """After "Q:", what is too long for a heading is prose: it may be all that someone told."""

@@ -82,3 +82,11 @@ def test_a_page_about_a_person_has_what_was_said_under_a_shorter_name(bank):
     page_id = bank.create_page("Tom Okafor", "What do we know about Tom Okafor?")
     bank.learn("Tom manages the Bristol office.")
     assert "Bristol" in bank.page(page_id)["body"]
+
+
+def test_a_long_faq_is_not_proposed_question_by_question(bank, monkeypatch):
+    monkeypatch.setattr(topics, "MAX_PAGE_LENGTH", 30)
+    monkeypatch.setattr(topics, "MIN_CHAPTER_LENGTH", 10)
+    faq = "# Pool\n\nQ: Is it deep?\n\nA: It is two metres deep.\n\nQ: Is it warm?\n\nA: It is heated."
+    bank.learn(faq, document_id="pool")
+    assert set(suggested(bank)) == {("Documents", "Pool")}
