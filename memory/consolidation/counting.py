@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from banks import operations
 from banks.models import Operation
 from memory.index import totals
 from memory.models import Memory, Observation
@@ -28,7 +27,8 @@ def counting(operation: Operation, change: int) -> Iterator[None]:
     counts = created, updated, max(before + created - _size(operation), 0)  # a retired one may have come back
     if any(counts):
         total = Counter(counts_of(operation)) + Counter(dict(zip(COUNTS, counts, strict=True)))
-        operations.report(operation, payload=operation.payload | total)
+        operation.payload = operation.payload | total
+        Operation.objects.filter(pk=operation.pk, lease=operation.lease).update(payload=operation.payload)
 
 
 def counts_of(operation: Operation) -> dict[str, int]:
