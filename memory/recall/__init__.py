@@ -12,7 +12,7 @@ from memory.recall.neighbours import neighbours_of
 from memory.recall.other_languages import can_rerank
 from memory.recall.query import Query, read_query
 from memory.recall.request import RecallRequest
-from memory.recall.reranking import Depth, blend_reranker, reranker_for
+from memory.recall.reranking import Depth, as_reranked, blend_reranker, reranker_for
 from memory.recall.searches import Scores
 from memory.recall.selection import select
 from memory.recall.successors import put_successors_first
@@ -76,7 +76,7 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reca
     if gathers := gathering.is_gathering(query, pool):
         run.timed(gathering.rescore, query, pool)
 
-    reranker = reranker_for(pool)
+    reranker, query = reranker_for(pool), as_reranked(query, pool)
     if rerank and config.enable_reranking and effort.reranked and pool and can_rerank(query.text):
         run.timed(blend_reranker, query, pool, reranker, effort.reranked, gathers)
     ranking.charge_for_length(pool)

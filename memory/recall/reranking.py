@@ -1,7 +1,7 @@
 """Have a cross-encoder read the candidates that could come first. The surer the ranking, the fewer."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from memory.inference import catalogue, rerank, rerank_chat
@@ -11,6 +11,7 @@ from memory.recall.neighbours import MAX_CONVERSATION_PAUSE
 from memory.recall.query import Query
 from memory.recall.ranking import sum_and_sort
 from memory.recall.successors import SUCCESSOR_LEAD
+from memory.text.speakers import sole_user, with_users_name
 
 # What a later statement needs to count as an answer too, in the chat reranker's log odds: the least, and
 # how far behind the earlier answer it may be. Set on tests/training/chats/tuning.txt.
@@ -50,6 +51,13 @@ def reranker_for(candidates: list[Candidate]) -> Reranker:
     """Ours for chats is the default one, trained further. It does not stand in for a server's own choice."""
     is_chat = candidates and candidates[0].speaker
     return FOR_CHATS if is_chat and catalogue.reranker().name == catalogue.chat_reranker().name else GENERAL
+
+
+def as_reranked(query: Query, candidates: list[Candidate]) -> Query:
+    """In one user's chats, "Where do I live?" is read with that user's name, as their facts have it."""
+    agents = {each.speaker for each in candidates if each.type == Memory.Type.EXPERIENCE}
+    user = candidates and candidates[0].speaker and sole_user({each.speaker for each in candidates} - agents)
+    return replace(query, text=with_users_name(query.text, user)) if user else query
 
 
 def blend_reranker(

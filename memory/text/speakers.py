@@ -1,6 +1,7 @@
 """Who is speaking: the bank's own agent, a user, or someone whom an item's context names."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +10,7 @@ from memory.text.segments import Segment
 
 AGENT_ROLES = {"assistant", "ai", "agent", "bot", "model"}
 USER_ROLES = {"user", "human"}
-UNNAMED_USER = "the user"
+UNNAMED_USER, UNNAMED_AGENT = "the user", "the assistant"
 QUOTING = " (quoting): "  # after the name of a speaker who pasted or drafted the words
 MAX_CONTEXT_LENGTH = 1000
 
@@ -37,6 +38,15 @@ AGENTS = [
     rf"(?P<who>{NAME})(?: is |, | \()(?:the |an |our )?(?:AI )?(?:assistant|bot)\b",
     rf"\byou are (?P<who>{NAME})",
 ]
+# How a question speaks of the user, and what stands there with a name.
+OF_THE_USER = {
+    r"\b(?:my|(?:the |this )?user['’]s)\b": "{}'s",
+    r"\bdo i\b": "does {}",
+    r"\bam i\b": "is {}",
+    r"\bhave i\b": "has {}",
+    r"\bi(?: am|['’]?m)\b": "{} is",
+    r"\b(?:i(?= )|me|th(?:e|is) user)\b": "{}",
+}
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,7 @@ class Speakers:
         name, called = bank.name if bank.name != bank.public_id else "", _named(AGENTS, context)
         return cls(
             agents=frozenset(AGENT_ROLES | {bank.name.lower(), called.lower()}) - {""},
-            agent=name or called or "the assistant",
+            agent=name or called or UNNAMED_AGENT,
             user=user_named_in(context) or user or UNNAMED_USER,
             narrator=_named(NARRATORS, context),
         )
@@ -75,6 +85,20 @@ class Speakers:
     def is_agent(self, segment: Segment) -> bool:
         label = segment.role if segment.role.lower() in AGENT_ROLES | USER_ROLES else segment.speaker
         return (label or self.narrator).lower() in self.agents
+
+
+def sole_user(speakers: Iterable[str]) -> str:
+    """The one person among these speakers. Blank if there are none, or several."""
+    names = set(speakers) - {"", UNNAMED_AGENT}
+    names = names - {UNNAMED_USER} or names  # they may have given their name late
+    return names.pop() if len(names) == 1 else ""
+
+
+def with_users_name(question: str, name: str) -> str:
+    """With a name for "I" and "the user", which the small models do not link to it."""
+    for pattern, words in OF_THE_USER.items():
+        question = re.sub(pattern, words.format(name).replace("\\", r"\\"), question, flags=re.IGNORECASE)
+    return question
 
 
 def user_named_in(context: str) -> str:

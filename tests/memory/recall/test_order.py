@@ -30,6 +30,16 @@ def test_the_last_answer_comes_first_among_observations_too(bank):
     assert len(parts) == 2 and all("person" in each for each in parts.values())
 
 
+def test_the_reranker_reads_i_as_the_one_person_who_speaks(bank):
+    def score(query):
+        return bank.recall(query, types=FACTS)[0]["scores"]["reranker"]
+
+    bank.retain("Noor: I live in Leeds.\nAssistant: Leeds is a fine city.")
+    assert score("Where do I live?") == score("Where does Noor live?") > 0.9
+    bank.retain("Ida: I keep bees.")
+    assert score("Where do I live?") < score("Where does Noor live?")
+
+
 def test_a_long_remark_pays_for_its_length_unless_it_is_among_the_best(bank):
     long = "Noor: I grow beans " + "and then some more beans " * 8 + "on the roof."
     bank.retain(long, *(f"Noor: I fired the kiln on day {number}." for number in range(4)))

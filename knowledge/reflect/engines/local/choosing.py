@@ -13,7 +13,7 @@ from memory.inference import rerank
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.roles import CAUSE, reversed_verbs
-from memory.text.speakers import QUOTING, UNNAMED_USER
+from memory.text.speakers import QUOTING, sole_user
 from memory.text.terms import name_and_number_terms, terms_of
 
 # The judge is slow, so it reads only those that the reranker likes best.
@@ -80,9 +80,7 @@ def _is_advice(fact: Memory) -> bool:
 def _sole_speaker(sources: list[Source]) -> str:
     """The one person who speaks in them, and so is the user. Blank if there are none, or several."""
     facts = (source.facts[0] for source in sources if source.memory)
-    names = {fact.speaker for fact in facts if fact.type == Memory.Type.WORLD} - {""}
-    names = names - {UNNAMED_USER} or names  # they may have given their name late
-    return names.pop() if len(names) == 1 else ""
+    return sole_user(fact.speaker for fact in facts if fact.type == Memory.Type.WORLD)
 
 
 def _judge(question: Question, sources: list[Source], user: str) -> dict[Source, float]:

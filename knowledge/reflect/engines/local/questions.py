@@ -6,6 +6,7 @@ from typing import Self
 
 from memory.inference import parse
 from memory.recall.query import MAX_QUESTION_LENGTH
+from memory.text.speakers import with_users_name
 from memory.text.terms import terms_of
 
 NAME = re.compile(r"(?<=[\w,] )[A-Z](?![A-Z]+s?\b)[\w-]+")  # an abbreviation may be spelt out in the answer
@@ -16,15 +17,6 @@ EARLIER = re.compile(
     r"|(?:before|prior to|until)\b(?P<then>[^,?]*))(?!\w)",
     re.IGNORECASE,
 )
-# How a question speaks of the user, and what stands there with a name.
-OF_THE_USER = {
-    r"\b(?:my|(?:the |this )?user['’]s)\b": "{}'s",
-    r"\bdo i\b": "does {}",
-    r"\bam i\b": "is {}",
-    r"\bhave i\b": "has {}",
-    r"\bi(?: am|['’]?m)\b": "{} is",
-    r"\b(?:i(?= )|me|th(?:e|is) user)\b": "{}",
-}
 # The judge takes "my son Leo" for an answer to "Who is Ana's son?", but not to "What is Ana's son's name?".
 NAME_OF = re.compile(r"\bwhat(?: is|['’]?s) ([\w ]{1,40}['’]s [\w -]{1,30}?)['’]?s name\b", re.IGNORECASE)
 USER_AS_SUBJECT = re.compile(r"\b(?:i|th(?:e|is) user)\b", re.IGNORECASE)
@@ -53,11 +45,8 @@ class Question:
         return self.timeless != self.text
 
     def about(self, name: str) -> str:
-        """Its timeless words, with a name for "I" and "the user": the small models do not link the two."""
-        text = self.timeless
-        for pattern, words in OF_THE_USER.items():
-            text = re.sub(pattern, words.format(name).replace("\\", r"\\"), text, flags=re.IGNORECASE)
-        return NAME_OF.sub(r"Who is \1", text)
+        """Its timeless words, as the judge best reads them about this user."""
+        return NAME_OF.sub(r"Who is \1", with_users_name(self.timeless, name))
 
     def is_about(self, speaker: str) -> bool:
         return bool(USER_AS_SUBJECT.search(self.text) or self.names.intersection(terms_of(speaker)))
