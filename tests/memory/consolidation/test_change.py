@@ -4,7 +4,7 @@ import pytest
 
 from memory.consolidation.conflicts import open_conflicts
 from memory.consolidation.engines.local import comparing
-from memory.inference.judges import contradicts
+from memory.inference.judges import Relation, contradicts
 from memory.models import Conflict, Fact
 from memory.queries.changes import successors_of
 from tests.api import FACTS
@@ -241,15 +241,30 @@ def test_only_a_person_casts_doubt_on_what_a_user_said(bank, monkeypatch, role, 
     [
         ("Ida is epileptic and on lamotrigine.", "Ida has come off lamotrigine."),
         ("Ida: 52, welder at Kvaerner, living in Stord", "Ida: turned 53"),
-        ("Ida: I'm away in Crete on May 3, no laptop", "Per: The audit is now on May 19."),
     ],
 )
-def test_a_change_ends_neither_the_rest_of_a_list_nor_another_persons_plan(bank, older, newer):
+def test_a_change_ends_only_its_own_part_of_a_list(bank, older, newer):
     bank.learn(older, timestamp="2025-01-01")
     bank.learn(newer, timestamp="2025-03-01")
     assert [each["valid_until"] for each in bank.observations()] == [None, None]
+    assert not Conflict.objects.filter(is_partial=False)
 
 
-def test_what_is_said_in_one_breath_holds_together(bank):
-    bank.learn("User: My doctor has taken me off codeine. I am on naproxen now.")
-    assert [each["valid_until"] for each in bank.observations()] == [None, None]
+@pytest.mark.parametrize(
+    ("said", "is_ended"),
+    [
+        (["Ida: I'm off feb 9-13", "Per: We're moving the audit to April 21."], False),
+        (["Ida: I'm off feb 9-13", "Per: We need Ida in the office all month."], True),
+        (["Ida: I'm off feb 9-13", "Ida: I cancelled the leave."], True),
+        (["Ida: I gave up codeine. I take naproxen."], False),
+        (["Ida: I take codeine. Actually, I take naproxen."], True),
+    ],
+)
+def test_the_judge_is_overruled_on_another_persons_plan_and_on_one_breath(bank, monkeypatch, said, is_ended):
+    def all_changed(cases):
+        return [dict.fromkeys(case.neighbours, Relation(changed=1, same=0, both=0)) for case in cases]
+
+    monkeypatch.setattr("memory.consolidation.engines.local.consolidate.relations_in", all_changed)
+    for month, text in enumerate(said, 1):
+        bank.learn(text, timestamp=f"2025-0{month}-01")
+    assert sorted(bool(each["valid_until"]) for each in bank.observations()) == [False, is_ended]

@@ -1,7 +1,6 @@
 """Choose the pairs of statements that the judge reads. It is the slowest part of taking text in."""
 
 import math
-import re
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -14,9 +13,7 @@ from memory.inference.judges import LIKELY_CHANGE, SAME, Relation, filter_pairs,
 from memory.models import Memory
 from memory.text.additions import ADDED_DATE
 from memory.text.layout import Layout
-from memory.text.speakers import UNNAMED_USER
 from memory.text.statements import is_event
-from memory.text.terms import terms_of
 
 JUDGED_KINDS = ("sentence", "item")
 # Rules under different headings are nearly always about different things, however alike they read.
@@ -25,9 +22,6 @@ MIN_COSINE_ACROSS_HEADINGS = 0.65
 # they hold 98 in 100 of the changes that pass the filter.
 FIRST_LOOK_LENGTH = 400  # characters
 LOGITS_PER_COSINE = 10
-MAX_GAP_IN_BREATH = 2  # characters
-SECOND_THOUGHT = re.compile(r"\b(?:actually|wait|sorry|meant?|instead|scratch that)\b", re.IGNORECASE)
-OF_ONESELF = re.compile(r"\b(?:i|im|ive|my)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -89,8 +83,6 @@ def _is_worth_judging(case: Case, other: Memory) -> bool:
     subject, ours, theirs = case.subject, Layout.of(case.subject), Layout.of(other)
     if ours.kind not in JUDGED_KINDS or theirs.kind not in JUDGED_KINDS or are_twins(subject, other):
         return False
-    if _is_anothers_affair(*by_age(other, subject)) or _are_one_breath(subject, other):
-        return False
     days = {memory.occurred_start for memory in (subject, other)} - {None}
     if len(days) == 2 and is_event(ours.body) and is_event(theirs.body):
         return False  # what happened once stays true
@@ -100,30 +92,3 @@ def _is_worth_judging(case: Case, other: Memory) -> bool:
     if have_same_headings(ours, theirs):
         return True
     return not are_of_one_time and np.dot(subject.embedding, other.embedding) >= MIN_COSINE_ACROSS_HEADINGS
-
-
-def _are_one_breath(*pair: Memory) -> bool:
-    """Whether a speaker says one right after the other, and takes nothing back: "Off coffee. Tea for me"."""
-    if not all(one.is_fact and one.speaker for one in pair) or pair[0].chunk_id != pair[1].chunk_id:
-        return False
-    (_, end), (start, _) = sorted(one.span for one in pair)
-    return start - end <= MAX_GAP_IN_BREATH and not any(SECOND_THOUGHT.search(one.text) for one in pair)
-
-
-def _is_anothers_affair(older: Memory, newer: Memory) -> bool:
-    """Whether one person spoke of themself, and another then says nothing of them or of that.
-
-    The judge takes "I'm away on 3 May" and a colleague's "the launch is now on 9 May" for one plan.
-    """
-    if len({older.speaker, newer.speaker} - {"", UNNAMED_USER}) < 2:  # the user may have a name by now
-        return False
-    old, new = _as_judged(older), _as_judged(newer)
-    is_personal = OF_ONESELF.search(old) or old.startswith((f"{older.speaker} ", f"{older.speaker}'s "))
-    ours, theirs = terms_of(f"{older.speaker} {old}"), terms_of(f"{newer.speaker} {new} {newer.cue}")
-    return bool(is_personal) and set(ours).isdisjoint(theirs) and not (is_agents(older) or is_agents(newer))
-
-
-def is_agents(memory: Memory) -> bool:
-    if memory.is_fact:
-        return memory.type == Memory.Type.EXPERIENCE
-    return not memory.evidence.filter(fact__type=Memory.Type.WORLD).exists()

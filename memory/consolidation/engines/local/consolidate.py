@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 from memory.consolidation.engines.contract import Case, Verdict
-from memory.consolidation.engines.local.comparing import by_age, is_agents, relations_in
+from memory.consolidation.engines.local.comparing import by_age, relations_in
+from memory.consolidation.engines.local.false_alarms import is_false_alarm
 from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
 from memory.consolidation.supersession import last_true_at
@@ -51,13 +52,15 @@ def _judge_case(case: Case, relations: dict[Memory, Relation], overtaken: set[Me
 
 def _add_rival(verdict: Verdict, other: Memory, relation: Relation) -> None:
     older, newer = by_age(other, verdict.subject)
+    if is_false_alarm(older, newer):
+        return
     old, new = Layout.of(older), Layout.of(newer)
     is_sure = relation.is_sure_change
     if not have_same_headings(old, new):
         if relation.changed < LIKELY_CHANGE_ACROSS_HEADINGS:
             return
         is_sure = last_true_at(newer) - last_true_at(older) > ONE_UPLOAD
-    if not is_sure and is_agents(newer) and not is_agents(older):
+    if not is_sure and _is_agents(newer) and not _is_agents(older):
         return  # an assistant's reply keeps to the user's topic, and so often looks like a change
     if not is_sure or (old.headings and newer.speaker):  # a remark does not end a written rule
         verdict.may_contradict.append(other)
@@ -67,3 +70,9 @@ def _add_rival(verdict: Verdict, other: Memory, relation: Relation) -> None:
         verdict.contradicts_in_part.append(other)
     else:
         verdict.contradicts.append(other)
+
+
+def _is_agents(memory: Memory) -> bool:
+    if memory.is_fact:
+        return memory.type == Memory.Type.EXPERIENCE
+    return not memory.evidence.filter(fact__type=Memory.Type.WORLD).exists()
