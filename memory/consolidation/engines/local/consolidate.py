@@ -60,6 +60,8 @@ def _add_rival(verdict: Verdict, other: Memory, relation: Relation) -> None:
         if relation.changed < LIKELY_CHANGE_ACROSS_HEADINGS:
             return
         is_sure = last_true_at(newer) - last_true_at(older) > ONE_UPLOAD
+    if is_sure and newer.authority <= older.authority and _is_undated(newer) and not _is_undated(older):
+        is_sure = False  # the file may have been written long before it was added
     if not is_sure and _is_agents(newer) and not _is_agents(older):
         return  # an assistant's reply keeps to the user's topic, and so often looks like a change
     if not is_sure or (old.headings and newer.speaker):  # a remark does not end a written rule
@@ -76,3 +78,9 @@ def _is_agents(memory: Memory) -> bool:
     if memory.is_fact:
         return memory.type == Memory.Type.EXPERIENCE
     return not memory.evidence.filter(fact__type=Memory.Type.WORLD).exists()
+
+
+def _is_undated(memory: Memory) -> bool:
+    if memory.is_fact:
+        return memory.source.part.is_undated
+    return not memory.evidence.filter(supports=True, fact__chunk__part__is_undated=False).exists()
