@@ -60,12 +60,7 @@ def day_of(fact: Memory) -> str:
     if not fact.mentioned_at:
         return ""
     day = spoken_day(fact.mentioned_at.astimezone(part.local_time.tzinfo if part.local_time else None))
-    return f"added {day}" if has_only_day_added(fact) else day
-
-
-def has_only_day_added(fact: Memory) -> bool:
-    """Whether neither its file nor its message says when it was written."""
-    return fact.source.part.is_undated and fact.mentioned_at == fact.source.part.timestamp
+    return f"added {day}" if fact.has_only_day_added else day
 
 
 def link_to(fact: Memory, path: list[str] | tuple[str, ...]) -> str:

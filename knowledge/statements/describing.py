@@ -47,9 +47,7 @@ def describe_memory(memory: Memory, facts: list[Memory]) -> dict[str, Any]:
 def origin_of(fact: Memory) -> dict[str, str]:
     """When a fact was said, by whom and in which document, and when it happened."""
     part = fact.source.part
-    days = dict.fromkeys(
-        fact.source.part.day_of(time) for time in (fact.occurred_start, fact.occurred_end) if time
-    )
+    days = dict.fromkeys(part.day_of(time) for time in (fact.occurred_start, fact.occurred_end) if time)
     return without_blanks(
         {
             "added" if part.is_undated else "said": part.day_of(fact.mentioned_at),

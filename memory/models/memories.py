@@ -162,6 +162,11 @@ class Memory(BankRow):
         return self.source.text[self.start : self.end]
 
     @property
+    def has_only_day_added(self) -> bool:
+        """Whether neither its file nor its message says when it was written."""
+        return self.source.part.is_undated and self.mentioned_at == self.source.part.timestamp
+
+    @property
     def span(self) -> tuple[int, int]:
         """Where the quote stands in its document's text."""
         offset = self.source.part.start + self.source.start

@@ -25,3 +25,10 @@ def test_it_ends_an_earlier_file_that_states_none_either(bank):
     bank.learn(OLD, metadata={"file_name": "fees.md"})
     bank.learn(NEW, metadata={"file_name": "new-fees.md"})
     assert standing(bank) == {NEW}
+
+
+def test_a_message_with_a_time_of_its_own_is_dated_whatever_its_file_states(bank):
+    bank.learn(f"Noor: {OLD}\nIda: Thanks, I see.", timestamp="2025-03-01")
+    chat = f"[2025-06-02 09:00] Noor: {NEW}\n[2025-06-02 09:01] Ida: Thanks, I see."
+    bank.learn(chat, metadata={"file_name": "chat.txt"})
+    assert [text for text in standing(bank) if "firing" in text] == [f"Noor: {NEW}"]

@@ -112,7 +112,7 @@ def _dating(source: Source, chosen: list[Source]) -> str:
     """When it was said, and whether it still holds."""
     day = day_of(source)
     when = spoken_day(day) if day else "Undated"
-    if day and quoting.has_only_day_added(source.facts[0]):
+    if day and source.facts[0].has_only_day_added:
         when = f"Added {when}"
     if source.replaced_at:
         return f"{when}, until {spoken_day(source.replaced_at)}:"

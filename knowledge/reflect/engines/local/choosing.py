@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import combinations
 
-from knowledge.passages.quoting import has_only_day_added
 from knowledge.reflect.engines.contract import CANONICAL_FIT, Source
 from knowledge.reflect.engines.local.judgement import answer_logits
 from knowledge.reflect.engines.local.questions import Question
@@ -173,7 +172,7 @@ def _is_later(source: Source, other: Source) -> bool:
     if authority < other_authority or not (source.facts and other.facts) or other_day == date.min:
         return False
     ours, theirs = source.facts[0], other.facts[0]
-    if has_only_day_added(ours) and not has_only_day_added(theirs):
+    if ours.has_only_day_added and not theirs.has_only_day_added:
         return False  # a file may be far older than the day on which it was added
     is_one_chat = ours.speaker and ours.source.part.document_id == theirs.source.part.document_id
     return day > other_day or bool(day == other_day and is_one_chat and ours.span > theirs.span)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from memory.consolidation.beliefs import supporting_facts
 from memory.consolidation.engines.contract import Case, Verdict
 from memory.consolidation.engines.local.comparing import by_age, relations_in
 from memory.consolidation.engines.local.false_alarms import is_false_alarm
@@ -81,6 +82,5 @@ def _is_agents(memory: Memory) -> bool:
 
 
 def _is_undated(memory: Memory) -> bool:
-    if memory.is_fact:
-        return memory.source.part.is_undated
-    return not memory.evidence.filter(supports=True, fact__chunk__part__is_undated=False).exists()
+    facts = [memory] if memory.is_fact else supporting_facts(memory).select_related("chunk__part")
+    return all(fact.has_only_day_added for fact in facts)
