@@ -24,6 +24,7 @@ JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 CAPTION_SUFFIXES = (".vtt", ".srt")
 SUFFIXES = (*documents.SUFFIXES, *JSON_SUFFIXES, ".eml", ".mbox", *CAPTION_SUFFIXES, ".zip")
 DAY_IN_NAME = re.compile(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)")
+LOG_OPENED = re.compile(r"--- Log opened \w+ (.+)")  # by irssi
 NEXT_VALUE = re.compile(r"\S")
 ZIP_MEMBER_MARK = b"PK\x01\x02"
 LOCKED_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1")  # how both an encrypted file and one from before 2007 begin
@@ -94,6 +95,9 @@ def _tidied(text: str) -> str:
 
 def _first_time(text: str) -> str | None:
     """When a chat began. A document that only has a stamped line or two near its top is no chat."""
+    if opened := LOG_OPENED.match(text):
+        with suppress(ValueError):
+            return datetime.strptime(opened[1], "%b %d %H:%M:%S %Y").isoformat()
     found = stamps.find_stamps(text)
     opens_with_it = found and not text[: found[0].match.start()].strip().partition("\n")[2]
     return found[0].time.isoformat() if opens_with_it and found[0].time else None

@@ -125,7 +125,8 @@ class FolderReader:
     def read_entry(self, entry: Entry, *, is_alone: bool) -> list[ReadFile]:
         suffix, file = files.suffix_of(entry.name), ReadFile(entry.name)
         if suffix not in files.SUFFIXES and not is_alone:
-            return [ReadFile(entry.name, skipped="This kind of file is not read.")]
+            hint = " If it is a chat, rename it to .txt." if suffix == ".log" else ""
+            return [ReadFile(entry.name, skipped=f"This kind of file is not read.{hint}")]
         with _noting_faults(file, is_in_zip=bool(self.budget)):
             data = entry.read()
             files.check(entry.name, BytesIO(data))

@@ -30,14 +30,17 @@ CLOCK = (
 )
 TIME = re.compile(rf"{DATE}(?:(?:T|,? (?:at |à |um )?){CLOCK})?")
 # With no date or bracket, "09:30 Keynote: …" is an agenda's line.
-CLOCK_ALONE = r"\d++:\d\d(?(bracket)(?::\d\d)?(?: ?[AaPp][Mm])?|(?::\d\d|(?= (?:<|\*|-!-|-->))))"
+CLOCK_ALONE = (
+    rf"(?(bracket)(?:(?:\d\d? {MONTH}|{MONTH} \d\d?) )?)"  # a day with no year dates nothing
+    r"\d++:\d\d(?(bracket)(?::\d\d)?(?: ?[AaPp][Mm])?|(?::\d\d|(?= (?:<|\*|-!-|-->))))"
+)
 STAMP = re.compile(
     rf"(?:^|(?<=\r))[\ufeff\u200e\u200f]*+(?P<bracket>\[)?"
     rf"(?:{DATE}(?:T|,? (?:at |à |um )?){CLOCK}|{CLOCK_ALONE})"
     r"(?(bracket)\] ?|(?P<dash> [-–] |: | ))"
-    r"(?:[~\u200e\u202a*]*+ ?(?P<nick><[ @+]?(?=[\w|^-]+> ))?"
+    r"(?:[~\u200e\u202a*]*+ ?(?P<nick><[ @+]?(?=[\w|^-]+(?:![^\s>]{1,200})?> ))?"
     rf"(?P<name>[^\s:*\"“][^\r\n:*\"“]{{0,{MAX_NAME_LENGTH}}}?)"
-    r"(?(nick)>|\**:\**)(?:[ \t]+|(?=[\r\n])|\Z))?",
+    r"(?(nick)(?:![^\s>]{1,200})?>|\**:\**)(?:[ \t]+|(?=[\r\n])|\Z))?",
     re.MULTILINE,
 )
 AMBIGUOUS = (

@@ -14,8 +14,7 @@ from email.utils import parseaddr
 from dateutil import parser as date_parser
 
 from banks.errors import Refusal, TooLarge
-from memory.formats import documents
-from memory.formats.chats.mail_bodies import own_words, unwrap_forward, without_quotation
+from memory.formats.chats.mail_bodies import own_words, unwrap_forward, with_fenced_patches, without_quotation
 from memory.formats.chats.messages import Conversation, Message, plain_name
 from memory.formats.decoding import decode
 from memory.text.rendering import escape
@@ -137,7 +136,7 @@ def _messages(mail: EmailMessage) -> Iterator[Message]:
         messages.append(Message(sender, own_words(forward["text_top"], sender), time or timedelta()))
         sender, body = _name_in(forward["from"]), forward["text"]
         time = _time_in(forward.get("date", ""), time)
-    text = own_words(without_quotation(body) if is_reply else body, sender)
+    text = with_fenced_patches(own_words(without_quotation(body) if is_reply else body, sender))
     yield from reversed([*messages, Message(sender, text, time or timedelta())])
 
 
@@ -156,7 +155,9 @@ def _body(mail: EmailMessage) -> str:
             continue
         text = re.sub(r"\r\n?", "\n", decode(data, part.get_content_charset()))
         if kind == "html":
-            markdown = documents.as_markdown("mail.html", text.encode("utf-8-sig"))
+            from memory.formats import web_pages  # its parsers are slow to load
+
+            markdown = web_pages.as_markdown(text)
             # As its plain twin would have it, in which quotations and signatures are looked for.
             return re.sub(r"(?m)(?<! ) +$|^ (?=\S)|\\(?=<[^<>\s]+@)", "", markdown)
         if str(part.get_param("format")).lower() == "flowed":  # a line that ends in a space goes on

@@ -29,6 +29,18 @@ OPENING = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 POSTSCRIPT = re.compile(r"^P\.?P?\.?S\b.*(?:\n.+)*", re.MULTILINE)
+QUOTED_LINE = re.compile(r">| {0,4}[A-Z]{2,3}> ")  # some programs put the writer's initials first
+# A diff, and the counts of changed lines that git sets above it.
+PATCH = re.compile(
+    r"""^(?:---\n(?=\ \S.*\|)|(?=diff\ -|Index:\ \S+\n=|---\ \S.*\n\+\+\+\ ))
+        (?P<lines>.+(?:\n++(?:[-+\ \t\\=]|@@|diff\ -|[Ii]ndex\b|(?:new|old|deleted)\ (?:file\ )?mode
+                            |similarity\ index|rename\ (?:from|to)|Binary\ files).*)*+)""",
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def with_fenced_patches(text: str) -> str:
+    return text if "```" in text else PATCH.sub(r"\n```\n\g<lines>\n```\n", text)
 
 
 def without_quotation(body: str) -> str:
@@ -38,7 +50,7 @@ def without_quotation(body: str) -> str:
     if start is not None:
         marked = [number for number, line in enumerate(lines[start : start + 4], start) if line[:1] == ">"]
         lines = lines[:start] + (lines[marked[0] :] if marked else [])
-    return "\n".join("" if line.startswith(">") else line for line in lines)
+    return "\n".join("" if QUOTED_LINE.match(line) else line for line in lines)
 
 
 def unwrap_forward(body: str) -> dict[str, str] | None:
