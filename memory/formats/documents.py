@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from banks.errors import Refusal
-from memory.formats import exports, pdfs, tables
+from memory.formats import exports, pdfs, plain_texts, tables
 from memory.formats.decoding import decode, decode_page
 from memory.formats.delimited import read_csv
 from memory.formats.text_budget import TextBudget
@@ -11,13 +11,13 @@ from memory.text.rendering import literal
 
 MARKDOWN_SUFFIXES = (".md", ".markdown")
 OFFICE_SUFFIXES = (".docx", ".pptx", ".xlsx")
-SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".pdf", *OFFICE_SUFFIXES, ".html", ".htm", ".csv", ".tsv")
+SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".rst", ".pdf", *OFFICE_SUFFIXES, ".html", ".htm", ".csv", ".tsv")
 
 
 def as_markdown(name: str, data: bytes) -> str:
     suffix = PurePosixPath(name).suffix.lower()
     if suffix == ".txt":
-        return decode(data)
+        return plain_texts.as_markdown(decode(data))
     if suffix in MARKDOWN_SUFFIXES:
         return exports.titled_note(name, decode(data))
     if suffix in (".csv", ".tsv"):
@@ -33,8 +33,10 @@ def as_markdown(name: str, data: bytes) -> str:
 
 def _convert(suffix: str, data: bytes) -> str:
     # Imported here, since their parsers are slow to load and most processes read no file.
-    from memory.formats import sheets, slides, web_pages, word
+    from memory.formats import restructured_text, sheets, slides, web_pages, word
 
+    if suffix == ".rst":
+        return restructured_text.as_markdown(decode(data))
     if suffix in (".html", ".htm"):
-        return web_pages.as_markdown(decode_page(data))
+        return web_pages.as_markdown(decode_page(data), is_page=True)
     return {".pdf": pdfs, ".docx": word, ".pptx": slides, ".xlsx": sheets}[suffix].as_markdown(data)

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from bs4 import BeautifulSoup, Tag
 
 from memory.formats.front_matter import FRONT_MATTER, body_start, front_matter_title
+from memory.formats.html_titles import set_under_title
 from memory.text.rendering import literal
 from memory.text.segments import WIKILINK, plain_text
 from memory.text.visible import CODE, visible
@@ -76,7 +77,7 @@ def _tidy_notion(soup: BeautifulSoup) -> None:
         time.string = time.get_text().removeprefix("@")
     for dot in soup.select(".status-dot"):
         dot.name = "span"
-    _set_under_title(soup, soup.select_one("h1.page-title"))
+    set_under_title(soup, soup.select_one("h1.page-title"))
 
 
 def _tidy_confluence(soup: BeautifulSoup) -> None:
@@ -90,15 +91,7 @@ def _tidy_confluence(soup: BeautifulSoup) -> None:
             byline.insert_after(soup.new_tag("p", string=who.removesuffix(", last modified")))
     for emoticon in soup.select("img.emoticon"):
         emoticon["alt"] = emoticon.get("data-emoji-fallback") or emoticon.get("alt") or ""
-    _set_under_title(soup, soup.select_one("h1#title-heading"))
-
-
-def _set_under_title(soup: BeautifulSoup, title: Tag | None) -> None:
-    """Both give a page's sections the same level as its title."""
-    headings = [heading for heading in soup.find_all(re.compile("^h[1-5]$")) if heading is not title]
-    if title and any(heading.name == "h1" for heading in headings):
-        for heading in headings:
-            heading.name = f"h{int(heading.name[1]) + 1}"
+    set_under_title(soup, soup.select_one("h1#title-heading"))
 
 
 def _remove(soup: BeautifulSoup, selector: str) -> None:

@@ -16,6 +16,7 @@ TESTS = {
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
     **{"=": operator.eq, "<>": operator.ne},
 }
+NOISE = re.compile(r"\.(?:\d*[1-9])?(?:0{6,}|9{6,})\d{1,2}$")
 MAX_FORMAT_LENGTH = 255  # as in Excel
 
 Section = list[re.Match[str]]
@@ -27,8 +28,14 @@ def shown(value: object, number_format: str) -> str:
     if not isinstance(value, int | float):
         return _time(value, number_format)
     if number_format == "General":
-        return f"{value:.15g}"
-    return _number(Decimal(f"{value:.15g}"), number_format[:MAX_FORMAT_LENGTH])
+        return _without_noise(value)
+    return _number(Decimal(_without_noise(value)), number_format[:MAX_FORMAT_LENGTH])
+
+
+def _without_noise(value: float) -> str:
+    """Binary arithmetic leaves 0.3 as 0.300000000000004."""
+    digits = f"{value:.15g}"
+    return f"{value:.13g}" if len(digits.lstrip("-0.")) > 14 and NOISE.search(digits) else digits
 
 
 def _time(value: date | time | timedelta, number_format: str) -> str:

@@ -213,7 +213,16 @@ def _follows(last: list[Row], row: Row) -> bool:
 
 
 def _is_table(rows: list[Row]) -> bool:
-    return len(rows) > 1 and len(rows[0]) > 1 and len(columns_of(rows)) > 1
+    return len(rows) > 1 and len(rows[0]) > 1 and len(columns_of(rows)) > 1 and not _are_headings(rows)
+
+
+def _are_headings(rows: list[Row]) -> bool:
+    """A section's heading and that of its first part line up too: "2  Fees" above "2.1  Late fees"."""
+    numbers = [row[0][0] for row in rows]
+    return all(len(row) == 2 for row in rows) and all(
+        below.text.startswith(f"{above.text.rstrip('.')}.") and below.size < above.size
+        for above, below in pairwise(numbers)
+    )
 
 
 def columns_of(rows: list[Row]) -> list[tuple[float, float]]:

@@ -67,7 +67,7 @@ def main() -> int:
 def _words(page: Any, text: Any) -> Iterator[Word]:
     """A word ends at a space, a gap, or a change of baseline."""
     word: Word | None = None
-    space, top, handle = "", page.get_mediabox()[3], text.raw
+    space, top, handle = "", page.get_bbox()[3], text.raw
     box, matrix, x, y = raw.FS_RECTF(), raw.FS_MATRIX(), ctypes.c_double(), ctypes.c_double()
     for at in range(text.count_chars()):
         letter = chr(min(raw.FPDFText_GetUnicode(handle, at), sys.maxunicode))
@@ -102,7 +102,7 @@ def _touches(word: Word, left: float, right: float) -> bool:
 
 def _with_strikes(page: Any, words: Iterator[Word]) -> Iterator[Word]:
     """A word is struck if a thin line, or an annotation, runs through the middle of its letters."""
-    rules, top = defaultdict(list), page.get_mediabox()[3]
+    rules, top = defaultdict(list), page.get_bbox()[3]
     for left, low, right, high in _rules(page):
         rules[round(top - (low + high) / 2)].append((left, right))
     for word in words:

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
 from banks.errors import Refusal, TooLarge
-from memory.formats import headers, pdf_words, tables
+from memory.formats import headers, pdf_contents, pdf_words, tables
 from memory.formats.footnotes import DEFINITION
 from memory.formats.grids import SAME_AS_LEFT
+from memory.formats.pdf_contents import Block
 from memory.formats.pdf_layout import MARKER, Cell, Run, Table, blocks_of, cells_by_column, columns_of
 from memory.formats.pdf_words import Word
 from memory.formats.text_budget import TextBudget
@@ -27,11 +28,17 @@ Margin = tuple[str, int]  # a line without its page number, and how far down it 
 
 MAX_CHARACTERS = 5_000_000
 MARGIN = 0.09  # of a page's height, where its running header and footer stand
+WIDE_MARGIN = 0.17  # where a page number may stand, alone below the text
+MAX_COVER_WORDS = 60
 MIN_HEADING_SIZE = 1.15  # times that of the text
 MAX_HEADING_LENGTH = 120
 PAGE_NUMBER = re.compile(
-    r"^\d{1,3}(?= |$)|(?:\bpage \d+|(?<!\S)\d{1,3})(?: ?(?:/|of) ?\d+)?(?: [-–])?$", re.IGNORECASE
+    r"^\d{1,3}(?= |$)|(?:\bpage \d+|(?<!\S)(?:\d{1,3}|(?-i:[ivx]{1,5})))(?: ?(?:/|of) ?\d+)?(?: [-–])?$",
+    re.IGNORECASE,
 )
+# LaTeX heads a page with its place, which differs on each: "CHAPTER 2. FEES  2.1. LATE FEES".
+PLACE = re.compile(r"[A-Z]+ [\dA-Z]{1,2}\. [^a-z]{1,100} [\dA-Z]{1,2}\.\d+\. [^a-z]{1,100}")
+CHAPTER = re.compile(r"[^\W\d]+ (?:\d{1,2}|[A-Z]|[IVX]{1,5})")
 NOTE_NUMBER = re.compile(r"^(\d{1,2})[.)]? (?=[A-Z])", re.MULTILINE)
 BULLET = re.compile(r"^[•◦▪‣●○■\uf0a7\uf0b7]\s*")
 LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -40,12 +47,14 @@ LINES_OF_A_SENTENCE = re.compile(r"(?<=[a-z,-])(?<=.{51})\n\n(?=[a-z])")
 
 @dataclass
 class Document:
-    blocks: list[tuple[float, str] | list[list[str]]] = field(default_factory=list)  # sized text, or rows
+    blocks: list[Block] = field(default_factory=list)
+    has_cover: bool = False
     sizes: Counter[float] = field(default_factory=Counter)  # how many characters have each
     running: dict[Margin, str] = field(default_factory=dict)  # headers and footers, each said once at the end
 
     def add_page(self, words: list[Word]) -> None:
         first = len(self.blocks)
+        self.has_cover = self.has_cover if first else len(words) <= MAX_COVER_WORDS
         for number, block in enumerate(blocks_of(words)):
             if isinstance(block, Table):
                 self.add_table(block, opens_page=number == 0)
@@ -113,16 +122,36 @@ class Document:
 
     def markdown(self) -> Iterator[str]:
         least = MIN_HEADING_SIZE * max(self.sizes, key=self.sizes.__getitem__, default=0)
-        levels, budget = sorted((size for size in self.sizes if size >= least), reverse=True), TextBudget()
-        for block in self.blocks:
+        blocks, budget = pdf_contents.without_contents(self.blocks), TextBudget()
+        sizes = {
+            at: block[0]
+            for at, block in enumerate(blocks)
+            if isinstance(block, tuple) and block[0] >= least and _may_be_heading(block[1])
+        }
+        levels, label = _levels(sizes, has_cover=self.has_cover), ""
+        for at, block in enumerate(blocks):
             if isinstance(block, list):
                 yield from (tables.one_table(rows, budget, has_header=None) for rows in _split(block))
-                continue
-            size, text = block
-            if size in levels and len(text) <= MAX_HEADING_LENGTH and not text.endswith((".", ",")):
-                text = f"{'#' * min(levels.index(size) + 1, 6)} {' '.join(text.split())}"
-            yield text
+            elif at not in levels:
+                yield block[1]
+            elif CHAPTER.fullmatch(block[1]) and sizes.get(at + 1, 0) > sizes[at]:
+                label += f"{block[1]}. "
+            else:
+                yield f"{'#' * min(levels[at], 6)} {label}{' '.join(block[1].split())}"
+                label = ""
         yield from dict.fromkeys(literal(text) for text in self.running.values() if text)
+
+
+def _may_be_heading(text: str) -> bool:
+    return len(text) <= MAX_HEADING_LENGTH and not text.endswith((".", ","))
+
+
+def _levels(sizes: dict[int, float], *, has_cover: bool) -> dict[int, int]:
+    """Each heading's level, by its size. A cover's title heads them all, though chapters may be larger."""
+    has_title = has_cover and 0 in sizes and sizes[0] >= sizes.get(1, 0)
+    ranked = sorted({size for at, size in sizes.items() if at or not has_title}, reverse=True)
+    ranks = {size: rank for rank, size in enumerate(ranked, 1 + has_title)}
+    return {at: ranks[size] if at or not has_title else 1 for at, size in sizes.items()}
 
 
 def as_markdown(data: bytes) -> str:
@@ -168,7 +197,12 @@ def _margins(page: Page) -> dict[Margin, list[Word]]:
     for word in words:
         if 0 < word.base < height and not MARGIN < word.base / height < 1 - MARGIN:
             lines[round(word.base)].append(word)
+    for word in words[-1:]:
+        is_lowest = all(other.base < word.base - word.size for other in words[:-1])
+        if is_lowest and word.base / height > 1 - WIDE_MARGIN and PAGE_NUMBER.fullmatch(word.text):
+            lines[round(word.base)] = [word]
     texts = {base: " ".join(word.text for word in own) for base, own in lines.items()}
+    texts = {base: "" if PLACE.fullmatch(text) else text for base, text in texts.items()}
     return {(PAGE_NUMBER.sub("", text).strip(" -–|"), base): lines[base] for base, text in texts.items()}
 
 

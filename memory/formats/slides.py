@@ -9,8 +9,9 @@ import pptx
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.shapes.group import GroupShape
 
-from memory.formats import markup_limits, web_pages
+from memory.formats import markup_limits, slide_layout, web_pages
 from memory.formats.grids import check_cells
+from memory.formats.slide_layout import Box
 from memory.formats.text_budget import TextBudget
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
@@ -21,39 +22,56 @@ ON_EVERY_SLIDE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHO
 def as_markdown(data: bytes) -> str:
     markup_limits.check_office(data)
     slides = {slide.part: slide for slide in pptx.Presentation(BytesIO(data)).slides}
-    budget, pieces = TextBudget(), list[str]()
+    budget, pieces, level = TextBudget(), list[str](), 1
     for number, slide in enumerate(slides.values(), 1):
         if slide.element.get("show") not in ("0", "false"):
-            pieces += map(budget.spend, _slide(slide, number, is_first=not pieces))
+            is_first = not pieces
+            pieces += map(budget.spend, _slide(slide, number, level, is_first=is_first))
+            level += is_first and _is_cover(slide)
     return web_pages.as_markdown("".join(pieces))
 
 
-def _slide(slide: Any, number: int, *, is_first: bool) -> Iterator[str]:
+def _is_cover(slide: Any) -> bool:
+    """Whether its title is that of the whole deck."""
+    title = slide.shapes.title
+    if title is None or not _paragraphs(title.element):
+        return False
+    kinds = {shape.placeholder_format.type for shape in slide.placeholders}
+    return not kinds.isdisjoint((PP_PLACEHOLDER.CENTER_TITLE, PP_PLACEHOLDER.SUBTITLE))
+
+
+def _slide(slide: Any, number: int, level: int, *, is_first: bool) -> Iterator[str]:
     title = slide.shapes.title
     words = " ".join(_paragraphs(title.element)) if title is not None else ""
     if words or not is_first:  # or its words would fall under the title of the slide before
-        yield f"<h1>{words.replace('<br>', ' ') or f'Slide {number}'}</h1>"
+        yield f"<h{level}>{words.replace('<br>', ' ') or f'Slide {number}'}</h{level}>"
     yield from _shapes(shape for shape in slide.shapes if shape != title)
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_placeholder) is not None:
         yield from (f"<p>{paragraph}</p>" for paragraph in _paragraphs(notes.element))
 
 
-def _shapes(shapes: Iterable[Any]) -> Iterator[str]:
-    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
-        labels: Any = next(shape.element.iter("{*}cNvPr"), {})
-        is_repeated = shape.is_placeholder and shape.placeholder_format.type in ON_EVERY_SLIDE
-        if is_repeated or labels.get("hidden") in ("1", "true"):
-            continue
-        if isinstance(shape, GroupShape):
-            yield from _shapes(shape.shapes)
-        elif (table := next(shape.element.iter(f"{A}tbl"), None)) is not None:
-            yield _table(table)
-        elif getattr(shape, "has_chart", False):
-            yield _chart(shape.chart.element)
-        elif paragraphs := _paragraphs(shape.element):
-            yield from (f"<p>{paragraph}</p>" for paragraph in paragraphs)
-        else:
-            yield f"<p>{escape(labels.get('descr', ''))}</p>"
+def _shapes(shapes: Iterable[Any]) -> list[str]:
+    boxes = (
+        Box(shape.top or 0, shape.left or 0, shape.height or 0, shape.width or 0, blocks)
+        for shape in shapes
+        if (blocks := _blocks(shape))
+    )
+    return slide_layout.in_reading_order(boxes)
+
+
+def _blocks(shape: Any) -> list[str]:
+    labels: Any = next(shape.element.iter("{*}cNvPr"), {})
+    is_repeated = shape.is_placeholder and shape.placeholder_format.type in ON_EVERY_SLIDE
+    if is_repeated or labels.get("hidden") in ("1", "true"):
+        return []
+    if isinstance(shape, GroupShape):
+        return _shapes(shape.shapes)
+    if (table := next(shape.element.iter(f"{A}tbl"), None)) is not None:
+        return [_table(table)]
+    if getattr(shape, "has_chart", False):
+        return [_chart(shape.chart.element)]
+    paragraphs = _paragraphs(shape.element) or [escape(labels.get("descr", ""))]
+    return [f"<p>{paragraph}</p>" for paragraph in paragraphs if paragraph]
 
 
 def _paragraphs(element: Any) -> list[str]:

@@ -20,6 +20,7 @@ PIPE = re.compile(r"(?<!\\)(\\*)\|")  # with the backslashes before it, which ar
 UNIT = re.compile(r"[$£€¥%]|°[CF]|[(\[][^\d()]{1,12}[)\]]|[kcm]?[gm]|EUR|USD|GBP")
 BOLD = "\x02"  # ends the line of a row that is set in bold
 ROWS_COMPARED = 8
+MIN_STACKED = 3
 
 
 class BoldRow(list[str]):
@@ -41,7 +42,7 @@ def as_markdown(rows: Iterable[Sequence[str]], budget: TextBudget) -> str:
 def one_table(rows: Iterable[Sequence[str]], budget: TextBudget, *, has_header: bool | None) -> str:
     """A table whose edges are known. `has_header` is None where its source does not say."""
     read = TextBudget()
-    lines = list(filter(None, (_line(row, read) for row in rows)))
+    lines = [own for row in rows if (line := _line(row, read)) for own in _unstacked(line)]
     titles: list[str] = []
     while len(lines) > 1 and _is_across(lines[0]) and len(titles) < ROWS_COMPARED:
         titles.append(_split(lines.pop(0))[0])
@@ -56,6 +57,21 @@ def _line(row: Iterable[str], budget: TextBudget) -> Line:
         budget.spend(text and f"| {text} ")
     line = "\t".join(cells).rstrip()
     return line if line.strip(f"\t{SAME_AS_LEFT}") else ""
+
+
+def _unstacked(line: Line) -> list[Line]:
+    """Part rows that are typed into one: labels in a cell, and as many figures in each cell beside it."""
+    if line.count("<br>") < 2 * (MIN_STACKED - 1):
+        return [line]
+    labels, *columns = (cell.split("<br>") for cell in _split(line))
+    units = [
+        own.pop(0) if len(own) > len(labels) and UNIT.fullmatch(own[0].strip("*")) else "" for own in columns
+    ]
+    are_figures = all(headers.kind_of(cell) in ("", "number") for own in columns for cell in own)
+    if len(labels) < MIN_STACKED or not are_figures or {len(own) for own in columns} != {len(labels)}:
+        return [line]
+    unit_row = ["\t".join(["", *(unit.strip("*") for unit in units)]).rstrip()] if any(units) else []
+    return [*unit_row, *map("\t".join, zip(labels, *columns, strict=True))]
 
 
 def _split(line: Line) -> list[str]:
@@ -132,7 +148,7 @@ def _titled_table(block: list[Line], budget: TextBudget, *, is_one_of_many: bool
     widest, last = max(len(_cells(line)) for line in lines), _cells(lines[-1])
     top = next(number for number, line in enumerate(lines) if _may_be_header(line, last, widest))
     # As a sentence, so that it is not taken for a heading or a lead-in, which every row would repeat.
-    titles = [" ".join(_cells(line).values()).lstrip("#`~ ").rstrip(".:") + "." for line in lines[:top]]
+    titles = [_sentence(" ".join(_cells(line).values())) for line in lines[:top]]
     if titles and is_one_of_many:  # but here it is what tells the tables' rows apart
         titles[-1] = _lead(titles[-1])
     notes: list[str] = []
@@ -152,8 +168,13 @@ def _may_be_header(line: Line, last: dict[int, str], widest: int) -> bool:
     return 2 * len(row) > widest or lacks_only_corner or heads_groups or not widest
 
 
+def _sentence(words: str) -> str:
+    words = words.lstrip("#`~ ").rstrip(".:,;")
+    return words if words.endswith(("!", "?")) else f"{words}."
+
+
 def _lead(words: str) -> str:
-    return words and f"{words.strip('*').rstrip('.:')}:"
+    return words and f"{words.strip('*').rstrip('.:,;')}:"
 
 
 def _table(lines: list[Line], budget: TextBudget, has_header: bool | None) -> str:
@@ -191,7 +212,7 @@ def _table(lines: list[Line], budget: TextBudget, has_header: bool | None) -> st
             rows = chain([header, ["---"] * len(columns)], map(cells, run))
             blocks.append("\n".join(_row(row, budget) for row in rows))
     if blocks and not blocks[-1].startswith("|"):
-        blocks[-1] = f"{blocks[-1][:-1]}."
+        blocks[-1] = _sentence(blocks[-1])
     return "\n\n".join(blocks) or "; ".join(header)
 
 

@@ -8,8 +8,8 @@ from bs4 import BeautifulSoup, NavigableString, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
 from banks.errors import TooLarge
-from memory.formats import exports, grids, headers, html_meaning, markup_limits, tables
-from memory.formats.html_navigation import remove_navigation
+from memory.formats import exports, grids, headers, html_meaning, html_titles, markup_limits, tables
+from memory.formats.html_navigation import remove_banner, remove_navigation
 from memory.formats.text_budget import TextBudget
 from memory.text.rendering import literal
 from memory.text.scripts import lowered, raised
@@ -26,14 +26,19 @@ MARKER = re.compile(r"(?:(?:\d{1,3}\.)+|[QA][:.]|[•·])?")  # of a list that i
 UNSAFE_ADDRESS = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 
 
-def as_markdown(html: str) -> str:
+def as_markdown(html: str, *, is_page: bool = False) -> str:
+    """`is_page` is for a page of a site, which has a title and may have a banner."""
     markup_limits.check_page(html)
     with warnings.catch_warnings(category=UnusualUsageWarning, action="ignore"):
         soup = BeautifulSoup(html, "lxml", huge_tree=True)
     _check_depth(soup)
+    title = html_titles.stated_title(soup)
     exports.tidy_page(soup)
     html_meaning.apply_styles(soup)
     remove_navigation(soup)
+    if is_page:
+        remove_banner(soup, title)
+        html_titles.open_with_title(soup, title)
     notes = html_meaning.take_footnotes(soup)
     _rename(soup)
     converter = Converter()
@@ -62,6 +67,7 @@ def _rename(soup: BeautifulSoup) -> None:
         cells = [cell for row in rows for cell in _cells_of(row)]
         has_header = any(cell.name == "th" for cell in cells)
         holds_page = table.find(["h1", "h2"]) or (len(rows) < 2 and table.find(["table", "h3", "ul"]))
+        holds_page = holds_page or (table.find("table") and not any(map(_has_columns, rows)))
         marked = [own for own in map(_cells_of, rows) if len(own) == 2 and _is_marker(own[0])]
         is_layout = table.get("role") == "presentation" or (
             not has_header and (holds_page or len(cells) - len(marked) <= len(rows))
@@ -85,6 +91,10 @@ def _rename(soup: BeautifulSoup) -> None:
             start = re.match(r"\d{1,6}", str(element.get("start")))
             for number, item in enumerate(_children(element, "li"), int(start[0]) if start else 1):
                 item["data-marker"] = f"{number}. "
+
+
+def _has_columns(row: Tag) -> bool:
+    return sum(any(cell.stripped_strings) for cell in _cells_of(row)) > 1
 
 
 def _is_marker(cell: Tag) -> bool:

@@ -16,6 +16,7 @@ W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 MATH = "{http://schemas.openxmlformats.org/officeDocument/2006/math}"
 STYLES = "p[style-name='Title'] => h1:fresh\np[style-name^='toc '] => !"
 TEXT_MEMBER = re.compile(r"word/(?:document\d*|footnotes|endnotes)\.xml")
+STYLES_MEMBER = re.compile(r"word/styles\d*\.xml")
 PARSER = etree.XMLParser(resolve_entities=False)
 MAX_REPEATS = 20  # of one footnote: mammoth writes it out each time that it is cited
 
@@ -26,6 +27,7 @@ def as_markdown(data: bytes) -> str:
         for name in dict.fromkeys(given.namelist()):
             if name.endswith((".xml", ".rels")):
                 member = given.read(name)
+                member = _with_whole_styles(member) if STYLES_MEMBER.fullmatch(name) else member
                 mended.writestr(name, _mended(member) if TEXT_MEMBER.fullmatch(name) else member)
     pictures = mammoth.images.img_element(lambda _: {})  # only their descriptions are kept
     html = mammoth.convert_to_html(
@@ -45,6 +47,15 @@ def _under_title(html: str, data: bytes) -> str:
 
 def _deeper(heading: re.Match[str]) -> str:
     return f"{heading[1]}{int(heading[2]) + 1}>"
+
+
+def _with_whole_styles(member: bytes) -> bytes:
+    """Word lets a style leave out its id, and its type if it is a paragraph's."""
+    root = etree.fromstring(member, PARSER)
+    for style in root.iter(f"{W}style"):
+        for name, default in (("type", "paragraph"), ("styleId", "")):
+            style.set(f"{W}{name}", style.get(f"{W}{name}", default))
+    return etree.tostring(root)
 
 
 def _mended(member: bytes) -> bytes:

@@ -425,3 +425,33 @@ def test_an_irc_notice_is_nobodys():
 @pytest.mark.parametrize("label", ["User", "user", "Human"])
 def test_a_turn_that_is_retained_alone_has_its_speaker_whatever_it_says(label):
     assert turns(f"{label}: nah. got a tandem") == [(label, None, "nah. got a tandem")]
+
+
+MAIL = "From: Ana Lind <ana@example.com>\nDate: Fri, 20 Sep 2024 10:00:00 +0000\nSubject: Re: Gate\n"
+
+
+def test_a_patch_in_a_mail_is_one_piece_of_code():
+    patch = " a.c | 2 +-\n\ndiff --git a/a.c b/a.c\n--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-shut();\n\n+open();"
+    [file] = read("a.eml", f"{MAIL}\nThis opens the gate.\n---\n{patch}\n\nPlease try it.\n")
+    _, before, code, after = read_segments(file.items[0]["content"])
+    assert (before.kind, before.source, after.source) == ("prose", "This opens the gate.", "Please try it.")
+    assert code.kind == "code" and code.source.split() == patch.split()
+
+
+def test_lines_that_are_quoted_after_initials_are_not_the_repliers():
+    assert words("a.eml", f"{MAIL}\n BV> Is it open?\n\nIt is shut.\n")[1:] == ["It is shut."]
+
+
+def test_an_html_mail_does_not_gain_its_title():
+    page = "<title>Newsletter</title><p>It is shut.</p>"
+    assert words("a.eml", f"{MAIL}Content-Type: text/html\n\n{page}")[1:] == ["It is shut."]
+
+
+def test_an_irc_log_may_give_days_with_no_year_and_each_nicks_host():
+    log = "[15 Jan 19:11] <ana!n=al@example.com> is it open?\n[15 Jan 19:12] <ben!bv@example.org> I shut it\n"
+    assert said("a.txt", log) == [("ana", None, "is it open?"), ("ben", None, "I shut it")]
+
+
+def test_an_irc_log_is_dated_by_its_opening_line():
+    [file] = read("a.txt", "--- Log opened Tue Jan 15 19:00:00 2008\n19:05 < ana> is it open?\n")
+    assert file.items[0]["timestamp"] == "2008-01-15T19:00:00"
