@@ -1,4 +1,4 @@
-"""Bring out what a page says through its styles and links: unseen, struck and raised words, and footnotes."""
+"""Bring out what a page says through its styles and links: unseen, struck and raised words, labels, notes."""
 
 import re
 from collections import defaultdict
@@ -13,6 +13,8 @@ SHIFTED = re.compile(r"vertical-align\s*:\s*(sup|sub)")
 NOTE_LABEL = re.compile(r"\[(?:\w{1,3}|note \d+)\]|\d{1,3}|[a-z*†‡]")
 NOTE_HOLDERS = ["li", "p", "aside", "dd", "div"]
 MAX_NOTE_LENGTH = 2000
+CALLOUTS = ["note", "tip", "warning", "caution", "important", "admonition"]
+MAX_TERM_LENGTH = 60
 
 
 def apply_styles(soup: BeautifulSoup) -> None:
@@ -46,6 +48,20 @@ def _is_unseen(element: Tag, style: str) -> bool:
     is_hidden = element.get("hidden") not in (None, "until-found") or bool(HIDDEN.search(style))
     is_shown_later = element.get("role") == "tabpanel" or element.name in ("html", "body")
     return element.name in UNSEEN_TAGS or (is_hidden and not is_shown_later)
+
+
+def label_paragraphs(soup: BeautifulSoup) -> None:
+    """A callout's heading opens no section, and each paragraph of a definition is about its term."""
+    for box in soup.find_all(["div", "aside"], class_=CALLOUTS):
+        first = box.find(True, recursive=False)
+        if first and re.fullmatch("h[2-6]", first.name) and first.get_text().strip().lower() in CALLOUTS:
+            first.name, first.string = "p", f"{first.get_text().strip()}:"
+    for term in soup.find_all("dt"):
+        words = " ".join(term.get_text().split()).removesuffix(":")
+        definition = term.find_next_sibling()
+        if definition and definition.name == "dd" and 0 < len(words) <= MAX_TERM_LENGTH and "?" not in words:
+            for paragraph in definition.find_all("p", recursive=False)[1:]:
+                paragraph.insert(0, f"{words}: " if paragraph.get_text().strip() else "")
 
 
 def take_footnotes(soup: BeautifulSoup) -> list[Tag]:

@@ -16,7 +16,8 @@ PERMALINK_SIGNS = {"¶", "#", "§", "🔗", "⚓", "\uf0c1"}  # the last is a ch
 MAX_CAPTION_LENGTH = 40  # characters beside a box's links, such as "On this page"
 MIN_LINKS_TO_ITSELF = 3
 HOME = re.compile(r"^(?!$)(?:https?://[^/]+)?[./]*+(?:index\.\w{3,4})?$")
-MAX_BANNER_LENGTH = 120
+MAX_BANNER_LENGTH, MAX_FRAME_LENGTH = 120, 300
+FRAME_NAME = re.compile(r"nav|header|footer|contentinfo")
 
 
 def remove_navigation(soup: BeautifulSoup) -> None:
@@ -57,11 +58,21 @@ def _is_navigation(element: Tag) -> bool:
         return "#" in str(element.get("href")) and element.get_text().strip() in PERMALINK_SIGNS
     if element.name in ("input", "label", "button"):
         return "toggle" in names or _is_control(element)
+    if FRAME_NAME.search(names) and element.name in ("div", "footer") and _is_frame(element):
+        return True
     if not NAVIGATION_NAME.search(names) or element.name in ("html", "body", "span") or element.find("h1"):
         return False
     links = element.find_all("a", href=lambda address: address is not None and bool(OWN_SITE.match(address)))
     linked = sum(map(_length, links))
     return bool(links) and _length(element) - linked <= max(linked, MAX_CAPTION_LENGTH)
+
+
+def _is_frame(box: Tag) -> bool:
+    """Whether it is a small box that leads to the pages before and after, or a site's line of copyright."""
+    if _is_longer(box, MAX_FRAME_LENGTH) or box.find(HEADING):
+        return False
+    turns_page = box.find("a", accesskey=["p", "n"]) or box.find("a", rel=["prev", "next"])
+    return bool(turns_page) or (box.get("role") == "contentinfo" and "©" in box.get_text())
 
 
 def _is_control(button: Tag) -> bool:

@@ -10,6 +10,7 @@ from memory.formats.unmarked_headings import MIN_HEADINGS, Paragraphs
 MAX_LINE_LENGTH = 80
 MAX_STOPPED_WORDS = 10  # of a numbered heading that ends in a full stop
 MIN_MARGIN = 2
+FIRST_LETTER = 100  # appendices count on above every number
 RULE = re.compile(r" *([=*~^+#.-])\1{2,}")
 NUMBER = re.compile(r" *(?:(?:Chapter|Section|Appendix)\s)?((?:\d\d?|[A-Z](?=\.))(?:\.\d\d?)*)(\.?)\s+(?=\S)")
 NO_TITLE = re.compile(r"^[^\w\"“]|\S {3,}\S|[,;{}=|]$|\.{4}|\. \. \.|://|@|^[\w-]+: .*\d")
@@ -85,7 +86,7 @@ def _outdented(lines: list[str], paragraphs: Paragraphs, margin: int) -> dict[in
             ends[first] = below
     indents = sorted({indent_of(lines[first]) for first in ends})
     levels = {first: 2 + max(indents.index(indent_of(lines[first])), _dots(lines[first])) for first in ends}
-    found = {}
+    found: dict[int, Heading] = {}
     for first, following in pairwise([*paragraphs, len(lines)]):
         if first in ends and (ends[first] < paragraphs[first] or levels.get(following, 9) > levels[first]):
             found[first] = _heading(lines, first, ends[first], levels[first])
@@ -101,10 +102,12 @@ def _numbered(lines: list[str], paragraphs: Paragraphs) -> dict[int, Heading]:
     forms: dict[tuple[int, int], dict[int, Number]] = defaultdict(dict)
     for first in paragraphs:
         if (number := NUMBER.match(lines[first])) and (number[2] or "." in number[1]):
-            parts = tuple(int(part) if part.isdigit() else 100 + ord(part) for part in number[1].split("."))
+            parts = tuple(
+                int(part) if part.isdigit() else FIRST_LETTER + ord(part) for part in number[1].split(".")
+            )
             forms[len(parts), indent_of(lines[first])][first] = parts
     following, preceding = dict(pairwise(paragraphs)), {b: a for a, b in pairwise(paragraphs)}
-    found = {}
+    found: dict[int, Heading] = {}
     for (depth, _), numbers in forms.items():
         titles = {
             first: number
@@ -123,15 +126,19 @@ def _numbered(lines: list[str], paragraphs: Paragraphs) -> dict[int, Heading]:
 
 
 def _next(number: Number) -> Number:
-    return *number[:-1], number[-1] + 1
+    return *number[:-1], *(last + 1 for last in number[-1:])
 
 
 def _are_in_order(titles: dict[int, Number], numbers: dict[int, Number]) -> bool:
     """Whether they count up, and none is missed. Its text would stand under the heading before it."""
     taken = set(titles.values())
-    last: Number = (-2,)
+    last: Number = ()
     for first, number in numbers.items():
-        if number <= last if first in titles else number == _next(last) and number not in taken:
+        if first in titles:
+            skips = last and number[:-1] == last[:-1] and _next(last) < number and number[-1] < FIRST_LETTER
+            if number <= last or skips:
+                return False
+            last = number
+        elif number == _next(last) and number not in taken:
             return False
-        last = number if first in titles else last
     return True

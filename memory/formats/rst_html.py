@@ -115,8 +115,6 @@ def main() -> None:
         fault.parent.replace(fault, [own for own in fault.children if isinstance(own, nodes.literal_block)])
     for fault in list(document.findall(nodes.problematic)):  # as a link to another file's target
         fault.parent.replace(fault, nodes.Text(LINK_MARKS.sub(r"\1\2", fault.astext())))
-    for label in list(document.findall(nodes.label)):  # a footnote is numbered anew
-        label.parent.remove(label)
     for code in document.findall(nodes.literal):
         code["classes"] = ["code"]  # or it is not written as `code`
     quiet = SETTINGS | {"report_level": 5}

@@ -36,6 +36,7 @@ def as_markdown(html: str, *, is_page: bool = False) -> str:
     exports.tidy_page(soup)
     html_meaning.apply_styles(soup)
     remove_navigation(soup)
+    html_meaning.label_paragraphs(soup)
     if is_page:
         remove_banner(soup, title)
         html_titles.open_with_title(soup, title)
@@ -44,7 +45,9 @@ def as_markdown(html: str, *, is_page: bool = False) -> str:
     converter = Converter()
     text = converter.convert_soup(soup)
     said = (" ".join(BLOCK_MARK.sub("", converter.notes.get(id(note), "")).split()) for note in notes)
-    definitions = [f"[^{number}]: {words.lstrip('^↑ ')}" for number, words in enumerate(said, 1)]
+    definitions = [
+        f"[^{number}]: {words.removeprefix('[]').lstrip('^↑ ')}" for number, words in enumerate(said, 1)
+    ]
     return "\n\n".join([text.strip().removesuffix("---").strip(), *definitions]).strip()
 
 
@@ -67,10 +70,10 @@ def _rename(soup: BeautifulSoup) -> None:
         cells = [cell for row in rows for cell in _cells_of(row)]
         has_header = any(cell.name == "th" for cell in cells)
         holds_page = table.find(["h1", "h2"]) or (len(rows) < 2 and table.find(["table", "h3", "ul"]))
-        holds_page = holds_page or (table.find("table") and not any(map(_has_columns, rows)))
+        is_frame = table.find("table") and not any(map(_has_columns, rows))
         marked = [own for own in map(_cells_of, rows) if len(own) == 2 and _is_marker(own[0])]
         is_layout = table.get("role") == "presentation" or (
-            not has_header and (holds_page or len(cells) - len(marked) <= len(rows))
+            not has_header and (holds_page or is_frame or len(cells) - len(marked) <= len(rows))
         )
         for marker, item in marked if is_layout else ():
             if (mark := marker.get_text().strip()) and (words := item.find(string=re.compile(r"\S"))):

@@ -41,6 +41,16 @@ def test_a_notice_above_the_title_stays_and_a_scripts_button_goes():
     assert read("a.html", page) == ["Fees: Draft, see last year.", f"Fees: {TOLD}", "Fees: Press Pay."]
 
 
+def test_a_manuals_page_loses_its_frame_and_keeps_its_sections_whole():
+    page = """<div class="navheader"><table><tr><th>Chapter 2. All that members must know about fees and keys
+    <tr><td><a accesskey="p" href="a.html">Prev</a><td><a accesskey="n" href="b.html">Next</a></table></div>
+    <h2>Flags</h2><div class="note"><h3>Note</h3><p>Look up.</p></div>
+    <dl><dt>red<dd><p>Stay out.</p><p>It is rare.</p><dt>green<dd><p>Swim.</p></dl>
+    <div class="footer" role="contentinfo">© Lido. Made with care.</div>"""
+    said = ["Note:", "Look up.", "red: Stay out.", "red: It is rare.", "green: Swim."]
+    assert read("a.html", page) == [f"Flags: {each}" for each in said]
+
+
 def test_a_table_that_only_frames_tables_has_no_header():
     inner = "<tr><td><table><tr><th>{}<td>{}<tr><th>Phone<td>12</table><td>"
     page = f"<table>{inner.format('Owner', 'Ana')}{inner.format('Guard', 'Ben')}</table>"

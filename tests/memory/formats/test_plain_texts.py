@@ -55,6 +55,7 @@ def test_a_term_names_the_words_below_it():
         "1. Towels\n\n2. Soap\n\n3. Keys\n",
         "To get in:\n\n1. Find the gate\n\nIt is green.\n\n2. Turn the key\n\nPush hard.\n",
         f"1. Pool\n\nDeep.\n\n2. Gate\n\nGreen.\n\n3. {HEATED} {KEYS}\n\nAsk.\n",
+        "1. Pool\n\nDeep.\n2. Gate\n\nGreen.\n\n3. Fees\n\nAsk.\n",
         "# Pool\n\n1. Water\n\nWarm.\n\n2. Gate\n\nGreen.\n",
         f"Pool\n====\n\n{HEATED}\n\nGate\n----\n\n{KEYS}\n",
         f"{HEATED}\n\n\tif (warm)\n\t\topen();\n\n\t- old\n\t+ new\n",
