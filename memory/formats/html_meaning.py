@@ -50,6 +50,17 @@ def _is_unseen(element: Tag, style: str) -> bool:
     return element.name in UNSEEN_TAGS or (is_hidden and not is_shown_later)
 
 
+def join_terms(soup: BeautifulSoup) -> None:
+    """Terms that follow each other share the definition after the last."""
+    first: Tag | None = None
+    for term in soup.find_all("dt"):
+        if first and term.find_previous_sibling() is first:
+            first.extend([", ", term])
+            term.name = "span"
+        else:
+            first = term
+
+
 def label_paragraphs(soup: BeautifulSoup) -> None:
     """A callout's heading opens no section, and each paragraph of a definition is about its term."""
     for box in soup.find_all(["div", "aside"], class_=CALLOUTS):
@@ -60,7 +71,7 @@ def label_paragraphs(soup: BeautifulSoup) -> None:
         words = " ".join(term.get_text().split()).removesuffix(":")
         definition = term.find_next_sibling()
         if definition and definition.name == "dd" and 0 < len(words) <= MAX_TERM_LENGTH and "?" not in words:
-            for paragraph in definition.find_all("p", recursive=False)[1:]:
+            for paragraph in definition.select(":scope > p, :scope > div > p:only-child")[1:]:
                 paragraph.insert(0, f"{words}: " if paragraph.get_text().strip() else "")
 
 

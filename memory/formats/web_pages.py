@@ -23,6 +23,7 @@ CELL = "cell"  # in place of `td` and `th`, whose lines markdownify would run to
 LOOKS_LIKE_MARKUP = re.compile(r"<(?=/?[A-Za-z])|\[(?=[\[^])|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
 BLOCK_MARK = re.compile(r"^\s*(?:```.*|(?:[-*+>] |#{1,6} )+)", re.MULTILINE)
 MARKER = re.compile(r"(?:(?:\d{1,3}\.)+|[QA][:.]|[•·])?")  # of a list that is laid out as a table
+TERM_END = r":$|(?<=[a-z]{3})\.$"
 UNSAFE_ADDRESS = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 
 
@@ -36,6 +37,7 @@ def as_markdown(html: str, *, is_page: bool = False) -> str:
     exports.tidy_page(soup)
     html_meaning.apply_styles(soup)
     remove_navigation(soup)
+    html_meaning.join_terms(soup)
     html_meaning.label_paragraphs(soup)
     if is_page:
         remove_banner(soup, title)
@@ -176,10 +178,13 @@ class Converter(MarkdownConverter):
         return words and marker + re.sub(r"\n(?=.)", "\n" + " " * len(marker), words) + "\n"
 
     def convert_dt(self, el: Tag, text: str, parent_tags: Parents) -> str:
-        return f"\n\n{text.strip().removesuffix(':')}: "
+        """A question is set in bold, as the heading of its answer."""
+        words = re.sub(r" ,(?= |$)", ",", " ".join(text.split()))
+        return f"\n\n**{words.strip('*')}**\n\n" if words.endswith("?") else f"\n\n{re.sub(TERM_END, '', words)}: "
 
     def convert_dd(self, el: Tag, text: str, parent_tags: Parents) -> str:
-        return f"{text.strip()}\n"
+        is_block = BLOCK_MARK.match(text.strip()) or text.lstrip().startswith(("|", "1. "))
+        return "\n\n" * bool(is_block) + f"{text.strip()}\n\n"
 
     def convert_cell(self, el: Tag, text: str, parent_tags: Parents) -> str:
         self.cells[id(el)] = BLOCK_MARK.sub("", text).strip()

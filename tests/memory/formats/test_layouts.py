@@ -51,6 +51,19 @@ def test_a_manuals_page_loses_its_frame_and_keeps_its_sections_whole():
     assert read("a.html", page) == [f"Flags: {each}" for each in said]
 
 
+def test_terms_share_their_definition_and_one_that_opens_with_code_swallows_nothing():
+    page = """<dl><dt>-w</dt><dt>--wet</dt><dd><p>Allows swimming.</p><div><p>Bring a towel.</p></div></dd>
+    <dt>Open the gate.</dt><dd><pre>gate --open</pre></dd></dl><h2>Fees</h2><p>Pay at once.</p>"""
+    said = read("a.html", page)
+    assert said[:2] == ["-w, --wet: Allows swimming.", "-w, --wet: Bring a towel."]
+    assert "gate --open" in said[-2] and said[-1] == "Fees: Pay at once."
+
+
+def test_the_questions_of_a_definition_list_head_their_answers():
+    page = "<dl><dt>Is it cold?<dd>Only in May.<dt>Who pays?<dd>Each member does.</dl>"
+    assert read("a.html", page) == ["Is it cold?: Only in May.", "Who pays?: Each member does."]
+
+
 def test_a_table_that_only_frames_tables_has_no_header():
     inner = "<tr><td><table><tr><th>{}<td>{}<tr><th>Phone<td>12</table><td>"
     page = f"<table>{inner.format('Owner', 'Ana')}{inner.format('Guard', 'Ben')}</table>"

@@ -178,6 +178,11 @@ def test_a_line_with_no_subject_is_a_lasting_sentence(bank, text, quote):
     assert not Memory.objects.exclude(layout={}).exists()
 
 
+def test_a_wrapped_line_does_not_end_the_sentence_that_began_near_its_end(bank):
+    bank.retain("Maya: The ferry sails from the north pier at noon today. Our group\nboards it at the stern.")
+    assert quotes(bank)[-1] == "Our group\nboards it at the stern."
+
+
 @pytest.mark.parametrize(
     "lead",
     [

@@ -19,6 +19,7 @@ LINE_BREAK = re.compile(r"\n|\\n")
 def cut_sentences(found: list["Span"], plain: MappedText, segment: Segment) -> list["Span"]:
     """Also cut at the full stops and line breaks that no capital follows, but never inside a quotation."""
     doc, known, starts = found[0].doc, {sentence.start for sentence in found}, [found[0].start]
+    line_start = 0
     for token in doc[found[0].start + 1 : found[-1].end]:
         stop, so_far = token.nbor(-1), doc[starts[-1] : token.i]
         word = doc[max(stop.i - 1, 0)].text
@@ -27,11 +28,10 @@ def cut_sentences(found: list["Span"], plain: MappedText, segment: Segment) -> l
         gap = segment.source[
             plain.offsets[token.idx - 1] - segment.start : plain.offsets[token.idx] - segment.start
         ]
-        ends_line = bool(LINE_BREAK.search(gap)) and not (stop.is_stop or stop.text in ",:")
-        is_typed = (
-            is_stop or (ends_line and len(so_far.text) < MIN_WRAPPED_LINE_LENGTH)
-        ) and stop.whitespace_
-        if token.i in known or (is_typed and token.text[0].isalnum()):
+        if LINE_BREAK.search(gap):
+            is_wrapped = token.idx - line_start > MIN_WRAPPED_LINE_LENGTH or stop.is_stop or stop.text in ",:"
+            is_stop, line_start = is_stop or not is_wrapped, token.idx
+        if token.i in known or (is_stop and stop.whitespace_ and token.text[0].isalnum()):
             is_open = voice.is_quoted(token) and len(so_far.text) < sentences.MAX_JOINED_LENGTH
             if not (is_open or is_only_marker(so_far.text)):
                 starts.append(token.i)
