@@ -12,7 +12,7 @@ from hindsight_web.mcp import pages
 from hindsight_web.mcp.tool import Tool, scope_of
 from knowledge.api.reflect import Reflect
 from knowledge.models import MentalModel
-from memory.consolidation.profiles import profile_of_user
+from memory.consolidation.profiles import newest_first, profile_of_user
 from memory.inference import count_tokens
 from memory.scope import Scope, TagLeaf
 
@@ -56,7 +56,10 @@ class StandingContext(Tool):
         tags = [tag for tag in given if tag.startswith(USER_TAG)] or given
         lines = profile_of_user(Scope(bank, [TagLeaf(tags=tags, match="all_strict")])) if tags else []
         for count in range(len(lines), 0, -1):
-            section = [f"# Profile ({', '.join(tags)})", *(f"- {line}" for line in lines[:count])]
+            section = [
+                f"# Profile ({', '.join(tags)})",
+                *(f"- {line}" for line in newest_first(lines[:count])),
+            ]
             title, *items = (" ".join(line.split()) for line in section)
             text = "\n".join([title, "", *items])
             if count_tokens(_joined([*kept, text], left)) <= self.max_tokens:

@@ -7,6 +7,7 @@ until those observations change.
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -17,12 +18,15 @@ from memory.consolidation.beliefs import BeliefChange, supporting_evidence, word
 from memory.consolidation.cases import Tags
 from memory.consolidation.engines.contract import ProfileSentence
 from memory.consolidation.importance import importance
+from memory.consolidation.supersession import UNDATED
 from memory.inference import count_tokens
 from memory.models import AddedEvidence, Conflict, Evidence, Memory, Mention
 from memory.models.documents import digest_of
 from memory.queries.changes import Successor, successors_of
 from memory.scope import Scope
+from memory.text.additions import ADDED_DATE
 from memory.text.layout import Layout
+from memory.text.segments import SECRET_MASK
 from memory.text.terms import terms_of
 
 ProfileKey = tuple[int, Tags]  # an entity's key, and a scope
@@ -37,6 +41,7 @@ MAX_SHOWN = 30  # observations, to an LLM
 MAX_SHOWN_TOKENS = 150  # of each
 MAX_WRITTEN_TOKENS = 300
 PROFILES_PER_BATCH = 8
+OF_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 PARTLY_OUTDATED = "(older; a line above changes part of this)"
 
 
@@ -48,6 +53,14 @@ class Unwritten:
     name: str  # the entity's, as the profile's own scope has it
     observations: list[Memory]
     digest: str
+
+
+@dataclass(frozen=True)
+class Line:
+    """Of a user's profile."""
+
+    said_at: datetime
+    text: str  # led by its day
 
 
 def affected_by(keys: set[int]) -> set[ProfileKey]:
@@ -103,8 +116,8 @@ def save_words(read: Unwritten, sentences: list[ProfileSentence], change: int) -
         Memory.objects.filter(pk=profile.pk).update(source_digest=read.digest)
 
 
-def profile_of_user(scope: Scope) -> list[str]:
-    """The lines of a profile of whoever the scope is about, from its first fact on.
+def profile_of_user(scope: Scope) -> list[Line]:
+    """The lines of a profile of whoever the scope is about, the most important first.
 
     It is chosen on request, as a user may have no name, and chats under several sets of tags.
     """
@@ -126,11 +139,19 @@ def profile_of_user(scope: Scope) -> list[str]:
     lines = _choose(
         list(dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))), names
     )
-    return [
-        f"{wording_of(line)} {PARTLY_OUTDATED}" if line.pk in updates else wording_of(line)
-        for line in lines
-        if set(updates.get(line.pk, ())) <= set(lines)
-    ]
+    kept = [line for line in lines if set(updates.get(line.pk, ())) <= set(lines)]
+    return [_dated(line, is_partly_outdated=line.pk in updates) for line in kept]
+
+
+def newest_first(lines: list[Line]) -> list[str]:
+    """As they are shown, so that a change which consolidation missed still stands above what it changed."""
+    return [line.text for line in sorted(lines, key=lambda line: line.said_at, reverse=True)]
+
+
+def _dated(memory: Memory, *, is_partly_outdated: bool) -> Line:
+    day = f"[{memory.mentioned_at.date()}] " if memory.mentioned_at else ""
+    mark = f" {PARTLY_OUTDATED}" if is_partly_outdated else ""
+    return Line(memory.mentioned_at or UNDATED, f"{day}{wording_of(memory)}{mark}")
 
 
 def _partial_updates(outdated: dict[int, Successor]) -> dict[int, list[Memory]]:
@@ -190,11 +211,16 @@ def _ranked_observations(key: ProfileKey, profile: Memory | None) -> tuple[list[
 def _choose(ranked: list[Memory], names: set[str]) -> list[Memory]:
     """The first that fit, and do not repeat each other."""
     lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(names)))
-    name_terms = frozenset(covered)
+    name_terms, is_nearly_full = frozenset(covered), False
     for observation in ranked:
         fits = observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
-        if fits and Layout.of(observation).kind != "code":
-            terms = set(terms_of(Layout.of(observation).statement)) - name_terms
+        is_nearly_full |= tokens_left < observation.token_count <= MAX_LINE_TOKENS
+        if fits and Layout.of(observation).kind != "code" and SECRET_MASK * 2 not in observation.text:
+            statement = Layout.of(observation).statement
+            terms = set(terms_of(statement)) - name_terms
+            # The last of the room would go to scraps, as only they fit.
+            if is_nearly_full and len(terms_of(ADDED_DATE.sub("", statement))) < MIN_TELLING_TERMS:
+                continue
             if terms and len(terms & covered) <= MAX_REPEATED_RATIO * len(terms):
                 lines.append(observation)
                 tokens_left -= observation.token_count
@@ -215,8 +241,16 @@ def _rank(observation: Memory, importance: float, name: str) -> float:
         + is_about_it
         - (layout.kind != "sentence") / 2
         - (len(terms_of(statement)) < MIN_TELLING_TERMS) * 0.75
+        - 2 * _is_reaction(observation)
         - (first.casefold() not in statement.casefold())
     )
+
+
+def _is_reaction(observation: Memory) -> bool:
+    """Whether it is a few words on what was just said. Its vector, and so its importance, comes from that."""
+    speaker, _, words = ADDED_DATE.sub("", Layout.of(observation).statement).partition(": ")
+    is_brief = 0 < len(terms_of(words)) < MIN_TELLING_TERMS and not OF_ONESELF.search(words)
+    return bool(observation.cue) and is_brief and observation.cue not in speaker
 
 
 def _evidence_of(observations: list[int]) -> QuerySet[Evidence]:

@@ -23,6 +23,7 @@ from banks.models import Bank
 from memory import index
 from memory.consolidation import beliefs
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence
+from memory.consolidation.origins import Age, Origin, origins_of
 from memory.models import Authority, Conflict, Evidence, Memory, Observation
 from memory.text.layout import Layout
 from memory.text.times import MONTHS, WEEKDAYS
@@ -35,7 +36,6 @@ DATE = rf"(?:the )?(?:\d|{'|'.join([*MONTHS, *WEEKDAYS])})"
 # In "the launch is on 5 May" the date is the value, and does not say when the statement held.
 DATE_AS_VALUE = re.compile(rf"\b(?:is|are|to|for|until|by|due|ends|starts)(?: now)?(?: on| in)? {DATE}", re.I)
 SINCE = re.compile(r"\b(?:since|as of|from)\b", re.I)
-CHANGE_WORDS = re.compile(r"\b(?:now|no longer|any ?more|instead|switched|moved|stopped|changed)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,15 @@ class Side:
     authority: int
     times: list[HeldPeriod]  # of its strongest facts: a chat remark does not renew an old policy
     spoken_at: dict[int, tuple[int, int]]  # by a conversation's key, the last place where it is said there
+    origin: Origin
 
     @property
     def last(self) -> datetime | None:
         return max((period.last for period in self.times), default=None)
+
+    def is_after(self, other: "Side") -> bool:
+        ours, theirs = self.last, other.last
+        return bool(ours and theirs and Age(ours, self.origin).is_after(Age(theirs, other.origin)))
 
 
 class Loss(NamedTuple):
@@ -133,6 +138,9 @@ def resolve(keys: Set[int], change: int, new_conflicts: Sequence[Conflict] = ())
     reached = {*keys, *predecessors, *_belief_keys(conflicts)}
     conflicts[:0] = _losing_conflicts(reached - keys).exclude(pk__in=[row.pk for row in conflicts if row.pk])
     sides = _load_sides(reached | _belief_keys(conflicts), with_times=_belief_keys(conflicts))
+    for row in new_conflicts:
+        if (row.is_partial or row.is_unsure) and sides[row.standing_id].is_after(sides[row.contrary_id]):
+            row.standing, row.contrary = row.contrary, row.standing
     disputed = _belief_keys(row for row in conflicts if row.pk and not row.outcome)
     before = _in_doubt(row for row in conflicts if row.pk)
     losses = _decide(conflicts, sides)
@@ -194,12 +202,14 @@ def _load_sides(keys: set[int], with_times: set[int]) -> dict[int, Side]:
         facts[row.belief_id].append(row.fact)
         if row.fact.speaker:
             spoken_at[row.belief_id][row.document] = (row.position, row.fact.start)
-    sides = {}
-    for belief in Observation.objects.filter(index.among(keys), profile_of=None).defer("embedding"):
+    found = Observation.objects.filter(index.among(keys), profile_of=None).defer("embedding")
+    sides, origins = {}, origins_of([belief for belief in found if belief.pk in with_times])
+    for belief in found:
         own_facts = facts[belief.pk]
         authority = max((fact.authority for fact in own_facts), default=belief.authority)
         periods = (held_period(fact) for fact in own_facts if fact.authority == authority)
-        sides[belief.pk] = Side(belief, authority, list(filter(None, periods)), spoken_at[belief.pk])
+        origin = origins.get(belief, Origin(belief.created_at))
+        sides[belief.pk] = Side(belief, authority, list(filter(None, periods)), spoken_at[belief.pk], origin)
     return sides
 
 
@@ -233,10 +243,9 @@ def _prune(conflicts: list[Conflict], sides: dict[int, Side], deciding: list[Con
         pair = [sides[conflict.standing_id].belief, sides[conflict.contrary_id].belief]
         is_ruled = conflict.settled_by or any(belief.state == Memory.State.INVALIDATED for belief in pair)
         is_open = not conflict.outcome and all(belief.is_current for belief in pair)
-        older, newer = sides[conflict.standing_id].last, sides[conflict.contrary_id].last
-        is_likely = (
-            _is_likely(conflict) and older and newer and older <= newer
-        )  # not if it was said again since
+        older, newer = sides[conflict.standing_id], sides[conflict.contrary_id]
+        # The doubt ends when the older is said again.
+        is_likely = _is_likely(conflict) and older.last and newer.last and not older.is_after(newer)
         is_needed = is_ruled or is_likely or id(conflict) in is_deciding
         if is_needed or (is_open and (conflict.pk or not shown >= {*pair})):
             kept.append(conflict)
@@ -262,12 +271,11 @@ def _outcome(conflict: Conflict, standing: Side, contrary: Side) -> str:
 def _wins_over(new: Side, old: Side) -> bool:
     if old.belief.is_pinned or new.authority < old.authority or not (new.last and old.last):
         return False
-    if new.last != old.last:
-        return new.last > old.last
+    if new.is_after(old) or old.is_after(new):
+        return new.is_after(old)
     if conversations := new.spoken_at.keys() & old.spoken_at.keys():
         return new.spoken_at[max(conversations)] > old.spoken_at[max(conversations)]
-    announces_change = [bool(CHANGE_WORDS.search(beliefs.wording_of(side.belief))) for side in (new, old)]
-    return announces_change == [True, False]  # at the same time, the one that says "now" or "moved" is newer
+    return new.origin.announces_change and not old.origin.announces_change
 
 
 def _superseded_at(loser: Side, winner: Side, conflict: Conflict) -> datetime:

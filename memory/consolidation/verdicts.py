@@ -10,7 +10,6 @@ from memory.consolidation import beliefs, propagation, supersession
 from memory.consolidation.beliefs import BeliefChange, supporting_evidence, wording_of
 from memory.consolidation.engines.contract import Verdict
 from memory.consolidation.repeats import is_recurrence
-from memory.consolidation.supersession import last_true_at
 from memory.models import Conflict, Evidence, HistoryEntry, Memory
 
 
@@ -135,8 +134,6 @@ class VerdictWriter:
                 conflict = Conflict(bank=self.bank, standing=standing, contrary=contrary)
                 conflict.is_partial = other in verdict.contradicts_in_part
                 conflict.is_unsure = other in verdict.may_contradict
-                if other not in verdict.contradicts and last_true_at(contrary) < last_true_at(standing):
-                    conflict.standing, conflict.contrary = contrary, standing
                 conflicts.append(conflict)
         if conflicts:
             resolved = supersession.resolve({contrary.pk}, self.change, conflicts)

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 MAX_TEXT_LENGTH = 600  # characters
 ASIDE = re.compile(r"\s*\([^()]*\)|^[A-Z][\w .'-]{0,30}: ")  # brackets, and a speaker's name
+WORD = re.compile(r"(?<!\S)[^\W\d]+[.,:;!?]?(?!\S)")
+MIN_PHRASE_WORDS = 3
+# A second sentence that does not go on about the first: "rent 900. two flatmates"
+NEXT_SENTENCE = re.compile(r" [a-z\d]\w+[.;] (?!(?i:it|this|that|they|he|she)\b)\S+ \S")
 # "Ida moved to Lima", said on two days, tells of one move.
 DONE_ONCE = frozenset(
     """move relocate switch migrate change replace rename upgrade downgrade promote join become hire start
@@ -27,11 +31,21 @@ def says_several_things(text: str) -> bool:
 
 
 def lists_things(text: str) -> bool:
-    """Whether it says of its subject "A and B", or "A, B, C". In chat the parser seldom finds their roles."""
+    """Whether it says of its subject "A and B", "A, B, C" or "A. B". In chat the parser misses their roles."""
     doc = _parsed(text)
     subjects = {word.i for token in doc if token.dep_.startswith("nsubj") for word in token.subtree}
     words = [token.lower_ for token in doc if token.i not in subjects]
-    return "and" in words or "&" in words or words.count(",") > 1
+    return bool({"and", "&", "+"} & set(words) or words.count(",") > 1 or NEXT_SENTENCE.search(doc.text))
+
+
+def is_fragment(text: str) -> bool:
+    """Whether written words state nothing alone: a lead-in, a title, a section's number or a short field."""
+    if text.endswith(":"):
+        return True
+    is_title = not re.search(r"[\d:]|[.!?]\W*$", text)
+    if not is_title and len(WORD.findall(text)) >= MIN_PHRASE_WORDS:
+        return False
+    return not any(token.pos_ in ("VERB", "AUX") and token.is_alpha for token in _parsed(text))
 
 
 def has_named_subject(text: str) -> bool:

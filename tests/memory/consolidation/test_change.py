@@ -261,7 +261,7 @@ def test_a_change_ends_only_its_own_part_of_a_list(bank, older, newer):
     ],
 )
 def test_the_judge_is_overruled_on_another_persons_plan_and_on_one_breath(bank, monkeypatch, said, is_ended):
-    def all_changed(cases):
+    def all_changed(cases, ages):
         return [dict.fromkeys(case.neighbours, Relation(changed=1, same=0, both=0)) for case in cases]
 
     monkeypatch.setattr("memory.consolidation.engines.local.consolidate.relations_in", all_changed)

@@ -1,4 +1,4 @@
-from memory.consolidation.profiles import PARTLY_OUTDATED, profile_of_user
+from memory.consolidation.profiles import PARTLY_OUTDATED, newest_first, profile_of_user
 from memory.models import Conflict, Observation
 from memory.scope import Scope
 from tests.beliefs import named, profile, tables_with
@@ -79,6 +79,24 @@ def test_a_profile_leaves_out_what_is_likely_outdated(bank):
 def test_a_users_profile_keeps_an_allergy_that_was_told_with_what_has_changed(bank):
     bank.learn("User: im vegan and allergic to sesame", timestamp="2025-01-01")
     bank.learn("User: not vegan any more, i eat meat again", timestamp="2025-06-01")
-    lines = profile_of_user(Scope(bank.row))
-    older = lines.index(f"The user: im vegan and allergic to sesame {PARTLY_OUTDATED}")
+    lines = newest_first(profile_of_user(Scope(bank.row)))
+    older = lines.index(f"[2025-01-01] The user: im vegan and allergic to sesame {PARTLY_OUTDATED}")
     assert "not vegan" in str(lines[:older])
+
+
+def test_a_users_profile_is_dated_and_newest_first_but_is_cut_by_what_matters(bank):
+    bank.learn("User: I am allergic to latex.", timestamp="2025-01-01")
+    bank.learn("User: I bought a green kettle.", timestamp="2025-06-01")
+    lines = profile_of_user(Scope(bank.row))
+    assert "latex" in lines[0].text
+    assert [line[:12] for line in newest_first(lines)] == ["[2025-06-01]", "[2025-01-01]"]
+
+
+def test_a_users_profile_leaves_out_a_masked_secret_and_puts_a_reaction_last(bank):
+    chat = (
+        "User: I repair old clocks.\nAssistant: As you are allergic to nuts, would a vegan curry do?\n"
+        "User: curry sounds good.\nUser: the wifi password is Xk7#pq92Lm!z"
+    )
+    bank.learn(chat, timestamp="2025-01-01")
+    lines = [line.text for line in profile_of_user(Scope(bank.row))]
+    assert "clocks" in lines[0] and "password" not in str(lines)

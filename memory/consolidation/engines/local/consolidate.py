@@ -2,33 +2,41 @@
 
 from datetime import timedelta
 
-from memory.consolidation.beliefs import supporting_facts
+import numpy as np
+
 from memory.consolidation.engines.contract import Case, Verdict
-from memory.consolidation.engines.local.comparing import by_age, relations_in
-from memory.consolidation.engines.local.false_alarms import is_false_alarm
+from memory.consolidation.engines.local.comparing import (
+    Ages,
+    ages_in,
+    are_unlike_remarks,
+    by_age,
+    relations_in,
+)
+from memory.consolidation.engines.local.false_alarms import SECOND_THOUGHT, is_false_alarm
 from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
-from memory.consolidation.supersession import last_true_at
 from memory.inference.judges import LIKELY_CHANGE, UNRELATED, Relation
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.statements import lists_things, says_several_things
 
-LIKELY_CHANGE_ACROSS_HEADINGS = 0.95
-ONE_UPLOAD = timedelta(days=1)  # within it, the order of documents says nothing about their age
+LIKELY_CHANGE_ELSEWHERE = 0.95  # under another heading, or in a second rule of one document
+MIN_GAP_ACROSS_HEADINGS = timedelta(days=1)
+SURE_CHANGE_WITHOUT_TOPIC = 0.97  # in the tuning chats, half of the changes between 0.8 and this were false
 
 
 def judge(cases: list[Case]) -> list[Verdict]:
     """A verdict on each case, in order."""
     verdicts: dict[Memory, Verdict] = {}
     overtaken: set[Memory] = set()  # subjects that a later one has contradicted
-    for case, relations in zip(cases, relations_in(cases), strict=True):
-        verdicts[case.subject] = verdict = _judge_case(case, relations, overtaken)
+    ages = ages_in(cases)
+    for case, relations in zip(cases, relations_in(cases, ages), strict=True):
+        verdicts[case.subject] = verdict = _judge_case(case, relations, overtaken, ages)
         overtaken.update(rival for rival in verdict.contradicts if rival in verdicts)
     return list(verdicts.values())
 
 
-def _judge_case(case: Case, relations: dict[Memory, Relation], overtaken: set[Memory]) -> Verdict:
+def _judge_case(case: Case, relations: dict[Memory, Relation], overtaken: set[Memory], ages: Ages) -> Verdict:
     """Compare a subject with each neighbour. After one rival, a series' other past values are skipped."""
     subject = case.subject
     verdict, fuller, lesser = Verdict(subject), [], []
@@ -39,30 +47,24 @@ def _judge_case(case: Case, relations: dict[Memory, Relation], overtaken: set[Me
         elif verdict.contradicts and neighbour in overtaken:
             continue
         elif relation.changed >= LIKELY_CHANGE:
-            _add_rival(verdict, neighbour, relation)
+            _add_rival(verdict, neighbour, relation, ages)
         elif may_be_one_belief(subject, neighbour):
             kept = fuller_of(neighbour, subject, relation.same)
             if kept == subject:
                 lesser.append(neighbour)
             elif kept and not fuller:
                 fuller.append(neighbour)
+    _keep_one_rule_a_document(verdict, relations, ages)
     verdict.same = fuller[:1] + lesser
     verdict.wording = subject if lesser and not fuller else None
     return verdict
 
 
-def _add_rival(verdict: Verdict, other: Memory, relation: Relation) -> None:
-    older, newer = by_age(other, verdict.subject)
-    if is_false_alarm(older, newer):
+def _add_rival(verdict: Verdict, other: Memory, relation: Relation, ages: Ages) -> None:
+    older, newer = by_age(other, verdict.subject, ages)
+    if is_false_alarm(older, newer) or not _may_be_change(older, newer, relation, ages):
         return
-    old, new = Layout.of(older), Layout.of(newer)
-    is_sure = relation.is_sure_change
-    if not have_same_headings(old, new):
-        if relation.changed < LIKELY_CHANGE_ACROSS_HEADINGS:
-            return
-        is_sure = last_true_at(newer) - last_true_at(older) > ONE_UPLOAD
-    if is_sure and newer.authority <= older.authority and _is_undated(newer) and not _is_undated(older):
-        is_sure = False  # the file may have been written long before it was added
+    old, is_sure = Layout.of(older), _is_sure(older, newer, relation, ages)
     if not is_sure and _is_agents(newer) and not _is_agents(older):
         return  # an assistant's reply keeps to the user's topic, and so often looks like a change
     if not is_sure or (old.headings and newer.speaker):  # a remark does not end a written rule
@@ -75,12 +77,50 @@ def _add_rival(verdict: Verdict, other: Memory, relation: Relation) -> None:
         verdict.contradicts.append(other)
 
 
+def _keep_one_rule_a_document(verdict: Verdict, relations: dict[Memory, Relation], ages: Ages) -> None:
+    """A statement ends only the likeliest of a document's rules. The others mostly just share its topic."""
+    subject = verdict.subject
+    older = (rival for rival in verdict.rivals if ages[subject].is_after(ages[rival]))
+    rules = [rival for rival in older if Layout.of(rival).headings or ages[rival].origin.is_undated]
+    rules.sort(key=lambda rule: -relations[rule].changed - float(np.dot(subject.embedding, rule.embedding)))
+    for position, rule in enumerate(rules):
+        if any(ages[better].origin.parts & ages[rule].origin.parts for better in rules[:position]):
+            for rivals in (verdict.contradicts, verdict.contradicts_in_part, verdict.may_contradict):
+                if rule in rivals:
+                    rivals.remove(rule)
+            if relations[rule].changed >= LIKELY_CHANGE_ELSEWHERE:
+                verdict.may_contradict.append(rule)
+
+
+def _may_be_change(older: Memory, newer: Memory, relation: Relation, ages: Ages) -> bool:
+    old, new = ages[older].origin, ages[newer].origin
+    if old.came_with(new) and not ages[newer].is_after(ages[older]):
+        return relation.only_values_differ and relation.is_sure_change  # for a curator, as neither is newer
+    if old.parts & new.parts and are_unlike_remarks(older, newer, ages):
+        return new.announces_change or bool(SECOND_THOUGHT.search(newer.text))  # or the talk just moved on
+    is_one_matter = have_same_headings(Layout.of(older), Layout.of(newer))
+    return is_one_matter or relation.changed >= LIKELY_CHANGE_ELSEWHERE
+
+
+def _is_sure(older: Memory, newer: Memory, relation: Relation, ages: Ages) -> bool:
+    old, new = ages[older], ages[newer]
+    if old.is_only_guessed(new) and not old.origin.came_with(new.origin):
+        # A file may have been written at any time before it was added.
+        are_alike = old.origin.is_undated == new.origin.is_undated
+        if new.origin.added_at < old.origin.added_at or (
+            newer.authority == older.authority and not are_alike
+        ):
+            return False
+    if not have_same_headings(Layout.of(older), Layout.of(newer)):
+        return abs(new.last - old.last) > MIN_GAP_ACROSS_HEADINGS
+    if are_unlike_remarks(older, newer, ages) and not (
+        relation.only_values_differ or new.origin.announces_change
+    ):
+        return relation.changed >= SURE_CHANGE_WITHOUT_TOPIC
+    return relation.is_sure_change
+
+
 def _is_agents(memory: Memory) -> bool:
     if memory.is_fact:
         return memory.type == Memory.Type.EXPERIENCE
     return not memory.evidence.filter(fact__type=Memory.Type.WORLD).exists()
-
-
-def _is_undated(memory: Memory) -> bool:
-    facts = [memory] if memory.is_fact else supporting_facts(memory).select_related("chunk__part")
-    return all(fact.has_only_day_added for fact in facts)
