@@ -1,7 +1,7 @@
 """Passages: runs of an author's own paragraphs, list items and table rows, under their headings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
@@ -15,16 +15,25 @@ from memory.text.segments import cells_of, plain_text
 from memory.text.terms import terms_of
 
 # In characters, without markup.
-MAX_PASSAGE_LENGTH = 550  # what is scored at once; a paragraph is not cut below twice this
+MAX_PASSAGE_LENGTH = 550  # what is scored at once; a paragraph or an item is not cut below twice this
 MAX_SHOWN_LENGTH = 1200  # a passage is shown with the rest of its section, if the two are no longer
 MAX_NOTE_LENGTH = 600  # a text with no headings that is no longer is read as single statements
 MAX_HEADINGS_READ = 3  # the nearest; more would crowd out the passage
 
 OPENS_JSON = re.compile(r'\W?\s*(?:\{\s*"|\[\s*[\[{"])')
-ITEM = re.compile(r"(?:[-*+]|\d{1,9}[.)])\s")
+ITEM = re.compile(r"( *)(?:[-*+]|\d{1,9}[.)])\s")
 LEAD_IN = re.compile(r":\**\s*$")
 WRAPPED_LINE = re.compile(r"(?<=[^\s|\\]) ?\r?\n[ \t]*+(?![-*+>|#\s]|\d{1,9}[.)]\s)")
-SENTENCE_GAP = re.compile(r"(?<=[a-z)][.!?])\s+(?=[A-Z])")
+# Where a long paragraph or item is cut, best first: at a sentence or an inner item, then at any stop.
+GAPS = [
+    re.compile(r"(?<=[a-z)][.!?])\s+(?=[A-Z]|\d+[.)] [A-Z])|\n(?=[ \t>]*(?:[-*+]|\d+[.)])\s)"),
+    re.compile(r"(?<=\w\w[.!?;])\s+|(?<=[。！？])"),
+]
+# Half of a sentence that is struck out would read as current.
+UNBREAKABLE = re.compile(
+    r"~~.+?~~(?: \*\([a-z ]+\)\*)?|\*\*.{1,500}?\*\*|`[^`\n]+`|\[[^\[\]]{1,500}\]\([^()]*\)| \*\([a-z ]+\)\*",
+    re.DOTALL,
+)
 CODE_OR_MARK = re.compile(r"(```.*?```|`[^`\n]+`)|(?<!\\)\[(\d{1,3})\](?!\()", re.DOTALL)
 
 
@@ -39,12 +48,14 @@ class Piece:
 
 @dataclass(eq=False)
 class Unit:
-    """The least that is scored: a paragraph, a list's item, a table's row, or a long paragraph's sentence."""
+    """The least that is scored: a paragraph, a list's item, a table's row, or a sentence of a long one."""
 
     whole: Piece
     text: str
     head: str = ""  # the lead-in and header without which it says nothing
-    is_sentence: bool = False
+    gap: str = "\n"  # between it and the unit before
+    opening: "Unit | None" = None  # of a sentence: the first of its paragraph or item
+    following: "Unit | None" = None  # and the next
     facts: list[Memory] = field(default_factory=list)
 
     @cached_property
@@ -71,10 +82,11 @@ class Passage:
     @property
     def markdown(self) -> str:
         blocks = []
-        for _, run in groupby(self.shown, lambda unit: unit.whole):
-            first, *others = run
-            gap = " " if first.is_sentence else "\n"
-            blocks.append(first.head + gap.join(unit.text for unit in (first, *others)))
+        for (_, head), run in groupby(self.shown, lambda unit: (unit.whole, unit.head)):
+            texts = (
+                unit.gap + unit.text + " …" * (unit.following not in (None, *self.shown)) for unit in run
+            )
+            blocks.append(head + "".join(texts).lstrip("\n"))
         # An author's "[2]" would be taken for one of the answer's citations.
         return CODE_OR_MARK.sub(lambda match: match[1] or f"\\[{match[2]}\\]", "\n\n".join(blocks))
 
@@ -104,11 +116,13 @@ def cut_section(headings: list[str], pieces: list[Piece]) -> list[Passage]:
 
 
 def _with_surroundings(run: list[Unit], section: list[Unit]) -> list[Unit]:
-    """A run with the rest of its paragraphs, and of its section if that is short: conditions stand there."""
-    paragraphs = {unit.whole for unit in run if unit.is_sentence}
+    """A run with what may set its conditions.
+
+    That is the rest of its section if that is short, and of a long paragraph the first sentence and the next.
+    """
     rest = section[section.index(run[0]) :]
-    wanted = rest if _length(rest) <= MAX_SHOWN_LENGTH else run
-    return [unit for unit in section if unit.whole in paragraphs or unit in wanted]
+    wanted = {run[0].opening, *(rest if _length(rest) <= MAX_SHOWN_LENGTH else run), run[-1].following}
+    return [unit for unit in section if unit in wanted]
 
 
 def _length(units: list[Unit]) -> int:
@@ -119,16 +133,7 @@ def _units_of(piece: Piece) -> list[Unit]:
     is_table = any(map(TABLE_RULE.fullmatch, piece.text.splitlines()))
     has_lines = is_table or "```" in piece.text or piece.text.startswith("    ")
     text = piece.text if has_lines else WRAPPED_LINE.sub(" ", piece.text)
-    lines = text.splitlines()
-    rule = next((at for at, line in enumerate(lines) if at and TABLE_RULE.fullmatch(line)), len(lines))
-    starts = list(range(rule + 1, len(lines))) or [at for at, line in enumerate(lines) if ITEM.match(line)]
-    if "```" in text or not (starts or len(plain_text(text)) > 2 * MAX_PASSAGE_LENGTH):
-        units = [Unit(piece, text)]
-    elif starts:
-        head = "".join(f"{line}\n" for line in lines[: starts[0]])
-        units = [Unit(piece, "\n".join(lines[a:b]), head) for a, b in pairwise([*starts, len(lines)])]
-    else:
-        units = [Unit(piece, sentence, is_sentence=True) for sentence in SENTENCE_GAP.split(text)]
+    units = [Unit(piece, text)] if "```" in text else _entries(piece, text)
     terms = [set(terms_of(unit.text)) for unit in units] if len(units) > 1 else [set()]
     for fact in piece.facts:  # each goes to the units that have most of its words
         quoted = set(terms_of(fact.quote))
@@ -137,6 +142,47 @@ def _units_of(piece: Piece) -> list[Unit]:
             if count == max(shared) or own <= quoted:
                 unit.facts.append(fact)
     return units
+
+
+def _entries(piece: Piece, text: str) -> list[Unit]:
+    """A table's rows or a list's outermost items, each under its lead-in; or else a paragraph."""
+    lines = text.splitlines()
+    rule = next((at for at, line in enumerate(lines) if at and TABLE_RULE.fullmatch(line)), len(lines))
+    indents = {at: len(item[1]) for at, line in enumerate(lines) if (item := ITEM.match(line))}
+    outermost = min(indents.values(), default=0)
+    rows = list(range(rule + 1, len(lines)))
+    starts = rows or [at for at in indents if indents[at] == outermost]
+    if not starts:
+        return _sentences(Unit(piece, text))
+    top = rule - 1 if rows else starts[0]
+    *above, lead = _sentences(Unit(piece, "".join(f"{line}\n" for line in lines[:top])))
+    if above:
+        above[-1].following = None  # it is shown with each entry
+    head = lead.text + "".join(f"{line}\n" for line in lines[top : starts[0]])
+    entries = [Unit(piece, "\n".join(lines[a:b]), head) for a, b in pairwise([*starts, len(lines)])]
+    return above + (entries if rows else [unit for item in entries for unit in _sentences(item)])
+
+
+def _sentences(unit: Unit) -> list[Unit]:
+    """A long paragraph or item in its sentences. A short one stays whole."""
+    units = [Unit(unit.whole, text, unit.head, gap) for gap, text in _split(unit.gap, unit.text, GAPS)]
+    for before, sentence in pairwise(units):
+        before.following, sentence.opening = sentence, units[0]
+    return units
+
+
+def _split(gap: str, text: str, patterns: list[re.Pattern[str]]) -> Iterator[tuple[str, str]]:
+    """Each part of a text, after the white space that stands before it."""
+    if not patterns or len(plain_text(text)) <= 2 * MAX_PASSAGE_LENGTH:
+        yield gap, text
+        return
+    start, end = 0, len(text.rstrip())
+    masked = UNBREAKABLE.sub(lambda span: "X" * len(span[0]), text)
+    for match in patterns[0].finditer(masked, 0, end):
+        if start < match.start() and match.end() < end:
+            yield from _split(gap, text[start : match.start()], patterns[1:])
+            gap, start = match[0], match.end()
+    yield from _split(gap, text[start:], patterns[1:])
 
 
 def in_documents(facts: Iterable[Memory]) -> set[Memory]:

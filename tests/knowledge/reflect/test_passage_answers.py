@@ -6,6 +6,7 @@ import pytest
 
 from banks.access.actors import Actor, Rank, acting_as
 from knowledge.reflect import ReflectRequest, document_passages, reflect
+from knowledge.reflect.passages import Piece, cut_section
 from knowledge.reflect.reply import reply_to
 from tests.beliefs import named
 
@@ -167,3 +168,36 @@ def test_a_file_leads_as_the_newer_only_if_it_states_its_date(bank, monkeypatch,
     bank.learn("# Visitor parking\n\nVisitors park in bay 14.", timestamp="2025-03-01")
     text = ask(bank, VISITORS)["text"]
     assert text.index(first) == min(text.index("bay 14"), text.index("the gate"))
+
+
+DUTIES = [
+    f"The warden inspects hut {number} of the north field on day {number} of May." for number in range(1, 31)
+]
+KEY = "The key of the boathouse hangs behind the clock. Only members may take it."
+
+
+@pytest.mark.parametrize(
+    ("layout", "between"),
+    [
+        ("The warden has duties. {}", " "),
+        ("1. Guests sign in.\n2. The warden has duties. {}\n3. Dogs stay outside.", " "),
+        ("- The warden has duties.\n  - {}\n- Dogs stay outside.", "\n  - "),
+        ("The warden has duties. {} Bring these:\n\n- a torch\n- a rope", " "),
+    ],
+)
+def test_of_a_long_paragraph_or_item_the_answer_has_the_opening_and_the_sentences_that_matter(
+    bank, layout, between
+):
+    bank.retain("# Camp\n\n" + layout.format(between.join([*DUTIES[:15], KEY, *DUTIES[15:]])))
+    text = ask(bank, "Where is the key of the boathouse?")["text"]
+    assert KEY in text and "The warden has duties. …" in text
+    assert text.index(KEY) < 650 and len(text) < 900
+
+
+def test_a_long_paragraph_is_not_cut_inside_what_is_struck_out_or_before_its_mark():
+    struck = "~~The fee is five pounds. It is paid in cash.~~ *(replaced)*"
+    for at in range(12):
+        paragraph = " ".join([*DUTIES[:at], "Go." * at, struck, *DUTIES[at:]])
+        shown = [passage.markdown for passage in cut_section([], [Piece(paragraph, [])])]
+        assert len(shown) > 2 and any(struck in text for text in shown)
+        assert all(struck in text for text in shown if "fee" in text or "cash" in text)
