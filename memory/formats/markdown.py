@@ -106,6 +106,7 @@ class MarkdownReader:
     segments: list[Segment] = field(default_factory=list)
     outline: list[Heading] = field(default_factory=list)
     headings: dict[int, str] = field(default_factory=dict)  # by level
+    dividing: dict[int, str] = field(default_factory=dict)  # the same, of those in the outline
     lists: list[tuple[int, str]] = field(default_factory=list)  # the group and lead of each open list
     open_level: int = 0  # of the last heading
     marked_level: int = 1  # of the last that is marked as one
@@ -115,7 +116,7 @@ class MarkdownReader:
 
     def add_front_matter(self) -> None:
         if title := front_matter_title(self.source):
-            self.headings[0] = title
+            self.headings = self.dividing = {0: title}
             self.outline.append(Heading(0, 0, body_start(self.source), (title,)))
         for span in stated_entries(self.source):
             self.add("field", *span)
@@ -160,7 +161,10 @@ class MarkdownReader:
         if not title:
             return
         self.close_heading(level)
-        self.headings = {depth: name for depth, name in self.headings.items() if depth < level}
+        # A heading inside a quotation or a list heads none that divides the text.
+        divides = not self.lists and not self.text.startswith((">", "    ", "\t"), start)
+        above = self.dividing if divides else self.headings
+        self.headings = {depth: name for depth, name in above.items() if depth < level}
         words = HEADING_WORDS.match(self.text, start, end)
         assert words
         name = NUMBERING.sub("", plain_text(NAMED_NOTE.sub("", HEADING_ID.sub("", title)))).rstrip(":")
@@ -168,8 +172,10 @@ class MarkdownReader:
         self.add("heading" if is_title else "prose", *words.span(1))
         if is_title:
             self.headings[level], self.open_level = name, level
-            if not self.lists and not self.text.startswith((">", "    ", "\t"), start):
+            if divides:
                 self.outline.append(Heading(level, start, end, self.path(), level == self.marked_level))
+        if divides:
+            self.dividing = self.headings
 
     def add_unmarked_heading(self, first: int, below: int, last: int) -> None:
         """After "Q:", what is too long for a heading is prose: it may be all that someone told."""
