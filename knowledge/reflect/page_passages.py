@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import QuerySet, prefetch_related_objects
 
-from knowledge.models import Block, Citation, MentalModel
+from knowledge.models import Block, Citation, Excerpt, MentalModel
 from knowledge.pages.revisions import with_sources
 from knowledge.pages.search import heading_paths
 from knowledge.reflect.passages import Passage, Piece, cut_section, in_documents
@@ -25,12 +25,14 @@ class PagePassage:
     passage: Passage
     blocks: list[Block]  # those that are shown
     is_scattered: bool  # the machine gathered it from chats or notes, whose statements stand alone
+    copies: list["PagePassage"] = field(default_factory=list)  # on other pages, which it stands for
 
     @property
     def block_keys(self) -> set[int]:
-        """Of the blocks that are scored."""
+        """Of the blocks that are scored, here and in its copies."""
         ids = {unit.whole.block_id for unit in self.passage.units}
-        return {block.pk for block in self.blocks if block.public_id in ids}
+        own = {block.pk for block in self.blocks if block.public_id in ids}
+        return own.union(*(copy.block_keys for copy in self.copies))
 
     @property
     def words(self) -> str:
@@ -68,6 +70,38 @@ def sections_with(models: QuerySet[MentalModel], block_keys: Iterable[int]) -> l
         found += _cut(match, headings, scattered, is_scattered=True)
         found += _cut(match, headings, [block for block in section if block not in scattered])
     return [each for each in found if all(still_holds(each.match, block) for block in each.blocks)]
+
+
+def original_passages(models: QuerySet[MentalModel], block_keys: Iterable[int]) -> list[PagePassage]:
+    """As `sections_with`, but what a page only copies from a document comes from that document's own page."""
+    wanted = set(block_keys)
+    showing = dict(models.filter(pk__in=Excerpt.objects.values("model")).values_list("pk", "revision"))
+    cited = Citation.objects.filter(among(wanted, "block")).exclude(
+        among(showing.values(), "block__revision")
+    )
+    alike = Citation.objects.filter(among(showing.values(), "block__revision"), fact__in=cited.values("fact"))
+    stating = {row.block_id for row in alike.select_related("block") if _states_facts(row.block)}
+    found = sections_with(models, wanted | stating)
+    originals = {
+        (unit.words, fact): each
+        for each in found
+        if each.match.model.pk in showing
+        for unit in each.passage.units
+        for fact in unit.facts
+    }
+    kept = []
+    for each in found:
+        own = {originals.get((unit.words, fact)) for unit in each.passage.units for fact in unit.facts}
+        is_machine_copy = each.match.model.pk not in showing and not any(b.is_pinned for b in each.blocks)
+        current = [
+            original for original in own if is_machine_copy and original and not original.match.is_stale
+        ]
+        if own and len(current) == len(own):
+            for original in current:
+                original.copies.append(each)
+        else:
+            kept.append(each)
+    return kept
 
 
 def _sections(blocks: list[Block]) -> list[tuple[list[str], list[Block]]]:

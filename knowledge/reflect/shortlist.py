@@ -13,7 +13,7 @@ from django.db.models import Q
 from banks.access.actors import current_actor
 from knowledge.reflect.document_passages import passages_around
 from knowledge.reflect.engines.contract import Source
-from knowledge.reflect.page_passages import PagePassage, pages_stating, sections_with
+from knowledge.reflect.page_passages import PagePassage, original_passages, pages_stating
 from knowledge.reflect.passages import in_documents
 from knowledge.reflect.research import OBSERVATION, SOURCE_KINDS, Research, mark_as_rivals
 from memory.consolidation.beliefs import supporting_evidence, wording_of
@@ -73,7 +73,7 @@ class Shortlist:
         citing = pages_stating(research.models, facts)
         rankings = research.matching_blocks(self.query, count)
         keys = [*chain(*rankings), *(block.pk for _, _, block in citing)]
-        on_pages = [each for each in sections_with(research.models, keys) if not each.is_scattered]
+        on_pages = [each for each in original_passages(research.models, keys) if not each.is_scattered]
 
         def votes(each: PagePassage) -> float:
             by_blocks = sum(_vote(ranking, each.block_keys) for ranking in rankings)

@@ -8,6 +8,8 @@ from banks.access.actors import Actor, Rank, acting_as
 from knowledge.reflect import ReflectRequest, document_passages, reflect
 from knowledge.reflect.passages import Piece, cut_section
 from knowledge.reflect.reply import reply_to
+from knowledge.suggestions.suggesting import create_document_page
+from memory.models import Document
 from tests.beliefs import named
 
 HANDBOOK = """# Staff handbook
@@ -201,3 +203,12 @@ def test_a_long_paragraph_is_not_cut_inside_what_is_struck_out_or_before_its_mar
         shown = [passage.markdown for passage in cut_section([], [Piece(paragraph, [])])]
         assert len(shown) > 2 and any(struck in text for text in shown)
         assert all(struck in text for text in shown if "fee" in text or "cash" in text)
+
+
+def test_a_passage_is_headed_by_its_documents_page_and_not_by_another_that_copies_it(handbook):
+    handbook.create_page("Where visitors park", "How does parking work?")
+    assert ask_as_reader(handbook, VISITORS)["text"].startswith("**Where visitors park ›")
+    create_document_page(handbook.row, Document.objects.get(bank=handbook.row))
+    handbook.settle()
+    for reply in (ask(handbook, VISITORS), ask_as_reader(handbook, VISITORS)):
+        assert reply["text"].startswith("**Staff handbook › Parking**") and reply["text"].count("bay 14") == 1
