@@ -50,7 +50,7 @@ def origin_of(fact: Memory) -> dict[str, str]:
     days = dict.fromkeys(part.day_of(time) for time in (fact.occurred_start, fact.occurred_end) if time)
     return without_blanks(
         {
-            "added" if part.is_undated else "said": part.day_of(fact.mentioned_at),
+            "added" if fact.has_only_day_added else "said": part.day_of(fact.mentioned_at),
             "by": fact.speaker,
             "document": part.document.label,
             "happened": " to ".join(days),
@@ -61,7 +61,7 @@ def origin_of(fact: Memory) -> dict[str, str]:
 def last_said(facts: list[Memory]) -> str:
     """The day of the newest of these facts; blank if none has one."""
     return max(
-        (fact.source.part.day_of(fact.mentioned_at) for fact in facts if not fact.source.part.is_undated),
+        (fact.source.part.day_of(fact.mentioned_at) for fact in facts if not fact.has_only_day_added),
         default="",
     )
 

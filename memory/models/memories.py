@@ -13,6 +13,7 @@ from memory.models.documents import Authority, Chunk
 REASONS_LABEL = " Reasons: "  # in an opinion's text, between its judgement and its reasons
 WHEN = Coalesce("occurred_start", "mentioned_at")  # a memory's place on the timeline
 QUOTE = Substr("chunk__text", models.F("start") + 1, models.F("end") - models.F("start"))  # of a fact
+HAS_ONLY_DAY_ADDED = models.Q(chunk__part__is_undated=True, mentioned_at=models.F("chunk__part__timestamp"))
 
 
 class MemoryQuerySet(models.QuerySet):

@@ -41,7 +41,7 @@ class Statements:
         return without_blanks(
             id=self.ids[memory],
             text=wording_of(memory),
-            said_on=fact and not part.is_undated and part.day_of(fact.mentioned_at),
+            said_on=fact and not fact.has_only_day_added and part.day_of(fact.mentioned_at),
             said_by=fact and fact.speaker,
             document=fact and part.document.title,
             happened=" to ".join(filter(None, days)),
