@@ -4,11 +4,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from knowledge.pages.splitting import split_blocks
 from knowledge.passages import markup
 from knowledge.passages.sections import Section, place_of
+from knowledge.passages.turns import turn_labels
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.rendering import escape, heading_level
@@ -144,10 +146,13 @@ def blocks_of_section(section: Section) -> list[SourceBlock]:
     if not section.facts:
         return []
     start = section.heading.end
-    mapped = markup.clean(_text_read_with_facts(section), start)
+    text = _text_read_with_facts(section)
+    labels = list(turn_labels(section, text))
+    mapped = markup.clean(text, start, labels)
     placed = [_place(fact, mapped) for fact in section.facts]
+    turns = [bisect_left(mapped.offsets, start + place) for place, _, _ in labels]
     blocks = []
-    for first, last in _spans_with_facts(mapped.text, placed):
+    for first, last in _spans_with_facts(mapped.text, placed, turns):
         text = mapped.text[first:last]
         inside = [
             Placed(fact, max(0, begin - first), min(end, last) - first)
@@ -182,11 +187,17 @@ def _place(fact: Memory, mapped: MappedText) -> Placed:
     return Placed(fact, start, end if re.search(r"\w", words) else start)
 
 
-def _spans_with_facts(text: str, placed: list[Placed]) -> Iterator[tuple[int, int]]:
-    """The spans of a text's blocks. One that holds no fact goes with a neighbour that does."""
+def _spans_with_facts(text: str, placed: list[Placed], turns: list[int]) -> Iterator[tuple[int, int]]:
+    """The spans of a text's blocks. One that holds no fact goes with a neighbour that does.
+
+    A message, which begins at one of `turns`, is one block, so that no part of it can lose its sender.
+    """
+    opening, *messages = [text[start:end] for start, end in pairwise([0, *turns, len(text)])]
+    pieces = split_blocks(opening) or [("", opening)]
+    pieces += [(message.rstrip(), message[len(message.rstrip()) :]) for message in messages]
     spans: list[tuple[int, int]] = []
     place, waiting = 0, None
-    for piece, gap in split_blocks(text):
+    for piece, gap in pieces:
         first, last = place + len(piece) - len(piece.lstrip("\n")), place + len(piece)
         place = last + len(gap)
         if any(start < last and first < end and start < end for _, start, end in placed):

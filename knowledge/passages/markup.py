@@ -57,9 +57,9 @@ def clean_markdown(text: str) -> str:
     return clean(text).text.strip("\n")
 
 
-def clean(text: str, offset: int = 0) -> MappedText:
-    """Plain Markdown for a piece of a source that starts at `offset`."""
-    mapped = MappedText(text, list(range(offset, offset + len(text) + 1)))
+def clean(text: str, offset: int = 0, first: Iterable[Change] = ()) -> MappedText:
+    """Plain Markdown for a piece of a source that starts at `offset`, after the changes in `first`."""
+    mapped = changed(MappedText(text, list(range(offset, offset + len(text) + 1))), first)
     mapped = changed(
         mapped, ((*end.span(), "\n" * ("\r" in end[0])) for end in re.finditer("\r\n?|\ufeff", text))
     )
