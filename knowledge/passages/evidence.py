@@ -1,19 +1,22 @@
 """What the bank knows of a passage's facts: their beliefs, a curator's rulings, and newer evidence."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import F, Min, Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 
 from knowledge.statements import Statement
 from memory.consolidation.beliefs import supporting_evidence
 from memory.consolidation.conflicts import open_conflicts
 from memory.index import among
+from memory.inference import embed
 from memory.inference.judges import SURE_CHANGE, judge_pairs
 from memory.models import Memory, Ruling
+from memory.models.memories import HAS_ONLY_DAY_ADDED
 from memory.queries.changes import successors_of
 from memory.queries.citing import facts_behind
 from memory.scope import Scope
@@ -22,6 +25,8 @@ from memory.text.layout import Layout
 MAX_NOTE_LENGTH = 800  # characters; a longer text is a document
 MAX_NOTES_COMPARED, MAX_NOTES_JUDGED = 2000, 10  # the newest
 MIN_NOTE_COSINE = 0.5  # from here, a note speaks of the same matter as a sentence
+MIN_WORDS_COSINE = 0.45  # the same, without their addresses
+ADDRESS = re.compile(r"(?<!\S)(?=\S*?(?:\w@\w|://|[a-z]\.[a-z][\w-]+\.[a-z]{2}))\S+")
 
 
 class Bearing(Enum):
@@ -32,6 +37,15 @@ class Bearing(Enum):
     DISAGREES = auto()
     ADDS = auto()
     DIFFERS = auto()  # from a file that states no date, so that either may be the newer
+
+
+LABELS = {
+    Bearing.REPLACES: "Update",
+    Bearing.MAY_REPLACE: "Newer",
+    Bearing.DISAGREES: "Another source disagrees",
+    Bearing.ADDS: "Later note",
+    Bearing.DIFFERS: "A dated note differs",
+}
 
 
 class OtherEvidence(NamedTuple):
@@ -139,15 +153,17 @@ def newer_notes(
     notes = notes.filter(chunk__part__length__lte=MAX_NOTE_LENGTH).exclude(
         layout__kind__in=["field", "code", "row"], layout__has_key="kind"
     )
-    facts = facts.filter(layout__has_key="headings", is_lasting=True).exclude(mentioned_at=None)
+    is_prose = Q(speaker="") & ~Q(layout__kind="field", layout__has_key="kind")
+    in_document = Q(layout__has_key="headings") | (is_prose & Q(chunk__part__length__gt=MAX_NOTE_LENGTH))
+    facts = facts.filter(in_document, is_lasting=True).exclude(mentioned_at=None)
     older = list(facts) if facts.exists() and notes.exists() else []
     if not older:
         return []
-    undated = set(facts.filter(chunk__part__is_undated=True).values_list("pk", flat=True))
+    undated = set(facts.filter(HAS_ONLY_DAY_ADDED).values_list("pk", flat=True))
     may_be_later = Q(mentioned_at__gt=facts.aggregate(first=Min("mentioned_at"))["first"])
     if undated:
-        may_be_later |= Q(chunk__part__is_undated=False, mentioned_at__isnull=False)
-    notes = notes.filter(may_be_later).annotate(is_undated=F("chunk__part__is_undated"))
+        may_be_later |= ~HAS_ONLY_DAY_ADDED & Q(mentioned_at__isnull=False)
+    notes = notes.filter(may_be_later).annotate(is_undated=HAS_ONLY_DAY_ADDED)
     vectors = np.array([fact.embedding for fact in older], dtype=np.float32)
     later, unordered = list[tuple[Memory, Memory]](), list[tuple[Memory, Memory]]()
     for note in notes.order_by("-pk")[:MAX_NOTES_COMPARED]:
@@ -156,6 +172,7 @@ def newer_notes(
             older[at]
             for at in sorted(np.flatnonzero(cosines >= MIN_NOTE_COSINE), key=lambda at: -cosines[at])
         ]
+        near = _beyond_addresses(note, near)
         if old := next((fact for fact in near if _may_follow(note, fact)), None):
             later.append((old, note))
         elif not note.is_undated:
@@ -170,6 +187,15 @@ def newer_notes(
         for bearing, pairs in ((Bearing.ADDS, later), (Bearing.DIFFERS, _changing(unordered)))
         for old, new in pairs
     ]
+
+
+def _beyond_addresses(note: Memory, near: list[Memory]) -> list[Memory]:
+    """Those that are near a note without its addresses too: to the embedder, one domain is one subject."""
+    if not (near and ADDRESS.search(note.text)):
+        return near
+    near = near[:MAX_NOTES_JUDGED]
+    ours, *theirs = embed([ADDRESS.sub("", memory.text) for memory in (note, *near)])
+    return [fact for fact, vector in zip(near, theirs, strict=True) if ours @ vector >= MIN_WORDS_COSINE]
 
 
 def _changing(pairs: list[tuple[Memory, Memory]]) -> list[tuple[Memory, Memory]]:

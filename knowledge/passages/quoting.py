@@ -2,12 +2,14 @@
 
 import re
 from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 from urllib.parse import quote
 
 from django.utils.text import slugify
 
 from knowledge.passages.sections import Source, place_of
-from memory.models import Memory
+from memory.formats.files import SUFFIXES
+from memory.models import Document, Memory
 from memory.retain.chunking import segments_within
 from memory.text import rendering
 from memory.text.additions import with_additions_marked, without_additions
@@ -68,3 +70,14 @@ def link_to(fact: Memory, path: list[str] | tuple[str, ...]) -> str:
     anchor = f"#{slugify(path[-1], allow_unicode=True)}" if len(path) > 1 else ""
     name = rendering.escape(" › ".join(dict.fromkeys([path[0], path[-1]])))
     return f"[{name}]({quote(fact.source.part.document.public_id)}{anchor})"
+
+
+def name_of(document: Document) -> str:
+    """What a page calls a document: as its own page is called, if it is a file with no title."""
+    path = PurePosixPath(document.public_id)
+    return document.title or (path.suffix.lower() in SUFFIXES and in_words(path.stem)) or document.label
+
+
+def in_words(file_name: str) -> str:
+    words = re.sub(r"[-_\s]+", " ", file_name).strip()
+    return words[:1].upper() + words[1:]

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from django.db.models import Q
 
+from knowledge.refresh.user_chats import UserChats
 from knowledge.statements import MIN_PAGE_RELEVANCE, Statement
 from memory import index
 from memory.inference import embed_query, rerank
@@ -25,9 +26,10 @@ TOPIC_IN_TITLE_BONUS = 0.15
 BONUS_PER_LOGIT = 0.03  # for each of the reranker's logits between the two below
 MIN_LOGIT, MAX_LOGIT = -8.0, 2.0
 ENTITY_BONUS = 0.1  # times the quick score, for a mention of the entity that is the whole topic
+ANSWER_BONUS = 0.4  # times the chance that a user's statement answers
 ALREADY_CITED_BONUS = 0.08  # so that a page does not flicker over small differences
 
-MAX_RERANKED = 100
+MAX_RERANKED, MAX_JUDGED = 100, 30
 PER_DOCUMENT_ROUND = 12  # memories taken from one document before the others have their turn
 UNLIMITED_TOKENS = 10**6
 
@@ -92,7 +94,9 @@ def relevant_statements(text: str, scope: Scope, cited: set[int]) -> list[Statem
     request = RecallRequest(query=text, budget="high", max_tokens=UNLIMITED_TOKENS)
     recalled = recall(scope, request, rerank=False)
     question = Question.parse(text, recalled.query.keywords.weights)
-    pool = _load_with_facts(scope, Q(pk__in=cited | {result.key for result in recalled.results}))
+    chats = UserChats(scope)
+    said = {*cited, *chats.candidates(question)}
+    pool = _load_with_facts(scope, Q(pk__in=said | {result.key for result in recalled.results}))
     ranked = sorted(pool, key=lambda memory: (memory.pk not in cited, -question.quick_score(memory)))
     best = _best_across_documents(ranked, pool)
     scores = dict(zip(best, question.relevance(best), strict=True))
@@ -102,6 +106,8 @@ def relevant_statements(text: str, scope: Scope, cited: set[int]) -> list[Statem
     for memory in (memory for memory in pool if memory.pk in named):
         floor = MIN_PAGE_RELEVANCE + ENTITY_BONUS * question.quick_score(memory)
         scores[memory] = max(scores.get(memory, 0), floor)
+    for memory, chance in chats.chances(question, [m for m in pool if m.pk in said], MAX_JUDGED).items():
+        scores[memory] = max(scores.get(memory, 0), MIN_PAGE_RELEVANCE + ANSWER_BONUS * chance)
     statements = [
         Statement(memory, pool[memory], score + ALREADY_CITED_BONUS * (memory.pk in cited))
         for memory, score in scores.items()

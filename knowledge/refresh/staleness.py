@@ -16,6 +16,7 @@ from knowledge.refresh import engines
 from knowledge.refresh.guidance import has_new_guidance
 from knowledge.refresh.relevance import Question, keys_by_entity
 from knowledge.refresh.triggers import scope_of
+from knowledge.refresh.user_chats import UserChats
 from memory.index import among
 from memory.models import Fact, Memory
 
@@ -24,6 +25,7 @@ AWAITS_APPROVAL = "A refresh awaits approval."
 
 CHANGES_AT_ONCE = 2000
 NEAREST_CHANGES = 30  # of each batch of changes, those that are compared with a question
+CHANGES_JUDGED = 5  # of those, if one user said them
 
 
 def is_stale(model: MentalModel) -> bool:
@@ -83,7 +85,7 @@ def update_staleness(models: Sequence[MentalModel]) -> None:
     for group in by_scope.values():
         changes = scope_of(group[0]).memories().filter(changed__gt=group[0].weighed, profile_of=None)
         asking = [model for model in group if model.pk not in with_excerpts]
-        stale = _with_relevant_changes(asking, changes)
+        stale = _with_relevant_changes(asking, changes, UserChats(scope_of(group[0])))
         stale += [model.pk for model in asking if model.pk not in stale and engines.may_want_changes(model)]
         if Fact.objects.filter(bank=bank, changed__gt=group[0].weighed, speaker="").exists():
             stale += [model.pk for model in group if model.pk not in stale and _has_newer_evidence(model)]
@@ -133,7 +135,9 @@ def _has_newer_evidence(model: MentalModel) -> bool:
     return bool(newer_rows(*asked) or newer_notes(*asked))
 
 
-def _with_relevant_changes(models: list[MentalModel], changes: QuerySet[Memory]) -> list[int]:
+def _with_relevant_changes(
+    models: list[MentalModel], changes: QuerySet[Memory], chats: UserChats
+) -> list[int]:
     """The keys of the models to whose questions one of these changes is relevant."""
     questions, stale_keys = {model.pk: model.question for model in models}, []
     rows = changes.iterator(CHANGES_AT_ONCE)
@@ -143,7 +147,8 @@ def _with_relevant_changes(models: list[MentalModel], changes: QuerySet[Memory])
         for key, text in list(questions.items()):
             question = Question.parse(text, {})
             nearest = [batch[at] for at in np.argsort(-(vectors @ question.vector))[:NEAREST_CHANGES]]
-            if frozenset(question.topic) in named or question.any_relevant(nearest):
+            is_relevant = frozenset(question.topic) in named or question.any_relevant(nearest)
+            if is_relevant or chats.chances(question, nearest, CHANGES_JUDGED):
                 stale_keys.append(key)
                 del questions[key]
     return stale_keys

@@ -60,16 +60,26 @@ def said_at(entry: SourceBlock) -> datetime:
 
 
 def set_out_entries(entries: list[SourceBlock], setter: Setter, *, is_dated: bool) -> list[DraftBlock]:
-    """These entries under their subjects, otherwise in their order."""
+    """These entries under their subjects, otherwise in their order.
+
+    Those of a conversation with a title, such as a mail thread, stand under that, in the order said.
+    """
     is_dated |= len({day_of(entry.facts[0]) for entry in entries}) > 1
+    threads = defaultdict(list)
+    for entry in entries:
+        threads[entry.section.source.title].append(entry)
     drafts = []
-    for subject, group in _by_subject(entries, setter.task.question):
+    for subject, group in _by_subject(threads.pop("", []), setter.task.question):
         own = [draft for entry in group for draft in set_out_entry(entry, setter, is_dated=is_dated)]
         if subject:  # its words may be in any of them
             cited = [statement for draft in own for statement in draft.statements]
             naming = [one for one in cited if subject.casefold() in one.facts[0].quote.casefold()]
             own = [DraftBlock(rendering.heading(subject), naming or cited[:1]), *own]
         drafts += own
+    for title, group in threads.items():
+        in_order = sorted(group, key=lambda entry: (said_at(entry), entry.facts[0].span))
+        own = [draft for entry in in_order for draft in set_out_entry(entry, setter, is_dated=is_dated)]
+        drafts += under_heading(rendering.escape(title), 2, own)
     return drafts
 
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from knowledge.passages import evidence
 from knowledge.passages.blocks import Rewrite, SourceBlock
-from knowledge.passages.evidence import Bearing, OtherEvidence
+from knowledge.passages.evidence import LABELS, Bearing, OtherEvidence
 from knowledge.passages.quoting import day_of, link_to, own_words
 from knowledge.passages.sections import Source, read_sources
 from knowledge.refresh.engines.contract import DraftBlock, WritingTask
@@ -21,13 +21,6 @@ from memory.text.segments import plain_text
 from memory.text.terms import normalised_words
 
 MIN_COPIED_WORDS = 8  # a shorter block, such as "Yes.", means something else under another heading
-LABELS = {
-    Bearing.REPLACES: "Update",
-    Bearing.MAY_REPLACE: "Newer",
-    Bearing.DISAGREES: "Another source disagrees",
-    Bearing.ADDS: "Later note",
-    Bearing.DIFFERS: "A dated note differs",
-}
 
 
 class Setter:

@@ -10,10 +10,11 @@ from django.db.models import Q
 from knowledge.pages.revisions import SEE_ALSO
 from knowledge.passages import evidence
 from knowledge.passages.blocks import SourceBlock, blocks_of_section, heading_words
-from knowledge.passages.quoting import day_of, link_to
+from knowledge.passages.quoting import day_of, link_to, name_of
 from knowledge.passages.sections import Section, Source, load_facts, read_sources
 from knowledge.refresh.engines.contract import DraftBlock, WritingTask
 from knowledge.refresh.engines.local import choosing, notes
+from knowledge.refresh.engines.local.people import facts_naming_person
 from knowledge.refresh.engines.local.setting import Setter, labelled, under_heading
 from knowledge.refresh.relevance import keys_by_entity, topic_terms
 from knowledge.statements import Statement
@@ -72,11 +73,16 @@ def write_answer(task: WritingTask) -> tuple[list[DraftBlock], list[DraftBlock]]
         if statement.is_relevant
         for fact in statement.own_facts
     }
+    if naming := facts_naming_person(task.question, list(hits)):
+        hits = {fact: hits[fact] for fact in hits if fact in naming}
     sources = read_sources(task.scope, Q(among({fact.source.part_id for fact in hits})))
     hits = {fact: hits[fact] for fact in hits if fact.source.part_id in sources}
     scattered = {fact: hits[fact] for fact in hits if notes.is_scattered(sources[fact.source.part_id])}
     passages = choosing.find_passages(
-        task.question, {fact: hits[fact] for fact in hits if fact not in scattered}, sources
+        task.question,
+        {fact: hits[fact] for fact in hits if fact not in scattered},
+        sources,
+        is_about_person=bool(naming),
     )
     best = max([*(passage.score for passage in passages), *scattered.values()], default=0)
     entries = _entries(task, scattered, sources, min(MIN_ENTRY_SHARE * best, SUFFICIENT_RELEVANCE))
@@ -134,7 +140,7 @@ def _arrange(entries: list[SourceBlock], blocks: Blocks, setter: Setter) -> list
     is_dated = len({*days.values(), *(day_of(entry.facts[0]) for entry in entries)}) > 1
     drafts = notes.set_out_entries(newer, setter, is_dated=is_dated or bool(blocks or replaced))
     for source in _newer_editions_first(by_source, setter):
-        title = source.title or (source.part.document.label if len(source.sections) == 1 else "")
+        title = source.title or (name_of(source.part.document) if len(source.sections) == 1 else "")
         day = f" ({days[source]})" if (is_dated or source.is_decision_record) and days.get(source) else ""
         own = _set_out(by_source[source], setter, bool(source.title), 3 if title else 2)
         naming = [] if source.title else _naming(title, source.sections[0].facts)

@@ -1,0 +1,77 @@
+"""What one user's chats say on a question.
+
+People seldom use a question's words: "no meat though" is a dietary preference. So the judge of answers reads
+the likeliest statements. It is slow, and is not asked where several people speak.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from memory import index
+from memory.consolidation.beliefs import wording_of
+from memory.consolidation.importance import fitted_weights
+from memory.inference import rerank_chat
+from memory.inference.judges import judge_answers
+from memory.inference.remembering import remembering
+from memory.models import Memory
+from memory.queries.citing import facts_behind
+from memory.scope import Scope
+from memory.text.speakers import UNNAMED_USER, sole_user, with_users_name
+from memory.text.terms import terms_of
+
+if TYPE_CHECKING:
+    from knowledge.refresh.relevance import Question
+
+NEWEST_READ = 100  # facts, to see who speaks
+MAX_CANDIDATES = 80
+LOGITS_PER_COSINE = 10  # weighs the embedder against the reranker, in choosing what is judged
+MIN_CHANCE = 0.4  # that a statement answers
+# The terms of a question that asks for everything: "Summarize this user".
+OVERVIEW = frozenset(terms_of("user know known summarize summarise summary describe profile overview tell"))
+
+_rerank_chat, _judge_answers = remembering(rerank_chat), remembering(judge_answers)
+
+
+@dataclass
+class UserChats:
+    scope: Scope
+
+    @cached_property
+    def user(self) -> str:
+        """The one person who has spoken lately; blank if there are none, or several."""
+        facts = Scope(self.scope.bank, self.scope.groups, (Memory.Type.WORLD,)).memories()
+        return sole_user(facts.order_by("-changed").values_list("speaker", flat=True)[:NEWEST_READ])
+
+    def candidates(self, question: "Question") -> list[int]:
+        """The keys of the memories that are nearest to a question, or that matter most for an overview."""
+        if not self.user:
+            return []
+        memories = self.scope.memories().filter(profile_of=None)
+        toward = fitted_weights() if _is_overview(question) else question.vector
+        return list(index.nearest(memories, toward, MAX_CANDIDATES, exact=index.is_small(memories)))
+
+    def chances(self, question: "Question", memories: list[Memory], most_judged: int) -> dict[Memory, float]:
+        """Those of these memories that the user said and that answer, each with the chance that it does."""
+        behind = facts_behind(self.scope, memories) if self.user else {}
+        said = [memory for memory in memories if any(map(_is_told, behind.get(memory.pk, [])))]
+        if _is_overview(question):
+            said.sort(key=lambda memory: -float(fitted_weights() @ memory.embedding))
+            return {memory: 1 - at / len(said) * MIN_CHANCE for at, memory in enumerate(said)}
+        asked = question.text if self.user == UNNAMED_USER else with_users_name(question.text, self.user)
+        logits = dict(zip(said, _rerank_chat(asked, list(map(wording_of, said))), strict=True))
+        said.sort(
+            key=lambda memory: -logits[memory] - LOGITS_PER_COSINE * float(question.vector @ memory.embedding)
+        )
+        judged = said[:most_judged]
+        chances = zip(judged, _judge_answers(asked, list(map(wording_of, judged))), strict=True)
+        return {memory: chance for memory, chance in chances if chance >= MIN_CHANCE}
+
+
+def _is_overview(question: "Question") -> bool:
+    terms = set(terms_of(question.text))
+    return "user" in terms and terms <= OVERVIEW
+
+
+def _is_told(fact: Memory) -> bool:
+    return bool(fact.speaker) and fact.type == Memory.Type.WORLD and fact.is_lasting
