@@ -13,6 +13,11 @@ def new_id(prefix: str) -> str:
     return f"{prefix}-{uuid.uuid4().hex}"
 
 
+def question_about(name: str) -> str:
+    """The question of a page that was given only a name."""
+    return f"What do we know about {name.removesuffix('?')}?"
+
+
 class MentalModel(BankRow):
     """A standing answer to one question."""
 
@@ -70,6 +75,16 @@ class MentalModel(BankRow):
 
     def blocks(self) -> list["Block"]:
         return list(self.revision.blocks.all()) if self.revision else []
+
+    @property
+    def has_own_question(self) -> bool:
+        """Whether its question says more than its name."""
+        return self.question != question_about(self.name)
+
+    @property
+    def has_lost_document(self) -> bool:
+        """Whether the document that it shows has been retired."""
+        return self.excerpts.filter(document__is_retired=True).exists()
 
     @property
     def revision_number(self) -> int:

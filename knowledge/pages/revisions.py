@@ -17,6 +17,7 @@ from memory.secrets.masking import mask
 from memory.text.rendering import escape, heading_level, is_heading
 
 NOTHING_KNOWN = "Nothing is known about this yet."
+DOCUMENT_RETIRED = "The document that this page showed has been retired."
 SEE_ALSO = "See also"  # heads a list of links, which cites what it leads to but does not say it
 BLANK_LINE = "\n\n"
 
@@ -86,6 +87,8 @@ def content_of(model: MentalModel) -> str:
     """The text that a reader gets. It is blank before the first build, and after a clearing."""
     if (body := body_of(model.blocks())) or not model.revision or model.seen is None:
         return body
+    if model.has_lost_document:
+        return DOCUMENT_RETIRED
     return f"{NOTHING_KNOWN} {escape(emptied_by_tags(model))}".strip()
 
 

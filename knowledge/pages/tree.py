@@ -16,6 +16,7 @@ from knowledge.models import MentalModel, Node
 from knowledge.models.mental_models import new_id
 from knowledge.pages import mental_models
 from knowledge.pages.editing import saving_late_edit_as_proposal
+from knowledge.pages.ordering import in_reading_order
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh.triggers import PAGE_TRIGGER
 from memory.scope import Scope
@@ -42,6 +43,7 @@ class NodeChanges(mental_models.ModelChanges):
 class Branch:
     node: Node
     children: list["Branch"]
+    label: str  # its name, without that of its folder, which a chapter's repeats
 
 
 def nodes_of(bank: Bank) -> QuerySet[Node]:
@@ -67,17 +69,17 @@ def read_tree(scope: Scope, *, names_only: bool = False) -> list[Branch]:
     """The tree, with folders before pages. Under a tag filter, a folder with no page to show is left out."""
     children = defaultdict(list)
     nodes = nodes_of(scope.bank).filter(Q(model=None) | Q(model__in=visible_models(scope)))
-    for node in nodes.select_related(None) if names_only else nodes:
+    for node in in_reading_order(list(nodes.select_related(None) if names_only else nodes)):
         children[node.parent_id].append(node)
 
-    def branches(parent: int | None) -> list[Branch]:
+    def branches(parent: int | None, above: str) -> list[Branch]:
         found = [
-            Branch(node, branches(node.pk))
-            for node in sorted(children[parent], key=lambda node: node.is_page)
+            Branch(node, branches(node.pk, node.name), node.name.removeprefix(f"{above}: "))
+            for node in children[parent]
         ]
         return [branch for branch in found if branch.node.is_page or branch.children or not scope.groups]
 
-    return branches(None)
+    return branches(None, "")
 
 
 def ancestors(node: Node | None) -> list[Node]:

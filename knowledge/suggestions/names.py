@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from banks.lock import needs_lock
 from banks.models import Bank
 from knowledge.models import Block, Citation, MentalModel, NameSource, Node
-from knowledge.suggestions.topics import question_about
+from knowledge.models.mental_models import question_about
 from memory.index import among
 from memory.models import Document, Memory
 from memory.text.terms import terms_of

@@ -16,6 +16,7 @@ from banks.models import Bank, Operation
 from knowledge.models import Citation, Dismissal, Excerpt, Node
 from knowledge.pages import tree
 from knowledge.pages.editing import digest_of
+from knowledge.pages.ordering import natural
 from knowledge.passages.sections import digest_of_path
 from knowledge.refresh.job import queue_refresh
 from knowledge.suggestions.batches import document_batches
@@ -71,7 +72,9 @@ def suggestions(bank: Bank) -> Suggestions:
     tell_apart(topics)
     in_documents = {fact for topic in topics for fact in topic.facts}
     topics += entity_topics(scope, in_documents, FACTS_OF_AN_ENTITY if is_large else None, coverage.citing)
-    topics.sort(key=lambda topic: (topic.folder.casefold(), topic.name.casefold()))
+    # Chapters sort by their first, and so keep their order.
+    firsts = {topic.document or id(topic): topic.name for topic in reversed(topics)}
+    topics.sort(key=lambda topic: (natural(topic.folder), natural(firsts[topic.document or id(topic)])))
     items = [Suggestion(_ids_of(topic)[0], topic) for topic in topics if coverage.lacks(topic)]
     return Suggestions(items, has_more=bool(next(batches, None)))
 

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from django.contrib.postgres.expressions import ArraySubquery
 from django.db.models import OuterRef, Q, Sum
 
+from knowledge.models.mental_models import question_about
 from knowledge.pages.links import INDEX_NAMES
+from knowledge.passages.quoting import in_words
 from knowledge.passages.sections import Path, Section, digest_of_path, read_sources
 from memory.entities.listing import most_mentioned
 from memory.index import among
@@ -47,6 +49,22 @@ class FactRow(NamedTuple):
     kind: str
 
 
+class Chapter(NamedTuple):
+    path: Path
+    left_out: list[Path]  # its subsections that have pages of their own
+    length: int  # without those
+
+
+class Naming(NamedTuple):
+    """Where a fact that names an entity stands."""
+
+    document: int
+    headings: Path
+    is_elsewhere: bool  # than in a document that makes a page
+    speaker: str
+    text: str
+
+
 @dataclass
 class Topic:
     name: str
@@ -75,19 +93,22 @@ class Topic:
         return {digest_of_path(path): path in self.left_out for path in (*self.sections, *self.left_out)}
 
 
-def question_about(name: str) -> str:
-    return f"What do we know about {name.removesuffix('?')}?"
-
-
 def document_topics(scope: Scope, keys: list[int] | None) -> list[Topic]:
-    """The topics of these documents, or of all. Together they hold all that the documents say."""
+    """The topics of these documents, or of all."""
     rows = _facts_by_document(scope, Q() if keys is None else Q(among(keys, "chunk__part__document")))
     readable = [
         key for key, own in rows.items() if len(own) >= MIN_UNTITLED_FACTS or any(row.headings for row in own)
     ]
+    alone = Memory.objects.filter(
+        among([own[0].key for own in rows.values() if len(own) == 1 and own[0].headings])
+    )
+    # One sentence with a link only says where the real document is.
+    pointers = set(alone.filter(chunk__text__contains="](").values_list("chunk__part__document", flat=True))
     length = Sum("parts__length", filter=Q(parts__is_retired=False))
     topics = []
-    for document in Document.objects.filter(among(readable)).annotate(length=length).order_by("pk"):
+    for document in (
+        Document.objects.filter(among(set(readable) - pointers)).annotate(length=length).order_by("pk")
+    ):
         if _is_written_for_readers(document, rows[document.pk]):
             whole = _whole(document, rows[document.pk])
             topics += (
@@ -143,22 +164,18 @@ def _whole(document: Document, rows: list[FactRow]) -> Topic:
     path = PurePosixPath(document.public_id)
     folders = [part for part in path.parts[:-1] if re.search(r"\w", part) and not part.endswith(":")]
     is_record = bool(_title(rows)) and is_decision_record([row.headings[1:] for row in rows])
-    folder = _in_words(folders[-1]) if folders else DECISIONS if is_record else DOCUMENTS
-    file_name = _in_words(folders[-1] if folders and path.stem.lower() in INDEX_NAMES else path.stem)
+    folder = in_words(folders[-1]) if folders else DECISIONS if is_record else DOCUMENTS
+    file_name = in_words(folders[-1] if folders and path.stem.lower() in INDEX_NAMES else path.stem)
     # The first of several top headings is a chapter's, unless the file is named after it.
     tops = {row.headings[0] for row in rows if row.headings}
     is_chapter = document.title in tops and len(tops) > 1
-    is_chapter &= not GENERATED_ID.match(path.name) and not set(terms_of(file_name)) <= set(
-        terms_of(document.title)
-    )
+    is_named_after = set(terms_of(file_name)) <= set(terms_of(document.title))
+    is_named_after |= re.sub(r"\W", "", document.title).casefold() in re.sub(r"\W", "", file_name).casefold()
+    is_chapter &= not (GENERATED_ID.match(path.name) or is_named_after)
     name = ("" if is_chapter else document.title) or _title(rows) or file_name
-    name = name[0].upper() + name[1:] if name.partition(" ")[0].islower() else name or document.label
+    opening = name.partition(" ")[0]  # "git-log" and "config.yml" are spelt so
+    name = name[0].upper() + name[1:] if opening.islower() and opening.isalpha() else name or document.label
     return Topic(_shortened(name), _shortened(folder), {row.key for row in rows}, document, [()])
-
-
-def _in_words(file_name: str) -> str:
-    words = re.sub(r"[-_\s]+", " ", file_name).strip()
-    return words[:1].upper() + words[1:]
 
 
 def _shortened(name: str) -> str:
@@ -170,16 +187,23 @@ def _divided(scope: Scope, whole: Topic, rows: list[FactRow]) -> list[Topic]:
     sources = read_sources(scope, Q(document=whole.document)).values()
     sections = [section for source in sources if not source.is_json for section in source.sections]
     has_title, topics = any(source.title for source in sources), []
-    for path, chapters in _chapters(sections, ()):
-        inside = [row for row in rows if row.headings[has_title:][: len(path)] == path]
-        facts = {row.key for row in inside if row.headings[has_title:][: len(path) + 1] not in chapters}
-        name = _shortened(f"{whole.name}: {', '.join(path)}") if path else whole.name
+    by_path = defaultdict(set)
+    for row in rows:
+        by_path[row.headings[has_title:]].add(row.key)
+    pages = _chapters(sections, ())
+    namesakes = Counter(page.path[-1:] for page in pages)
+    for path, chapters, _ in pages:
+        inside = [inner for inner in by_path if inner[: len(path)] == path]
+        own = [inner for inner in inside if not any(inner[: len(other)] == other for other in chapters)]
+        facts = {key for inner in own for key in by_path[inner]}
+        chapter = ", ".join(path if namesakes[path[-1:]] > 1 else path[-1:])
+        name = _shortened(f"{whole.name}: {chapter}") if path else whole.name
         topics += [Topic(name, whole.name, facts, whole.document, [path], chapters)] if facts else []
     return [whole] if [topic.sections for topic in topics] == [[()]] else topics
 
 
-def _chapters(sections: list[Section], path: Path) -> Iterator[tuple[Path, list[Path]]]:
-    """The path of each page that these sections make, with those of the chapters that it leaves to others."""
+def _chapters(sections: list[Section], path: Path) -> list[Chapter]:
+    """The pages that these sections make. An opening that is too short for one takes in what follows it."""
     below = defaultdict(list)
     for section in sections:
         below[section.inner_path[: len(path) + 1]].append(section)
@@ -187,10 +211,14 @@ def _chapters(sections: list[Section], path: Path) -> Iterator[tuple[Path, list[
     is_long = sum(lengths.values()) > MAX_PAGE_LENGTH
     marked = [inner for inner, own in below.items() if inner != path and own[0].heading.is_marked]
     chapters = [inner for inner in marked if is_long and lengths[inner] >= MIN_CHAPTER_LENGTH]
-    if sum(lengths[inner] for inner in below if inner not in chapters) <= MAX_UNDIVIDED_LENGTH:
-        yield path, chapters
-    for inner in chapters:
-        yield from _chapters(below[inner], inner)
+    pages = [page for inner in chapters for page in _chapters(below[inner], inner)]
+    rest = [section for inner in below if inner not in chapters for section in below[inner]]
+    length = sum(len(own.source.text[own.heading.end : own.end].strip()) for own in rest)
+    while 0 < length < MIN_CHAPTER_LENGTH and pages and pages[0].path in chapters:
+        following = pages.pop(0)
+        chapters = [inner for inner in chapters if inner != following.path] + following.left_out
+        length += following.length
+    return [Chapter(path, chapters, length), *pages] if length <= MAX_UNDIVIDED_LENGTH else pages
 
 
 def tell_apart(topics: list[Topic]) -> None:
@@ -216,7 +244,7 @@ def entity_topics(
 ) -> Iterator[Topic]:
     """The entities mentioned most, of those whose kind is sure. Each has `limit` facts, and those `cited`.
 
-    A thing that only documents name is well served by their pages. A person is looked for by name.
+    A thing that only documents name is well served by their pages.
     """
     sure = Entity.objects.filter(bank=scope.bank, kind__in=FOLDER_BY_KIND)
     common = most_mentioned(scope.bank).filter(entity__in=sure.values("pk"))
@@ -227,17 +255,34 @@ def entity_topics(
         first=ArraySubquery(mentions[:limit]), cited=ArraySubquery(mentions.filter(among(cited, "memory")))
     )
     keys = {entity: {*entity.first, *entity.cited} for entity in entities}
-    titles = dict(
-        lasting.filter(among(set().union(*keys.values()))).values_list("pk", "chunk__part__document__title")
+    rows = lasting.filter(among(set().union(*keys.values()))).values_list(
+        "pk", "chunk__part__document", "chunk__part__document__title", "layout__headings", "speaker", "text"
     )
+    namings = {
+        key: Naming(document, tuple(headings or ()), not (title or key in in_documents), speaker, text)
+        for key, document, title, headings, speaker, text in rows
+    }
     topics: dict[tuple[str, str], Topic] = {}
     for entity, own in keys.items():
-        facts = own & titles.keys()
+        facts = own & namings.keys()
         name, folder = _shortened(entity.name), FOLDER_BY_KIND[entity.kind]
         topic = topics.setdefault((name, folder), Topic(name, folder, set()))
         topic.facts |= facts
         topic.unread += 0 if limit is None or len(entity.first) < limit else counts[entity.pk] - len(facts)
     for topic in topics.values():
-        elsewhere = [key for key in topic.facts - in_documents if not titles[key]]
-        if len(topic.facts if topic.folder == PEOPLE else elsewhere) >= MIN_ENTITY_FACTS:
+        named = [namings[key] for key in topic.facts]
+        counted = named if topic.folder == PEOPLE else [naming for naming in named if naming.is_elsewhere]
+        if len(counted) >= MIN_ENTITY_FACTS and _is_worth_gathering(topic.name, counted):
             yield topic
+
+
+def _is_worth_gathering(name: str, named: list[Naming]) -> bool:
+    """Whether a page on a name would add to the documents' pages, which have each section whole.
+
+    One word in one document is as often a character in an example, a code name or half of a name.
+    """
+    sure = [naming for naming in named if name.split()[-1] in naming.text]  # any John may be another
+    places = {(naming.document, naming.headings if " " in name else ()) for naming in sure}
+    return (len(places) > 1 and not name.islower()) or any(
+        naming.is_elsewhere or naming.speaker for naming in named
+    )
