@@ -8,8 +8,10 @@ from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
 from knowledge.refresh.triggers import scope_of
 from knowledge.reviews import engines
 from knowledge.reviews.claims import FACTS_PER_CLAIM, Dispute, claims_of, possible_disputes
+from knowledge.reviews.editions import rewritten_at_source
 from memory import index
 from memory.models import Fact, Memory
+from memory.models.memories import HAS_ONLY_DAY_ADDED
 
 
 def challenge_contradicted(model: MentalModel, clock: int) -> bool:
@@ -34,6 +36,7 @@ def challenge_contradicted(model: MentalModel, clock: int) -> bool:
         near = new_facts.filter(pk__in=keys).select_related("chunk__part__document")
         possible = possible_disputes(claims, vectors, list(near))
         disputes = engines.confirm_disputes(model.bank, list(filter(_is_newer, possible)))
+        disputes += rewritten_at_source(pinned, new_facts)
     with writing(model.bank):
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).update(vetted=clock):
             return False
@@ -52,6 +55,7 @@ def _is_newer(dispute: Dispute) -> bool:
     """Whether the memory is no older than the block's sources. An older one is history, however late."""
     said_at = dispute.memory.mentioned_at
     block_facts = Memory.objects.filter(pk__in=facts_stated([dispute.claim.block]))
+    block_facts = block_facts.exclude(HAS_ONLY_DAY_ADDED)  # a file may be far older than its upload
     return not (said_at and block_facts.filter(mentioned_at__gt=said_at).exists())
 
 

@@ -69,6 +69,14 @@ def claims_of(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:
     return claims, list(embed([claim.layout.statement for claim in claims])) if claims else []
 
 
+def nearest_claim(block: NewBlock, statement: str) -> Claim | None:
+    """The block's sentence, item or row that is nearest in meaning, if any is near."""
+    claims, vectors = claims_of([block])
+    [target] = embed([statement])
+    cosines = [float(vector @ target) for vector in vectors]
+    return claims[cosines.index(max(cosines))] if max(cosines, default=0) >= MIN_CLAIM_COSINE else None
+
+
 def _claims_in(block: NewBlock) -> Iterator[Claim]:
     if is_heading(block.text) or "```" in block.text:
         return

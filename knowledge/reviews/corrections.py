@@ -10,8 +10,7 @@ from banks.models import Bank
 from knowledge.models import MentalModel, Review
 from knowledge.pages.events import open_review
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
-from knowledge.reviews.claims import MIN_CLAIM_COSINE, Claim, Dispute, claims_of
-from memory.inference import embed
+from knowledge.reviews.claims import Claim, Dispute, nearest_claim
 from memory.models import Evidence, Memory, Ruling
 from memory.text.layout import Layout
 
@@ -76,14 +75,14 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
     """The block with its sentence corrected, or cut if it was rejected. None if it follows the correction."""
     new = Layout.of(ruling.memory).statement
     if ruling.kind == Ruling.Kind.INVALIDATE:
-        claim = _nearest_claim(block, new)
+        claim = nearest_claim(block, new)
         return _block_without(claim) if claim else block.text
     edits = ruling.memory.rulings.filter(kind=Ruling.Kind.EDIT, undone_at=None).order_by("pk")
     versions = [
         Memory(text=edit.before["text"], layout=edit.before["layout"]) for edit in edits if edit.before
     ]
     earlier = [Layout.of(version).statement for version in versions]
-    claim = _nearest_claim(block, earlier[0] if earlier else new)
+    claim = nearest_claim(block, earlier[0] if earlier else new)
     block_words, new_words = _words(claim.layout.statement if claim else block.text), _words(new)
     # It is behind if it lacks a word that a correction brought, or keeps one that a correction dropped.
     if earlier and not any(
@@ -92,14 +91,6 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
     ):
         return None
     return Dispute(claim, ruling.memory).suggestion if claim else block.text
-
-
-def _nearest_claim(block: NewBlock, statement: str) -> Claim | None:
-    """The block's sentence, item or row that is nearest in meaning, if any is near."""
-    claims, vectors = claims_of([block])
-    [target] = embed([statement])
-    cosines = [float(vector @ target) for vector in vectors]
-    return claims[cosines.index(max(cosines))] if max(cosines, default=0) >= MIN_CLAIM_COSINE else None
 
 
 def _block_without(claim: Claim) -> str:
