@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from django.db.models import QuerySet, prefetch_related_objects
 
 from knowledge.models import Block, Citation, Excerpt, MentalModel
 from knowledge.pages.revisions import with_sources
 from knowledge.pages.search import heading_paths
+from knowledge.passages.evidence import LABELS, Bearing
 from knowledge.reflect.passages import Passage, Piece, cut_section, in_documents
 from knowledge.reflect.readable_models import ModelMatch
 from memory.index import among
@@ -17,6 +19,8 @@ from memory.models import Memory
 from memory.text.rendering import is_heading
 
 POINTERS = re.compile(r"(?:- \[.*\]\((?!https?:)[^()\s]*\)(?:\n|$))+")  # a list of links to other pages
+# Unlike an update, these replace no fact, so nothing else would bring them into an answer.
+NOTE_OPENINGS = tuple(f"> **{LABELS[bearing]}" for bearing in (Bearing.ADDS, Bearing.DIFFERS))
 
 
 @dataclass(eq=False)
@@ -67,8 +71,10 @@ def sections_with(models: QuerySet[MentalModel], block_keys: Iterable[int]) -> l
             and block.facts()
             and in_passages.isdisjoint(block.facts())
         ]
-        found += _cut(match, headings, scattered, is_scattered=True)
-        found += _cut(match, headings, [block for block in section if block not in scattered])
+        found += _cut(match, headings, scattered, {}, is_scattered=True)
+        notes = _later_notes(section)
+        passed = {*scattered, *chain(*notes.values())}
+        found += _cut(match, headings, [block for block in section if block not in passed], notes)
     return [each for each in found if all(still_holds(each.match, block) for block in each.blocks)]
 
 
@@ -119,16 +125,35 @@ def _states_facts(block: Block) -> bool:
     return not (is_heading(block.text) or POINTERS.fullmatch(block.text))
 
 
+def _later_notes(section: list[Block]) -> dict[Block, list[Block]]:
+    """For each block, the notes that the machine has put above it."""
+    notes, waiting = {}, []
+    for block in section:
+        if block.text.startswith(NOTE_OPENINGS) and not block.is_pinned:
+            waiting.append(block)
+        elif not block.text.startswith("> **"):
+            notes[block], waiting = waiting, []
+    return notes
+
+
 def _cut(
-    match: ModelMatch, headings: list[str], blocks: list[Block], *, is_scattered: bool = False
+    match: ModelMatch,
+    headings: list[str],
+    blocks: list[Block],
+    notes: dict[Block, list[Block]],
+    *,
+    is_scattered: bool = False,
 ) -> list[PagePassage]:
-    pieces = {Piece(block.text, block.facts(), block.public_id): block for block in blocks}
-    return [
-        PagePassage(
-            match, passage, list(dict.fromkeys(pieces[unit.whole] for unit in passage.shown)), is_scattered
-        )
-        for passage in cut_section(list(dict.fromkeys([match.model.name, *headings])), list(pieces))
-    ]
+    pieces = {}
+    for block in blocks:
+        above = [Piece(note.text, note.facts()) for note in notes.get(block, [])]
+        pieces[Piece(block.text, block.facts(), block.public_id, above)] = block
+    found = []
+    for passage in cut_section(list(dict.fromkeys([match.model.name, *headings])), list(pieces)):
+        shown = list(dict.fromkeys(pieces[unit.whole] for unit in passage.shown))
+        shown += [note for block in shown for note in notes.get(block, [])]
+        found.append(PagePassage(match, passage, shown, is_scattered))
+    return found
 
 
 def still_holds(match: ModelMatch, block: Block) -> bool:

@@ -44,6 +44,9 @@ class Piece:
     text: str
     facts: list[Memory]
     block_id: str = ""  # when it is a block of a page
+    notes: list["Piece"] = field(
+        default_factory=list
+    )  # later texts on the same matter, which go where it goes
 
 
 @dataclass(eq=False)
@@ -82,10 +85,11 @@ class Passage:
     @property
     def markdown(self) -> str:
         blocks = []
-        for (_, head), run in groupby(self.shown, lambda unit: (unit.whole, unit.head)):
+        for (whole, head), run in groupby(self.shown, lambda unit: (unit.whole, unit.head)):
             texts = (
                 unit.gap + unit.text + " …" * (unit.following not in (None, *self.shown)) for unit in run
             )
+            blocks += [note.text for note in whole.notes if note.text not in blocks]
             blocks.append(head + "".join(texts).lstrip("\n"))
         # An author's "[2]" would be taken for one of the answer's citations.
         return CODE_OR_MARK.sub(lambda match: match[1] or f"\\[{match[2]}\\]", "\n\n".join(blocks))
@@ -96,7 +100,9 @@ class Passage:
 
     @property
     def facts(self) -> list[Memory]:
-        return list(dict.fromkeys([*self.own_facts, *(fact for unit in self.shown for fact in unit.facts)]))
+        shown = (fact for unit in self.shown for fact in unit.facts)
+        noted = (fact for unit in self.shown for note in unit.whole.notes for fact in note.facts)
+        return list(dict.fromkeys([*self.own_facts, *shown, *noted]))
 
 
 def cut_section(headings: list[str], pieces: list[Piece]) -> list[Passage]:

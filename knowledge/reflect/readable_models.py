@@ -62,8 +62,12 @@ def nearest_models(models: QuerySet[MentalModel], question: str, count: int) -> 
     near = sorted((-float(vector_of(question) @ vector_of(text)), key, text) for key, text in wordings)
     cosines = {key: -distance for distance, key, _ in reversed(near)}
     scores: dict[int, float] = defaultdict(float)
-    for _, key, text in near[:WORDINGS_COMPARED]:
-        scores[key] = max(scores[key], same_question_score(question, text))
+    compared = near[:WORDINGS_COMPARED]
+    # What is left of a text while erasure hides a block of it may no longer answer its question.
+    waiting = Review.objects.filter(model__in=[key for _, key, _ in compared], outcome="")
+    unfit = set(waiting.filter(cause=Review.Cause.SOURCE_ERASED).values_list("model", flat=True))
+    for _, key, text in compared:
+        scores[key] = 0 if key in unfit else max(scores[key], same_question_score(question, text))
     best = sorted(cosines, key=lambda key: (-scores[key], -cosines[key], -key))[:count]
     loaded = models.select_related("bank", "revision").in_bulk(best)
     matches = [ModelMatch(loaded[key], scores[key]) for key in best if key in loaded]

@@ -8,6 +8,7 @@ from knowledge.models import MentalModel, Review
 from knowledge.reflect import ReflectRequest, reflect
 from knowledge.reflect.question_matching import same_question_score
 from memory.models import Fact
+from tests.mental_models import Model
 
 QUESTION = "How do I claim travel expenses?"
 TEXT = "Send your receipts to Finance within **30 days**.\n\n- Trains: second class\n- Hotels: up to £120"
@@ -158,3 +159,15 @@ def test_a_reader_queues_no_check(policy, llm):
     assert not Operation.objects.filter(status="pending").exists()
     ask(policy)
     assert Operation.objects.filter(status="pending").exists()
+
+
+def test_what_is_left_of_a_text_with_a_hidden_block_is_no_canonical_answer(bank):
+    question = "How many boats does the club own?"
+    bank.learn("The club owns nine boats.", document_id="count")
+    model = Model.create(bank, question)
+    model.write("The club owns nine boats in all.\n\nOars are kept in the loft.")
+    assert bank.post("/reflect", {"query": question})["canonical"]
+    bank.delete("/documents/count")
+    bank.learn("The club owns twelve boats.")
+    reply = bank.post("/reflect", {"query": question})
+    assert not reply["canonical"] and "twelve" in reply["text"]

@@ -212,3 +212,18 @@ def test_a_passage_is_headed_by_its_documents_page_and_not_by_another_that_copie
     handbook.settle()
     for reply in (ask(handbook, VISITORS), ask_as_reader(handbook, VISITORS)):
         assert reply["text"].startswith("**Staff handbook › Parking**") and reply["text"].count("bay 14") == 1
+
+
+@pytest.mark.parametrize("has_page", [False, True])
+def test_a_later_note_comes_with_the_passage_that_it_speaks_of(handbook, has_page):
+    if has_page:
+        create_document_page(handbook.row, Document.objects.get(bank=handbook.row))
+    handbook.learn("The car park has two chargers beside bay 14.", timestamp="2025-09-01T09:00Z")
+    reply = ask(handbook, "Which code opens the barrier?")
+    assert (
+        "> **Later note, 1 September 2025:** The car park has two" in reply["text"]
+        and "7731" in reply["text"]
+    )
+    assert "chargers" in str(reply["citations"])
+    handbook.patch(f"/memories/{named(handbook.facts(), 'chargers')['id']}", {"state": "invalidated"})
+    assert "chargers" not in ask(handbook, "Which code opens the barrier?")["text"]
