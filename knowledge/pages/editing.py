@@ -13,8 +13,9 @@ from banks.errors import Conflict, NotFound, TooLarge
 from banks.lock import needs_lock, writing
 from knowledge.models import MentalModel, Review, Revision
 from knowledge.models.mental_models import Exclusion
-from knowledge.pages.origins import OriginFinder, inherit_citations
+from knowledge.pages.origins import OriginFinder, cites_still_used, inherit_citations
 from knowledge.pages.revisions import (
+    DOCUMENT_RETIRED,
     NOTHING_KNOWN,
     NewBlock,
     blocks_of,
@@ -127,7 +128,9 @@ def change_block(
     pieces = [old]
     if text is not None and text != old.text:
         pieces = [
-            _as_persons_block(NewBlock(piece, [*cites, *old.cites], erased_tags=old.erased_tags))
+            _as_persons_block(
+                NewBlock(piece, [*cites, *cites_still_used(piece, old)], erased_tags=old.erased_tags)
+            )
             for piece, _ in _split_within_limit(text)
         ]
         pieces[:1] = [replace(piece, public_id=block_id, gap=old.gap) for piece in pieces[:1]]
@@ -221,7 +224,9 @@ def blocks_from_text(content: str, before: list[NewBlock], cites: Cites = ()) ->
     A reworded block keeps its id, and words keep their citations, so that erasing a source still finds them.
     """
     pieces = [
-        piece for piece in _split_within_limit(content) if before or not piece[0].startswith(NOTHING_KNOWN)
+        piece
+        for piece in _split_within_limit(content)
+        if before or not piece[0].startswith((NOTHING_KNOWN, DOCUMENT_RETIRED))
     ]
     pieces = _rejoined(pieces, before)
     unmatched = dict(enumerate(before))
@@ -242,7 +247,8 @@ def blocks_from_text(content: str, before: list[NewBlock], cites: Cites = ()) ->
     for position, (text, gap) in enumerate(pieces):
         block = matched.get(position) or _as_persons_block(NewBlock(text))
         if block.public_id not in intact:
-            block = inherit_citations(replace(block, cites=[*cites, *block.cites]), finder.origins_of(text))
+            block = replace(block, text=text, cites=[*cites, *cites_still_used(text, block)])
+            block = inherit_citations(block, finder.origins_of(text))
         blocks.append(replace(block, text=text, gap=_gap_to_store(gap, position, pieces)))
     return blocks
 

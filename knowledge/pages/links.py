@@ -5,6 +5,7 @@ So a link works as soon as its document has a page, and never names a page that 
 
 import posixpath
 import re
+import string
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cached_property
@@ -55,19 +56,21 @@ class PageLinks:
         def resolve(link: re.Match[str]) -> str:
             if is_within(link.start(), code):
                 return link[0]
-            if target := self._target(link[2], origin_of(link[0])):
+            if target := self._target(link[2], link[1], origin_of(link[0])):
                 return f"[{link[1]}]({target})"
             return link[0] if HAS_HOST.match(link[2]) or is_by_a_person else link[1]
 
         return LINK.sub(resolve, text)
 
-    def _target(self, address: str, origin: str) -> str:
+    def _target(self, address: str, words: str, origin: str) -> str:
         path, _, anchor = unquote(address).partition("#")
         document = self._document(path.partition("?")[0], origin) if path else origin
         pages = self._pages.get(document, [])
         if not pages:
             return ""
-        return self.address(*self._headings(document).get(_slug(anchor), (pages[0], "")))
+        # An anchor may be an id that only the source had. Such a link is often worded as its heading.
+        headings, names = self._headings(document), [_slug(anchor), _slug(words)] if anchor else []
+        return self.address(*next((headings[name] for name in names if name in headings), (pages[0], "")))
 
     def _document(self, path: str, origin: str) -> str:
         """The id of the document that a path means: the file whose path ends most like it, or its title."""
@@ -136,7 +139,8 @@ class PageLinks:
                 _slug(page.name.rpartition(": ")[2]): (page, "") for page in pages if ": " in page.name
             }
             headings = {_slug(plain_text(block.text)): (page, block.public_id) for page, block in found}
-            self._known_headings[document] = headings | chapters
+            unnumbered = {name.lstrip(string.digits): place for name, place in headings.items()}
+            self._known_headings[document] = unnumbered | headings | chapters
         return self._known_headings[document]
 
 

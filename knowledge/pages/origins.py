@@ -4,9 +4,16 @@ import re
 from dataclasses import replace
 
 from knowledge.pages.revisions import NewBlock
+from memory.index import among
+from memory.models import Memory
+from memory.models.memories import QUOTE
 from memory.text.rendering import is_heading
+from memory.text.segments import plain_text
+from memory.text.terms import terms_of
 
 SHARED_RUN_WORDS = 4  # words in a row that show a common origin
+MIN_SHARE_QUOTED = 0.6  # of a sentence's terms, that one quote must have to be known as its source
+SENTENCE_END = re.compile(r"(?<=[.!?;])\s")
 
 
 class OriginFinder:
@@ -35,9 +42,28 @@ class OriginFinder:
 
 def inherit_citations(block: NewBlock, origins: list[NewBlock]) -> NewBlock:
     """Give a block the citations and erased tags of the blocks that its words came from."""
-    cites = dict.fromkeys(cite for source in (block, *origins) for cite in source.cites)
+    inherited = (cite for origin in origins for cite in cites_still_used(block.text, origin))
+    cites = dict.fromkeys([*block.cites, *inherited])
     erased = dict.fromkeys(tuple(tags) for source in (block, *origins) for tags in source.erased_tags)
     return replace(block, cites=list(cites), erased_tags=[list(tags) for tags in erased])
+
+
+def cites_still_used(text: str, origin: NewBlock) -> list[tuple[int, int | None]]:
+    """A block's citations, less those of the sentences that a new text of it has plainly dropped.
+
+    Erasure finds a text by its citations. So all stay if it has a sentence that may reword any of them.
+    """
+    facts = Memory.objects.filter(among([fact for fact, _ in origin.cites])).annotate(words=QUOTE)
+    quotes = {key: set(terms_of(plain_text(words or ""))) for key, words in facts.values_list("pk", "words")}
+    shown = set(terms_of(plain_text(origin.text)))
+    dropped = {key for key, terms in quotes.items() if terms and terms <= shown}
+    for sentence in SENTENCE_END.split(plain_text(text)):
+        terms = set(terms_of(sentence))
+        nearest = max((terms & own for own in quotes.values()), key=len, default=set[str]())
+        if len(nearest) < MIN_SHARE_QUOTED * len(terms):
+            return origin.cites
+        dropped -= {key for key, own in quotes.items() if terms and (nearest <= own or own & terms - nearest)}
+    return [cite for cite in origin.cites if cite[0] not in dropped]
 
 
 def _words_and_runs(text: str) -> tuple[str, set[tuple[str, ...]]]:

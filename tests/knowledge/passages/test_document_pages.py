@@ -217,3 +217,76 @@ def test_a_link_to_a_script_does_not_lead_to_the_document_of_its_name(bank):
     assert f"Run the timer as [this guide]({page.page_id}.md)" in exported
     html = bank.client.get(f"/banks/{bank.id}/wiki/pages/{page.page_id}").text
     assert html.count('class="cites"') == 1  # the address of a link has no number of its own
+
+
+def test_a_heading_in_a_quotation_heads_no_later_section(bank):
+    warning = "> ## Warning\n>\n> Kilns stay hot."
+    bank.learn(f"# Kilns\n\n## Use\n\n{warning}\n\n### Hours\n\nThey run at night.", document_id="k")
+    assert re.findall(r"^#+ .*", page_of(bank, "k")["content"], re.MULTILINE) == ["## Use", "### Hours"]
+    assert named(bank.facts(), "at night")["text"].startswith("Kilns › Use › Hours")
+
+
+def test_a_later_note_is_shown_on_a_document_with_no_headings_too(bank):
+    filler = "\n\n".join(
+        f"Shelf {number} of the store holds the clay of group {number}." for number in range(18)
+    )
+    bank.learn(f"{filler}\n\nUnmarked pots are thrown out in March.", document_id="k", timestamp="2024-01-01")
+    page = page_of(bank, "k")
+    bank.learn("Unmarked pots go in the skip behind the studio.", timestamp="2024-06-01")
+    assert "Later note, 1 June 2024:** Unmarked pots go in the skip" in page["content"]
+
+
+@pytest.mark.parametrize("whole_page", [False, True])
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [("Each member has one shelf only.", 1), ("Each member has one shelf. Label your work!", 3)],
+)
+def test_a_shortened_block_keeps_only_its_own_quotes_unless_it_may_reword_others(
+    bank, whole_page, text, count
+):
+    sentences = (
+        "Each member has one shelf. Unmarked pots are thrown out in March. The cellar floods in winter."
+    )
+    bank.learn(f"# Storage\n\n{sentences}", document_id="k")
+    page = page_of(bank, "k")
+    if whole_page:
+        page.write(text)
+    else:
+        bank.patch(f"{page.path}/blocks/{page.block('shelf')['id']}", {"text": text})
+    assert len(page.block("shelf")["evidence"]) == count
+
+
+def test_a_page_says_that_its_document_was_retired_until_that_comes_back(bank):
+    bank.learn(text := "---\ntitle: kiln-ctl\n---\n\nIt starts the kiln.", document_id="k")
+    page = page_of(bank, "k")
+    assert page["name"] == "kiln-ctl"
+    bank.post("/documents/k/retire")
+    bank.settle()
+    assert page["content"] == "The document that this page showed has been retired."
+    assert "has been retired" in bank.client.get(f"/banks/{bank.id}/wiki/models/{page.id}", follow=True).text
+    bank.learn(text, document_id="k")
+    assert page["content"] == "It starts the kiln."
+
+
+def test_a_note_that_shares_only_a_domain_with_a_sentence_stays_off_its_page(bank):
+    text = "# Help\n\n## Glazes\n\nAsk glazes@lists.potters.example.org.\n\n"
+    text += "## Keys\n\nReport a lost key to Ines."
+    bank.learn(text, document_id="k", timestamp="2024-01-01")
+    page = page_of(bank, "k")
+    notes = [
+        "lists.potters.example.org was slow.",
+        "A lost key can also be reported to keys@potters.example.org.",
+    ]
+    bank.learn(*notes, timestamp="2024-06-01")
+    assert "can also be reported" in page["content"] and "slow" not in page["content"]
+
+
+@pytest.mark.parametrize("link", ["[the hours](#hours)", "[Hours](#s1-2)"])
+def test_a_link_finds_a_numbered_heading_by_its_anchor_or_else_by_its_words(bank, link):
+    bank.learn(
+        f"# Kilns\n\n## 1.1. Use\n\nFirst read {link}.\n\n## 1.2. Hours\n\nThey run at night.",
+        document_id="k",
+    )
+    page = page_of(bank, "k")
+    html = bank.client.get(f"/banks/{bank.id}/wiki/models/{page.id}", follow=True).text
+    assert re.search(rf'First read <a href="[^"]*#{page.block("1.2. Hours")["id"]}"', html)
