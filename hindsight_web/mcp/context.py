@@ -1,6 +1,7 @@
 """The tool that gives an agent what to keep in its prompt."""
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
+from django.utils import timezone
 from pydantic import Field
 
 from banks.access.actors import current_actor
@@ -11,8 +12,8 @@ from banks.models import Bank
 from hindsight_web.mcp import pages
 from hindsight_web.mcp.tool import Tool, scope_of
 from knowledge.api.reflect import Reflect
-from knowledge.models import MentalModel
-from memory.consolidation.profiles import profile_of_user
+from knowledge.models import Block, MentalModel
+from memory.consolidation.profiles import ProfileLine, profile_of_user
 from memory.inference import count_tokens
 from memory.scope import Scope, TagLeaf
 
@@ -55,8 +56,10 @@ class StandingContext(Tool):
         given = sorted({*self.tags, *current_actor().tags})
         tags = [tag for tag in given if tag.startswith(USER_TAG)] or given
         lines = profile_of_user(Scope(bank, [TagLeaf(tags=tags, match="all_strict")])) if tags else []
+        now = timezone.now()
         for count in range(len(lines), 0, -1):
-            section = [f"# Profile ({', '.join(tags)})", *(f"- {line}" for line in lines[:count])]
+            newest_first = sorted(lines[:count], key=lambda line: line.said_at or now, reverse=True)
+            section = [f"# Profile ({', '.join(tags)})", *map(_dated, newest_first)]
             title, *items = (" ".join(line.split()) for line in section)
             text = "\n".join([title, "", *items])
             if count_tokens(_joined([*kept, text], left)) <= self.max_tokens:
@@ -66,7 +69,12 @@ class StandingContext(Tool):
     def _chosen(self, scope: Scope) -> list[MentalModel]:
         if self.ids:
             return list(dict.fromkeys(pages.find(scope, public_id) for public_id in self.ids))
-        return list(pages.models_in(scope).filter(page=None, revision__isnull=False).order_by("pk"))
+        has_text = Exists(Block.objects.filter(revision=OuterRef("revision")))
+        return list(pages.models_in(scope).filter(has_text, page=None).order_by("pk"))
+
+
+def _dated(line: ProfileLine) -> str:
+    return f"- {line.said_at:%Y-%m-%d}: {line.text}" if line.said_at else f"- {line.text}"
 
 
 def _mission_and_directives(scope: Scope) -> list[str]:

@@ -10,8 +10,10 @@ from banks.input.fields import Id, Tags, Text, Time
 from banks.models import Bank, Operation
 from hindsight_web.mcp.tool import TagsWanted, Tool
 from knowledge.api import reflect as reflect_api
+from knowledge.passages.quoting import day_of
 from knowledge.reflect import ReflectRequest, reflect
 from knowledge.reflect import reply as reflection
+from knowledge.reflect.engines.contract import Source
 from memory.api import recall as recall_api
 from memory.api import retain as retain_api
 from memory.models import Document
@@ -101,8 +103,10 @@ class Reflect(Tool):
 
     def run(self, bank: Bank) -> str:
         wanted = ReflectRequest.model_validate(dict(self))
-        reply = reflection.reply_to(wanted.scope(bank), wanted, reflect(bank, wanted))
-        return f"{reply.text}\n\n{chr(10).join(map(_source, reply.citations))}".strip()
+        answer = reflect(bank, wanted)
+        citations = reflection.reply_to(wanted.scope(bank), wanted, answer).citations
+        sources = "\n".join(map(_source, citations, answer.draft.cited))
+        return f"{answer.draft.text_without_source_list}\n\n{sources}".strip()
 
 
 def _line(result: RecallResult) -> str:
@@ -117,8 +121,9 @@ def _line(result: RecallResult) -> str:
     return f"- {' '.join(result.text.split())} ({', '.join(filter(None, notes))})"
 
 
-def _source(cited: reflection.Cited) -> str:
+def _source(cited: reflection.Cited, source: Source) -> str:
     if cited.mental_model_id:
         return f"[{cited.number}] mental model {cited.mental_model_id}"
     documents = dict.fromkeys(f"document {quote.document_id}" for quote in cited.evidence)
-    return f"[{cited.number}] {', '.join(documents) or f'memory {cited.memory_id}'}"
+    details = [*(documents or [f"memory {cited.memory_id}"]), *map(day_of, source.facts[:1])]
+    return f"[{cited.number}] {', '.join(filter(None, details))}"

@@ -7,6 +7,8 @@ until those observations change.
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -23,13 +25,14 @@ from memory.models.documents import digest_of
 from memory.queries.changes import Successor, successors_of
 from memory.scope import Scope
 from memory.text.layout import Layout
+from memory.text.segments import SECRET_MASK
 from memory.text.terms import terms_of
 
 ProfileKey = tuple[int, Tags]  # an entity's key, and a scope
 
 MIN_FACTS = 5
 MAX_CANDIDATES = 150  # the newest; with those already in the profile, they bound the cost
-MAX_TOKENS = 200
+MAX_TOKENS, MAX_USER_TOKENS = 200, 500
 MAX_LINE_TOKENS = 70
 MIN_TELLING_TERMS = 4  # with its subject's name; a shorter statement seldom stands alone
 MAX_REPEATED_RATIO = 0.6  # of a statement's terms, that the profile already has
@@ -38,6 +41,12 @@ MAX_SHOWN_TOKENS = 150  # of each
 MAX_WRITTEN_TOKENS = 300
 PROFILES_PER_BATCH = 8
 PARTLY_OUTDATED = "(older; a line above changes part of this)"
+MASKED_SECRET = SECRET_MASK * 4
+
+
+class ProfileLine(NamedTuple):
+    text: str
+    said_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -103,7 +112,7 @@ def save_words(read: Unwritten, sentences: list[ProfileSentence], change: int) -
         Memory.objects.filter(pk=profile.pk).update(source_digest=read.digest)
 
 
-def profile_of_user(scope: Scope) -> list[str]:
+def profile_of_user(scope: Scope) -> list[ProfileLine]:
     """The lines of a profile of whoever the scope is about, from its first fact on.
 
     It is chosen on request, as a user may have no name, and chats under several sets of tags.
@@ -112,7 +121,8 @@ def profile_of_user(scope: Scope) -> list[str]:
     # What only the assistant said is an experience, and tells nothing of the user.
     told = Evidence.objects.filter(belief=OuterRef("pk"), supports=True, fact__type=Memory.Type.WORLD)
     known = scope.memories().filter(Q(Exists(told), type=Memory.Type.OBSERVATION) | is_waiting)
-    current = known.filter(profile_of=None, valid_until=None).defer("embedding")
+    current = known.filter(profile_of=None, valid_until=None).exclude(text__contains=MASKED_SECRET)
+    current = current.defer("embedding")
     scored = list(current.annotate(importance=importance()).order_by("-importance")[:MAX_CANDIDATES])
     given = scope.memories().exclude(given_name="").values_list("given_name", flat=True)
     names, outdated = {"user", *given.distinct()}, successors_of(scored, scope)
@@ -123,11 +133,10 @@ def profile_of_user(scope: Scope) -> list[str]:
         if row.pk not in outdated or row.pk in updates
     }
     ranked = sorted(ranks, key=lambda row: (-ranks[row], -row.pk))
-    lines = _choose(
-        list(dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))), names
-    )
+    in_order = dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))
+    lines = _choose(list(in_order), names, MAX_USER_TOKENS)
     return [
-        f"{wording_of(line)} {PARTLY_OUTDATED}" if line.pk in updates else wording_of(line)
+        ProfileLine(wording_of(line) + f" {PARTLY_OUTDATED}" * (line.pk in updates), line.mentioned_at)
         for line in lines
         if set(updates.get(line.pk, ())) <= set(lines)
     ]
@@ -187,9 +196,9 @@ def _ranked_observations(key: ProfileKey, profile: Memory | None) -> tuple[list[
     return sorted(ranks, key=lambda row: (-ranks[row], -row.pk)), set(names.values())
 
 
-def _choose(ranked: list[Memory], names: set[str]) -> list[Memory]:
+def _choose(ranked: list[Memory], names: set[str], max_tokens: int = MAX_TOKENS) -> list[Memory]:
     """The first that fit, and do not repeat each other."""
-    lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(names)))
+    lines, tokens_left, covered = [], max_tokens, set(terms_of(" ".join(names)))
     name_terms = frozenset(covered)
     for observation in ranked:
         fits = observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)

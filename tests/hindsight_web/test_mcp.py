@@ -56,7 +56,7 @@ def test_the_official_client_does_an_agents_work(server, mode):
         assert await text("retain", content=TUESDAY, document_id="a") == "Saved as document a. New facts: 1."
         assert TUESDAY in await text("recall", query="When is billing deployed?")
         answer = await text("reflect", query="When is billing deployed?")
-        assert "Tuesday" in answer and "[1] document a" in answer
+        assert "Tuesday" in answer and "[1] document a" in answer and answer.count("\n[1]") == 1
 
         server.settle(bank_id)
         made = server.call(
@@ -221,6 +221,18 @@ def test_standing_context_gives_a_users_profile_from_their_first_chat_on(bank):
     theirs = agent(bank, tags=["user:a"])
     assert "peanuts" in call(theirs, "standing_context")
     assert MARKER not in call(theirs, "standing_context", tags=["user:b"])
+
+
+def test_standing_context_dates_a_profile_newest_first_and_has_no_secret_or_empty_model(bank):
+    bank.learn("user: I am allergic to shellfish.", tags=["user:a"], timestamp="2025-01-05")
+    bank.learn(
+        "user: I bought a kayak. My wifi password is Xk7!pq29Lm.", tags=["user:a"], timestamp="2025-06-01"
+    )
+    bank.post("/mental-models", {"name": "Volcanoes", "source_query": "Which volcanoes erupted in Iceland?"})
+    bank.settle()
+    title, _, newer, older = call(bank, "standing_context", tags=["user:a"]).splitlines()
+    assert title == "# Profile (user:a)" and newer.startswith("- 2025-06-01: ") and "kayak" in newer
+    assert older == "- 2025-01-05: The user is allergic to shellfish."
 
 
 def test_bad_arguments_are_explained_to_the_agent(bank):

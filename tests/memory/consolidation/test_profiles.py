@@ -79,6 +79,6 @@ def test_a_profile_leaves_out_what_is_likely_outdated(bank):
 def test_a_users_profile_keeps_an_allergy_that_was_told_with_what_has_changed(bank):
     bank.learn("User: im vegan and allergic to sesame", timestamp="2025-01-01")
     bank.learn("User: not vegan any more, i eat meat again", timestamp="2025-06-01")
-    lines = profile_of_user(Scope(bank.row))
+    lines = [line.text for line in profile_of_user(Scope(bank.row))]
     older = lines.index(f"The user: im vegan and allergic to sesame {PARTLY_OUTDATED}")
     assert "not vegan" in str(lines[:older])
