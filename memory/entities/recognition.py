@@ -41,6 +41,8 @@ MAY_BE_FIRMS = {"client", "customer", "user"}
 AFTER_EXCLAMATION = ("!", ",", "...", "…")
 VAGUE_NOUNS = frozenset("thing stuff lot way time kind sort type bit one day week month year part".split())
 MAX_NAME_LENGTH = 80
+SHORT_MONTHS = {month[:3] for month in MONTHS}
+DAY_BEFORE = re.compile(r"(?<![\w:.])(?:[012]?\d|3[01]) $")
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,8 @@ class NameFinder:
             before = token.doc[max(token.i - 1, 0)]
             return before.is_title and before.pos_ in ("PROPN", "NOUN") and before.ent_type_ != "DATE"
         if token.lower_ in (*MONTHS, *WEEKDAYS) and token.ent_type_ != "PERSON":
+            return False
+        if _is_month_in_date(token):
             return False
         has_capital = token.text[0].isupper() or token.shape_.startswith("xXx")
         if not has_capital:
@@ -224,3 +228,9 @@ def _is_plain_noun(token: "Token") -> bool:
     is_plain = token.pos_ == "NOUN" and token.is_alpha and token.is_lower and len(token) > 2
     is_filler = token.lower_ in PLEASANTRIES and not _is_in_dictionary(token)  # "mushrooms lol"
     return is_plain and not is_filler and token.lemma_ not in VAGUE_NOUNS and not token.ent_type_
+
+
+def _is_month_in_date(token: "Token") -> bool:
+    """The "Jan" of "15 Jan" is nobody, whatever the parser says."""
+    before = token.doc[max(token.i - 1, 0) : token.i].text_with_ws
+    return token.lower_ in SHORT_MONTHS and bool(DAY_BEFORE.search(before))

@@ -15,6 +15,7 @@ from tests.memory.entities.test_kinds import kinds
             {"Code of Conduct", "Lord of the Flies"},
         ),
         ('Priya lent me "A Room with a View" once.', {"Priya", "Room with a View"}),
+        ("[15 Jan 19:11] Tomas rang Priya.", {"Tomas", "Priya"}),
         ("She wrote to the President of France.", {"President", "France"}),
     ],
 )
