@@ -87,7 +87,7 @@ DOCUMENTS = {
     "POST /documents/upload-folder": "uploaded a folder",
     "POST /documents/uploads/*/prune": "retired the documents that had left a folder",
     "POST /memories/dry-run-extract": "tried extraction on a text, without storing it",
-    **{f"PATCH /documents/*{end}": "changed the id or labels of {document}" for end in BELOW_A_DOCUMENT},
+    **{f"PATCH /documents/*{end}": "renamed or relabelled {document}" for end in BELOW_A_DOCUMENT},
     "POST /documents/*": "saved the tags and authority of {document}",
     "POST /documents/*/reprocess": "had {document} read again",
     "POST /documents/*/retire": "retired {document}",

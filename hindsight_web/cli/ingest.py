@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -119,7 +120,16 @@ class Ingest:
             self.send(plan, wanted, progress)
             self.prune(plan)
         print(self.summary(plan), flush=True)
+        if self.counts["retained"] and not self.options.dry_run:
+            self.tell_of_suggestions()
         return self.counts["failed"]
+
+    def tell_of_suggestions(self) -> None:
+        """Readers reach only pages, and a new file gets none by itself."""
+        with suppress(Refusal):  # the key may not see them
+            if count := len(self.bank.call("GET", "/knowledge-base/suggestions")["items"]):
+                pages = "page waits" if count == 1 else "pages wait"
+                self.say(f"{count} suggested {pages} in the console, under Wiki.")
 
     def stored_rows(self) -> Iterator[tuple[str, Any]]:
         offset = 0

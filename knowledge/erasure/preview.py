@@ -26,6 +26,7 @@ Source = Memory | Document | Tagged | None
 class AffectedBelief(BaseModel):
     id: UUID
     type: str
+    is_profile: bool = Field(False, description="Of an entity: its main observations in one text.")
     text: str
     outcome: Literal["erased", "rebuilt"]
 
@@ -70,6 +71,7 @@ def preview(bank: Bank, source: Source, copies: Sequence[Memory], *, include_cop
             AffectedBelief(
                 id=belief.public_id,
                 type=belief.type,
+                is_profile=belief.profile_of_id is not None,
                 text=belief.text,
                 outcome="erased" if belief.pk in erasure.to_delete else "rebuilt",
             )

@@ -115,14 +115,20 @@ def _edit(old: Element, new: Element) -> str:
         )
     if len(old.words) + len(new.words) > MOST_WORDS:
         return _whole(old, "del") + _whole(new, "ins")
+    # A space is no anchor: to match one would shuffle what was removed into what was added.
+    changes = SequenceMatcher(None, _anchors(old), _anchors(new), autojunk=False).get_opcodes()
     return new.around(
         "".join(
             _run(new.words[c:d], "")
-            if kind == "equal"
+            if old.words[a:b] == new.words[c:d]
             else _run(old.words[a:b], "del") + _run(new.words[c:d], "ins")
-            for kind, a, b, c, d in SequenceMatcher(None, old.words, new.words, autojunk=False).get_opcodes()
+            for _, a, b, c, d in changes
         )
     )
+
+
+def _anchors(element: Element) -> list[object]:
+    return [word if word[0].strip() else object() for word in element.words]
 
 
 def _whole(element: Element, mark: str) -> str:

@@ -127,3 +127,9 @@ def test_an_erased_fact_is_not_sent_again(server, ingest, folder):
     (folder / "fees.md").write_text(FEES.format(120))
     ingest("erased", folder)
     assert "120 euros" in str(facts()) and "Aprons" in str(facts()) and "tools" not in str(facts())
+
+
+def test_it_says_when_pages_wait_to_be_created(ingest, folder):
+    assert "suggested" not in ingest("waiting", folder)[2]
+    (folder / "glazes.md").write_text("# Glazes\n\nGlazes are kept in the cellar.")
+    assert "1 suggested page waits" in ingest("waiting", folder)[2]

@@ -125,3 +125,8 @@ def test_the_sample_is_made_once_beside_other_banks_even_one_with_its_id(api):
     assert [mine.client.post("/sample").url for _ in range(2)] == ["/banks/sample-2/"] * 2
     assert "Create the sample bank" not in mine.client.get("/").text
     assert mine.row.name == "Mine" and api("sample-2").get("/documents")["total"] == 6
+
+
+def test_a_sentence_that_is_no_longer_struck_out_is_removed_and_added_whole():
+    shown = markdown_diff("One. ~~Ask the warden.~~ *(replaced)* Two.", "One. Ask the warden. Two.")
+    assert "<em>(replaced)</em> </del><ins>Ask the warden. </ins>Two." in shown
