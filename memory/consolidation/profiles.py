@@ -8,6 +8,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -18,7 +19,6 @@ from memory.consolidation.beliefs import BeliefChange, supporting_evidence, word
 from memory.consolidation.cases import Tags
 from memory.consolidation.engines.contract import ProfileSentence
 from memory.consolidation.importance import importance
-from memory.consolidation.supersession import UNDATED
 from memory.inference import count_tokens
 from memory.models import AddedEvidence, Conflict, Evidence, Memory, Mention
 from memory.models.documents import digest_of
@@ -33,7 +33,7 @@ ProfileKey = tuple[int, Tags]  # an entity's key, and a scope
 
 MIN_FACTS = 5
 MAX_CANDIDATES = 150  # the newest; with those already in the profile, they bound the cost
-MAX_TOKENS = 200
+MAX_TOKENS, MAX_USER_TOKENS = 200, 500
 MAX_LINE_TOKENS = 70
 MIN_TELLING_TERMS = 4  # with its subject's name; a shorter statement seldom stands alone
 MAX_REPEATED_RATIO = 0.6  # of a statement's terms, that the profile already has
@@ -43,6 +43,12 @@ MAX_WRITTEN_TOKENS = 300
 PROFILES_PER_BATCH = 8
 OF_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 PARTLY_OUTDATED = "(older; a line above changes part of this)"
+MASKED_SECRET = SECRET_MASK * 2
+
+
+class ProfileLine(NamedTuple):
+    text: str
+    said_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -53,14 +59,6 @@ class Unwritten:
     name: str  # the entity's, as the profile's own scope has it
     observations: list[Memory]
     digest: str
-
-
-@dataclass(frozen=True)
-class Line:
-    """Of a user's profile."""
-
-    said_at: datetime
-    text: str  # led by its day
 
 
 def affected_by(keys: set[int]) -> set[ProfileKey]:
@@ -116,7 +114,7 @@ def save_words(read: Unwritten, sentences: list[ProfileSentence], change: int) -
         Memory.objects.filter(pk=profile.pk).update(source_digest=read.digest)
 
 
-def profile_of_user(scope: Scope) -> list[Line]:
+def profile_of_user(scope: Scope) -> list[ProfileLine]:
     """The lines of a profile of whoever the scope is about, the most important first.
 
     It is chosen on request, as a user may have no name, and chats under several sets of tags.
@@ -136,22 +134,13 @@ def profile_of_user(scope: Scope) -> list[Line]:
         if row.pk not in outdated or row.pk in updates
     }
     ranked = sorted(ranks, key=lambda row: (-ranks[row], -row.pk))
-    lines = _choose(
-        list(dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))), names
-    )
-    kept = [line for line in lines if set(updates.get(line.pk, ())) <= set(lines)]
-    return [_dated(line, is_partly_outdated=line.pk in updates) for line in kept]
-
-
-def newest_first(lines: list[Line]) -> list[str]:
-    """As they are shown, so that a change which consolidation missed still stands above what it changed."""
-    return [line.text for line in sorted(lines, key=lambda line: line.said_at, reverse=True)]
-
-
-def _dated(memory: Memory, *, is_partly_outdated: bool) -> Line:
-    day = f"[{memory.mentioned_at.date()}] " if memory.mentioned_at else ""
-    mark = f" {PARTLY_OUTDATED}" if is_partly_outdated else ""
-    return Line(memory.mentioned_at or UNDATED, f"{day}{wording_of(memory)}{mark}")
+    in_order = dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))
+    lines = _choose(list(in_order), names, MAX_USER_TOKENS)
+    return [
+        ProfileLine(wording_of(line) + f" {PARTLY_OUTDATED}" * (line.pk in updates), line.mentioned_at)
+        for line in lines
+        if set(updates.get(line.pk, ())) <= set(lines)
+    ]
 
 
 def _partial_updates(outdated: dict[int, Successor]) -> dict[int, list[Memory]]:
@@ -208,14 +197,14 @@ def _ranked_observations(key: ProfileKey, profile: Memory | None) -> tuple[list[
     return sorted(ranks, key=lambda row: (-ranks[row], -row.pk)), set(names.values())
 
 
-def _choose(ranked: list[Memory], names: set[str]) -> list[Memory]:
+def _choose(ranked: list[Memory], names: set[str], max_tokens: int = MAX_TOKENS) -> list[Memory]:
     """The first that fit, and do not repeat each other."""
-    lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(names)))
+    lines, tokens_left, covered = [], max_tokens, set(terms_of(" ".join(names)))
     name_terms, is_nearly_full = frozenset(covered), False
     for observation in ranked:
         fits = observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
         is_nearly_full |= tokens_left < observation.token_count <= MAX_LINE_TOKENS
-        if fits and Layout.of(observation).kind != "code" and SECRET_MASK * 2 not in observation.text:
+        if fits and Layout.of(observation).kind != "code" and MASKED_SECRET not in observation.text:
             statement = Layout.of(observation).statement
             terms = set(terms_of(statement)) - name_terms
             # The last of the room would go to scraps, as only they fit.

@@ -6,7 +6,10 @@ import pytest
 
 from banks.access.actors import Actor, Rank, acting_as
 from knowledge.reflect import ReflectRequest, document_passages, reflect
+from knowledge.reflect.passages import Piece, cut_section
 from knowledge.reflect.reply import reply_to
+from knowledge.suggestions.suggesting import create_document_page
+from memory.models import Document
 from tests.beliefs import named
 
 HANDBOOK = """# Staff handbook
@@ -167,3 +170,60 @@ def test_a_file_leads_as_the_newer_only_if_it_states_its_date(bank, monkeypatch,
     bank.learn("# Visitor parking\n\nVisitors park in bay 14.", timestamp="2025-03-01")
     text = ask(bank, VISITORS)["text"]
     assert text.index(first) == min(text.index("bay 14"), text.index("the gate"))
+
+
+DUTIES = [
+    f"The warden inspects hut {number} of the north field on day {number} of May." for number in range(1, 31)
+]
+KEY = "The key of the boathouse hangs behind the clock. Only members may take it."
+
+
+@pytest.mark.parametrize(
+    ("layout", "between"),
+    [
+        ("The warden has duties. {}", " "),
+        ("1. Guests sign in.\n2. The warden has duties. {}\n3. Dogs stay outside.", " "),
+        ("- The warden has duties.\n  - {}\n- Dogs stay outside.", "\n  - "),
+        ("The warden has duties. {} Bring these:\n\n- a torch\n- a rope", " "),
+    ],
+)
+def test_of_a_long_paragraph_or_item_the_answer_has_the_opening_and_the_sentences_that_matter(
+    bank, layout, between
+):
+    bank.retain("# Camp\n\n" + layout.format(between.join([*DUTIES[:15], KEY, *DUTIES[15:]])))
+    text = ask(bank, "Where is the key of the boathouse?")["text"]
+    assert KEY in text and "The warden has duties. …" in text
+    assert text.index(KEY) < 650 and len(text) < 900
+
+
+def test_a_long_paragraph_is_not_cut_inside_what_is_struck_out_or_before_its_mark():
+    struck = "~~The fee is five pounds. It is paid in cash.~~ *(replaced)*"
+    for at in range(12):
+        paragraph = " ".join([*DUTIES[:at], "Go." * at, struck, *DUTIES[at:]])
+        shown = [passage.markdown for passage in cut_section([], [Piece(paragraph, [])])]
+        assert len(shown) > 2 and any(struck in text for text in shown)
+        assert all(struck in text for text in shown if "fee" in text or "cash" in text)
+
+
+def test_a_passage_is_headed_by_its_documents_page_and_not_by_another_that_copies_it(handbook):
+    handbook.create_page("Where visitors park", "How does parking work?")
+    assert ask_as_reader(handbook, VISITORS)["text"].startswith("**Where visitors park ›")
+    create_document_page(handbook.row, Document.objects.get(bank=handbook.row))
+    handbook.settle()
+    for reply in (ask(handbook, VISITORS), ask_as_reader(handbook, VISITORS)):
+        assert reply["text"].startswith("**Staff handbook › Parking**") and reply["text"].count("bay 14") == 1
+
+
+@pytest.mark.parametrize("has_page", [False, True])
+def test_a_later_note_comes_with_the_passage_that_it_speaks_of(handbook, has_page):
+    if has_page:
+        create_document_page(handbook.row, Document.objects.get(bank=handbook.row))
+    handbook.learn("The car park has two chargers beside bay 14.", timestamp="2025-09-01T09:00Z")
+    reply = ask(handbook, "Which code opens the barrier?")
+    assert (
+        "> **Later note, 1 September 2025:** The car park has two" in reply["text"]
+        and "7731" in reply["text"]
+    )
+    assert "chargers" in str(reply["citations"])
+    handbook.patch(f"/memories/{named(handbook.facts(), 'chargers')['id']}", {"state": "invalidated"})
+    assert "chargers" not in ask(handbook, "Which code opens the barrier?")["text"]

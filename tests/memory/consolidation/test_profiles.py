@@ -1,4 +1,4 @@
-from memory.consolidation.profiles import PARTLY_OUTDATED, newest_first, profile_of_user
+from memory.consolidation.profiles import PARTLY_OUTDATED, profile_of_user
 from memory.models import Conflict, Observation
 from memory.scope import Scope
 from tests.beliefs import named, profile, tables_with
@@ -79,17 +79,17 @@ def test_a_profile_leaves_out_what_is_likely_outdated(bank):
 def test_a_users_profile_keeps_an_allergy_that_was_told_with_what_has_changed(bank):
     bank.learn("User: im vegan and allergic to sesame", timestamp="2025-01-01")
     bank.learn("User: not vegan any more, i eat meat again", timestamp="2025-06-01")
-    lines = newest_first(profile_of_user(Scope(bank.row)))
-    older = lines.index(f"[2025-01-01] The user: im vegan and allergic to sesame {PARTLY_OUTDATED}")
+    lines = [line.text for line in profile_of_user(Scope(bank.row))]
+    older = lines.index(f"The user: im vegan and allergic to sesame {PARTLY_OUTDATED}")
     assert "not vegan" in str(lines[:older])
 
 
-def test_a_users_profile_is_dated_and_newest_first_but_is_cut_by_what_matters(bank):
+def test_a_users_profile_is_dated_and_in_the_order_of_what_matters(bank):
     bank.learn("User: I am allergic to latex.", timestamp="2025-01-01")
     bank.learn("User: I bought a green kettle.", timestamp="2025-06-01")
     lines = profile_of_user(Scope(bank.row))
     assert "latex" in lines[0].text
-    assert [line[:12] for line in newest_first(lines)] == ["[2025-06-01]", "[2025-01-01]"]
+    assert [line.said_at.month for line in lines] == [1, 6]
 
 
 def test_a_users_profile_leaves_out_a_masked_secret_and_puts_a_reaction_last(bank):
