@@ -7,6 +7,8 @@ until those observations change.
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
@@ -22,14 +24,16 @@ from memory.models import AddedEvidence, Conflict, Evidence, Memory, Mention
 from memory.models.documents import digest_of
 from memory.queries.changes import Successor, successors_of
 from memory.scope import Scope
+from memory.text.additions import ADDED_DATE
 from memory.text.layout import Layout
+from memory.text.segments import SECRET_MASK
 from memory.text.terms import terms_of
 
 ProfileKey = tuple[int, Tags]  # an entity's key, and a scope
 
 MIN_FACTS = 5
 MAX_CANDIDATES = 150  # the newest; with those already in the profile, they bound the cost
-MAX_TOKENS = 200
+MAX_TOKENS, MAX_USER_TOKENS = 200, 500
 MAX_LINE_TOKENS = 70
 MIN_TELLING_TERMS = 4  # with its subject's name; a shorter statement seldom stands alone
 MAX_REPEATED_RATIO = 0.6  # of a statement's terms, that the profile already has
@@ -37,7 +41,14 @@ MAX_SHOWN = 30  # observations, to an LLM
 MAX_SHOWN_TOKENS = 150  # of each
 MAX_WRITTEN_TOKENS = 300
 PROFILES_PER_BATCH = 8
+OF_ONESELF = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 PARTLY_OUTDATED = "(older; a line above changes part of this)"
+MASKED_SECRET = SECRET_MASK * 2
+
+
+class ProfileLine(NamedTuple):
+    text: str
+    said_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -103,8 +114,8 @@ def save_words(read: Unwritten, sentences: list[ProfileSentence], change: int) -
         Memory.objects.filter(pk=profile.pk).update(source_digest=read.digest)
 
 
-def profile_of_user(scope: Scope) -> list[str]:
-    """The lines of a profile of whoever the scope is about, from its first fact on.
+def profile_of_user(scope: Scope) -> list[ProfileLine]:
+    """The lines of a profile of whoever the scope is about, the most important first.
 
     It is chosen on request, as a user may have no name, and chats under several sets of tags.
     """
@@ -123,11 +134,10 @@ def profile_of_user(scope: Scope) -> list[str]:
         if row.pk not in outdated or row.pk in updates
     }
     ranked = sorted(ranks, key=lambda row: (-ranks[row], -row.pk))
-    lines = _choose(
-        list(dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))), names
-    )
+    in_order = dict.fromkeys(one for row in ranked for one in (*updates.get(row.pk, ()), row))
+    lines = _choose(list(in_order), names, MAX_USER_TOKENS)
     return [
-        f"{wording_of(line)} {PARTLY_OUTDATED}" if line.pk in updates else wording_of(line)
+        ProfileLine(wording_of(line) + f" {PARTLY_OUTDATED}" * (line.pk in updates), line.mentioned_at)
         for line in lines
         if set(updates.get(line.pk, ())) <= set(lines)
     ]
@@ -187,14 +197,19 @@ def _ranked_observations(key: ProfileKey, profile: Memory | None) -> tuple[list[
     return sorted(ranks, key=lambda row: (-ranks[row], -row.pk)), set(names.values())
 
 
-def _choose(ranked: list[Memory], names: set[str]) -> list[Memory]:
+def _choose(ranked: list[Memory], names: set[str], max_tokens: int = MAX_TOKENS) -> list[Memory]:
     """The first that fit, and do not repeat each other."""
-    lines, tokens_left, covered = [], MAX_TOKENS, set(terms_of(" ".join(names)))
-    name_terms = frozenset(covered)
+    lines, tokens_left, covered = [], max_tokens, set(terms_of(" ".join(names)))
+    name_terms, is_nearly_full = frozenset(covered), False
     for observation in ranked:
         fits = observation.token_count <= min(tokens_left, MAX_LINE_TOKENS)
-        if fits and Layout.of(observation).kind != "code":
-            terms = set(terms_of(Layout.of(observation).statement)) - name_terms
+        is_nearly_full |= tokens_left < observation.token_count <= MAX_LINE_TOKENS
+        if fits and Layout.of(observation).kind != "code" and MASKED_SECRET not in observation.text:
+            statement = Layout.of(observation).statement
+            terms = set(terms_of(statement)) - name_terms
+            # The last of the room would go to scraps, as only they fit.
+            if is_nearly_full and len(terms_of(ADDED_DATE.sub("", statement))) < MIN_TELLING_TERMS:
+                continue
             if terms and len(terms & covered) <= MAX_REPEATED_RATIO * len(terms):
                 lines.append(observation)
                 tokens_left -= observation.token_count
@@ -215,8 +230,16 @@ def _rank(observation: Memory, importance: float, name: str) -> float:
         + is_about_it
         - (layout.kind != "sentence") / 2
         - (len(terms_of(statement)) < MIN_TELLING_TERMS) * 0.75
+        - 2 * _is_reaction(observation)
         - (first.casefold() not in statement.casefold())
     )
+
+
+def _is_reaction(observation: Memory) -> bool:
+    """Whether it is a few words on what was just said. Its vector, and so its importance, comes from that."""
+    speaker, _, words = ADDED_DATE.sub("", Layout.of(observation).statement).partition(": ")
+    is_brief = 0 < len(terms_of(words)) < MIN_TELLING_TERMS and not OF_ONESELF.search(words)
+    return bool(observation.cue) and is_brief and observation.cue not in speaker
 
 
 def _evidence_of(observations: list[int]) -> QuerySet[Evidence]:
