@@ -112,7 +112,7 @@ def sum_and_sort(candidates: list[Candidate]) -> None:
 
 def _graph_gain(step: Step, candidate: Candidate, seed: Candidate) -> float:
     lead = max(0, seed.score * step.strength - candidate.score)
-    if lead and step.strength >= MIN_BRIDGE_STRENGTH:
+    if lead and step.strength >= MIN_BRIDGE_STRENGTH and seed.text != candidate.text:
         candidate.bridge = seed.text  # it answers only together with its seed, so both are reranked
     return GRAPH_WEIGHT * lead
 

@@ -4,6 +4,7 @@ import random
 import re
 from functools import cache
 from importlib.metadata import metadata
+from itertools import accumulate, chain, pairwise
 from pydoc_data.topics import topics
 from typing import NamedTuple
 from unittest.mock import patch
@@ -52,7 +53,8 @@ def from_chats(name):
 
 
 def _said(person):
-    return [f"{person.name}: {line.text}" for line in person.lines]
+    """The lines under their speakers' names, which those of two friends already have."""
+    return [line.text if " & " in person.name else f"{person.name}: {line.text}" for line in person.lines]
 
 
 def _pairs_of_person(person, chance):
@@ -120,17 +122,20 @@ def from_real_text():
 @cache
 def _chatter():
     """The lasting facts of each chat, as extraction gives them."""
+    found = _extracted((FOLDER / "chatter.txt").read_text().split("\n\n"))
+    return [[fact.layout.short_text for fact in facts if fact.is_lasting] for facts in found]
+
+
+def _extracted(chats):
     from banks.models import Bank
     from memory.entities.recognition import NameFinder
     from memory.models import Part
     from memory.retain.chunking import passage_of, read_segments
     from memory.retain.engines.local.extract import extract
 
-    chats = (FOLDER / "chatter.txt").read_text().split("\n\n")
     passages = [passage_of(Part(), read_segments(chat), 0, chat) for chat in chats]
     with patch.object(NameFinder, "of", lambda *_: NameFinder(set())):  # known names would take a database
-        found = extract(Bank(), passages)
-    return [[fact.layout.short_text for fact in facts if fact.is_lasting] for facts in found]
+        return extract(Bank(), passages)
 
 
 def _sentences(text):
@@ -169,21 +174,32 @@ def for_training():
 
 
 def for_chat_reranker():
-    """Each question with every line that answers it, as 1, and with near and other lines, as 0."""
-    chance, found = random.Random(0), []
-    names = sorted(path.name for path in (FOLDER / "chats").iterdir() if path.stem != "tuning")
-    for person in (person for name in names for person in read_people(name)):
-        texts = _said(person)
-        vectors = embed(texts)
-        for slot, question in person.questions:
-            nearest = np.argsort(-vectors @ embed([question], "query")[0])
-            answering = [at for at in nearest if slot in person.lines[at].stated]
-            others = [at for at in nearest if slot not in person.lines[at].stated | person.lines[at].repeated]
-            others = others[:2] + chance.sample(others[2:], 3 if answering else 0)
-            found += [
-                Example("ranking", (question, texts[at]), {int(at in answering)}) for at in answering + others
-            ]
-    return found
+    """Each question with the lines that answer it, as 1, and with near and other lines, as 0."""
+    chance = random.Random(0)
+    files = [path for kind in ("chats", "ranking") for path in sorted((FOLDER / kind).iterdir())]
+    people = (read_people(path.name, path.parent.name) for path in files if path.stem != "tuning")
+    return [example for person in chain(*people) for example in _rankings_of_person(person, chance)]
+
+
+def _rankings_of_person(person, chance):
+    texts = _as_stored(_said(person))
+    vectors = embed(texts)
+    for slot, question in person.questions:
+        nearest = np.argsort(-vectors @ embed([question], "query")[0])
+        answering = [at for at in nearest if slot in person.lines[at].stated]
+        others = [at for at in nearest if slot not in person.lines[at].stated | person.lines[at].repeated]
+        near, far = (others[:2] + chance.sample(others[2:12], 2 if answering else 0)), others[12:]
+        for at in answering + near + chance.sample(far, min(len(far), len(answering[:2]))):
+            yield Example("ranking", (question, texts[at]), {int(at in answering)})
+
+
+def _as_stored(lines):
+    """Each line of a chat in the words of its facts, or as it is if it gives none."""
+    chat = "\n".join(lines)
+    [facts] = _extracted([chat])
+    spans = pairwise(accumulate((len(line) + 1 for line in lines), initial=0))
+    worded = (" ".join(fact.layout.text for fact in facts if start < fact.end < end) for start, end in spans)
+    return [words or line for words, line in zip(worded, lines, strict=True)]
 
 
 def for_filter():

@@ -30,9 +30,9 @@ def read_pairs(name):
     return [tuple(line.split("\t")) for line in (FOLDER / "pairs" / name).read_text().splitlines()]
 
 
-def read_people(name):
+def read_people(name, folder="chats"):
     people, sitting = [], ""
-    for row in filter(None, (FOLDER / "chats" / name).read_text().splitlines()):
+    for row in filter(None, (FOLDER / folder / name).read_text().splitlines()):
         if row.startswith("## "):
             sitting = row[3:].strip()
         elif row.startswith("# "):
