@@ -27,8 +27,8 @@ NEWEST_READ = 100  # facts, to see who speaks
 MAX_CANDIDATES = 80
 LOGITS_PER_COSINE = 10  # weighs the embedder against the reranker, in choosing what is judged
 MIN_CHANCE = 0.4  # that a statement answers
-# The terms of a question that asks for everything: "Summarize this user".
-OVERVIEW = frozenset(terms_of("user know known summarize summarise summary describe profile overview tell"))
+# The words of a question that asks for everything: "Summarize this user".
+OVERVIEW = "user know known summarize summarise summary describe profile overview tell"
 
 _rerank_chat, _judge_answers = remembering(rerank_chat), remembering(judge_answers)
 
@@ -70,7 +70,7 @@ class UserChats:
 
 def _is_overview(question: "Question") -> bool:
     terms = set(terms_of(question.text))
-    return "user" in terms and terms <= OVERVIEW
+    return "user" in terms and terms <= set(terms_of(OVERVIEW))
 
 
 def _is_told(fact: Memory) -> bool:

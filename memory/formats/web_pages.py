@@ -180,7 +180,9 @@ class Converter(MarkdownConverter):
     def convert_dt(self, el: Tag, text: str, parent_tags: Parents) -> str:
         """A question is set in bold, as the heading of its answer."""
         words = re.sub(r" ,(?= |$)", ",", " ".join(text.split()))
-        return f"\n\n**{words.strip('*')}**\n\n" if words.endswith("?") else f"\n\n{re.sub(TERM_END, '', words)}: "
+        if words.endswith("?"):
+            return f"\n\n**{words.strip('*')}**\n\n"
+        return f"\n\n{re.sub(TERM_END, '', words)}: "
 
     def convert_dd(self, el: Tag, text: str, parent_tags: Parents) -> str:
         is_block = BLOCK_MARK.match(text.strip()) or text.lstrip().startswith(("|", "1. "))

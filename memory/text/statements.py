@@ -31,7 +31,7 @@ def says_several_things(text: str) -> bool:
 
 
 def lists_things(text: str) -> bool:
-    """Whether it says of its subject "A and B", "A, B, C" or "A. B". In chat the parser misses their roles."""
+    """Whether it says of its subject "A and B", "A, B, C" or "A. B". In chat, parsing misses these."""
     doc = _parsed(text)
     subjects = {word.i for token in doc if token.dep_.startswith("nsubj") for word in token.subtree}
     words = [token.lower_ for token in doc if token.i not in subjects]

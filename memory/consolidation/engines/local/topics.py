@@ -9,7 +9,7 @@ from memory.text.terms import terms_of
 
 SPEAKER = re.compile(r"^(?:[Tt]he user|[A-Z][\w .'-]{0,30}(?=: ))")
 # "180 a day" and "20 cigarettes a day" have only their unit in common.
-NOT_TOPICS = frozenset(terms_of("user minute hour day daily week month year now"))
+NOT_TOPICS = "user minute hour day daily week month year now"
 
 
 def share_a_topic(one: Memory, other: Memory) -> bool:
@@ -20,4 +20,4 @@ def share_a_topic(one: Memory, other: Memory) -> bool:
     texts = [ADDED_DATE.sub("", Layout.of(each).statement) for each in (one, other)]
     names = terms_of(" ".join(name for text in texts for name in SPEAKER.findall(text)))
     shared = set(terms_of(texts[0])) & set(terms_of(texts[1]))
-    return any(not term[0].isdigit() for term in shared.difference(NOT_TOPICS, names))
+    return any(not term[0].isdigit() for term in shared.difference(terms_of(NOT_TOPICS), names))
