@@ -80,6 +80,6 @@ def recall(scope: Scope, request: RecallRequest, *, rerank: bool = True) -> Reca
     if rerank and config.enable_reranking and effort.reranked and pool and can_rerank(query.text):
         run.timed(blend_reranker, query, pool, reranker, effort.reranked, gathers)
     ranking.charge_for_length(pool)
-    put_successors_first(query, pool)
+    put_successors_first(query, pool, reranker)
     run.results = run.timed(select, query, pool, request, reranker)
     return run

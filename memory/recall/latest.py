@@ -10,9 +10,7 @@ from datetime import datetime
 
 from memory.models import Memory
 from memory.recall.candidates import Candidate
-from memory.recall.neighbours import MAX_CONVERSATION_PAUSE
 from memory.recall.ranking import logistic, sum_and_sort
-from memory.recall.successors import SUCCESSOR_LEAD
 
 # The log odds of answering: a logistic regression on the chat reranker's logit and the rest of the score.
 RERANKER_WEIGHT, SCORE_WEIGHT, BIAS = 0.8, 2.9, -3.0
@@ -20,6 +18,7 @@ CAUTION = 2  # above 1, since an outdated answer does more harm than a remark th
 MIN_CHANCE = 0.1
 LIFTED = 3
 PAST = 0.37
+LEAD = 0.01
 
 
 def put_latest_first(candidates: list[Candidate]) -> None:
@@ -28,11 +27,13 @@ def put_latest_first(candidates: list[Candidate]) -> None:
     present = {each: chance * _unchanged(each, chances) for each, chance in likely.items()}
     if all(math.isclose(present[each], likely[each]) for each in likely):
         return
-    texts = list(dict.fromkeys(each.text for each in sorted(present, key=lambda each: -present[each])))[:LIFTED]
+    texts = list(dict.fromkeys(each.text for each in sorted(present, key=lambda each: -present[each])))[
+        :LIFTED
+    ]
     top = candidates[0].score
     for candidate in likely:
         if candidate.text in texts:
-            lead = SUCCESSOR_LEAD / 2 * (1 - texts.index(candidate.text) / LIFTED)
+            lead = LEAD * (1 - texts.index(candidate.text) / LIFTED)
             candidate.parts["latest"] = top + lead - candidate.score
     sum_and_sort(candidates)
 

@@ -67,7 +67,9 @@ def blend_reranker(
     """
     least = candidates[0].score - depth.reach * reranker.margin
     reranker.read(query, [each for each in candidates if each.score >= least or each.bridge], depth.texts)
-    best = max((each for each in candidates if each.reranker is not None), key=lambda each: each.reranker or 0)
+    best = max(
+        (each for each in candidates if each.reranker is not None), key=lambda each: each.reranker or 0
+    )
     asks_for_latest = reranker is FOR_CHATS and query.asks_of_now and not gathers
     unread = [each for each in candidates if each.reranker is None]
     if gathers or (reranker is FOR_CHATS and (best.reranker or 0) < SURE_ANSWER):

@@ -129,7 +129,7 @@ def _hedge(source: Source, skepticism: int) -> str:
 
 def _origin(source: Source) -> str:
     if source.model_id:
-        return f"The mental model “{escape(source.title)}”"
+        return f"“{escape(source.title)}”"
     fact, others = source.facts[0], len({backing.source.part.document_id for backing in source.facts}) - 1
     part = fact.source.part
     given = part.context if GENERATED_ID.fullmatch(part.document.public_id) else part.document.public_id

@@ -1,14 +1,21 @@
 """Choose the sources that answer a question, and put them in order."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
 from itertools import combinations
 
 from knowledge.reflect.engines.contract import CANONICAL_FIT, Source
-from knowledge.reflect.engines.local.judgement import answer_logits
+from knowledge.reflect.engines.local.judgement import (
+    FOR_PASSAGES,
+    FOR_REMARKS,
+    FOR_STATEMENTS,
+    Calibration,
+    answer_logits,
+)
 from knowledge.reflect.engines.local.questions import Question
-from memory.inference import rerank
+from memory.inference import rerank, rerank_chat
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.roles import CAUSE, reversed_verbs
@@ -84,23 +91,29 @@ def _sole_speaker(sources: list[Source]) -> str:
 
 def _judge(question: Question, sources: list[Source], user: str) -> dict[Source, float]:
     """The log odds that each of the best sources answers, best first."""
-    odds: dict[Source, float] = {}
     by_name = question.about(user) if user else question.timeless
-    own = [s for s in sources if by_name != question.timeless and s.memory and s.facts[0].speaker == user]
+    groups: dict[tuple[Calibration, str], list[Source]] = defaultdict(list)
+    for source in sources:
+        speaker = source.facts[0].speaker if source.memory else ""
+        kind = FOR_REMARKS if speaker else FOR_STATEMENTS if source.memory else FOR_PASSAGES
+        groups[kind, by_name if speaker and speaker == user else question.timeless].append(source)
     fits = {source: source.fit for source in sources}
-    fits |= zip(own, rerank(by_name, [f"{s.facts[0].cue} {s.text}".strip() for s in own]), strict=True)
+    for (kind, asked), group in groups.items():
+        if kind is FOR_REMARKS:
+            texts = [f"{source.facts[0].cue} {source.text}".strip() for source in group]
+            fits |= zip(group, rerank_chat(asked, texts), strict=True)
     best_first = sorted(sources, key=lambda source: -fits[source])
-    for are_passages, count in ((True, PASSAGES_JUDGED), (False, STATEMENTS_JUDGED)):
-        judged = [source for source in best_first if (source.memory is None) == are_passages][:count]
-        named = [s for s in judged if question.names.intersection(terms_of(s.words or s.text))]
-        for asked in dict.fromkeys([question.timeless, by_name]):
-            group = [s for s in judged if asked == (by_name if s in own else question.timeless)]
-            texts = [source.words or source.text for source in group]
-            logits = answer_logits(asked, texts, [fits[s] for s in group], are_passages=are_passages)
-            for source, logit in zip(group, logits, strict=True):
-                is_remark = source.memory and not source.facts[0].is_lasting
-                is_off_subject = are_passages and bool(named) and source not in named
-                odds[source] = logit + PASSING_REMARK * bool(is_remark) + OTHER_SUBJECT * is_off_subject
+    passages = [source for source in best_first if not source.memory][:PASSAGES_JUDGED]
+    judged = passages + [source for source in best_first if source.memory][:STATEMENTS_JUDGED]
+    named = [s for s in passages if question.names.intersection(terms_of(s.words or s.text))]
+    odds: dict[Source, float] = {}
+    for (kind, asked), members in groups.items():
+        group = [source for source in judged if source in members]
+        logits = answer_logits(asked, [s.words or s.text for s in group], [fits[s] for s in group], kind)
+        for source, logit in zip(group, logits, strict=True):
+            is_passing = source.memory and not source.facts[0].is_lasting
+            is_off_subject = source in passages and bool(named) and source not in named
+            odds[source] = logit + PASSING_REMARK * bool(is_passing) + OTHER_SUBJECT * is_off_subject
     return dict(sorted(odds.items(), key=lambda pair: -pair[1]))
 
 
@@ -217,7 +230,7 @@ def _two_steps(question: Question, odds: dict[Source, float]) -> list[Source]:
     if not gaining:
         return []
     text = max(gaining, key=fits.__getitem__)
-    [together] = answer_logits(question.timeless, [text], [fits[text]], are_passages=True)
+    [together] = answer_logits(question.timeless, [text], [fits[text]], FOR_PASSAGES)
     is_better = together >= max(MIN_ANSWER, max(odds.values()) - MARGIN)
     return [stated[step] for step in gaining[text]] if is_better else []
 

@@ -21,13 +21,13 @@ class Calibration(NamedTuple):
 # docs/reflect.md says how these were fitted. Fit them again when the judge is retrained.
 FOR_PASSAGES = Calibration(0.58, 0.16, 0.32, -2)
 FOR_STATEMENTS = Calibration(0.86, 0.24, -1.12, -1)
+FOR_REMARKS = Calibration(0.6, 0.5, -1, -1)  # in chats, with the chat reranker
 
 
 def answer_logits(
-    question: str, texts: Sequence[str], fits: Sequence[float], *, are_passages: bool
+    question: str, texts: Sequence[str], fits: Sequence[float], weights: Calibration
 ) -> list[float]:
     """For each text, how far its log odds of answering lie above the floor. `fits` are the reranker's."""
-    weights = FOR_PASSAGES if are_passages else FOR_STATEMENTS
     return [
         weights.judge * logit + weights.reranker * fit + weights.bias - weights.floor
         for logit, fit in zip(judge_logits(question, texts), fits, strict=True)
