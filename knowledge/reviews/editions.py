@@ -37,11 +37,12 @@ def rewritten_at_source(blocks: list[NewBlock], new_facts: QuerySet[Fact]) -> It
 def _rewriting_of(old: Memory, new_facts: QuerySet[Fact]) -> Memory | None:
     """The new sentence under the same heading that is most like it, if any is."""
     neighbours = with_restatements(old.source.facts.values_list("pk", flat=True))
-    same_document = new_facts.filter(chunk__part__document=old.source.part.document_id).with_source()
+    same_document = new_facts.filter(chunk__part__document=old.source.part.document_id)
     heading = Layout.of(old).headings[-1:]
     if heading:
         same_document = same_document.filter(layout__headings__contains=heading)
-    if not (new := list(same_document.exclude(pk__in=neighbours)[:MAX_COMPARED])):
+    others = same_document.exclude(pk__in=neighbours).select_related("chunk__part__document")
+    if not (new := list(others[:MAX_COMPARED])):
         return None
     ours, *theirs = embed([Layout.of(fact).statement for fact in (old, *new)])
     cosines = {fact: float(ours @ vector) for fact, vector in zip(new, theirs, strict=True)}

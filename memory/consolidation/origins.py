@@ -49,8 +49,8 @@ class Age:
 
 def origins_of(memories: Collection[Memory]) -> dict[Memory, Origin]:
     """For facts and observations. An observation is undated only if all its facts are."""
-    read = ("speaker", "mentioned_at", "chunk__part")
-    read += tuple(f"chunk__part__{name}" for name in ("is_undated", "timestamp", "retained_at", "length"))
+    read = ["speaker", "mentioned_at", "chunk__part"]
+    read += [f"chunk__part__{name}" for name in ("is_undated", "timestamp", "retained_at", "length")]
     facts = Memory.objects.filter(index.among({one.pk for one in memories if one.is_fact}))
     evidence = Evidence.objects.filter(
         index.among({one.pk for one in memories if not one.is_fact}, "belief"),
