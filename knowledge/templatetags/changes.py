@@ -117,14 +117,18 @@ def _edit(old: Element, new: Element) -> str:
         return _whole(old, "del") + _whole(new, "ins")
     # A space is no anchor: to match one would shuffle what was removed into what was added.
     changes = SequenceMatcher(None, _anchors(old), _anchors(new), autojunk=False).get_opcodes()
-    return new.around(
-        "".join(
-            _run(new.words[c:d], "")
-            if old.words[a:b] == new.words[c:d]
-            else _run(old.words[a:b], "del") + _run(new.words[c:d], "ins")
-            for _, a, b, c, d in changes
-        )
-    )
+    return new.around("".join(_replaced(old.words[a:b], new.words[c:d]) for _, a, b, c, d in changes))
+
+
+def _replaced(old: tuple[Word, ...], new: tuple[Word, ...]) -> str:
+    """The spaces that both have at their ends are not marked."""
+    if old == new:
+        return _run(new, "")
+    if old and old[:1] == new[:1]:
+        return _run(new[:1], "") + _replaced(old[1:], new[1:])
+    if old and old[-1:] == new[-1:]:
+        return _replaced(old[:-1], new[:-1]) + _run(new[-1:], "")
+    return _run(old, "del") + _run(new, "ins")
 
 
 def _anchors(element: Element) -> list[object]:

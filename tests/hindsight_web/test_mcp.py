@@ -216,8 +216,8 @@ def test_standing_context_gives_a_users_profile_from_their_first_chat_on(bank):
     assert "Profile" not in call(bank, "standing_context")
     assert MARKER in call(bank, "standing_context", tags=["user:b"])
     bank.put("", {"mission": "Help each user to plan their week, with care for what they can eat. " * 2})
-    short = call(bank, "standing_context", tags=["user:a"], max_tokens=55)
-    assert count_tokens(short) <= 55 and short.count("\n- ") == 1
+    short = call(bank, "standing_context", tags=["user:a"], max_tokens=63)
+    assert count_tokens(short) <= 63 and short.count("\n- ") == 1
     theirs = agent(bank, tags=["user:a"])
     assert "peanuts" in call(theirs, "standing_context")
     assert MARKER not in call(theirs, "standing_context", tags=["user:b"])

@@ -195,10 +195,15 @@ def test_a_dated_note_that_differs_is_shown_on_a_file_that_states_no_date(bank):
     today = Document.objects.get(public_id="fees.md").current_parts()[0].timestamp.date().isoformat()
     bank.learn("# Notice\n\nFrom now on, a firing costs £15.", timestamp=today)
     bank.learn("# Laundry\n\nAprons are washed by the door.", timestamp=today)
-    assert re.search(
-        r"> \*\*A dated note differs, [^*]+\*\* From now on, a firing costs £15", page["content"]
-    )
+    assert re.search(r"> \*\*Newer, [^*]+\*\* From now on, a firing costs £15", page["content"])
     assert "washed" not in page["content"]
+
+
+def test_a_note_from_before_such_a_file_was_added_is_only_said_to_differ(bank):
+    bank.learn("A firing costs £15.", timestamp="2025-03-01")
+    bank.learn(FEES, document_id="fees.md", metadata={"file_name": "fees.md"})
+    content = page_of(bank, "fees.md")["content"]
+    assert re.search(r"> \*\*A dated note differs, [^*]+\*\* A firing costs £15", content)
 
 
 def test_a_page_has_no_table_of_contents_and_keeps_a_repeated_heading(bank):

@@ -43,8 +43,8 @@ def test_a_short_statement_is_not_one(text):
 @pytest.mark.parametrize(
     ("older", "newer", "expected"),
     [
-        ("Release 2.7 drops the old parser.", "release: 2.8.1", "stands"),
-        ("release: 2.7.0", "release: 2.8.1", "ended"),
+        ("The status light is green.", "Status: amber", "stands"),
+        ("Status: green", "Status: amber", "ended"),
     ],
 )
 def test_a_field_changes_only_a_field_of_its_name(bank, judge_says, older, newer, expected):
@@ -55,22 +55,22 @@ def test_a_field_changes_only_a_field_of_its_name(bank, judge_says, older, newer
 @pytest.mark.parametrize(
     ("newer", "changed", "logit", "expected"),
     [
-        ("Ida: 30 lengths a day at the baths", 0.9, -5, "stands"),
-        ("Ida: 30 lengths a day at the baths", 0.9, 5, "doubted"),
-        ("Ida: 30 lengths a day at the baths", 0.99, 5, "ended"),
-        ("Ida: roofing pays 190 a day", 0.9, -5, "ended"),
-        ("Ida: on 190 a day now", 0.9, 5, "ended"),
+        ("30 lengths a day at the baths", 0.9, -5, "stands"),
+        ("30 lengths a day at the baths", 0.9, 5, "doubted"),
+        ("30 lengths a day at the baths", 0.99, 5, "ended"),
+        ("roofing pays 190 a day", 0.9, -5, "ended"),
+        ("on 190 a day now", 0.9, 5, "ended"),
     ],
 )
 def test_remarks_with_no_topic_in_common_need_a_surer_judge(
     bank, judge_says, newer, changed, logit, expected
 ):
     judge_says(changed, logit)
-    assert outcome(bank, "Ida: 150 a day for roofing", newer) == expected
+    assert outcome(bank, "User: 150 a day for roofing", f"User: {newer}") == expected
 
 
 @pytest.mark.parametrize(
-    ("later", "count"), [("the tram home is always packed", 2), ("sorry, i meant late evenings", 1)]
+    ("later", "count"), [("the tram home is always packed", 2), ("im on late evenings instead", 1)]
 )
 def test_in_one_sitting_another_topic_ends_nothing_unless_it_corrects(bank, judge_says, later, count):
     judge_says(1)

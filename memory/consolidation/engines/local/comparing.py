@@ -56,7 +56,8 @@ def relations_in(cases: list[Case], ages: Ages) -> list[dict[Memory, Relation]]:
         subject, other = cases[pair.case].subject, pair.neighbour
         if odds is not None:
             promise = odds + _nearness(subject, other)
-            if promise >= MIN_PROMISE_WITHOUT_TOPIC or not are_unlike_remarks(subject, other, ages):
+            is_promising = promise >= MIN_PROMISE_WITHOUT_TOPIC or ages[subject].origin.announces_change
+            if is_promising or not are_unlike_remarks(subject, other, ages):
                 promises[pair.case][pair] = promise
     judged = _judged([pair for own in promises for pair in _first_look(own)])
     bearing = {pair.case for pair, it in judged.items() if it.changed >= LIKELY_CHANGE or it.same >= SAME}
