@@ -43,8 +43,8 @@ def test_a_short_statement_is_not_one(text):
 @pytest.mark.parametrize(
     ("older", "newer", "expected"),
     [
-        ("The status light is green.", "Status: amber", "stands"),
-        ("Status: green", "Status: amber", "ended"),
+        ("The status of the gate is closed.", "Status: open", "stands"),
+        ("Status: open", "Status: closed", "ended"),
     ],
 )
 def test_a_field_changes_only_a_field_of_its_name(bank, judge_says, older, newer, expected):
