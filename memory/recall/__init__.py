@@ -32,8 +32,8 @@ class Effort:
 
 EFFORT = {
     "low": Effort(100, 5, None),
-    "mid": Effort(200, 8, Depth(texts=16, reach=1, later=10, characters=5000)),
-    "high": Effort(500, 16, Depth(texts=48, reach=2, later=30, characters=10_000)),
+    "mid": Effort(200, 8, Depth(texts=16, reach=1, later=10, unanswered=3000, gathered=9000)),
+    "high": Effort(500, 16, Depth(texts=48, reach=2, later=30, unanswered=9000, gathered=15_000)),
 }
 
 

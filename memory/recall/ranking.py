@@ -31,7 +31,7 @@ AUTHORITY_WEIGHT = 0.04
 EVIDENCE_COUNT_WEIGHT = 0.01
 RECENCY_WEIGHT = 0.005
 SUPERSEDED_WEIGHT = -0.15
-LENGTH_WEIGHT = -0.1
+LENGTH_WEIGHT = -0.3
 USUAL_LENGTH = 100  # characters; a shorter text gains nothing, or fragments would crowd out statements
 FREE_OF_LENGTH = 3  # of the best candidates
 

@@ -12,8 +12,6 @@ from memory.recall.query import Query
 from memory.recall.ranking import sum_and_sort
 from memory.text.speakers import sole_user, with_users_name
 
-SURE_ANSWER = 1.0  # in the chat reranker's log odds
-
 
 @dataclass(frozen=True)
 class Depth:
@@ -22,7 +20,8 @@ class Depth:
     texts: int  # at most
     reach: float  # times its `margin`
     later: int  # further statements, which may tell of a change
-    characters: int  # further, whatever their scores, for a question with many answers or no sure one
+    unanswered: int  # further characters, whatever their scores, when no answer is among those
+    gathered: int  # the same, for a question with many answers
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Reranker:
 
 
 GENERAL = Reranker(rerank, weight=0.04, unrelated=-9, margin=0.3)
-FOR_CHATS = Reranker(rerank_chat, weight=0.07, unrelated=-8, margin=0.2)
+FOR_CHATS = Reranker(rerank_chat, weight=0.06, unrelated=-8, margin=0.2)
 
 
 def reranker_for(candidates: list[Candidate]) -> Reranker:
@@ -63,18 +62,17 @@ def blend_reranker(
     """Add the cross-encoder's logit to the scores that are close to the best. Alone, it orders them worse.
 
     The best is read even when nothing is close, so that its score compares with those of other queries.
-    In talk an answer may have none of the question's words, so far more is read unless a sure one is found.
+    In talk an answer may have none of the question's words, so more is read if none is found.
     """
     least = candidates[0].score - depth.reach * reranker.margin
     reranker.read(query, [each for each in candidates if each.score >= least or each.bridge], depth.texts)
-    best = max(
-        (each for each in candidates if each.reranker is not None), key=lambda each: each.reranker or 0
-    )
-    asks_for_latest = reranker is FOR_CHATS and query.asks_of_now and not gathers
-    unread = [each for each in candidates if each.reranker is None]
-    if gathers or (reranker is FOR_CHATS and (best.reranker or 0) < SURE_ANSWER):
+    read = {each: each.reranker for each in candidates if each.reranker is not None}
+    unread, best = [each for each in candidates if each not in read], max(read, key=read.__getitem__)
+    asks_for_latest = reranker is FOR_CHATS and query.asks_of_now
+    if gathers or (reranker is FOR_CHATS and read[best] < 0):
+        room = depth.gathered if gathers else depth.unanswered
         lengths = accumulate(map(len, dict.fromkeys(map(_text_read, unread))))
-        reranker.read(query, unread, sum(length <= depth.characters for length in lengths))
+        reranker.read(query, unread, sum(length <= room for length in lengths))
     elif asks_for_latest:
         reranker.read(query, [each for each in unread if could_update(each, best)], depth.later)
     for candidate in candidates:

@@ -42,7 +42,7 @@ def train_filter():
 
 
 def train_chat_reranker():
-    _train_small(catalogue.chat_reranker(), examples.for_chat_reranker(), epochs=1)
+    _train_small(catalogue.chat_reranker(), examples.for_chat_reranker(), epochs=3)
 
 
 def _train_small(target, data, epochs):

@@ -28,10 +28,10 @@ MAX_PASSAGES, MAX_STATEMENTS = 2, 3
 
 # In log odds that a source answers, above the floor of its calibration.
 MIN_ANSWER = 0.0
-MIN_NEWER_ANSWER = -1.0  # to miss a change is worse than to show a statement too many
+MIN_NEWER_ANSWER = -0.75  # to miss a change is worse than to show a statement too many
 MIN_NEAR = -2.0
 MARGIN = 1.5  # behind the best, a source is no longer as good an answer
-PASSING_REMARK = -2.0  # for a question, a what-if or a draft
+PASSING_REMARK = -1.0  # for a question, a what-if or a draft
 OTHER_SUBJECT = -1.5  # for a passage that lacks a name in the question which another passage has
 MIN_PAIR_GAIN = 1.0  # in the reranker's logits, by which two steps must beat each alone
 

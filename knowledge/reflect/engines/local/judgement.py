@@ -21,7 +21,7 @@ class Calibration(NamedTuple):
 # docs/reflect.md says how these were fitted. Fit them again when the judge is retrained.
 FOR_PASSAGES = Calibration(0.58, 0.16, 0.32, -2)
 FOR_STATEMENTS = Calibration(0.86, 0.24, -1.12, -1)
-FOR_REMARKS = Calibration(0.6, 0.5, -1, -1)  # in chats, with the chat reranker
+FOR_REMARKS = Calibration(0.68, 0.59, -0.74, -0.8)  # in chats, with the chat reranker
 
 
 def answer_logits(
