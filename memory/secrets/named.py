@@ -63,7 +63,9 @@ PAIR = re.compile(
 )
 COMMAND = re.compile(r"\bmysql\w* [^\n]{0,100}?(?<= )-p(?=\S)|\bsshpass -p")
 USER = re.compile(  # after these, "pass" is short for "password"
-    r"\b(?:(?:user(?:name)?:?|(?:user(?:name)?|login) is|(?:login|wi-?fi|ssid):) \S+\s+(?:[-/&] |and )?"
+    r"\b(?:(?:user(?:name)?:?|(?:user(?:name)?|login) is|(?:login|wi-?fi|ssid):) "
+    r"(?!(?:and|or|but|to|then|who|that|can(?:not)?|could|may|might|must|should|will|would)\s)"  # no name
+    r"\S+\s+(?:[-/&] |and )?"
     r"|wi-?fi |(?-i:[A-Z]+_))$",
     re.IGNORECASE,
 )

@@ -105,3 +105,9 @@ def test_a_pasted_message_does_not_answer_for_the_user(bank):
     chat(bank, "2025-02-03", "Ola sent me this\n\nI own a boat. The regatta is in Molde.", "Nice.")
     assert "I own" not in str(lines(bank, "Does Ingrid own a boat?"))
     assert "Molde" in lines(bank, "Where is the regatta?")[0]
+
+
+def test_a_newer_note_on_another_subject_does_not_lead(bank):
+    bank.learn("The workshop runs Debian 11.", timestamp="2025-03-01")
+    bank.learn("The office now runs Debian 12.", timestamp="2025-06-01")
+    assert "Debian 11" in lines(bank, "Which Debian does the workshop run?")[0]

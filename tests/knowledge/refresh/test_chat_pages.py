@@ -1,5 +1,7 @@
 """Pages that are written from conversations."""
 
+import pytest
+
 from knowledge.statements.describing import last_said, origin_of
 from knowledge.suggestions.suggesting import create_document_page
 from memory.consolidation.engines.llm.statements import Statements
@@ -41,6 +43,15 @@ def test_a_persons_page_has_their_own_words_under_each_threads_title_in_the_orde
     text = Model.create(bank, "What do we know about Ines Duarte?")["content"]
     assert text.startswith("## Boat repairs") and text.index("resin") < text.index("slipway")
     assert "sander" not in text
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the plan for the boat repairs?", "What do we know about boat repairs?"]
+)
+def test_a_thread_whose_title_is_asked_for_is_given_whole(bank, question):
+    bank.learn(THREAD)
+    text = Model.create(bank, question)["content"]
+    assert text.index("resin") < text.index("**Omar Haddad, 5 March 2024:**") < text.index("slipway")
 
 
 def test_a_question_about_a_user_finds_what_they_said_in_other_words_and_follows_it(bank):

@@ -113,3 +113,18 @@ def test_a_change_to_one_office_leaves_another_alone(bank):
     bank.learn(memo, timestamp="2025-06-01", metadata={"authority": "policy"})
     [conflict] = Conflict.objects.all()
     assert "Captain serves for one year" in conflict.standing.text and conflict.standing.valid_until
+
+
+@pytest.mark.parametrize(
+    ("older", "newer", "expected"),
+    [
+        ("The default of --max-depth is 512.", "The default of --max-width is now 80.", "stands"),
+        ("The default of --max-depth is 512.", "The default of --max-depth is now 80.", "ended"),
+        ("The job's queue is mail_slow.", "The job's queue is now mail_fast.", "ended"),
+        ("User: I'm a kidney patient, on warfarin.", "User: they took me off warfarin", "doubted"),
+        ("User: we run redis 6", "User: we moved everything to a new host. redis still 6", "doubted"),
+    ],
+)
+def test_a_change_ends_no_other_setting_or_clause(bank, judge_says, older, newer, expected):
+    judge_says(1)
+    assert outcome(bank, older, newer) == expected

@@ -90,6 +90,8 @@ HARMLESS = [
     "postgres://user:password@localhost/shop",
     "The token is valid for 3600 seconds. The key is consistency. The secret is butter.",
     '<input type="password" name="password" maxlength="20">',
+    "Run it as a normal user and pass `--jobs=4` to make.",
+    "The user may pass `timeout=30` to the client.",
     "You can pass `debug=True`, and use argon2x as the password hash.",
     "password VARCHAR(255) NOT NULL",
     "The passphrase is never shown again.",

@@ -13,9 +13,10 @@ from knowledge.reflect.engines.local.judgement import (
     FOR_STATEMENTS,
     Calibration,
     answer_logits,
+    fits_of_remarks,
 )
 from knowledge.reflect.engines.local.questions import Question
-from memory.inference import rerank, rerank_chat
+from memory.inference import rerank
 from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.roles import CAUSE, reversed_verbs
@@ -101,7 +102,7 @@ def _judge(question: Question, sources: list[Source], user: str) -> dict[Source,
     for (kind, asked), group in groups.items():
         if kind is FOR_REMARKS:
             texts = [f"{source.facts[0].cue} {source.text}".strip() for source in group]
-            fits |= zip(group, rerank_chat(asked, texts), strict=True)
+            fits |= zip(group, fits_of_remarks(asked, texts), strict=True)
     best_first = sorted(sources, key=lambda source: -fits[source])
     passages = [source for source in best_first if not source.memory][:PASSAGES_JUDGED]
     judged = passages + [source for source in best_first if source.memory][:STATEMENTS_JUDGED]
@@ -124,13 +125,15 @@ def _reversed_verbs(question: Question, source: Source) -> set[str]:
 
 
 def _answers(odds: dict[Source, float]) -> list[Source]:
-    """The best source, those about as good, and newer statements that may well answer too."""
+    """The best source, those about as good, and newer remarks that may well answer too."""
     best = next(iter(odds))
     floor = max(MIN_ANSWER, odds[best] - MARGIN)
     close = [source for source in odds if odds[source] >= floor]
     if curated := [source for source in close if source.is_curated]:
         return curated[:1]
-    newer = [s for s in odds if s.memory and odds[s] >= MIN_NEWER_ANSWER and _is_later(s, best)]
+    # Between written statements, consolidation sees nearly every change. In talk it misses many.
+    remarks = [source for source in odds if source.memory and source.facts[0].speaker]
+    newer = [source for source in remarks if odds[source] >= MIN_NEWER_ANSWER and _is_later(source, best)]
     kept: list[Source] = []
     for source in dict.fromkeys([*close, *newer]):
         alike = [other for other in kept if bool(other.memory) == bool(source.memory)]

@@ -77,7 +77,11 @@ def write_answer(task: WritingTask) -> tuple[list[DraftBlock], list[DraftBlock]]
         hits = {fact: hits[fact] for fact in hits if fact in naming}
     sources = read_sources(task.scope, Q(among({fact.source.part_id for fact in hits})))
     hits = {fact: hits[fact] for fact in hits if fact.source.part_id in sources}
-    scattered = {fact: hits[fact] for fact in hits if notes.is_scattered(sources[fact.source.part_id])}
+    threads = {source for source in sources.values() if _is_thread_about(task.question, source)}
+    in_pieces = {
+        key for key, source in sources.items() if notes.is_scattered(source) and source not in threads
+    }
+    scattered = {fact: hits[fact] for fact in hits if fact.source.part_id in in_pieces}
     passages = choosing.find_passages(
         task.question,
         {fact: hits[fact] for fact in hits if fact not in scattered},
@@ -91,6 +95,12 @@ def write_answer(task: WritingTask) -> tuple[list[DraftBlock], list[DraftBlock]]
     setter = Setter(task, [*entries, *(block for own in choice.blocks.values() for block in own)])
     setter.left_out = choice.left_out
     return _arrange(entries, choice.blocks, setter), _links(choice.related, task)
+
+
+def _is_thread_about(question: str, source: Source) -> bool:
+    """Such a conversation is given whole: its replies change what was said, and seldom name it again."""
+    title = set(terms_of(source.title))
+    return source.is_chat and bool(title) and title <= set(terms_of(question))
 
 
 def _entries(

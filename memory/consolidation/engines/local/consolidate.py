@@ -13,6 +13,7 @@ from memory.consolidation.engines.local.comparing import (
     relations_in,
 )
 from memory.consolidation.engines.local.false_alarms import SECOND_THOUGHT, is_false_alarm
+from memory.consolidation.engines.local.topics import leaves_a_clause, says_it_still_holds
 from memory.consolidation.engines.local.wording import fuller_of
 from memory.consolidation.repeats import are_twins, have_same_headings, may_be_one_belief
 from memory.inference.judges import LIKELY_CHANGE, UNRELATED, Relation
@@ -69,12 +70,19 @@ def _add_rival(verdict: Verdict, other: Memory, relation: Relation, ages: Ages) 
         return  # an assistant's reply keeps to the user's topic, and so often looks like a change
     if not is_sure or (old.headings and newer.speaker):  # a remark does not end a written rule
         verdict.may_contradict.append(other)
-    elif says_several_things(old.body) or (
-        not (old.headings or relation.only_values_differ) and lists_things(old.body)
-    ):
+    elif _is_partial(older, newer, relation, ages):
         verdict.contradicts_in_part.append(other)
     else:
         verdict.contradicts.append(other)
+
+
+def _is_partial(older: Memory, newer: Memory, relation: Relation, ages: Ages) -> bool:
+    old = Layout.of(older)
+    if says_several_things(old.body):
+        return True
+    if old.headings or relation.only_values_differ:
+        return False
+    return lists_things(old.body) or (ages[older].origin.is_spoken and leaves_a_clause(older, newer))
 
 
 def _keep_one_rule_a_document(verdict: Verdict, relations: dict[Memory, Relation], ages: Ages) -> None:
@@ -104,6 +112,8 @@ def _may_be_change(older: Memory, newer: Memory, relation: Relation, ages: Ages)
 
 def _is_sure(older: Memory, newer: Memory, relation: Relation, ages: Ages) -> bool:
     old, new = ages[older], ages[newer]
+    if new.origin.is_spoken and says_it_still_holds(older, newer):
+        return False
     if old.is_only_guessed(new) and not old.origin.came_with(new.origin):
         # A file may have been written at any time before it was added.
         are_alike = old.origin.is_undated == new.origin.is_undated
