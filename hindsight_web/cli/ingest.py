@@ -192,14 +192,14 @@ class Ingest:
         """Send items together, or if that is refused each alone, so that one stops no other."""
         items = [item | {"tags": self.options.tags or None} for item in batch]
         try:
-            return [
-                (self.bank.call("POST", "/memories", {"items": items, "async": True})["operation_id"], batch)
-            ]
+            reply = self.bank.call("POST", "/memories", {"items": items, "async": True})
         except Refusal as refusal:
             if len(batch) > 1:
                 return [operation for item in batch for operation in self.post([item])]
             self.fail(_id_of(batch[0]), str(refusal))
             return []
+        self.counts["masked"] += reply["secrets_masked"]
+        return [(reply["operation_id"], batch)]
 
     def prune(self, plan: Plan) -> None:
         for name in plan.missing:
@@ -233,6 +233,8 @@ class Ingest:
         text = ", ".join(
             f"{self.counts[kind]} {kind}" for kind in ("retained", "unchanged", "failed", *others)
         )
+        if masked := self.counts["masked"]:
+            text += f"\n{masked} {'secret was' if masked == 1 else 'secrets were'} masked."
         if self.options.dry_run:
             text = f"Nothing was changed. A real run would give: {text}"
         if plan.missing and not self.options.prune:

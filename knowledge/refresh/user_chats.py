@@ -4,6 +4,8 @@ People seldom use a question's words: "no meat though" is a dietary preference. 
 the likeliest statements. It is slow, and is not asked where several people speak.
 """
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -29,6 +31,11 @@ LOGITS_PER_COSINE = 10  # weighs the embedder against the reranker, in choosing 
 MIN_CHANCE = 0.4  # that a statement answers
 # The words of a question that asks for everything: "Summarize this user".
 OVERVIEW = "user know known summarize summarise summary describe profile overview tell"
+TWO_THINGS = re.compile(
+    r"(?P<word>what|which) (?!(?:does|do|is|are|has|have) )(?P<one>[\w ]{1,40}?) (?:and|or) "
+    r"(?P<other>[\w ]{1,40}?) (?P<rest>(?:does|do|is|are|has|have) .+)",
+    re.IGNORECASE,
+)
 
 _rerank_chat, _judge_answers = remembering(rerank_chat), remembering(judge_answers)
 
@@ -59,13 +66,29 @@ class UserChats:
             said.sort(key=lambda memory: -float(fitted_weights() @ memory.embedding))
             return {memory: 1 - at / len(said) * MIN_CHANCE for at, memory in enumerate(said)}
         asked = question.text if self.user == UNNAMED_USER else with_users_name(question.text, self.user)
-        logits = dict(zip(said, _rerank_chat(asked, list(map(wording_of, said))), strict=True))
-        said.sort(
-            key=lambda memory: -logits[memory] - LOGITS_PER_COSINE * float(question.vector @ memory.embedding)
-        )
-        judged = said[:most_judged]
-        chances = zip(judged, _judge_answers(asked, list(map(wording_of, judged))), strict=True)
-        return {memory: chance for memory, chance in chances if chance >= MIN_CHANCE}
+        found: dict[Memory, float] = {}
+        for part in _parts_of(asked):
+            for memory, chance in _judged(part, question, said, most_judged):
+                found[memory] = max(chance, found.get(memory, 0))
+        return {memory: chance for memory, chance in found.items() if chance >= MIN_CHANCE}
+
+
+def _parts_of(text: str) -> list[str]:
+    """The judge takes nothing for an answer to "What pets and hobbies has Ann?" that tells of only one."""
+    match = TWO_THINGS.match(text)
+    return (
+        [f"{match['word']} {match[thing]} {match['rest']}" for thing in ("one", "other")] if match else [text]
+    )
+
+
+def _judged(
+    text: str, question: "Question", said: list[Memory], count: int
+) -> Iterator[tuple[Memory, float]]:
+    logits = dict(zip(said, _rerank_chat(text, list(map(wording_of, said))), strict=True))
+    best = sorted(
+        said, key=lambda it: -logits[it] - LOGITS_PER_COSINE * float(question.vector @ it.embedding)
+    )
+    return zip(best[:count], _judge_answers(text, list(map(wording_of, best[:count]))), strict=True)
 
 
 def _is_overview(question: "Question") -> bool:

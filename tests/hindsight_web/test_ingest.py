@@ -46,6 +46,11 @@ def git(folder, *arguments, day="2020-01-01"):
     )
 
 
+def test_it_says_that_it_masked_secrets(ingest, folder):
+    (folder / "wifi.md").write_text("The wifi password is Xk7#pq92Lm!z")
+    assert "1 secret was masked" in ingest("masking", folder)[1]
+
+
 def test_renames_are_followed_and_only_prune_retires(server, ingest, folder):
     ingest("sync", folder)
     (folder / "clay.md").unlink()

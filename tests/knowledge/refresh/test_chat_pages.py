@@ -71,6 +71,13 @@ def test_a_question_about_a_user_finds_what_they_said_in_other_words_and_follows
     assert "gluten" in diet["content"] and "gluten" in everything["content"]
 
 
+def test_a_question_about_two_things_finds_each(bank):
+    said = ["ive got two rabbits", "i drive an old fiesta", "my brother lives in Lyon"]
+    bank.learn(*(f"user: {words}" for words in said), tags=["user:a"])
+    text = Model.create(bank, "What pets and vehicles does the user have?", tags=["user:a"])["content"]
+    assert "rabbits" in text and "fiesta" in text and "Lyon" not in text
+
+
 def test_an_llm_is_told_the_day_of_a_message_in_a_file_that_states_no_date(bank):
     bank.retain(
         "[2024-03-04 09:10] Ines: I own a skiff.\n[2024-03-05 09:10] Omar: I own a sander.",

@@ -197,6 +197,18 @@ def test_a_pasted_message_is_quoted_and_not_believed(bank, lead):
     assert bank.recalled("boat")[0].startswith("Maya (quoting): ")
 
 
+def test_a_message_that_begins_within_its_request_is_quoted_too(bank):
+    read(
+        bank, "can u reply to this from my neighbour: Hi Maya, I own a boat and need the drive. Regards, Tom"
+    )
+    assert bank.recalled("boat")[0].startswith("Maya (quoting): ")
+
+
+def test_a_role_that_is_played_is_not_believed(bank):
+    assert not read(bank, "pretend youre my coach and im a 20 year old rower with asthma, its for my novel")
+    assert "rower" in bank.recalled("rower")[0]
+
+
 def test_the_speakers_own_words_around_a_pasted_message_are_believed(bank):
     own = "I need some advice.\n\nI keep bees."
     pasted = "Ola sent me this\n\nI own a boat.\n\nbtw im allergic to wasps"

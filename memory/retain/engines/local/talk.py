@@ -24,6 +24,7 @@ MAX_APOLOGY_WORDS = 4  # before a correction: "I beg your pardon, I meant"
 MAX_LOOK_BACK = 4  # among a speaker's statements, for the one that is corrected or leant on
 MIN_CERTAIN_PROBABILITY = 0.85  # that plain words such as "it works now" are a statement, and no small talk
 FIRST_PERSON = re.compile(r"\b(?:I|[Ww]e)\b")
+MAKE_BELIEVE = re.compile(r"(?:(?:ok|so|now|please|let['’]?s)\W+)*(?:pretend|role-?play)\b", re.IGNORECASE)
 OFFER = re.compile(r"(?i)(?:would you like|(?:do you )?want|shall|should i|can i)\b")
 
 
@@ -133,6 +134,7 @@ class Talk:
         segment, quote = parsed.segment, claim.words
         words = _parsed(f"{claim.subject} {quote.text}") if claim.subject else None
         is_quoted, is_lasting = self.is_in_draft, self.is_lasting(words or quote, segment)
+        is_quoted |= self.is_in_draft and quote[-1].text != ":"  # the message begins within it
         draft = self.drafts.add_statement(parsed, quote, words, is_lasting=is_lasting)
         if is_part and not voice.is_hasty(parsed.doc):
             draft.layout.body = voice.as_sentence(draft.layout.body, draft.speaker)
@@ -189,7 +191,7 @@ class Talk:
         opens_draft = colon is not None and lasting.introduces_draft(words.doc[words.start : colon + 1])
         was_in_draft = self.is_in_draft
         self.is_in_draft |= opens_draft and not voice.is_quoted(words[-2:][0]) and words[-1].text not in '"”'
-        if was_in_draft or opens_draft:
+        if was_in_draft or opens_draft or MAKE_BELIEVE.match(words.text):
             return False
         if not is_english(words.doc):
             return not sentences.is_question(words)
