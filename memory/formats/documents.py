@@ -24,7 +24,7 @@ def as_markdown(name: str, data: bytes) -> str:
         rows = (list(map(literal, row)) for row in read_csv(decode(data)))
         return exports.titled_database(name, tables.as_markdown(rows, TextBudget()))
     try:
-        return _convert(suffix, data).strip()
+        return _convert(suffix, data).rstrip().lstrip("\n")
     except Refusal:
         raise
     except Exception as error:  # the parsers of a damaged file fail with errors of every kind

@@ -15,6 +15,7 @@ NOTE_HOLDERS = ["li", "p", "aside", "dd", "div"]
 MAX_NOTE_LENGTH = 2000
 CALLOUTS = ["note", "tip", "warning", "caution", "important", "admonition"]
 MAX_TERM_LENGTH = 60
+TERM_MARK = "\0"  # stands before each term until the Markdown is whole. No stored text has one
 
 
 def apply_styles(soup: BeautifulSoup) -> None:
@@ -72,7 +73,7 @@ def label_paragraphs(soup: BeautifulSoup) -> None:
         definition = term.find_next_sibling()
         if definition and definition.name == "dd" and 0 < len(words) <= MAX_TERM_LENGTH and "?" not in words:
             for paragraph in definition.select(":scope > p, :scope > div > p:only-child")[1:]:
-                paragraph.insert(0, f"{words}: " if paragraph.get_text().strip() else "")
+                paragraph.insert(0, f"{TERM_MARK}{words}: " if paragraph.get_text().strip() else "")
 
 
 def take_footnotes(soup: BeautifulSoup) -> list[Tag]:

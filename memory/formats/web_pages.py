@@ -9,6 +9,8 @@ from markdownify import MarkdownConverter
 
 from banks.errors import TooLarge
 from memory.formats import exports, grids, headers, html_meaning, html_titles, markup_limits, tables
+from memory.formats.conversations import read_transcript
+from memory.formats.html_meaning import TERM_MARK
 from memory.formats.html_navigation import remove_banner, remove_navigation
 from memory.formats.text_budget import TextBudget
 from memory.text.rendering import literal
@@ -50,7 +52,18 @@ def as_markdown(html: str, *, is_page: bool = False) -> str:
     definitions = [
         f"[^{number}]: {words.removeprefix('[]').lstrip('^↑ ')}" for number, words in enumerate(said, 1)
     ]
-    return "\n\n".join([text.strip().removesuffix("---").strip(), *definitions]).strip()
+    return _without_term_marks("\n\n".join([text.strip().removesuffix("---").strip(), *definitions]).strip())
+
+
+def _without_term_marks(marked: str) -> str:
+    """Terms that would pass for speakers are set in by a space, since a turn opens at the margin.
+
+    Markdown does not show it, and "Password: …" keeps the form by which a secret is found.
+    """
+    text = marked.replace(TERM_MARK, "")
+    if text == marked or read_transcript(text) is None:
+        return text
+    return re.sub(f"^{TERM_MARK}", " ", marked, flags=re.MULTILINE).replace(TERM_MARK, "")
 
 
 def _check_depth(soup: BeautifulSoup) -> None:
@@ -182,14 +195,14 @@ class Converter(MarkdownConverter):
         words = re.sub(r" ,(?= |$)", ",", " ".join(text.split()))
         if words.endswith("?"):
             return f"\n\n**{words.strip('*')}**\n\n"
-        return f"\n\n{re.sub(TERM_END, '', words)}: "
+        return f"\n\n{TERM_MARK}{re.sub(TERM_END, '', words)}: "
 
     def convert_dd(self, el: Tag, text: str, parent_tags: Parents) -> str:
         is_block = BLOCK_MARK.match(text.strip()) or text.lstrip().startswith(("|", "1. "))
         return "\n\n" * bool(is_block) + f"{text.strip()}\n\n"
 
     def convert_cell(self, el: Tag, text: str, parent_tags: Parents) -> str:
-        self.cells[id(el)] = BLOCK_MARK.sub("", text).strip()
+        self.cells[id(el)] = BLOCK_MARK.sub("", text.replace(TERM_MARK, "")).strip()
         return ""
 
     def convert_tr(self, el: Tag, text: str, parent_tags: Parents) -> str:

@@ -7,6 +7,7 @@ import pytest
 from knowledge.suggestions.suggesting import create_document_page
 from memory.models import Document, Memory
 from tests.beliefs import named, tables_with
+from tests.memory.retain.test_uploads import text_of
 from tests.mental_models import Model
 from tests.people import agent
 
@@ -295,3 +296,11 @@ def test_a_link_finds_a_numbered_heading_by_its_anchor_or_else_by_its_words(bank
     page = page_of(bank, "k")
     html = bank.client.get(f"/banks/{bank.id}/wiki/models/{page.id}", follow=True).text
     assert re.search(rf'First read <a href="[^"]*#{page.block("1.2. Hours")["id"]}"', html)
+
+
+def test_a_glossary_has_no_speakers_and_its_page_keeps_each_term(bank):
+    page = "<dl><dt>Slip<dd><p>I keep it wet.<p>You may take some."
+    page += "<dt>grog<dd><p>We grind it.<p>Wear your mask.</dl>"
+    bank.learn(text_of("words.html", page.encode()), document_id="words.html")
+    assert named(bank.facts(), "grind")["text"] == "grog: We grind it."
+    assert "Slip: I keep it wet." in page_of(bank, "words.html")["content"]

@@ -8,6 +8,8 @@ import pytest
 from pptx.util import Cm
 
 from memory.formats.number_formats import shown
+from memory.retain.chunking import read_segments
+from memory.secrets.finding import find_secrets
 from tests import documents
 from tests.memory.formats.reading import read
 from tests.memory.retain.test_uploads import text_of
@@ -57,6 +59,30 @@ def test_terms_share_their_definition_and_one_that_opens_with_code_swallows_noth
     said = read("a.html", page)
     assert said[:2] == ["-w, --wet: Allows swimming.", "-w, --wet: Bring a towel."]
     assert "gate --open" in said[-2] and said[-1] == "Fees: Pay at once."
+
+
+GLOSSARY = [
+    "<dt>Lane</dt><dd><p>I swim in one.</p><p>You may share yours.</p></dd>",
+    "<dt><b>float</b></dt><dd><p>We lend them.</p><p>Bring your own!</p></dd>",
+    "<dt>User</dt><dd>Anyone to whom we gave a key.</dd>",
+    "<dt>Password</dt><dd>Tr0ub4dor-x91</dd>",
+]
+
+
+@pytest.mark.parametrize("opening", ["", "<h1>Words</h1>"])
+@pytest.mark.parametrize("between", ["", "</dl></div><div><dl>"])
+def test_the_terms_of_a_definition_list_are_no_speakers(opening, between):
+    text = text_of("a.html", f"{opening}<div><dl>{between.join(GLOSSARY)}</dl></div>".encode())
+    segments = read_segments(text)
+    assert not any(segment.speaker for segment in segments)
+    assert {"Lane: I swim in one.", "float: Bring your own!"} < {each.plain().text for each in segments}
+    assert len(find_secrets(text)) == 1
+
+
+def test_a_chat_on_a_page_is_still_one_beside_a_definition_list():
+    chat = "<p>Ana: I swam.<p>Ben: Did you?<p>Ana: Yes, I did.<p>Ben: Me too."
+    text = text_of("a.html", f"{chat}<dl>{GLOSSARY[0]}</dl>".encode())
+    assert {segment.speaker for segment in read_segments(text)} == {"Ana", "Ben"}
 
 
 def test_the_questions_of_a_definition_list_head_their_answers():
