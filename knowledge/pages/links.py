@@ -30,6 +30,7 @@ LINK = re.compile(
 HAS_HOST = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 INDEX_NAMES = ("index", "readme")
 PAGE_SUFFIXES = (*SUFFIXES, ".mdx", ".rst", ".adoc", ".php", ".aspx")  # one text may be saved as any of these
+SAME_KIND = {".markdown": ".md", ".mdx": ".md", ".htm": ".html", ".php": ".html", ".aspx": ".html"}
 
 Address = Callable[[Node, str], str]  # of a page, or of the block in it that has this id
 
@@ -82,6 +83,8 @@ class PageLinks:
         if (suffix := posixpath.splitext(path)[1].lower())[1:].isalpha() and suffix not in PAGE_SUFFIXES:
             # "deploy.sh" is not "deploy.md", but "Node.js" may be "Node.js.md".
             candidates = [key for key in candidates if suffix in key.lower()]
+        elif suffix in PAGE_SUFFIXES:
+            candidates = [key for key in candidates if _may_be_meant(key, path, steps, origin)]
         return max(candidates, key=lambda key: _shared_ending(_steps(key), steps), default="")
 
     @cached_property
@@ -142,6 +145,22 @@ class PageLinks:
             unnumbered = {name.lstrip(string.digits): place for name, place in headings.items()}
             self._known_headings[document] = unnumbered | headings | chapters
         return self._known_headings[document]
+
+
+def _may_be_meant(key: str, path: str, steps: list[str], origin: str) -> bool:
+    """Whether a document is the file that a link names, or the source from which a site builds that file."""
+    own, linked, linking = map(_kind, (key, path, origin))
+    if not own:  # it is known only by its name or title
+        return True
+    is_of_the_site = own in (linked, linking) or not linking or linked != ".html"
+    is_there = _shared_ending(_steps(key), steps) == min(len(_steps(key)), len(steps))
+    # A wikilink names a note in any folder, and a path from a site's root names none of ours.
+    return is_of_the_site and (is_there or path.startswith("/") or own == linked == ".md")
+
+
+def _kind(path: str) -> str:
+    suffix = posixpath.splitext(path)[1].lower()
+    return SAME_KIND.get(suffix, suffix) if suffix in PAGE_SUFFIXES else ""
 
 
 def _slug(words: str) -> str:
