@@ -36,8 +36,8 @@ CALLOUT = re.compile(
     re.MULTILINE,
 )
 ATTRIBUTES = r"(?:\s+[\w:-]+(?:=(?:\"[^\"]*\"|'[^']*'|[^\s<>]+))?)*+\s*/?"
-HTML_TAG = re.compile(rf"<(/?)([a-z][a-z0-9]*)({ATTRIBUTES})>", re.IGNORECASE)
-HTML_LINK = re.compile(rf"(<a{ATTRIBUTES}>\s*)(.{{0,1000}}?)(\s*</a>)", re.DOTALL | re.IGNORECASE)
+HTML_TAG = re.compile(rf"(?<!\\)<(/?)([a-z][a-z0-9]*)({ATTRIBUTES})>", re.IGNORECASE)
+HTML_LINK = re.compile(rf"(?<!\\)(<a{ATTRIBUTES}>\s*)(.{{0,1000}}?)(\s*</a>)", re.DOTALL | re.IGNORECASE)
 HTML_MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "code": "`", "kbd": "`", "del": "~~", "s": "~~"}
 HTML_SPANS = {"a", "abbr", "center", "font", "iframe", "mark", "small", "span", "sub", "sup", "u", "video"}
 HTML_BOXES = set(
@@ -202,7 +202,7 @@ def _html_line_breaks(text: str) -> Iterator[Change]:
 def _html_blocks(text: str, *tags: str) -> Iterator[re.Match[str]]:
     """Those that are closed. An open one matches too, to the end, so that the text is read only once."""
     for tag in tags:
-        blocks = re.finditer(rf"<{tag}\b.*?(</{tag}>|\Z)", text, re.DOTALL | re.IGNORECASE)
+        blocks = re.finditer(rf"(?<!\\)<{tag}\b.*?(</{tag}>|\Z)", text, re.DOTALL | re.IGNORECASE)
         yield from (block for block in blocks if block[1])
 
 

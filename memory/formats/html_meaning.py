@@ -14,6 +14,7 @@ NOTE_LABEL = re.compile(r"\[(?:\w{1,3}|note \d+)\]|\d{1,3}|[a-z*†‡]")
 NOTE_HOLDERS = ["li", "p", "aside", "dd", "div"]
 MAX_NOTE_LENGTH = 2000
 CALLOUTS = ["note", "tip", "warning", "caution", "important", "admonition"]
+BYLINE = re.compile("^(?:author|byline)$", re.IGNORECASE)
 MAX_TERM_LENGTH = 60
 TERM_MARK = "\0"  # stands before each term until the Markdown is whole. No stored text has one
 
@@ -63,11 +64,13 @@ def join_terms(soup: BeautifulSoup) -> None:
 
 
 def label_paragraphs(soup: BeautifulSoup) -> None:
-    """A callout's heading opens no section, and each paragraph of a definition is about its term."""
+    """A callout's heading or a byline opens no section. Each paragraph of a definition is about its term."""
     for box in soup.find_all(["div", "aside"], class_=CALLOUTS):
         first = box.find(True, recursive=False)
         if first and re.fullmatch("h[2-6]", first.name) and first.get_text().strip().lower() in CALLOUTS:
             first.name, first.string = "p", f"{first.get_text().strip()}:"
+    for byline in soup.find_all(re.compile("^h[2-6]$"), class_=BYLINE):
+        byline.name = "p"
     for term in soup.find_all("dt"):
         words = " ".join(term.get_text().split()).removesuffix(":")
         definition = term.find_next_sibling()

@@ -71,7 +71,7 @@ def _is_frame(box: Tag) -> bool:
     """Whether it is a small box that leads to the pages before and after, or a site's line of copyright."""
     if _is_longer(box, MAX_FRAME_LENGTH) or box.find(HEADING):
         return False
-    turns_page = box.find("a", accesskey=["p", "n"]) or box.find("a", rel=["prev", "next"])
+    turns_page = box.find("a", accesskey=["p", "n"]) or box.find("a", rel=["prev", "next", "up", "index"])
     return bool(turns_page) or (box.get("role") == "contentinfo" and "©" in box.get_text())
 
 

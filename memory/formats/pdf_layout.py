@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 from memory.formats.pdf_words import Word
-from memory.text.rendering import literal
+from memory.text.rendering import TAG_START, literal
 from memory.text.scripts import lowered, raised
 
 # Distances are in ems, the size of the type.
@@ -52,7 +52,7 @@ class Run:
     def text(self) -> str:
         pieces = []
         for before, word in pairwise([self.words[0], *self.words]):
-            text, rise = literal(word.text), (self.base - word.base) / self.size
+            text, rise = TAG_START.sub(r"\\<", literal(word.text)), (self.base - word.base) / self.size
             if abs(rise) > 0.12 and word.size < 0.9 * self.size:
                 text = raised(text) if rise > 0 else lowered(text)
             is_spaced = word.space or word.left - before.right > MIN_GAP * self.size

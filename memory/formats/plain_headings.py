@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from memory.formats.unmarked_headings import MIN_HEADINGS, Paragraphs
 
@@ -28,15 +28,25 @@ class Heading:
 def find_headings(lines: list[str], paragraphs: Paragraphs, margin: int) -> dict[int, Heading]:
     """By their first lines. A text that has some may open with its title."""
     if len(underlined := _underlined(lines, paragraphs)) >= MIN_HEADINGS:
-        is_markdown = all(lines[heading.end - 1].lstrip()[0] in "=-" for heading in underlined.values())
-        return {} if is_markdown else underlined
+        return {} if all(_is_markdown(lines, heading) for heading in underlined.values()) else underlined
     found = _outdented(lines, paragraphs, margin) | _numbered(lines, paragraphs)
     if len(found) < MIN_HEADINGS:
-        return {}
+        return find_title(lines, paragraphs)
     first, end = next(iter(paragraphs.items()))
     if _is_title(lines[first:end]) and not NUMBER.match(lines[first]) and not lines[end - 1].endswith(":"):
         found[first] = _heading(lines, first, end, 1)
-    return found
+    return found | find_title(lines, paragraphs)
+
+
+def find_title(lines: list[str], paragraphs: Paragraphs) -> dict[int, Heading]:
+    """The underlined line that a text opens with, unless Markdown reads it as the title already."""
+    opening = _underlined(lines, dict(islice(paragraphs.items(), 1)))
+    return {first: heading for first, heading in opening.items() if not _is_markdown(lines, heading)}
+
+
+def _is_markdown(lines: list[str], heading: Heading) -> bool:
+    """Whether Markdown gives it this level. Four spaces before its line would make it code."""
+    return {"=": 1, "-": 2}.get(lines[heading.end - 1][:4].lstrip()[:1]) == heading.level
 
 
 def indent_of(line: str) -> int:
@@ -63,15 +73,21 @@ def _unnumbered(line: str) -> str:
 
 def _underlined(lines: list[str], paragraphs: Paragraphs) -> dict[int, Heading]:
     """Each kind of line is one level deeper than those that came before it."""
-    found, levels = {}, dict[tuple[str, bool], int]()
+    ends, kinds = {}, {}
     for first, end in paragraphs.items():
         at = first + bool(RULE.fullmatch(lines[first]))
         rule = RULE.fullmatch(lines[at + 1]) if at + 1 < end else None
         fits = rule and abs(len(rule[0]) - len(lines[at])) < 4 and re.search(r"\w", lines[at])
         if rule and (fits or (len(rule[0]) > len(lines[at]) and _is_title([lines[at]]))):
-            level = levels.setdefault((rule[1], at > first), len(levels) + 1)
-            found[first] = Heading(at + 2, lines[at].strip(), level)
-    return found
+            ends[first], kinds[first] = at + 2, rule[1] * (1 + at - first)
+    match list(kinds)[:2]:
+        case [first, second] if first == min(paragraphs):
+            # A title may be underlined as sections are, if the first follows at once or has a heavier line.
+            is_bare = kinds[first] == kinds[second] and not any(lines[ends[first] : second])
+            if is_bare or (kinds[first], kinds[second]) == ("-", "="):
+                kinds[first] = "title"
+    levels = {kind: level for level, kind in enumerate(dict.fromkeys(kinds.values()), 1)}
+    return {first: Heading(end, lines[end - 2].strip(), levels[kinds[first]]) for first, end in ends.items()}
 
 
 def _outdented(lines: list[str], paragraphs: Paragraphs, margin: int) -> dict[int, Heading]:

@@ -4,48 +4,76 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
+from textwrap import dedent
 
-from memory.formats import plain_headings, unmarked_headings
+from memory.formats import plain_blocks, plain_headings, unmarked_headings
 from memory.formats.conversations import read_transcript
 from memory.formats.front_matter import body_start
-from memory.formats.markdown import CODE_SIGN, MIN_WRAPPED_LINE_LENGTH
+from memory.formats.markdown import CODE_SIGN, MIN_WRAPPED_LINE_LENGTH, read_markdown
+from memory.formats.plain_blocks import CODE_INDENT, MARKER, PROSE
 from memory.formats.plain_headings import MIN_MARGIN, indent_of
+from memory.text.rendering import TAG_START
+from memory.text.visible import CODE, blanked
 
 MARKDOWN = re.compile(r"^(?:```|#{1,6} .+\n\n)", re.MULTILINE)
-MARKER = re.compile(r" *(?:(?P<known>[-*+]|\d{1,3}[.)])|[•o]|(?P<letter>\(?[a-z]\)|[a-z]\.)) {1,4}(?=\S)")
+FENCE = re.compile(r"^ *```", re.MULTILINE)
 TERM = re.compile(r" *(?! )(?!.*  )[\w/.-].{0,39}(?<![.,;!?{(=])")
-PROSE = re.compile(r"(?:\b[^\W\d]{2,20},? ){4}")
-CODE_INDENT = 4
 MAX_MARGIN = 8
 MIN_TERMS = 2
 
 
 def as_markdown(text: str) -> str:
-    """Markdown, chats, FAQs and changelogs are read as they stand."""
+    """Markdown and chats are read as they stand. An FAQ or a changelog keeps its own headings and indents."""
     text = re.sub(r"\r\n?|\f", "\n", text)
     lines = [line.expandtabs().replace("\xa0", " ").rstrip() for line in text.split("\n")]
-    paragraphs = dict(_paragraphs(lines))
     margin = _margin(lines)
-    is_markdown = body_start(text) or (not margin and MARKDOWN.search(text))
-    if is_markdown or unmarked_headings.find_headings(lines, paragraphs):
+    if body_start(text) or (not margin and MARKDOWN.search(text)):
         return text
-    headings = plain_headings.find_headings(lines, paragraphs, margin)
-    terms = {first for first, end in paragraphs.items() if _is_definition(lines[first:end])} - headings.keys()
-    writer, written, done = Writer(margin), [], 0
-    for first, end in paragraphs.items():
-        written += lines[done:first]
+    written = list(_written(lines, margin))
+    is_same = len(written) == len(lines) and all(map(_is_same, written, lines))
+    markdown = _with_tags_as_text(text if is_same else "\n".join(written))
+    return text if markdown == text or read_transcript(text) is not None else markdown
+
+
+def _written(lines: list[str], margin: int) -> Iterator[str]:
+    paragraphs = dict(_paragraphs(lines))
+    has_own_headings = bool(unmarked_headings.find_headings(lines, paragraphs))
+    blocks = {} if FENCE.search("\n".join(lines)) else plain_blocks.find_blocks(lines, paragraphs, margin)
+    outside = list(lines)
+    for first, end in blocks.items():
+        outside[first:end] = [""] * (end - first)
+    paragraphs = dict(_paragraphs(outside))
+    if has_own_headings:
+        headings, terms = plain_headings.find_title(lines, paragraphs), set()
+    else:
+        headings = plain_headings.find_headings(lines, paragraphs, margin)
+        terms = {at for at, end in paragraphs.items() if _is_definition(lines[at:end])} - headings.keys()
+    writer, done = Writer(margin), 0
+    for first, end in sorted((paragraphs | blocks).items()):
+        yield from lines[done:first]
         if heading := headings.get(first):
-            written += [f"{'#' * min(heading.level, 6)} {heading.words}"]
+            yield f"{'#' * min(heading.level, 6)} {heading.words}"
             writer, first = Writer(margin), heading.end
-        if first in terms and len(terms) >= MIN_TERMS:
-            written += writer.definition(lines[first:end])
+        if first in blocks and not heading:
+            yield from writer.block(lines[first:end])
+        elif first in terms and len(terms) >= MIN_TERMS:
+            yield from writer.definition(lines[first:end])
         else:
-            written += writer.paragraph(lines[first:end])
+            yield from lines[first:end] if has_own_headings else writer.paragraph(lines[first:end])
         done = end
-    written += lines[done:]
-    is_same = all(map(_is_same, written, lines))
-    return text if is_same or read_transcript(text) is not None else "\n".join(written)
+    yield from lines[done:]
+
+
+def _with_tags_as_text(markdown: str) -> str:
+    """In code they are text already."""
+    if not TAG_START.search(markdown):
+        return markdown
+    code = [(own.start, own.end) for own in read_markdown(markdown) if own.kind == "code"]
+    code += [match.span() for match in CODE.finditer(markdown)]
+    outside = blanked(markdown, ((*span, "") for span in sorted(code)))
+    places = [0, *(tag.start() for tag in TAG_START.finditer(outside)), len(markdown)]
+    return "\\".join(markdown[start:end] for start, end in pairwise(places))
 
 
 def _is_same(line: str, other: str) -> bool:
@@ -111,6 +139,11 @@ class Writer:
         self.items.append((indent_of(lines[1]), indent + len("- ")))
         yield f"{' ' * indent}- {lines[0].strip().removesuffix(':')}:"
         yield from self.paragraph(lines[1:])
+
+    def block(self, lines: list[str]) -> Iterator[str]:
+        indent, _ = self.enter(min(filter(None, lines), key=indent_of))
+        for line in ["```", *dedent("\n".join(lines)).split("\n"), "```"]:
+            yield line and " " * indent + line
 
     def enter(self, line: str) -> tuple[int, int]:
         """Close the items that a line is outside of. Gives the indent of the one it is in, and its own."""

@@ -46,6 +46,7 @@ UNSEEN = re.compile(
 )
 UNNAMED = re.compile(r"only|container|figure|admonition|topic|sidebar|glossary|epigraph|hlist|tabs?(?:-\w+)?")
 LABELS = {"versionadded": "Added in version", "versionchanged": "Changed in version", "seealso": "See also"}
+PAGE_SETTINGS = {"orphan", "tocdepth", "nocomments", "nosearch", "no-search"}  # fields that Sphinx hides
 OPTION = re.compile(r":[\w-]+:(?: |$)")
 CODE_ROLE = re.compile(
     r"(?:\w+:)?(?:attr|class|code|command|data|envvar|exc|file|func|literal|meth|mod|obj|option)"
@@ -115,6 +116,9 @@ def main() -> None:
         fault.parent.replace(fault, [own for own in fault.children if isinstance(own, nodes.literal_block)])
     for fault in list(document.findall(nodes.problematic)):  # as a link to another file's target
         fault.parent.replace(fault, nodes.Text(LINK_MARKS.sub(r"\1\2", fault.astext())))
+    for setting in list(document.findall(nodes.field)):
+        if setting[0].astext() in PAGE_SETTINGS:
+            setting.parent.remove(setting)
     for code in document.findall(nodes.literal):
         code["classes"] = ["code"]  # or it is not written as `code`
     quiet = SETTINGS | {"report_level": 5}

@@ -6,6 +6,8 @@ from memory.text.layout import Layout
 
 CODE_OR_MARK = re.compile(r"(`[^`\n]+`)(?!`)|([\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;))")
 HIDING_MARK = re.compile(r"<(?=!--|%)|%(?=%)|\{(?=[{%#/])|~(?=~)|`|(?<!\w)\*|\*(?!\w)")
+# What could be taken for HTML. An address in angle brackets stays a link.
+TAG_START = re.compile(r"(?<!\\)<(?=/?[A-Za-z][A-Za-z0-9]*+(?:[\s/>]|$)|!--|%)")
 NUMBERED = re.compile(r"[ \t]*\d+[.)]\s")
 BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?:\s|$))|(?=[#>+=-]))")
 

@@ -51,7 +51,7 @@ NOTE_MARK = re.compile(
 # Written where it is cited, or cited and never written.
 INLINE_NOTE = re.compile(r"(?<=[\w)])([.,;:!?]?)(?:\^\[([^\[\]\n]{1,400})\]|(?<=[.!?])\[\^\d+\](?!\S))")
 CELL_OR_BAR = re.compile(rf"\\.|`[^`\n]{{1,300}}`|{WIKILINK}|(?P<bar>\|)")
-LINE_BREAK = re.compile(r"<br\s?/?>", re.IGNORECASE)
+LINE_BREAK = re.compile(r"(?<!\\)<br\s?/?>", re.IGNORECASE)
 ATTACHMENT = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|m4a|wav|webm|mov|base|canvas)$", re.I)
 
 

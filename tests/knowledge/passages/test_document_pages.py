@@ -304,3 +304,34 @@ def test_a_glossary_has_no_speakers_and_its_page_keeps_each_term(bank):
     bank.learn(text_of("words.html", page.encode()), document_id="words.html")
     assert named(bank.facts(), "grind")["text"] == "grog: We grind it."
     assert "Slip: I keep it wet." in page_of(bank, "words.html")["content"]
+
+
+def test_a_plain_texts_page_has_its_title_its_angle_brackets_and_its_commands(bank):
+    told = "A member <I> books <a href=x>it</a> as <kiln>:<details>."
+    text = f"Kiln notes\n----------\n\n{told}\n\nTo fire, run:\n  kiln load\n  kiln heat <degrees>\n"
+    bank.learn(text_of("k.txt", text.encode()), document_id="k.txt")
+    page = page_of(bank, "k.txt")
+    html = bank.client.get(f"/banks/{bank.id}/wiki/pages/{page.page_id}").text
+    assert page["name"] == "Kiln notes" and told.replace("<", "&lt;").replace(">", "&gt;") in html
+    assert "```\nkiln load\nkiln heat <degrees>\n```" in page["content"]
+
+
+@pytest.mark.parametrize(
+    ("origin", "link", "target", "leads"),
+    [
+        ("site/a.md", "glazes.html", "site/glazes.md", True),
+        ("site/a.html", "glazes.html", "site/glazes.html", True),
+        ("site/a.html", "glazes.html", "site/glazes.md", False),
+        ("site/a.md", "glazes.html", "site/glazes.pdf", False),
+        ("site/a.html", "glazes.html", "other/glazes.html", False),
+        ("site/a.md", "/rules/glazes.html", "site/_pages/glazes.md", True),
+        ("a.html", "rules/glazes.html", "glazes.html", True),
+        ("vault/a.md", "Glazes.md", "vault/notes/Glazes.md", True),
+    ],
+)
+def test_a_link_leads_only_to_a_file_of_its_own_site(bank, origin, link, target, leads):
+    bank.learn(f"# Firing\n\nMembers read [the rules]({link}) first.", document_id=origin)
+    bank.learn(GLAZES, document_id=target)
+    page_of(bank, origin)
+    glazes = page_of(bank, target)
+    assert (f"[the rules]({glazes.page_id}.md)" in str(bank.get("/knowledge-base/export"))) == leads

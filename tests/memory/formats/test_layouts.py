@@ -61,6 +61,12 @@ def test_terms_share_their_definition_and_one_that_opens_with_code_swallows_noth
     assert "gate --open" in said[-2] and said[-1] == "Fees: Pay at once."
 
 
+def test_a_byline_heads_nothing_and_a_footer_that_leads_to_the_index_goes():
+    page = f"""<h1>Fees</h1><h3 class="author">Ana Reis</h3><p>{TOLD}</p>
+    <div class="header">Next: <a href="b.html">Keys</a> [<a href="all.html" rel="index">Index</a>]</div>"""
+    assert read("a.html", page) == ["Fees: Ana Reis", f"Fees: {TOLD}"]
+
+
 GLOSSARY = [
     "<dt>Lane</dt><dd><p>I swim in one.</p><p>You may share yours.</p></dd>",
     "<dt><b>float</b></dt><dd><p>We lend them.</p><p>Bring your own!</p></dd>",

@@ -1,11 +1,15 @@
 """A plain text's layout and reStructuredText's marks give the same structure as Markdown's."""
 
 import re
+from textwrap import dedent, indent
 
 import pytest
 
 from banks.errors import TooLarge
 from memory.formats import rst_html
+from memory.formats.markdown import read_markdown
+from memory.secrets.finding import find_secrets
+from tests import documents
 from tests.memory.formats.reading import read
 from tests.memory.retain.test_uploads import text_of
 
@@ -65,6 +69,85 @@ def test_a_term_names_the_words_below_it():
 )
 def test_lists_code_markdown_and_chats_stay_as_they_are(text):
     assert text_of("a.txt", text.encode()) == text
+
+
+def code_in(text):
+    segments = read_markdown(text_of("a.txt", text.encode()))
+    return [dedent(segment.source) for segment in segments if segment.kind == "code"]
+
+
+TAGS = "A swimmer <I> books <b>one</b> lane as <day>:<details>, with <!-- a note --> and <br> after it."
+
+
+@pytest.mark.parametrize("form", ["{}", "Read this.\n\n    {}", "Q: Who?\nA: {}\n\nQ: When?\nA: Now."])
+def test_angle_brackets_in_a_plain_text_are_text(form):
+    assert TAGS in str(read("a.txt", form.format(TAGS)))
+
+
+def test_angle_brackets_in_a_pdf_are_text():
+    assert read("a.pdf", documents.pdf(TAGS)) == [TAGS]
+
+
+def test_code_addresses_and_placeholders_keep_their_angle_brackets():
+    text = "Ask <ana@lido.example>, see <https://lido.example> or type `<b>`:\n\n    book <day> --now\n"
+    assert text_of("a.txt", text.encode()) == text
+    assert not find_secrets(text_of("a.txt", b"Log in with password: <password>"))
+
+
+COMMANDS = "pump stop\ncat >pump.conf <<END\n\n[Pump]\nSpeed=2\nEND"
+TABLE = "Day   Opens  Guard\n------------------\nMon   9      Ana\n\nFri   7      Ben\nSun   8      Ida"
+BOXES = "+------+\n| pump | --> pool\n+------+"
+TREE = "┌──────┐\n│ pump │\n└──┬───┘\n   v"
+
+
+@pytest.mark.parametrize("block", [COMMANDS, TABLE, BOXES, TREE])
+@pytest.mark.parametrize(
+    ("above", "spaces"),
+    [("Like so:\n\n", 2), ("Like so:\n", 3), (" * Like so:\n", 5), ("Q: How?\nA: So:\n\n", 2)],
+)
+def test_commands_tables_and_diagrams_keep_their_lines(block, above, spaces):
+    text = f"{above}{indent(block, ' ' * spaces)}\n\nQ: Why?\nA: {HEATED}\n"
+    assert code_in(text) == [block] and HEATED in read("a.txt", text)[-1]
+
+
+@pytest.mark.parametrize("above", ["", "Hours:\n", "Hours\n=====\n"])
+def test_a_table_needs_no_indent(above):
+    assert code_in(f"{above}{TABLE}\n") == [TABLE]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "the pool is heated from the first of May\nand is closed for the winter",
+        "Bring towels (two each)",
+        "https://lido.example/a\nhttps://lido.example/b",
+        "Owner:    Ana\nPhone:    12",
+        "1.   towels\n2.   soap",
+        "| Day    | Opens |\n| ------ | ----- |\n| Monday | 9     |",
+    ],
+)
+def test_indented_prose_fields_lists_and_markdown_tables_are_no_code(lines):
+    assert not code_in(f"Note this:\n\n{indent(lines, '  ')}\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "path"),
+    [
+        ("Club rules\n----------\n\n{}", "Club rules"),
+        ("      Club rules\n      ==========\n\n{}", "Club rules"),
+        ("Club rules\n----------\n\nPOOL\n====\n\nWater\n-----\n\n{}", "Club rules › POOL › Water"),
+        ("Club rules\n==========\n\nPool\n====\n\n{}", "Club rules › Pool"),
+        ("Club rules\n**********\n\n1. Gate\n\nGreen.\n\n2. Pool\n\n{}", "Club rules › Pool"),
+        ("Club rules\n----------\n\nQ: Who?\n\nAll.\n\nQ: When?\n\n{}", "Club rules › Q: When?"),
+    ],
+)
+def test_an_underlined_opening_line_is_the_title(text, path):
+    assert text_of("a.txt", text.format(HEATED).encode()).startswith("# Club rules\n")
+    assert read("a.txt", text.format(HEATED))[-1] == f"{path}: {HEATED}"
+
+
+def test_restructured_text_loses_the_fields_that_only_sphinx_reads():
+    assert read("a.rst", ":orphan:\n:Owner: Ana\n\nSwim.") == ["Owner: Ana", "Swim."]
 
 
 def test_restructured_text_keeps_the_words_of_sphinxs_marks():
