@@ -123,6 +123,8 @@ def describe_review(review: Review) -> ReviewReply:
         reply.suggested_text = review.note
         if review.ruling_id:
             reply.note = f"{review.get_cause_display()} It says: {review.fact.text}"
+        elif settling.is_removal(review):
+            reply.note = f"A new edition of its source no longer says: {review.fact.text}"
         else:
             reply.evidence = [quote_of(review.fact)]
         reply.diff = diff_of(reply.text or "", review.note)

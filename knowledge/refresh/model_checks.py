@@ -11,7 +11,8 @@ from banks import operations
 from banks.errors import Busy, NotFound
 from banks.lock import latest_change, writing
 from banks.models import Bank, Directive, Operation
-from knowledge.models import Block, MentalModel, Review
+from knowledge.models import Block, Citation, MentalModel, Review
+from knowledge.pages.restatements import restatements
 from knowledge.pages.revisions import close_reviews
 from knowledge.pages.visibility import visible_models
 from knowledge.refresh import staleness
@@ -71,7 +72,13 @@ def _withdraw_lapsed_challenges(bank: Bank) -> None:
     is_outdated = (
         ~Q(fact__state=Memory.State.VALID) | Q(fact__valid_until__isnull=False) | Q(fact__is_overruled=True)
     )
-    close_reviews(waiting.filter(is_outdated, ruling=None), "withdrawn")
+    # A challenge whose fact is its block's own says that the source dropped it. It lapses if that is back.
+    cited = Citation.objects.filter(block__revision=OuterRef("model__revision"), fact=OuterRef("fact"))
+    is_removal = Exists(cited.filter(block__public_id=OuterRef("block_id")))
+    removals = waiting.filter(is_removal, ruling=None)
+    restated = restatements(removals.values_list("fact", flat=True))
+    close_reviews(removals.filter(Q(fact__in=restated) | ~Q(fact__state=Memory.State.RETIRED)), "withdrawn")
+    close_reviews(waiting.filter(is_outdated, ~is_removal, ruling=None), "withdrawn")
     close_reviews(waiting.exclude(ruling=None).exclude(ruling__in=rulings_in_force(bank)), "withdrawn")
 
 

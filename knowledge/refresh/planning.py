@@ -14,6 +14,7 @@ from knowledge.refresh.engines import edits
 from knowledge.refresh.engines.contract import CurrentBlock, Outcome, Plan, Withheld, WritingTask
 from knowledge.refresh.triggers import scope_of, trigger_of
 from knowledge.reviews.challenges import contradicting
+from knowledge.reviews.editions import changes_at_source
 from knowledge.statements import Statement
 from memory.index import among
 from memory.inference import count_tokens
@@ -102,6 +103,8 @@ def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[State
     pinned_ids = [block.public_id for block in pinned]
     challenges = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id__in=pinned_ids)
     settled |= set(challenges.values_list("fact", flat=True))
+    # A refresh may run before the challenge is raised.
+    settled |= {fact.pk for change in changes_at_source(pinned) for fact in change.new}
     settled = with_restatements(settled - {None})
     parts = defaultdict(set)
     for text, part in Memory.objects.filter(among(settled)).values_list("text", "chunk__part"):

@@ -1,5 +1,7 @@
 """Compare new facts with pinned blocks. Contrary evidence raises a challenge; it never overwrites."""
 
+from django.db.models import Q
+
 from banks.lock import writing
 from knowledge.models import MentalModel, Review
 from knowledge.pages.events import open_review
@@ -7,11 +9,21 @@ from knowledge.pages.restatements import with_restatements
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
 from knowledge.refresh.triggers import scope_of
 from knowledge.reviews import engines
-from knowledge.reviews.claims import FACTS_PER_CLAIM, Dispute, claims_of, possible_disputes
-from knowledge.reviews.editions import rewritten_at_source
+from knowledge.reviews.claims import (
+    FACTS_PER_CLAIM,
+    Dispute,
+    are_about_other_terms,
+    claims_of,
+    line_at,
+    possible_disputes,
+)
+from knowledge.reviews.editions import changes_at_source, disputes_over
 from memory import index
-from memory.models import Fact, Memory
+from memory.consolidation.origins import CHANGE_WORDS
+from memory.models import Evidence, Fact, Memory
 from memory.models.memories import HAS_ONLY_DAY_ADDED
+from memory.text.layout import Layout
+from memory.text.terms import normalised_words
 
 
 def challenge_contradicted(model: MentalModel, clock: int) -> bool:
@@ -23,20 +35,25 @@ def challenge_contradicted(model: MentalModel, clock: int) -> bool:
         changed__gt=model.vetted,
         valid_until=None,
         is_overruled=False,
-        is_lasting=True,
     )
-    disputes = []
+    excluded = model.exclusions.exclude(fact=None).values_list("fact", flat=True)
+    settled = with_restatements({*facts_stated(pinned), *excluded})
+    changes = list(changes_at_source(pinned))
+    unmet = set(
+        new_facts.filter(pk__in=[fact.pk for change in changes for fact in change.new]).exclude(
+            pk__in=settled
+        )
+    )
+    disputes = list(disputes_over([change for change in changes if not change.new or unmet & {*change.new}]))
+    new_facts = new_facts.filter(is_lasting=True).exclude(pk__in=settled | {fact.pk for fact in unmet})
     if new_facts.exists():
-        excluded = model.exclusions.exclude(fact=None).values_list("fact", flat=True)
-        new_facts = new_facts.exclude(pk__in=with_restatements({*facts_stated(pinned), *excluded}))
         claims, vectors = claims_of(pinned)
         keys = {
             key for vector in vectors for key in index.nearest(new_facts, vector, FACTS_PER_CLAIM, exact=True)
         }
         near = new_facts.filter(pk__in=keys).select_related("chunk__part__document")
-        possible = possible_disputes(claims, vectors, list(near))
-        disputes = engines.confirm_disputes(model.bank, list(filter(_is_newer, possible)))
-        disputes += rewritten_at_source(pinned, new_facts)
+        possible = filter(_may_share_subject, possible_disputes(claims, vectors, list(near)))
+        disputes += engines.confirm_disputes(model.bank, list(filter(_is_newer, possible)))
     with writing(model.bank):
         if not MentalModel.objects.filter(pk=model.pk, revision=model.revision_id).update(vetted=clock):
             return False
@@ -48,7 +65,33 @@ def challenge_contradicted(model: MentalModel, clock: int) -> bool:
 def contradicting(blocks: list[NewBlock], memories: list[Memory]) -> list[Memory]:
     """The memories that contradict these blocks. The local engine judges, so this costs no LLM call."""
     possible = possible_disputes(*claims_of(blocks), memories) if blocks and memories else []
-    return [dispute.memory for dispute in possible if engines.is_contradiction(dispute)]
+    return [one.memory for one in possible if _may_share_subject(one) and engines.is_contradiction(one)]
+
+
+def _may_share_subject(dispute: Dispute) -> bool:
+    """A sentence such as "The default is 5." takes its subject from where it stands, which no judge sees."""
+    claim, memory = dispute.claim, dispute.memory
+    fact = (
+        memory
+        if memory.is_fact
+        else Fact.objects.valid()
+        .filter(pk__in=Evidence.objects.filter(belief=memory, supports=True).values("fact"))
+        .last()
+    )
+    if fact is None or claim.layout.kind == "row":
+        return True
+    if are_about_other_terms(line_at(claim.block.text, claim.start), line_at(fact.source.text, fact.start)):
+        return False
+    if fact.speaker or CHANGE_WORDS.search(fact.quote):
+        return True
+    # An author who says both in one text means two things. What a new edition rewrites is found by its place.
+    is_same_text = Q(chunk__part=fact.source.part_id) | Q(chunk__part__is_retired=True)
+    own = Fact.objects.filter(is_same_text, pk__in=facts_stated([claim.block]))
+    words = f" {' '.join(normalised_words(claim.layout.statement))} "
+    return not any(
+        words in f" {' '.join(normalised_words(Layout.of(other).statement))} "
+        for other in own.filter(chunk__part__document=fact.source.part.document_id).only("text", "layout")
+    )
 
 
 def _is_newer(dispute: Dispute) -> bool:

@@ -12,10 +12,15 @@ from memory.models import Memory
 from memory.text.layout import Layout
 from memory.text.rendering import escape, is_heading, table_row
 from memory.text.segments import cells_of, plain_text
+from memory.text.terms import normalised_words
 
 MIN_CLAIM_COSINE = 0.45  # below it, a fact is about something else
 FACTS_PER_CLAIM = 5
 LINE = re.compile(r"^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(\S(?:.*\S)?)", re.MULTILINE)
+ITEM_MARK = re.compile(r"[ \t>]*(?:[-*+]|\d+[.)])[ \t]+")
+OPENING_FENCE = re.compile(r"\s*(`{3,}|~{3,})[^\n`]*\Z")
+TERM = re.compile(r"`[^`]+`|(?<![\w-])--?[A-Za-z]")
+DEFINED_TERM = re.compile(r"\**((?:`[^`]+`[ ,]*)+|--?[A-Za-z][^:]{0,40})\**(?::| [-\u2013—] )")
 SOFT_LINE_BREAK = re.compile(r"(?<=[^\s|])\r?\n(?![ \t]*(?:[-*+>|]|\d+[.)]|\r?\n))")
 
 
@@ -28,6 +33,9 @@ class Claim:
     end: int
     layout: Layout
 
+    def shares_line_with(self, other: "Claim") -> bool:
+        return line_at(self.block.text, self.start) == line_at(other.block.text, other.start)
+
 
 @dataclass(frozen=True)
 class Dispute:
@@ -35,16 +43,72 @@ class Dispute:
 
     claim: Claim
     memory: Memory
+    words: str | None = None  # Markdown for the claim's place, if not the memory's statement; blank cuts it
+    also_replaced: tuple[Claim, ...] = ()
 
     @property
     def suggestion(self) -> str:
-        """The block, with the new words in place of those that they contradict."""
+        """The block, with the new words in place of those that they contradict or repeat."""
+        claim, words = self.claim, self._statement() if self.words is None else self.words
+        repeated = self._repeated(words) if self.words is None else []
+        spans: list[tuple[int, int]] = []
+        for other in (claim, *self.also_replaced, *repeated):
+            if all(other.end <= start or end <= other.start for start, end in spans):
+                spans.append((other.start, other.end))
+        text = claim.block.text
+        for start, end in sorted(spans, reverse=True):
+            is_place = words and start == claim.start
+            text = text[:start] + words + text[end:] if is_place else without(text, start, end)
+        return text
+
+    def _repeated(self, words: str) -> list[Claim]:
+        """The other claims that these words say again: on the same line, or in the same list."""
+        said = {normalised_words(claim.layout.statement) for claim in claims_in(NewBlock(words))}
+        return [
+            claim
+            for claim in claims_in(self.claim.block)
+            if normalised_words(claim.layout.statement) in said
+            and ("\n" in words or claim.shares_line_with(self.claim))
+        ]
+
+    def _statement(self) -> str:
         claim, new = self.claim, Layout.of(self.memory)
-        words = escape(new.statement)
         if claim.layout.kind == "row":
             is_alike = len(new.cells) == len(claim.layout.cells)
-            words = table_row(new.cells if is_alike else [claim.layout.cells[0], new.statement])
-        return claim.block.text[: claim.start] + words + claim.block.text[claim.end :]
+            return table_row(new.cells if is_alike else [claim.layout.cells[0], new.statement])
+        mark = claim.block.text[: claim.start].rpartition("\n")[2]
+        if new.kind in ("list", "item") and ITEM_MARK.fullmatch(mark):
+            return f"\n{mark}".join(map(escape, new.cells or [new.body]))
+        return escape(new.statement)
+
+
+def without(text: str, start: int, end: int) -> str:
+    """The text less this span, and less its line or its fences if they have no other words."""
+    before, after = text[:start], text[end:].lstrip(" ")
+    above, _, mark = before.rpartition("\n")
+    if after[:1] in "\r\n" and not re.search(r"[^\W\d]", mark):
+        if (opening := OPENING_FENCE.search(above)) and after.lstrip().startswith(opening[1]):
+            above, after = above[: opening.start()], after.lstrip().removeprefix(opening[1])
+        return (above + after).strip("\r\n")
+    return (before.rstrip(" ") + after if after[:1] in "\r\n" else before + after).rstrip()
+
+
+def lines_of(text: str) -> Iterator[re.Match[str]]:
+    """Paragraphs, items and rows. Wrapped lines are joined by as many spaces, so that offsets hold."""
+    return LINE.finditer(SOFT_LINE_BREAK.sub(lambda end: " " * len(end[0]), text))
+
+
+def line_at(text: str, place: int) -> str:
+    return next((line[1] for line in lines_of(text) if place < line.end()), "")
+
+
+def are_about_other_terms(entry: str, other: str) -> bool:
+    """Whether an entry defines a term in code, such as an option, and the other text names only others."""
+    defined = DEFINED_TERM.match(entry)
+    if not (defined and TERM.search(other)):
+        return False
+    terms = re.findall(r"\w[\w.-]*", defined[1])
+    return not any(re.search(rf"(?<!\w)(?<!\w-){re.escape(term)}(?!-?\w)", other) for term in terms)
 
 
 def possible_disputes(
@@ -65,7 +129,7 @@ def possible_disputes(
 
 def claims_of(blocks: list[NewBlock]) -> tuple[list[Claim], list[np.ndarray]]:
     """The claims of these blocks, and the vector of each."""
-    claims = [claim for block in blocks for claim in _claims_in(block)]
+    claims = [claim for block in blocks for claim in claims_in(block)]
     return claims, list(embed([claim.layout.statement for claim in claims])) if claims else []
 
 
@@ -77,12 +141,11 @@ def nearest_claim(block: NewBlock, statement: str) -> Claim | None:
     return claims[cosines.index(max(cosines))] if max(cosines, default=0) >= MIN_CLAIM_COSINE else None
 
 
-def _claims_in(block: NewBlock) -> Iterator[Claim]:
+def claims_in(block: NewBlock) -> Iterator[Claim]:
     if is_heading(block.text) or "```" in block.text:
         return
     header: list[str] = []
-    # Wrapped lines are joined by as many spaces, so that offsets hold.
-    for line in LINE.finditer(SOFT_LINE_BREAK.sub(lambda end: " " * len(end[0]), block.text)):
+    for line in lines_of(block.text):
         text, start = line[1], line.start(1)
         if not re.search(r"\w", text):
             continue

@@ -10,7 +10,7 @@ from banks.models import Bank
 from knowledge.models import MentalModel, Review
 from knowledge.pages.events import open_review
 from knowledge.pages.revisions import NewBlock, blocks_of, facts_stated
-from knowledge.reviews.claims import Claim, Dispute, nearest_claim
+from knowledge.reviews.claims import Dispute, nearest_claim, without
 from memory.models import Evidence, Memory, Ruling
 from memory.text.layout import Layout
 
@@ -76,7 +76,7 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
     new = Layout.of(ruling.memory).statement
     if ruling.kind == Ruling.Kind.INVALIDATE:
         claim = nearest_claim(block, new)
-        return _block_without(claim) if claim else block.text
+        return without(block.text, claim.start, claim.end) if claim else block.text
     edits = ruling.memory.rulings.filter(kind=Ruling.Kind.EDIT, undone_at=None).order_by("pk")
     versions = [
         Memory(text=edit.before["text"], layout=edit.before["layout"]) for edit in edits if edit.before
@@ -91,15 +91,6 @@ def _suggestion(block: NewBlock, ruling: Ruling) -> str | None:
     ):
         return None
     return Dispute(claim, ruling.memory).suggestion if claim else block.text
-
-
-def _block_without(claim: Claim) -> str:
-    """The block's text less this claim, and less its line if that has no other words."""
-    before, after = claim.block.text[: claim.start], claim.block.text[claim.end :].lstrip(" ")
-    above, _, mark = before.rpartition("\n")
-    if after[:1] in "\r\n" and not re.search(r"[^\W\d]", mark):
-        return (above + after).strip("\r\n")
-    return (before + after).rstrip()
 
 
 def _words(text: str) -> set[str]:

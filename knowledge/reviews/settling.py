@@ -69,6 +69,12 @@ def page_of(lists: list[QuerySet], offset: int, limit: int) -> tuple[int, list[Q
     return total, parts
 
 
+def is_removal(review: Review) -> bool:
+    """Whether a challenge's fact is one that its block rests on, and that a new edition has dropped."""
+    blocks = [block for block in blocks_of(review.model.revision) if block.public_id == review.block_id]
+    return not review.ruling_id and review.fact_id in facts_stated(blocks)
+
+
 def raise_flag(bank: Bank, flag: NewFlag) -> Review:
     """Flag a block or a page. The same flag twice is one review."""
     count_sending(bank)
@@ -95,7 +101,9 @@ def accept(bank: Bank, public_id: str, acceptance: Acceptance) -> None:
             return
         if text is not None and not review.block_id:
             raise Refusal("A flag on a whole page takes no text.")
-        cites = [(review.fact.pk, None)] if review.fact and not review.ruling_id else []
+        cites = (
+            [(review.fact.pk, None)] if review.fact and not (review.ruling_id or is_removal(review)) else []
+        )
         editing.check_block_unchanged(model, base, review.block_id, text, cites)
         if review.fact:  # a challenge
             text = review.note if text is None else text
