@@ -39,13 +39,10 @@ def challenge_contradicted(model: MentalModel, clock: int) -> bool:
     excluded = model.exclusions.exclude(fact=None).values_list("fact", flat=True)
     settled = with_restatements({*facts_stated(pinned), *excluded})
     changes = list(changes_at_source(pinned))
-    unmet = set(
-        new_facts.filter(pk__in=[fact.pk for change in changes for fact in change.new]).exclude(
-            pk__in=settled
-        )
-    )
+    new_facts = new_facts.exclude(pk__in=settled)
+    unmet = set(new_facts.filter(pk__in=[fact.pk for change in changes for fact in change.new]))
     disputes = list(disputes_over([change for change in changes if not change.new or unmet & {*change.new}]))
-    new_facts = new_facts.filter(is_lasting=True).exclude(pk__in=settled | {fact.pk for fact in unmet})
+    new_facts = new_facts.filter(is_lasting=True).exclude(pk__in=[fact.pk for fact in unmet])
     if new_facts.exists():
         claims, vectors = claims_of(pinned)
         keys = {
@@ -71,13 +68,8 @@ def contradicting(blocks: list[NewBlock], memories: list[Memory]) -> list[Memory
 def _may_share_subject(dispute: Dispute) -> bool:
     """A sentence such as "The default is 5." takes its subject from where it stands, which no judge sees."""
     claim, memory = dispute.claim, dispute.memory
-    fact = (
-        memory
-        if memory.is_fact
-        else Fact.objects.valid()
-        .filter(pk__in=Evidence.objects.filter(belief=memory, supports=True).values("fact"))
-        .last()
-    )
+    evidence = Evidence.objects.filter(belief=memory, supports=True).values("fact")
+    fact = memory if memory.is_fact else Fact.objects.valid().filter(pk__in=evidence).last()
     if fact is None or claim.layout.kind == "row":
         return True
     if are_about_other_terms(line_at(claim.block.text, claim.start), line_at(fact.source.text, fact.start)):

@@ -124,3 +124,13 @@ def test_a_memo_that_repeats_a_sentence_of_the_block_does_not_double_it(bank):
     page = Model.create(bank, "Where is the depot?", content="The depot is in York. It has two gates.")
     bank.learn("The depot is now in Leeds. It has two gates.")
     assert suggestions(page) == ["The depot is now in Leeds. It has two gates."]
+
+
+def test_two_changes_to_one_list_are_accepted_one_after_the_other(bank):
+    page = pinned_page(bank, CHECKS)
+    edition = CHECKS.rpartition("\n")[0].replace("office", "garage")
+    publish(bank, edition)
+    for _ in range(2):
+        settle_review(bank, page.reviews("challenge")[0], "accept")
+        bank.settle()
+    assert page.block("garage")["text"] == edition and not suggestions(page)
