@@ -40,8 +40,15 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
     pinned = [block for block in before if block.is_pinned]
     room = model.max_tokens - sum(count_tokens(block.text) for block in pinned)
     restated_as = {old.pk: new for old, new in restatements(facts_stated(before)).items()}
-    page = [_current_block(block, plan.statements, restated_as) for block in before]
-    withheld = _withheld(model, pinned, plan.statements)
+    rewritten: dict[str, set[int]] = defaultdict(
+        set
+    )  # by a pinned block, its source's new facts in its place
+    for change in changes_at_source(pinned):
+        rewritten[change.block.public_id].update(fact.pk for fact in change.new)
+    page = [
+        _current_block(block, plan.statements, restated_as, rewritten[block.public_id]) for block in before
+    ]
+    withheld = _withheld(model, pinned, plan.statements, set().union(*rewritten.values()))
     task = WritingTask(model.question, scope, plan.statements, room, page, withheld, sections)
     blocks = engines.edit_page(model, plan, task)
     if not plan.failure:
@@ -90,21 +97,24 @@ def _cite_restatements(
 
 
 def _current_block(
-    block: NewBlock, statements: list[Statement], restated_as: dict[int, Memory]
+    block: NewBlock, statements: list[Statement], restated_as: dict[int, Memory], rewritten: set[int]
 ) -> CurrentBlock:
     cited, facts = block.memory_keys, facts_stated([block])
     still_cited = [statement for statement in statements if statement.key in cited]
     facts |= {restated_as[fact].pk for fact in facts if fact in restated_as}
-    return CurrentBlock(block.public_id, block.text, block.is_pinned, still_cited, frozenset(facts))
+    return CurrentBlock(
+        block.public_id, block.text, block.is_pinned, still_cited, frozenset(facts | rewritten)
+    )
 
 
-def _withheld(model: MentalModel, pinned: list[NewBlock], statements: list[Statement]) -> Withheld:
+def _withheld(
+    model: MentalModel, pinned: list[NewBlock], statements: list[Statement], rewritten: set[int]
+) -> Withheld:
     settled = facts_stated(pinned) | set(model.exclusions.values_list("fact", flat=True))
     pinned_ids = [block.public_id for block in pinned]
     challenges = model.reviews.filter(kind=Review.Kind.CHALLENGE, block_id__in=pinned_ids)
     settled |= set(challenges.values_list("fact", flat=True))
-    # A refresh may run before the challenge is raised.
-    settled |= {fact.pk for change in changes_at_source(pinned) for fact in change.new}
+    settled |= rewritten  # a refresh may run before the challenge is raised
     settled = with_restatements(settled - {None})
     parts = defaultdict(set)
     for text, part in Memory.objects.filter(among(settled)).values_list("text", "chunk__part"):

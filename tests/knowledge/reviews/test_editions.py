@@ -134,3 +134,19 @@ def test_two_changes_to_one_list_are_accepted_one_after_the_other(bank):
         settle_review(bank, page.reviews("challenge")[0], "accept")
         bank.settle()
     assert page.block("garage")["text"] == edition and not suggestions(page)
+
+
+def test_a_heading_stays_above_its_only_block_when_that_is_pinned(bank):
+    text = f"# Depot\n\n## Trailers\n\n{TRAILERS}\n\n## Vans\n\n{HIRE}\n\n## Dogs\n\nDogs wait outside."
+    bank.learn(text, document_id="depot")
+    bank.post("/knowledge-base/suggestions/accept", {})
+    bank.settle()
+    page = Model(bank, MentalModel.objects.get().public_id)
+    before = page["content"]
+    bank.patch(f"{page.path}/blocks/{page.block(HIRE)['id']}", {"pinned": True})
+    bank.learn(text.replace("outside", "inside"), document_id="depot")
+    assert page["content"] == before.replace("outside", "inside")
+    bank.learn(text.replace("£50", "£80"), document_id="depot")
+    assert page["content"] == before
+    bank.learn(text.replace("£50", "£80").replace("the day", "the week"), document_id="depot")
+    assert page["content"] == before

@@ -117,7 +117,8 @@ class Setter:
         pinned = (
             other for other in self.task.page if other.is_pinned and not rendering.is_heading(other.text)
         )
-        return [DraftBlock("", pinned_id=other.id) for other in pinned if other.facts & keys]
+        statements = [self.statements[fact.pk] for fact in block.facts]  # for the heading above it to cite
+        return [DraftBlock("", statements, other.id) for other in pinned if other.facts & keys]
 
     def _notes(self, others: Iterable[OtherEvidence]) -> list[DraftBlock]:
         """A quotation for each source of other evidence that the page has not yet given."""

@@ -203,8 +203,7 @@ def _set_out(
             continue
         setter.noted.clear()  # a mark is understood only near its note
         body = [draft for block in own for draft in setter.set_out(block, is_said_once=is_said_once)]
-        if not any(draft.text for draft in body):
-            drafts += body
+        if not body:
             continue
         path = section.path
         for at in reversed(range(depth, len(path))):
