@@ -18,7 +18,7 @@ from knowledge.reflect.passages import in_documents
 from knowledge.reflect.research import OBSERVATION, SOURCE_KINDS, Research, mark_as_rivals
 from memory.consolidation.beliefs import supporting_evidence, wording_of
 from memory.consolidation.conflicts import open_conflicts
-from memory.inference import rerank
+from memory.inference.remembering import rerank
 from memory.models import Memory
 from memory.queries.changes import successors_of
 from memory.queries.citing import facts_behind

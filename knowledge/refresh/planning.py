@@ -40,9 +40,8 @@ def plan_refresh(model: MentalModel, *, in_full: bool = False) -> Plan:
     pinned = [block for block in before if block.is_pinned]
     room = model.max_tokens - sum(count_tokens(block.text) for block in pinned)
     restated_as = {old.pk: new for old, new in restatements(facts_stated(before)).items()}
-    rewritten: dict[str, set[int]] = defaultdict(
-        set
-    )  # by a pinned block, its source's new facts in its place
+    # By a pinned block, its source's new facts in its place.
+    rewritten: dict[str, set[int]] = defaultdict(set)
     for change in changes_at_source(pinned):
         rewritten[change.block.public_id].update(fact.pk for fact in change.new)
     page = [

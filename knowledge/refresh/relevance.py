@@ -10,9 +10,9 @@ from django.db.models import Q
 from knowledge.refresh.user_chats import UserChats
 from knowledge.statements import MIN_PAGE_RELEVANCE, Statement
 from memory import index
-from memory.inference import embed_query, rerank
+from memory.inference import embed_query
 from memory.inference.networks import Vectors
-from memory.inference.remembering import remembering
+from memory.inference.remembering import rerank
 from memory.models import Memory, Mention
 from memory.queries.citing import facts_behind
 from memory.recall import RecallRequest, recall
@@ -39,7 +39,6 @@ QUESTION_FILLER = re.compile(
     re.IGNORECASE,
 )
 
-_rerank = remembering(rerank)
 _vector_of = lru_cache(maxsize=4096)(embed_query)  # every change is compared with every page's question
 
 
@@ -70,7 +69,7 @@ class Question:
         return cosine + TOPIC_IN_TEXT_BONUS * in_text + TOPIC_IN_TITLE_BONUS * in_title
 
     def relevance(self, memories: list[Memory]) -> list[float]:
-        logits = _rerank(self.text, [index.searched_text(memory) for memory in memories])
+        logits = rerank(self.text, [index.searched_text(memory) for memory in memories])
         return [
             self.quick_score(memory) + BONUS_PER_LOGIT * (min(max(logit, MIN_LOGIT), MAX_LOGIT) - MIN_LOGIT)
             for memory, logit in zip(memories, logits, strict=True)

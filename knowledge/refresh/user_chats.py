@@ -13,9 +13,7 @@ from typing import TYPE_CHECKING
 from memory import index
 from memory.consolidation.beliefs import wording_of
 from memory.consolidation.importance import fitted_weights
-from memory.inference import rerank_chat
-from memory.inference.judges import judge_answers
-from memory.inference.remembering import remembering
+from memory.inference.remembering import judge_answers, rerank_chat
 from memory.models import Memory
 from memory.queries.citing import facts_behind
 from memory.scope import Scope
@@ -36,8 +34,6 @@ TWO_THINGS = re.compile(
     r"(?P<other>[\w ]{1,40}?) (?P<rest>(?:does|do|is|are|has|have) .+)",
     re.IGNORECASE,
 )
-
-_rerank_chat, _judge_answers = remembering(rerank_chat), remembering(judge_answers)
 
 
 @dataclass
@@ -84,11 +80,11 @@ def _parts_of(text: str) -> list[str]:
 def _judged(
     text: str, question: "Question", said: list[Memory], count: int
 ) -> Iterator[tuple[Memory, float]]:
-    logits = dict(zip(said, _rerank_chat(text, list(map(wording_of, said))), strict=True))
+    logits = dict(zip(said, rerank_chat(text, list(map(wording_of, said))), strict=True))
     best = sorted(
         said, key=lambda it: -logits[it] - LOGITS_PER_COSINE * float(question.vector @ it.embedding)
     )
-    return zip(best[:count], _judge_answers(text, list(map(wording_of, best[:count]))), strict=True)
+    return zip(best[:count], judge_answers(text, list(map(wording_of, best[:count]))), strict=True)
 
 
 def _is_overview(question: "Question") -> bool:

@@ -44,7 +44,7 @@ UNSEEN = re.compile(
     r"toctree|contents|index|(?:literal)?include|raw|meta|highlight|(?:default-)?role|default-domain|sectnum"
     r"|(?:\w+:)?(?:current)?module|tabularcolumns|(?:rst-|css)class|image|auto\w+"
 )
-UNNAMED = re.compile(r"only|container|figure|admonition|topic|sidebar|glossary|epigraph|hlist|tabs?(?:-\w+)?")
+UNNAMED = re.compile(r"admonition|topic|sidebar|glossary|epigraph|hlist|tabs?(?:-\w+)?")
 LABELS = {"versionadded": "Added in version", "versionchanged": "Changed in version", "seealso": "See also"}
 PAGE_SETTINGS = {"orphan", "tocdepth", "nocomments", "nosearch", "no-search"}  # fields that Sphinx hides
 OPTION = re.compile(r":[\w-]+:(?: |$)")

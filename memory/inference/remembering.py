@@ -1,9 +1,14 @@
-"""Keep a network's recent scores. A page's refresh meets nearly the same texts as its last one did."""
+"""Keep a network's recent scores.
+
+A page's refresh meets nearly the same texts as its last one did, and an answer scores its shortlist twice.
+"""
 
 import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
+
+from memory.inference import judges, networks
 
 Scorer = Callable[[str, Sequence[str]], list[float]]
 
@@ -30,3 +35,8 @@ def remembering(scorer: Scorer) -> Scorer:
         return [scores[key] for key in keys]
 
     return score
+
+
+rerank = remembering(networks.rerank)
+rerank_chat = remembering(networks.rerank_chat)
+judge_answers = remembering(judges.judge_answers)

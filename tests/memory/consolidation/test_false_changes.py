@@ -41,18 +41,6 @@ def test_a_short_statement_is_not_one(text):
 
 
 @pytest.mark.parametrize(
-    ("older", "newer", "expected"),
-    [
-        ("The status of the gate is closed.", "Status: open", "stands"),
-        ("Status: open", "Status: closed", "ended"),
-    ],
-)
-def test_a_field_changes_only_a_field_of_its_name(bank, judge_says, older, newer, expected):
-    judge_says(1)
-    assert outcome(bank, older, newer) == expected
-
-
-@pytest.mark.parametrize(
     ("newer", "changed", "logit", "expected"),
     [
         ("30 lengths a day at the baths", 0.9, -5, "stands"),
@@ -118,6 +106,8 @@ def test_a_change_to_one_office_leaves_another_alone(bank):
 @pytest.mark.parametrize(
     ("older", "newer", "expected"),
     [
+        ("The status of the gate is closed.", "Status: open", "stands"),
+        ("Status: open", "Status: closed", "ended"),
         ("The default of --max-depth is 512.", "The default of --max-width is now 80.", "stands"),
         ("The default of --max-depth is 512.", "The default of --max-depth is now 80.", "ended"),
         ("The job's queue is mail_slow.", "The job's queue is now mail_fast.", "ended"),
@@ -125,6 +115,6 @@ def test_a_change_to_one_office_leaves_another_alone(bank):
         ("User: we run redis 6", "User: we moved everything to a new host. redis still 6", "doubted"),
     ],
 )
-def test_a_change_ends_no_other_setting_or_clause(bank, judge_says, older, newer, expected):
+def test_a_change_ends_no_other_field_setting_or_clause(bank, judge_says, older, newer, expected):
     judge_says(1)
     assert outcome(bank, older, newer) == expected

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memory.inference import judge_answers, rerank, rerank_chat
+from memory.inference import judge_answers, rerank_chat
+from memory.inference.remembering import rerank
 
 CERTAINTY = 1e-6  # keeps the logit of a probability of 0 or 1 finite
 

@@ -8,8 +8,8 @@ from knowledge.passages.blocks import SourceBlock, blocks_of_section
 from knowledge.passages.sections import Section, Source, load_facts, place_of
 from knowledge.refresh.engines.local.people import mentioning
 from knowledge.statements import MIN_PAGE_RELEVANCE
-from memory.inference import count_tokens, rerank
-from memory.inference.remembering import remembering
+from memory.inference import count_tokens
+from memory.inference.remembering import rerank
 from memory.models import Memory
 from memory.text.headings import is_decision, is_status
 from memory.text.segments import plain_text
@@ -31,8 +31,6 @@ MAX_SHOWN_LENGTH = 6000  # of those blocks, the best first, even if all answer w
 MAX_WHOLE_FACTS = 25  # of a longer list or table, only the rows that bear on the question
 MAX_DATE_LINE_LENGTH = 40  # under a record's title; the page gives the date in the heading
 HEADING_TOKENS = 15
-
-_rerank = remembering(rerank)
 
 
 @dataclass(eq=False)
@@ -78,7 +76,7 @@ def find_passages(
         floor = 0 if is_about_person or passage.is_asked_for else MIN_SHARE_OF_BEST * hits[passage.hits[0]]
         passage.weak_hits = {fact for fact in passage.hits if hits[fact] < floor}
     best = sorted(passages, key=lambda passage: -passage.score)[:MAX_RERANKED]
-    for passage, logit in zip(best, _rerank(question, [_opening(passage) for passage in best]), strict=True):
+    for passage, logit in zip(best, rerank(question, [_opening(passage) for passage in best]), strict=True):
         named = (set(terms_of(section.path[-1])) for section in passage.sections if section.path)
         passage.score += VERY_HEADING_BONUS * (topic in named) + BONUS_PER_LOGIT * min(logit, MAX_LOGIT)
         passage.is_doubtful = logit < 0

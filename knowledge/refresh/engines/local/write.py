@@ -19,8 +19,8 @@ from knowledge.refresh.engines.local.setting import Setter, labelled, under_head
 from knowledge.refresh.relevance import keys_by_entity, topic_terms
 from knowledge.statements import Statement
 from memory.index import among
-from memory.inference import count_tokens, rerank_chat
-from memory.inference.remembering import remembering
+from memory.inference import count_tokens
+from memory.inference.remembering import rerank_chat
 from memory.models import Memory
 from memory.text import rendering
 from memory.text.headings import is_status
@@ -34,8 +34,6 @@ MAX_LINES_READ = 200
 SURE_ANSWER, MAX_BEHIND_BEST = 0.0, 6.0  # in the chat reranker's log odds
 
 Blocks = dict[Section, list[SourceBlock]]
-
-_rerank_chat = remembering(rerank_chat)
 
 
 def write(task: WritingTask) -> list[DraftBlock]:
@@ -130,7 +128,7 @@ def _entries(
 def _to_the_point(task: WritingTask, facts: list[Memory]) -> list[Memory]:
     """Without a chat's lines that answer far worse than its best: the speaker's name matches them all."""
     said = [fact for fact in facts if fact.speaker][:MAX_LINES_READ]
-    logits = dict(zip(said, _rerank_chat(task.question, [fact.text for fact in said]), strict=True))
+    logits = dict(zip(said, rerank_chat(task.question, [fact.text for fact in said]), strict=True))
     floor = min(SURE_ANSWER, max(logits.values(), default=0) - MAX_BEHIND_BEST)
     return [fact for fact in facts if logits.get(fact, floor) >= floor]
 
